@@ -1,0 +1,162 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <sinter/device.hpp>
+#include <sinter/dtype.hpp>
+#include <sinter/scalar.hpp>
+#include <sinter/shape.hpp>
+
+namespace sinter {
+
+namespace graph {
+struct Node;
+struct Access;
+}  // namespace graph
+
+class Operand;
+
+/// An n-dimensional array. It is a value: copies are cheap and never see each other's changes.
+/// Operations only record what to compute; `eval` or a read from the host computes it.
+class Array {
+ public:
+  /// An empty float64 array of shape `(0,)`, which is also what a moved-from array holds.
+  Array() = default;
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+  ~Array() = default;
+
+  /// The extent of each axis.
+  const Shape& shape() const&;
+  Shape shape() const&& { return shape(); }
+  /// The extent of one axis; a negative one counts from the end.
+  std::int64_t shape(std::int64_t axis) const&;
+  /// The number of axes.
+  int ndim() const;
+  /// The number of elements.
+  std::int64_t size() const;
+  /// The type of the elements.
+  DType dtype() const;
+  /// Where the array lives.
+  Device device() const;
+  /// Whether the elements are in memory, or on their way there, rather than a pending expression.
+  bool is_evaluated() const;
+
+  /// The elements converted to `dtype`.
+  Array astype(DType dtype) const;
+  /// The array on `device`. If that is another device, this evaluates and copies.
+  Array to(Device device) const;
+
+  /// The elements in row-major order, converted to `T`. Evaluates and waits.
+  template <Element T>
+  std::vector<T> to_vector() const {
+    if constexpr (std::same_as<T, bool>) {
+      std::vector<unsigned char> flags(static_cast<std::size_t>(size()));
+      read(flags.data(), bool_);
+      return {flags.begin(), flags.end()};
+    } else {
+      std::vector<T> values(static_cast<std::size_t>(size()));
+      read(values.data(), dtype_of<T>);
+      return values;
+    }
+  }
+
+  /// The only element, converted to `T`. Evaluates and waits.
+  template <Element T>
+  T item() const {
+    T value{};
+    read_one(&value, dtype_of<T>, "item");
+    return value;
+  }
+
+  /// The elements' bytes in row-major order, unconverted. Evaluates and waits.
+  std::vector<std::byte> to_bytes() const;
+
+  /// Whether the only element is nonzero. Evaluates and waits.
+  explicit operator bool() const;
+
+  /// Compound assignment keeps this array's shape and dtype, as in NumPy.
+  Array& operator+=(const Operand& b) &;
+  Array& operator-=(const Operand& b) &;
+  Array& operator*=(const Operand& b) &;
+  Array& operator/=(const Operand& b) &;
+  Array& operator%=(const Operand& b) &;
+  Array& operator&=(const Operand& b) &;
+  Array& operator|=(const Operand& b) &;
+  Array& operator^=(const Operand& b) &;
+  Array& operator<<=(const Operand& b) &;
+  Array& operator>>=(const Operand& b) &;
+
+  /// Adds or subtracts one.
+  Array& operator++() &;
+  Array& operator--() &;
+  Array operator++(int) &;
+  Array operator--(int) &;
+
+  /// Elementwise arithmetic. `/` is true division, and `%` takes the sign of the divisor.
+  friend Array operator+(const Array& a);
+  friend Array operator-(const Array& a);
+  friend Array operator+(const Operand& a, const Operand& b);
+  friend Array operator-(const Operand& a, const Operand& b);
+  friend Array operator*(const Operand& a, const Operand& b);
+  friend Array operator/(const Operand& a, const Operand& b);
+  friend Array operator%(const Operand& a, const Operand& b);
+
+  /// Elementwise bit operations on integers and booleans.
+  friend Array operator~(const Array& a);
+  friend Array operator&(const Operand& a, const Operand& b);
+  friend Array operator|(const Operand& a, const Operand& b);
+  friend Array operator^(const Operand& a, const Operand& b);
+  friend Array operator<<(const Operand& a, const Operand& b);
+  friend Array operator>>(const Operand& a, const Operand& b);
+
+  /// Elementwise comparisons, giving booleans.
+  friend Array operator==(const Operand& a, const Operand& b);
+  friend Array operator!=(const Operand& a, const Operand& b);
+  friend Array operator<(const Operand& a, const Operand& b);
+  friend Array operator<=(const Operand& a, const Operand& b);
+  friend Array operator>(const Operand& a, const Operand& b);
+  friend Array operator>=(const Operand& a, const Operand& b);
+
+  /// Elementwise logic on whether elements are nonzero, giving booleans.
+  friend Array operator!(const Array& a);
+  friend Array operator&&(const Operand& a, const Operand& b);
+  friend Array operator||(const Operand& a, const Operand& b);
+
+ private:
+  friend struct graph::Access;
+
+  void read(void* destination, DType as) const;
+  void read_one(void* destination, DType as, const char* caller) const;
+
+  std::shared_ptr<graph::Node> node_;
+};
+
+/// An argument that may be an array or a C++ number.
+class Operand {
+ public:
+  /// From an array.
+  Operand(Array array) : value_(std::move(array)) {}
+  /// From a number.
+  template <std::convertible_to<Scalar> T>
+  Operand(const T& number) : value_(Scalar(number)) {}
+
+  /// The array, or null for a number.
+  const Array* array() const { return std::get_if<Array>(&value_); }
+  /// The number, or null for an array.
+  const Scalar* scalar() const { return std::get_if<Scalar>(&value_); }
+
+ private:
+  std::variant<Array, Scalar> value_;
+};
+
+}  // namespace sinter

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace sinter {
+
+/// The base of everything that Sinter throws.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Shapes or axes that do not suit the operation.
+class ShapeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A dtype for which the operation is not defined.
+class DTypeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A subscript that is malformed or out of range.
+class IndexError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An argument of the right type whose value is not allowed.
+class ValueError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A request beyond one of Sinter's documented limits.
+class LimitError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file that cannot be read, written or understood.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A device that is absent, differs between operands, or reports a failure.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An allocation that the device cannot satisfy. Every array is as it was.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace sinter

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <vector>
+
+#include <sinter/array.hpp>
+
+namespace sinter {
+
+/// How pending arrays are compiled.
+struct Options {
+  bool fuse = true;        ///< If false, each operation gets a kernel of its own.
+  bool fast_math = false;  ///< Allow FMA contraction, approximate functions and TF32 on the GPU.
+  bool decompose_batch_norm = false;  ///< Use fusible operations for batch-norm, not cuDNN.
+};
+
+/// Starts computing the arrays, together so that they share work. On a GPU it does not wait.
+void eval(const std::vector<Array>& arrays, const Options& options = {});
+
+/// Starts computing one array.
+void eval(const Array& array, const Options& options = {});
+
+/// Starts computing several arrays, with default options.
+template <std::convertible_to<Array>... More>
+void eval(const Array& first, const Array& second, const More&... more) {
+  eval(std::vector<Array>{first, second, more...});
+}
+
+/// Waits until every device has finished what `eval` started.
+void synchronize();
+
+/// Counters for the whole process, over all devices.
+struct Stats {
+  std::int64_t launches = 0;      ///< Steps run.
+  std::int64_t compilations = 0;  ///< Kernels built.
+  std::int64_t disk_hits = 0;     ///< Kernels read from disk instead of built.
+  std::int64_t plan_hits = 0;     ///< Evaluations that reused a plan.
+  std::int64_t plan_misses = 0;   ///< Evaluations that made a plan.
+  std::int64_t bytes_in_use = 0;  ///< Bytes held by arrays and workspaces.
+  std::int64_t peak_bytes = 0;    ///< The most that `bytes_in_use` has been.
+};
+
+/// The counters as they stand.
+Stats stats();
+
+/// Zeroes the counts, and lowers `peak_bytes` to `bytes_in_use`.
+void reset_stats();
+
+}  // namespace sinter

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <variant>
+
+#include <sinter/shape.hpp>
+
+namespace sinter {
+
+/// A C++ number. Like a Python number in NumPy it is weak: `0.5 * x` keeps the precision of `x`.
+class Scalar {
+ public:
+  using Value = std::variant<bool, std::int64_t, std::uint64_t, double, std::complex<double>>;
+
+  /// From a `bool`, an integer, a floating-point number or a `std::complex`.
+  template <std::same_as<bool> T>
+  Scalar(T value) : value_(value) {}
+  template <Integer T>
+  Scalar(T value) : value_(static_cast<std::int64_t>(value)) {
+    if (value > 0 && static_cast<std::int64_t>(value) < 0) value_ = std::uint64_t(value);
+  }
+  template <std::floating_point T>
+  Scalar(T value) : value_(static_cast<double>(value)) {}
+  template <std::floating_point T>
+  Scalar(std::complex<T> value) : value_(std::complex<double>(value)) {}
+
+  /// The number. An integer is held as `std::uint64_t` only if `std::int64_t` cannot hold it.
+  const Value& value() const { return value_; }
+
+ private:
+  Value value_;
+};
+
+}  // namespace sinter

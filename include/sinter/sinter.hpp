@@ -1,0 +1,18 @@
+// All of Sinter's public API.
+#pragma once
+
+#include <sinter/array.hpp>
+#include <sinter/creation.hpp>
+#include <sinter/device.hpp>
+#include <sinter/dtype.hpp>
+#include <sinter/elementwise.hpp>
+#include <sinter/error.hpp>
+#include <sinter/eval.hpp>
+#include <sinter/inspect.hpp>
+#include <sinter/io.hpp>
+#include <sinter/linalg.hpp>
+#include <sinter/manipulation.hpp>
+#include <sinter/nn.hpp>
+#include <sinter/reduction.hpp>
+#include <sinter/scalar.hpp>
+#include <sinter/shape.hpp>
