@@ -1,0 +1,21 @@
+target_sources(sinter PRIVATE
+  array.cpp
+  device.cpp
+  dtypes.cpp
+  literal.cpp
+  node.cpp
+  operation.cpp
+  ops/comparison.cpp
+  ops/creation.cpp
+  ops/linalg.cpp
+  ops/manipulation.cpp
+  ops/map.cpp
+  ops/math.cpp
+  ops/nn.cpp
+  ops/operators.cpp
+  ops/power.cpp
+  ops/reduction.cpp
+  ops/view.cpp
+  recipe.cpp
+  shapes.cpp
+)

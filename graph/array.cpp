@@ -1,0 +1,33 @@
+#include <sinter/array.hpp>
+
+#include "graph/node.hpp"
+#include "graph/operation.hpp"
+
+namespace sinter {
+
+using graph::Access;
+
+const Shape& Array::shape() const& { return Access::node(*this)->shape; }
+
+std::int64_t Array::shape(std::int64_t axis) const& {
+  const graph::Operation operation("shape");
+  return shape()[graph::resolve_axis(axis, shape().size())];
+}
+
+int Array::ndim() const { return static_cast<int>(shape().size()); }
+
+std::int64_t Array::size() const { return graph::element_count(shape()); }
+
+DType Array::dtype() const { return Access::node(*this)->dtype; }
+
+Device Array::device() const { return node_ ? node_->device : default_device(); }
+
+bool Array::is_evaluated() const { return Access::node(*this)->evaluated; }
+
+Array Array::astype(DType dtype) const {
+  if (dtype == this->dtype()) return *this;
+  const graph::Operation operation("astype");
+  return make_node(graph::Map{graph::Op::cast}, dtype, shape(), {*this});
+}
+
+}  // namespace sinter

@@ -1,0 +1,110 @@
+#include "graph/dtypes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+
+#include "graph/operation.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::Category;
+
+struct DTypeInfo {
+  std::string_view name;
+  std::int64_t itemsize;
+  Category category;
+};
+
+const DTypeInfo& info(DType dtype) {
+  static constexpr std::array<DTypeInfo, 15> table{{
+      {"bool", 1, Category::boolean},
+      {"int8", 1, Category::integer},
+      {"int16", 2, Category::integer},
+      {"int32", 4, Category::integer},
+      {"int64", 8, Category::integer},
+      {"uint8", 1, Category::integer},
+      {"uint16", 2, Category::integer},
+      {"uint32", 4, Category::integer},
+      {"uint64", 8, Category::integer},
+      {"float16", 2, Category::floating},
+      {"bfloat16", 2, Category::floating},
+      {"float32", 4, Category::floating},
+      {"float64", 8, Category::floating},
+      {"complex64", 8, Category::complex},
+      {"complex128", 16, Category::complex},
+  }};
+  const auto row = static_cast<std::size_t>(dtype);
+  if (row >= table.size()) graph::fail<DTypeError>("{} is not the number of a dtype", row);
+  return table[row];
+}
+
+DType promote_integers(DType a, DType b) {
+  if (graph::is_signed(a) == graph::is_signed(b)) return std::max(a, b);
+  const auto [with_sign, without_sign] = std::minmax(a, b);
+  if (without_sign == uint64) return float64;
+  return std::max(with_sign, without_sign == uint8    ? int16
+                             : without_sign == uint16 ? int32
+                                                      : int64);
+}
+
+DType promote_inexact(DType a, DType b) {
+  using graph::real_dtype;
+  const auto width = std::max(itemsize(real_dtype(graph::inexact_dtype(a))),
+                              itemsize(real_dtype(graph::inexact_dtype(b))));
+  if (graph::is_complex(a) || graph::is_complex(b)) return width == 8 ? complex128 : complex64;
+  if (width == 2 && graph::is_half(a) != graph::is_half(b)) return graph::is_half(a) ? a : b;
+  return width == 8 ? float64 : float32;
+}
+
+}  // namespace
+
+std::int64_t itemsize(DType dtype) { return info(dtype).itemsize; }
+
+std::string_view to_string(DType dtype) { return info(dtype).name; }
+
+std::ostream& operator<<(std::ostream& out, DType dtype) { return out << to_string(dtype); }
+
+DType result_type(DType a, DType b) {
+  if (a == b || b == bool_) return a;
+  if (a == bool_) return b;
+  if (graph::is_inexact(a) || graph::is_inexact(b)) return promote_inexact(a, b);
+  return promote_integers(a, b);
+}
+
+namespace graph {
+
+Category category(DType dtype) { return info(dtype).category; }
+
+Category category(const Scalar& number) { return category(default_dtype(number)); }
+
+DType real_dtype(DType dtype) {
+  return dtype == complex64 ? float32 : dtype == complex128 ? float64 : dtype;
+}
+
+DType inexact_dtype(DType dtype) {
+  if (is_inexact(dtype)) return dtype;
+  return itemsize(dtype) == 1 ? float16 : itemsize(dtype) == 2 ? float32 : float64;
+}
+
+DType default_dtype(const Scalar& number) {
+  return std::visit([]<class T>(const T&) { return dtype_of<T>; }, number.value());
+}
+
+DType promote(DType strong, const Scalar& weak) {
+  if (category(weak) <= category(strong)) return strong;
+  return is_inexact(strong) ? result_type(strong, complex64) : default_dtype(weak);
+}
+
+bool converts_exactly(DType from, DType to) {
+  const bool loses_digits = (from == int64 || from == uint64) && is_inexact(to);
+  return result_type(from, to) == to && !loses_digits;
+}
+
+bool converts_within_kind(DType from, DType to) {
+  return category(from) <= category(to) && !(is_signed(from) && is_unsigned(to));
+}
+
+}  // namespace graph
+}  // namespace sinter

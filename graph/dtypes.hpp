@@ -1,0 +1,44 @@
+// NumPy 2's rules for dtypes.
+#pragma once
+
+#include <cstdint>
+
+#include <sinter/dtype.hpp>
+#include <sinter/scalar.hpp>
+
+namespace sinter::graph {
+
+/// Families of dtypes, in the order in which they promote.
+enum class Category : std::uint8_t { boolean, integer, floating, complex };
+
+Category category(DType dtype);
+Category category(const Scalar& number);
+
+inline bool is_inexact(DType dtype) { return category(dtype) >= Category::floating; }
+inline bool is_complex(DType dtype) { return category(dtype) == Category::complex; }
+inline bool is_half(DType dtype) { return dtype == float16 || dtype == bfloat16; }
+inline bool is_signed(DType dtype) { return dtype >= int8 && dtype <= int64; }
+inline bool is_unsigned(DType dtype) { return dtype >= uint8 && dtype <= uint64; }
+
+/// The dtype of a complex number's parts; any other dtype itself.
+DType real_dtype(DType dtype);
+
+/// The dtype in which arithmetic on `dtype` is done: float32 for the half types.
+inline DType compute_dtype(DType dtype) { return is_half(dtype) ? float32 : dtype; }
+
+/// The narrowest inexact dtype that NumPy deems to hold `dtype`.
+DType inexact_dtype(DType dtype);
+
+/// The dtype of a number that meets no array.
+DType default_dtype(const Scalar& number);
+
+/// The dtype of an array of `strong` combined with a weak number.
+DType promote(DType strong, const Scalar& weak);
+
+/// Whether every value of `from` survives conversion to `to`.
+bool converts_exactly(DType from, DType to);
+
+/// NumPy's "same_kind" rule, which compound assignment follows.
+bool converts_within_kind(DType from, DType to);
+
+}  // namespace sinter::graph

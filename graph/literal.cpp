@@ -1,0 +1,84 @@
+#include "graph/literal.hpp"
+
+#include <cstring>
+
+#include "graph/dtypes.hpp"
+#include "graph/operation.hpp"
+#include "graph/scalar_type.hpp"
+
+namespace sinter::graph {
+namespace {
+
+scalar::i64 as_element(std::int64_t number) { return number; }
+scalar::u64 as_element(std::uint64_t number) { return number; }
+bool as_element(bool number) { return number; }
+scalar::f64 as_element(double number) { return number; }
+scalar::c128 as_element(std::complex<double> number) { return {number.real(), number.imag()}; }
+
+template <class T>
+T convert(const Scalar& number) {
+  return std::visit([](auto held) { return scalar::cast<T>(as_element(held)); }, number.value());
+}
+
+}  // namespace
+
+bool fits(const Scalar& number, DType dtype) {
+  if (category(dtype) != Category::integer) return true;
+  if (std::holds_alternative<std::uint64_t>(number.value())) return dtype == uint64;
+  const int bits = static_cast<int>(8 * itemsize(dtype)) - (is_signed(dtype) ? 1 : 0);
+  if (bits >= 63 && category(number) <= Category::integer) {
+    return is_signed(dtype) || convert<scalar::i64>(number) >= 0;
+  }
+  const double whole = std::trunc(to_double(number));
+  const double bound = std::ldexp(1.0, bits);
+  return whole < bound && whole >= (is_signed(dtype) ? -bound : 0);
+}
+
+Literal make_literal(const Scalar& number, DType dtype) {
+  if (category(number) == Category::complex && !is_complex(dtype) && dtype != bool_) {
+    fail<DTypeError>("{} cannot hold the complex number {}; use a complex dtype", dtype,
+                     describe(number));
+  }
+  if (!fits(number, dtype)) {
+    fail<ValueError>("{} is out of range for {}; convert to a wider dtype with astype",
+                     describe(number), dtype);
+  }
+  Literal literal;
+  visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+    const T element = convert<T>(number);
+    std::memcpy(literal.bits.data(), &element, sizeof element);
+  });
+  return literal;
+}
+
+double to_double(const Scalar& number) { return convert<double>(number); }
+
+std::string describe(const Scalar& number) {
+  return std::visit(
+      []<class T>(const T& held) {
+        if constexpr (std::same_as<T, std::complex<double>>) {
+          return fmt::format("{:g}{:+g}j", held.real(), held.imag());
+        } else if constexpr (std::same_as<T, double>) {
+          return fmt::format("{:g}", held);
+        } else {
+          return fmt::format("{}", held);
+        }
+      },
+      number.value());
+}
+
+std::string describe(const Literal& literal, DType dtype) {
+  return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+    T element;
+    std::memcpy(&element, literal.bits.data(), sizeof element);
+    if constexpr (scalar::is_complex<T>) {
+      return describe(std::complex(element.re, element.im));
+    } else if constexpr (scalar::is_half<T>) {
+      return describe(scalar::widen(element));
+    } else {
+      return describe(element);
+    }
+  });
+}
+
+}  // namespace sinter::graph

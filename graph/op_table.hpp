@@ -1,0 +1,149 @@
+// Every elementwise op and reduction. An op's arithmetic is the function of the same name in
+// graph/scalar/.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "graph/dtypes.hpp"
+
+namespace sinter::graph {
+
+/// What happens to the operands' common dtype before the op sees it.
+enum class Promote : std::uint8_t {
+  none,
+  to_number,   ///< bool becomes int8.
+  to_inexact,  ///< An integer becomes the narrowest float that holds it.
+  to_float64,  ///< An integer becomes float64.
+};
+
+/// The dtype of the result, given that of the operands.
+enum class Yields : std::uint8_t { same, boolean, real };
+
+// Columns: name, arity, the categories it accepts after promotion (boolean, integer, floating,
+// complex), promotion, result, and its rough cost in GPU instructions on float32.
+// clang-format off
+#define SINTER_OPS(X)                                  \
+  X(add,          2, "bifc", none,       same,     1)  \
+  X(subtract,     2, " ifc", none,       same,     1)  \
+  X(multiply,     2, "bifc", none,       same,     1)  \
+  X(divide,       2, "  fc", to_float64, same,    10)  \
+  X(floor_divide, 2, " if ", to_number,  same,    60)  \
+  X(remainder,    2, " if ", to_number,  same,    50)  \
+  X(fmod,         2, " if ", to_number,  same,    50)  \
+  X(pow,          2, " ifc", to_number,  same,    70)  \
+  X(maximum,      2, "bifc", none,       same,     2)  \
+  X(minimum,      2, "bifc", none,       same,     2)  \
+  X(atan2,        2, "  f ", to_inexact, same,    50)  \
+  X(hypot,        2, "  f ", to_inexact, same,    25)  \
+  X(copysign,     2, "  f ", to_inexact, same,     1)  \
+  X(equal,        2, "bifc", none,       boolean,  1)  \
+  X(not_equal,    2, "bifc", none,       boolean,  1)  \
+  X(less,         2, "bifc", none,       boolean,  1)  \
+  X(less_equal,   2, "bifc", none,       boolean,  1)  \
+  X(bitwise_and,  2, "bi  ", none,       same,     1)  \
+  X(bitwise_or,   2, "bi  ", none,       same,     1)  \
+  X(bitwise_xor,  2, "bi  ", none,       same,     1)  \
+  X(left_shift,   2, " i  ", to_number,  same,     2)  \
+  X(right_shift,  2, " i  ", to_number,  same,     2)  \
+  X(invert,       1, "bi  ", none,       same,     1)  \
+  X(negate,       1, " ifc", none,       same,     1)  \
+  X(abs,          1, "bifc", none,       real,     1)  \
+  X(sign,         1, " ifc", none,       same,     4)  \
+  X(square,       1, " ifc", to_number,  same,     1)  \
+  X(reciprocal,   1, " ifc", to_number,  same,     8)  \
+  X(sqrt,         1, "  fc", to_inexact, same,     8)  \
+  X(rsqrt,        1, "  fc", to_inexact, same,     4)  \
+  X(cbrt,         1, "  f ", to_inexact, same,    20)  \
+  X(exp,          1, "  fc", to_inexact, same,    10)  \
+  X(exp2,         1, "  fc", to_inexact, same,     5)  \
+  X(expm1,        1, "  fc", to_inexact, same,    25)  \
+  X(log,          1, "  fc", to_inexact, same,    25)  \
+  X(log2,         1, "  fc", to_inexact, same,    25)  \
+  X(log10,        1, "  fc", to_inexact, same,    25)  \
+  X(log1p,        1, "  fc", to_inexact, same,    25)  \
+  X(sin,          1, "  fc", to_inexact, same,    80)  \
+  X(cos,          1, "  fc", to_inexact, same,    80)  \
+  X(tan,          1, "  fc", to_inexact, same,    80)  \
+  X(asin,         1, "  fc", to_inexact, same,    25)  \
+  X(acos,         1, "  fc", to_inexact, same,    25)  \
+  X(atan,         1, "  fc", to_inexact, same,    25)  \
+  X(sinh,         1, "  fc", to_inexact, same,    25)  \
+  X(cosh,         1, "  fc", to_inexact, same,    15)  \
+  X(tanh,         1, "  fc", to_inexact, same,    18)  \
+  X(asinh,        1, "  fc", to_inexact, same,    45)  \
+  X(acosh,        1, "  fc", to_inexact, same,    45)  \
+  X(atanh,        1, "  fc", to_inexact, same,    35)  \
+  X(erf,          1, "  f ", to_inexact, same,    25)  \
+  X(erfc,         1, "  f ", to_inexact, same,    45)  \
+  X(floor,        1, "  f ", none,       same,     2)  \
+  X(ceil,         1, "  f ", none,       same,     2)  \
+  X(trunc,        1, "  f ", none,       same,     2)  \
+  X(round,        1, "  fc", to_inexact, same,     2)  \
+  X(isnan,        1, "  fc", to_inexact, boolean,  1)  \
+  X(isinf,        1, "  fc", to_inexact, boolean,  1)  \
+  X(isfinite,     1, "  fc", to_inexact, boolean,  1)  \
+  X(signbit,      1, "  f ", to_inexact, boolean,  1)  \
+  X(real,         1, "   c", none,       real,     0)  \
+  X(imag,         1, "   c", none,       real,     0)  \
+  X(conj,         1, "   c", none,       same,     1)
+// clang-format on
+
+/// An elementwise op. The first three only move values, and so work on every dtype.
+enum class Op : std::uint8_t {
+  copy,
+  cast,
+  select,
+#define SINTER_ENUMERATOR(name, ...) name,
+  SINTER_OPS(SINTER_ENUMERATOR)
+#undef SINTER_ENUMERATOR
+};
+
+/// One row of the table.
+struct OpInfo {
+  std::string_view name;
+  int arity;
+  std::string_view categories;
+  Promote promote;
+  Yields yields;
+  int cost;
+
+  constexpr bool accepts(Category category) const {
+    return categories[static_cast<std::size_t>(category)] != ' ';
+  }
+};
+
+inline constexpr OpInfo op_table[] = {{"copy", 1, "bifc", Promote::none, Yields::same, 0},
+                                      {"cast", 1, "bifc", Promote::none, Yields::same, 1},
+                                      {"select", 3, "bifc", Promote::none, Yields::same, 1},
+#define SINTER_ROW(name, arity, categories, promote, yields, cost) \
+  {#name, arity, categories, Promote::promote, Yields::yields, cost},
+                                      SINTER_OPS(SINTER_ROW)
+#undef SINTER_ROW
+};
+
+constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
+
+constexpr bool only_moves(Op op) { return op <= Op::select; }
+
+/// Rough GPU instructions for one element, given the dtype of the last operand.
+inline int cost(Op op, DType operand) {
+  const int base = info(op).cost;
+  if (only_moves(op)) return base;
+  const int for_width = base > 2 && itemsize(real_dtype(operand)) == 8 ? 2 : 1;
+  return base * for_width * (is_complex(operand) ? 6 : 1) + (is_half(operand) ? 2 : 0);
+}
+
+/// A reduction. `spread` is the sum of squared deviations from the mean.
+enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax, spread };
+
+constexpr std::string_view name(Combiner combiner) {
+  constexpr std::string_view names[] = {"sum", "prod", "min", "max", "argmin", "argmax", "spread"};
+  return names[static_cast<std::size_t>(combiner)];
+}
+
+constexpr bool finds_position(Combiner combiner) {
+  return combiner == Combiner::argmin || combiner == Combiner::argmax;
+}
+
+}  // namespace sinter::graph

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "graph/node.hpp"
+
+namespace sinter::graph {
+
+/// The view that picks every element of `shape` where it is.
+View identity_view(const Shape& shape);
+
+/// The view of `from` that broadcasts it to `to`.
+View broadcast_view(const Shape& from, const Shape& to);
+
+/// `view` in the one form that all views picking the same elements share.
+View canonical(View view, const Shape& shape);
+
+/// `a` seen through `view`; `a` itself if that changes nothing.
+Array make_view(const Array& a, View view, const Shape& shape);
+
+}  // namespace sinter::graph

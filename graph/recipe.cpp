@@ -1,0 +1,30 @@
+#include "graph/recipe.hpp"
+
+namespace sinter::graph {
+
+bool is_row_major(const Layout& layout, const Shape& shape) {
+  const PerAxis dense = row_major_strides(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && layout.strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
+std::string_view name(const Recipe& recipe) {
+  using Name = std::string_view;
+  return std::visit(Overloaded{
+                        [](const Stored&) -> Name { return "input"; },
+                        [](const Constant&) -> Name { return "constant"; },
+                        [](Iota) -> Name { return "iota"; },
+                        [](Map map) { return info(map.op).name; },
+                        [](const View&) -> Name { return "view"; },
+                        [](Reshape) -> Name { return "reshape"; },
+                        [](const Reduce& reduce) { return name(reduce.combiner); },
+                        [](Gemm) -> Name { return "gemm"; },
+                        [](const BatchNorm&) -> Name { return "batch_norm"; },
+                        [](Result) -> Name { return "result"; },
+                    },
+                    recipe);
+}
+
+}  // namespace sinter::graph

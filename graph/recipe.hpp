@@ -1,0 +1,123 @@
+// The kinds of node: how a value follows from its operands.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/literal.hpp"
+#include "graph/op_table.hpp"
+#include "graph/shapes.hpp"
+
+namespace sinter::graph {
+
+/// Where an array's elements lie in a buffer, counted in elements.
+struct Layout {
+  std::int64_t offset = 0;
+  PerAxis strides;
+
+  friend bool operator==(const Layout&, const Layout&) = default;
+};
+
+/// Whether the elements of `shape` follow one another in row-major order under `layout`.
+bool is_row_major(const Layout& layout, const Shape& shape);
+
+/// Elements that are in memory.
+struct Stored {
+  Layout layout;
+  friend bool operator==(const Stored&, const Stored&) = default;
+};
+
+/// A 0-d number, which reaches kernels as an argument.
+struct Constant {
+  Literal value;
+  friend bool operator==(const Constant&, const Constant&) = default;
+};
+
+/// Each element's own row-major position, as int64.
+struct Iota {
+  friend bool operator==(Iota, Iota) = default;
+};
+
+/// An elementwise op. The operands broadcast to the node's shape.
+struct Map {
+  Op op;
+  friend bool operator==(Map, Map) = default;
+};
+
+/// An operand's elements picked by strides: a transpose, broadcast, flip or slice.
+struct View {
+  /// Along one axis of the operand, the coordinate is `start + step * c`, where `c` is the
+  /// coordinate along `axis` of the view. A step of 0 pins it to `start`.
+  struct Pick {
+    std::int64_t start = 0;
+    std::int64_t step = 0;
+    std::size_t axis = 0;
+    friend bool operator==(const Pick&, const Pick&) = default;
+  };
+  std::vector<Pick> picks;
+  friend bool operator==(const View&, const View&) = default;
+};
+
+/// An operand's elements in the same row-major order under another shape.
+struct Reshape {
+  friend bool operator==(Reshape, Reshape) = default;
+};
+
+/// A reduction over some of the operand's axes, which the node's shape may keep or drop.
+struct Reduce {
+  Combiner combiner;
+  AxisSet axes;
+  friend bool operator==(const Reduce&, const Reduce&) = default;
+};
+
+/// The library call `(batch…, m, k) × (batch…, k, n)`.
+struct Gemm {
+  friend bool operator==(Gemm, Gemm) = default;
+};
+
+/// The library call that normalises `x` given `gamma` and `beta`. It is read through `Result`s.
+struct BatchNorm {
+  static constexpr int y = 0;
+  static constexpr int mean = 1;
+  static constexpr int inv_std = 2;
+
+  double eps;
+  std::size_t axis;
+  friend bool operator==(const BatchNorm&, const BatchNorm&) = default;
+};
+
+/// One result of its operand, a library call that has several.
+struct Result {
+  int index;
+  friend bool operator==(Result, Result) = default;
+};
+
+using Recipe =
+    std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Gemm, BatchNorm, Result>;
+
+/// Whether the recipe is of one of the given kinds.
+template <class... Kinds>
+bool is(const Recipe& recipe) {
+  return (std::holds_alternative<Kinds>(recipe) || ...);
+}
+
+/// Whether the recipe only rearranges its operand.
+inline bool is_view(const Recipe& recipe) { return is<View, Reshape>(recipe); }
+
+/// Whether a library computes the recipe.
+inline bool is_call(const Recipe& recipe) { return is<Gemm, BatchNorm>(recipe); }
+
+/// One word for the recipe, such as "exp" or "sum".
+std::string_view name(const Recipe& recipe);
+
+/// Joins lambdas into one visitor of recipes.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace sinter::graph

@@ -1,0 +1,158 @@
+// Each elementwise op on booleans, integers and floats, under its name in the op table.
+#pragma once
+
+#include "graph/scalar/types.hpp"
+
+namespace sinter::scalar {
+
+#define SINTER_LIBM_1(name)                          \
+  SINTER_FN f32 name(f32 a) { return ::name##f(a); } \
+  SINTER_FN f64 name(f64 a) { return ::name(a); }
+#define SINTER_LIBM_2(name)                                    \
+  SINTER_FN f32 name(f32 a, f32 b) { return ::name##f(a, b); } \
+  SINTER_FN f64 name(f64 a, f64 b) { return ::name(a, b); }
+// clang-format off
+SINTER_LIBM_1(fabs) SINTER_LIBM_1(sqrt) SINTER_LIBM_1(cbrt) SINTER_LIBM_1(erf) SINTER_LIBM_1(erfc)
+SINTER_LIBM_1(exp) SINTER_LIBM_1(exp2) SINTER_LIBM_1(expm1)
+SINTER_LIBM_1(log) SINTER_LIBM_1(log2) SINTER_LIBM_1(log10) SINTER_LIBM_1(log1p)
+SINTER_LIBM_1(sin) SINTER_LIBM_1(cos) SINTER_LIBM_1(tan)
+SINTER_LIBM_1(asin) SINTER_LIBM_1(acos) SINTER_LIBM_1(atan)
+SINTER_LIBM_1(sinh) SINTER_LIBM_1(cosh) SINTER_LIBM_1(tanh)
+SINTER_LIBM_1(asinh) SINTER_LIBM_1(acosh) SINTER_LIBM_1(atanh)
+SINTER_LIBM_1(floor) SINTER_LIBM_1(ceil) SINTER_LIBM_1(trunc) SINTER_LIBM_1(rint)
+SINTER_LIBM_2(pow) SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2) SINTER_LIBM_2(hypot)
+SINTER_LIBM_2(copysign)
+
+#ifdef __CUDA_ARCH__
+SINTER_LIBM_1(rsqrt)
+#else
+template <class T> SINTER_FN T rsqrt(T a) { return 1 / sqrt(a); }
+#endif
+
+// Signed overflow is undefined in C++, so integers do their arithmetic unsigned, and wrap.
+template <class T> SINTER_FN auto wrapping(T a) {
+  if constexpr (is_float<T>) return a;
+  else if constexpr (sizeof(T) == 8) return u64(a);
+  else return u32(a);
+}
+
+template <class T> SINTER_FN T copy(T a) { return a; }
+template <class T> SINTER_FN T select(bool condition, T a, T b) { return condition ? a : b; }
+
+template <class T> SINTER_FN T add(T a, T b) { return T(wrapping(a) + wrapping(b)); }
+template <class T> SINTER_FN T subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
+template <class T> SINTER_FN T multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
+SINTER_FN bool multiply(bool a, bool b) { return a && b; }
+template <class T> SINTER_FN T divide(T a, T b) { return a / b; }
+template <class T> SINTER_FN T negate(T a) { return T(-wrapping(a)); }
+template <class T> SINTER_FN T square(T a) { return multiply(a, a); }
+
+template <class T> SINTER_FN bool equal(T a, T b) { return a == b; }
+template <class T> SINTER_FN bool not_equal(T a, T b) { return a != b; }
+template <class T> SINTER_FN bool less(T a, T b) { return a < b; }
+template <class T> SINTER_FN bool less_equal(T a, T b) { return a <= b; }
+template <class T> SINTER_FN bool isnan(T a) { return a != a; }
+template <class T> SINTER_FN bool isinf(T a) { return fabs(a) == infinity<T>(); }
+template <class T> SINTER_FN bool isfinite(T a) { return fabs(a) < infinity<T>(); }
+template <class T> SINTER_FN bool signbit(T a) { return copysign(T(1), a) < 0; }
+template <class T> SINTER_FN T maximum(T a, T b) { return a > b || a != a ? a : b; }
+template <class T> SINTER_FN T minimum(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> SINTER_FN T round(T a) { return rint(a); }
+
+template <class T> SINTER_FN T bitwise_and(T a, T b) { return T(a & b); }
+template <class T> SINTER_FN T bitwise_or(T a, T b) { return T(a | b); }
+template <class T> SINTER_FN T bitwise_xor(T a, T b) { return T(a ^ b); }
+template <class T> SINTER_FN T invert(T a) { return T(~a); }
+SINTER_FN bool invert(bool a) { return !a; }
+// clang-format on
+
+template <class T>
+SINTER_FN bool is_negative(T a) {
+  if constexpr (is_signed<T> || is_float<T>) {
+    return a < 0;
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+SINTER_FN T abs(T a) {
+  if constexpr (is_float<T>) {
+    return fabs(a);
+  } else if constexpr (is_signed<T>) {
+    return a < 0 ? negate(a) : a;
+  } else {
+    return a;
+  }
+}
+
+template <class T>
+SINTER_FN T sign(T a) {
+  return isnan(a) ? a : T(int(a > 0) - int(is_negative(a)));
+}
+
+template <class T>
+SINTER_FN T reciprocal(T a) {
+  if constexpr (is_float<T>) {
+    return 1 / a;
+  } else {
+    return abs(a) == 1 ? a : T(0);
+  }
+}
+
+// A count that is negative or as large as the width shifts every bit out.
+template <class T>
+SINTER_FN T left_shift(T a, T count) {
+  return u64(count) < 8 * sizeof(T) ? T(wrapping(a) << count) : T(0);
+}
+
+template <class T>
+SINTER_FN T right_shift(T a, T count) {
+  return u64(count) < 8 * sizeof(T) ? T(a >> count) : T(is_negative(a) ? -1 : 0);
+}
+
+// The hardware traps on a divisor of 0, and on -1 under the most negative integer.
+template <class T>
+SINTER_FN T fmod(T a, T b) {
+  return b == 0 || (is_signed<T> && b == T(-1)) ? T(0) : T(a % b);
+}
+
+template <class T>
+SINTER_FN T remainder(T a, T b) {
+  const T rest = fmod(a, b);
+  if constexpr (is_float<T>) {
+    if (rest == 0) return copysign(T(0), b);
+  }
+  return rest != 0 && is_negative(rest) != is_negative(b) ? T(rest + b) : rest;
+}
+
+template <class T>
+SINTER_FN T floor_divide(T a, T b) {
+  if constexpr (is_float<T>) {
+    if (b == 0) return a / b;
+    // Flooring a / b would be wrong where that quotient rounds up to a whole number.
+    const T rest = fmod(a, b);
+    const T near = (a - rest) / b - T(rest != 0 && (rest < 0) != (b < 0));
+    if (near == 0) return copysign(T(0), a / b);
+    const T whole = floor(near);
+    return near - whole > T(0.5) ? whole + 1 : whole;
+  } else {
+    if (b == 0) return 0;
+    if (is_signed<T> && b == T(-1)) return negate(a);
+    return T(a / b - T(a % b != 0 && is_negative(a) != is_negative(b)));
+  }
+}
+
+// A negative exponent gives the true power, truncated.
+template <class T>
+SINTER_FN T pow(T base, T exponent) {
+  if (is_negative(exponent)) base = reciprocal(base);
+  T power = 1;
+  for (auto bits = wrapping(exponent); bits != 0; bits >>= 1) {
+    if (bits & 1) power = multiply(power, base);
+    base = square(base);
+  }
+  return power;
+}
+
+}  // namespace sinter::scalar

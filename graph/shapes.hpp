@@ -1,0 +1,56 @@
+// NumPy's rules for shapes and axes.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <optional>
+
+#include <sinter/shape.hpp>
+
+namespace sinter::graph {
+
+/// The most elements that an array can have, so that no count of bytes overflows.
+inline constexpr std::int64_t max_elements = std::int64_t{1} << 56;
+
+/// A set of axes, as one bit each.
+using AxisSet = std::bitset<max_ndim>;
+
+/// One integer for each axis: steps, strides or coordinates.
+using PerAxis = Shape;
+
+/// The number of elements of a shape that has passed `check_shape`.
+std::int64_t element_count(const Shape& shape);
+
+/// The product of the extents of `axes`.
+std::int64_t element_count(const Shape& shape, AxisSet axes);
+
+/// Throws unless the extents are not negative and their product is within `max_elements`.
+void check_shape(const Shape& shape);
+
+/// `ndim` copies of `value`.
+PerAxis filled(std::size_t ndim, std::int64_t value);
+
+/// Row-major strides, in elements.
+PerAxis row_major_strides(const Shape& shape);
+
+/// The shape that both broadcast to, if there is one.
+std::optional<Shape> try_broadcast(const Shape& a, const Shape& b);
+
+/// The shape that both broadcast to; throws if there is none.
+Shape broadcast(const Shape& a, const Shape& b);
+
+/// `axis` counted from the front; throws if an array of rank `ndim` lacks it.
+std::size_t resolve_axis(std::int64_t axis, std::size_t ndim);
+
+/// The set of `axes`; throws if one is out of range or repeated.
+AxisSet resolve_axes(const Axes& axes, std::size_t ndim);
+
+/// `shape` with `axes` removed, or set to 1 under `keepdims`.
+Shape reduced_shape(const Shape& shape, AxisSet axes, bool keepdims);
+
+/// `a / b` rounded up, for positive `b` and `a` not negative.
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return a / b + (a % b != 0 ? 1 : 0);
+}
+
+}  // namespace sinter::graph
