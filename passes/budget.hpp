@@ -1,0 +1,28 @@
+// How large a kernel may grow.
+#pragma once
+
+#include <algorithm>
+
+#include "passes/program.hpp"
+
+namespace sinter::passes::budget {
+
+/// The total `weight` of a kernel's values, which bounds its compile time and its arguments.
+inline constexpr int weight_per_kernel = 2000;
+
+/// Arrays read and written, each of which holds registers while its load is in flight.
+inline constexpr int arrays_per_kernel = 48;
+
+/// Rough GPU instructions to compute one element of `value` from its operands.
+inline int instructions(const Program& program, const Value& value) {
+  const auto* map = value.as<graph::Map>();
+  return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;
+}
+
+/// What `value` adds to a kernel. Reductions weigh much, for the registers that they hold.
+inline int weight(const Program& program, const Value& value) {
+  if (is<graph::Constant>(value.recipe)) return 0;
+  return is<graph::Reduce>(value.recipe) ? 100 : std::max(instructions(program, value), 4);
+}
+
+}  // namespace sinter::passes::budget

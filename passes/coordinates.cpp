@@ -1,0 +1,68 @@
+#include "passes/coordinates.hpp"
+
+namespace sinter::passes {
+
+Coordinates variables(std::span<const std::int64_t> extents) {
+  Coordinates at;
+  at.reserve(extents.size());
+  for (const std::int64_t extent : extents) at.push_back(Index::variable(at.size(), extent));
+  return at;
+}
+
+Index flatten(const Coordinates& at, std::span<const std::int64_t> extents) {
+  Index position;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    position = std::move(position) * extents[axis] + at[axis];
+  }
+  return position;
+}
+
+Coordinates unflatten(Index position, std::span<const std::int64_t> extents) {
+  Coordinates at(extents.size());
+  std::size_t outermost = 0;
+  while (outermost < extents.size() && extents[outermost] == 1) ++outermost;
+  if (outermost == extents.size()) return at;
+  for (std::size_t axis = extents.size() - 1; axis > outermost; --axis) {
+    Index above = position / extents[axis];
+    at[axis] = position + above * -extents[axis];
+    position = std::move(above);
+  }
+  at[outermost] = std::move(position);
+  return at;
+}
+
+Coordinates unflatten(const Index& kept, const Index& reduced, const Shape& shape,
+                      graph::AxisSet reduced_axes) {
+  Coordinates at = unflatten(kept, graph::reduced_shape(shape, reduced_axes, true));
+  const Coordinates within = unflatten(reduced, graph::reduced_shape(shape, ~reduced_axes, true));
+  for (std::size_t axis = 0; axis < at.size(); ++axis) at[axis] += within[axis];
+  return at;
+}
+
+Index address(const Coordinates& at, const graph::Layout& layout) {
+  Index result = layout.offset;
+  for (std::size_t axis = 0; axis < at.size(); ++axis) result += at[axis] * layout.strides[axis];
+  return result;
+}
+
+graph::Layout layout_of(const Value& value) {
+  if (const auto* stored = value.as<graph::Stored>()) return stored->layout;
+  return {0, graph::row_major_strides(value.shape)};
+}
+
+Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at) {
+  if (is<graph::Reshape>(user.recipe)) return unflatten(flatten(at, user.shape), operand.shape);
+  Coordinates source(operand.shape.size());
+  const auto* view = user.as<graph::View>();
+  for (std::size_t axis = 0; axis < source.size(); ++axis) {
+    if (view) {
+      const auto& [start, step, along] = view->picks[axis];
+      source[axis] = step == 0 ? Index(start) : at[along] * step + start;
+    } else if (operand.shape[axis] != 1) {
+      source[axis] = at[at.size() - source.size() + axis];
+    }
+  }
+  return source;
+}
+
+}  // namespace sinter::passes

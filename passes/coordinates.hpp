@@ -1,0 +1,38 @@
+// How the coordinates of an element lead to those of the elements that it is made from.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "passes/index.hpp"
+#include "passes/program.hpp"
+
+namespace sinter::passes {
+
+/// One index for each axis of a value.
+using Coordinates = std::vector<Index>;
+
+/// Variables 0, 1, … running over `extents`.
+Coordinates variables(std::span<const std::int64_t> extents);
+
+/// The row-major position of the element `at`.
+Index flatten(const Coordinates& at, std::span<const std::int64_t> extents);
+
+/// The element at a row-major position.
+Coordinates unflatten(Index position, std::span<const std::int64_t> extents);
+
+/// The element whose row-major position is `kept` over the axes outside `reduced_axes`, and
+/// `reduced` over those inside.
+Coordinates unflatten(const Index& kept, const Index& reduced, const Shape& shape,
+                      graph::AxisSet reduced_axes);
+
+/// Where in its buffer the element `at` lies.
+Index address(const Coordinates& at, const graph::Layout& layout);
+
+/// How a value lies in memory: as it was given for an input, else row-major.
+graph::Layout layout_of(const Value& value);
+
+/// The element of `operand` behind the element `at` of `user`, which is a map or a view.
+Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at);
+
+}  // namespace sinter::passes

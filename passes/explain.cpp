@@ -1,0 +1,96 @@
+#include "passes/explain.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "graph/operation.hpp"
+
+namespace sinter::passes {
+namespace {
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_work(const KernelStep& work) {
+  const Kernel& kernel = work.kernel;
+  const std::string schedule =
+      std::visit([&](const auto& chosen) { return describe(kernel, chosen); }, work.schedule);
+  if (kernel.traversal == Traversal::elementwise) {
+    return fmt::format("elementwise over {}; {}", kernel.rows(), schedule);
+  }
+  const char* line = kernel.traversal == Traversal::rows ? "row" : "column";
+  return fmt::format("{} of {} in {}; {}", counted(static_cast<std::size_t>(kernel.rows()), line),
+                     kernel.row_length(),
+                     counted(static_cast<std::size_t>(kernel.sweeps()), "sweep"), schedule);
+}
+
+std::string describe_work(const GemmStep& gemm) {
+  const auto mark = [](const Matrices& matrices) {
+    return matrices.transposed ? " transposed" : "";
+  };
+  return fmt::format("{}{} x {}{} times {} x {}{}",
+                     gemm.batch > 1 ? fmt::format("{} products of ", gemm.batch) : "", gemm.m,
+                     gemm.k, mark(gemm.a), gemm.k, gemm.n, mark(gemm.b));
+}
+
+std::string describe_work(const BatchNormStep& norm) {
+  return fmt::format("{} channels of {} elements", norm.channels, norm.outer * norm.inner);
+}
+
+// The operations in a step, in order, with runs cut short so that a long chain stays one line.
+std::string operations(const Program& program, const Step& step) {
+  constexpr std::size_t most_listed = 16;
+  std::vector<std::string_view> names;
+  for (const ValueId id : step.computed) {
+    if (!is<graph::Result>(program[id].recipe)) names.push_back(graph::name(program[id].recipe));
+  }
+  const std::size_t total = names.size();
+  names.resize(std::min(total, most_listed));
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     total > most_listed ? fmt::format(" and {} more", total - most_listed) : "");
+}
+
+}  // namespace
+
+std::string describe_bytes(std::int64_t bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1024; ++unit) amount /= 1024;
+  return fmt::format("{:.4g} {}", amount, units[unit]);
+}
+
+std::string title(const Step& step, const Hardware& hardware) {
+  if (std::holds_alternative<KernelStep>(step.work)) return "kernel " + step.name;
+  if (std::holds_alternative<BatchNormStep>(step.work)) return "cuDNN " + step.name;
+  return (hardware.is_gpu() ? "cuBLAS " : "OpenBLAS ") + step.name;
+}
+
+std::string explain(const Plan& plan, const Hardware& hardware) {
+  std::int64_t allocated = 0;
+  for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
+  std::string text =
+      fmt::format("Plan for {}: {}, allocating {}\n",
+                  hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
+                  counted(plan.steps.size(), "step"), describe_bytes(allocated));
+
+  for (std::size_t number = 0; const Step& step : plan.steps) {
+    text += fmt::format("{:3}. {}: reads {}, writes {}\n", ++number, title(step, hardware),
+                        describe_bytes(step.bytes_read), describe_bytes(step.bytes_written));
+    text += fmt::format(
+        "     {}\n", std::visit([](const auto& work) { return describe_work(work); }, step.work));
+    if (std::holds_alternative<KernelStep>(step.work)) {
+      text += fmt::format("     computes {}\n", operations(plan.program, step));
+    }
+    for (const ValueId id : step.writes) {
+      const Value& value = plan.program[id];
+      text += fmt::format("     stores {} {} from {} because {}\n", value.dtype, value.shape,
+                          value.operation, describe(plan.reasons[id]));
+    }
+  }
+  return text;
+}
+
+}  // namespace sinter::passes

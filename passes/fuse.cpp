@@ -1,0 +1,206 @@
+#include "passes/fuse.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "passes/budget.hpp"
+#include "passes/choose_roots.hpp"
+#include "passes/dependencies.hpp"
+#include "passes/schedule.hpp"
+
+namespace sinter::passes {
+namespace {
+
+constexpr std::size_t siblings_remembered = 4;
+
+template <class T, class Key>
+void merge_sorted(std::vector<T>& into, std::vector<T> more, Key key) {
+  const auto middle = into.insert(into.end(), std::make_move_iterator(more.begin()),
+                                  std::make_move_iterator(more.end()));
+  std::ranges::inplace_merge(into, middle, {}, key);
+}
+
+// Takes the roots in program order, and joins each to the groups that it saves most traffic with.
+class Fuser {
+ public:
+  Fuser(const Program& program, const Options& options, const Hardware& hardware)
+      : program_(program),
+        options_(options),
+        hardware_(hardware),
+        roots_(choose_roots(program, options)),
+        must_store_(program.values.size()),
+        owner_(program.values.size()),
+        readers_(program.values.size()) {
+    for (const ValueId id : program.values.ids()) {
+      must_store_[id] = roots_[id] == Reason::requested || roots_[id] == Reason::for_library ||
+                        roots_[id] == Reason::from_library;
+    }
+  }
+
+  Fusion run() {
+    for (const ValueId id : program_.values.ids()) {
+      if (roots_[id] != Reason::none && !is<graph::Result>(program_[id].recipe)) add(id);
+    }
+    Fusion fusion{{}, std::move(roots_), must_store_};
+    for (const GroupId id : dependencies_.order()) {
+      if (groups_[id].members.empty()) continue;
+      for (const Read& read : groups_[id].reads) {
+        if (owner_[read.source] && owner_[read.source] != id) fusion.stored[read.source] = true;
+      }
+      fusion.groups.push_back(std::move(groups_[id]));
+    }
+    return fusion;
+  }
+
+ private:
+  // A root to share a kernel with: either one that is read, or one that reads the same array.
+  struct Partner {
+    ValueId root;
+    bool is_producer;
+    std::int64_t bytes_saved;
+  };
+
+  void add(ValueId root) {
+    const GroupId id = groups_.add(make_group(program_, roots_, root));
+    dependencies_.add();
+    for (const Member& member : groups_[id].members) owner_[member.value] = id;
+    for (const Read& read : groups_[id].reads) {
+      if (const auto producer = owner_[read.source]) dependencies_.connect(*producer, id);
+    }
+    if (groups_[id].is_call) return;
+    for (const Partner& partner : partners(root, groups_[id])) {
+      const Reason refusal = try_merge(root, partner);
+      if (partner.is_producer && refusal != Reason::none && !must_store_[partner.root]) {
+        roots_[partner.root] = refusal;
+      }
+    }
+  }
+
+  std::vector<Partner> partners(ValueId root, const Group& group) {
+    std::vector<ValueId> sources = group.generated;
+    for (const Read& read : group.reads) sources.push_back(read.source);
+    std::ranges::sort(sources);
+    sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+
+    std::vector<Partner> found;
+    for (const ValueId source : sources) {
+      const std::int64_t bytes = program_[source].bytes();
+      if (owner_[source] && source != root) found.push_back({source, true, 2 * bytes});
+      if (!options_.fuse) continue;
+      std::vector<ValueId>& readers = readers_[source];
+      for (const ValueId reader : readers) found.push_back({reader, false, bytes});
+      if (readers.size() == siblings_remembered) readers.pop_back();
+      readers.insert(readers.begin(), root);
+    }
+    // Producers come first whatever their size, since joining one can spare a value from memory.
+    std::ranges::stable_sort(found, std::greater{}, [](const Partner& partner) {
+      return std::pair(partner.is_producer, partner.bytes_saved);
+    });
+    return found;
+  }
+
+  Reason try_merge(ValueId root, const Partner& partner) {
+    GroupId host_id = owner_[partner.root].value();
+    GroupId guest_id = owner_[root].value();
+    if (host_id == guest_id) return Reason::none;
+    if (groups_[host_id].is_call) return Reason::from_library;
+    if (!options_.fuse && program_[partner.root].ends_operation) return Reason::unfused;
+    if (groups_[host_id].weight + groups_[guest_id].weight > budget::weight_per_kernel) {
+      return Reason::over_budget;
+    }
+    if (groups_[guest_id].domain.reduces && !groups_[host_id].domain.reduces) {
+      std::swap(host_id, guest_id);
+    }
+
+    const Group& host = groups_[host_id];
+    const Group& original = groups_[guest_id];
+    std::optional<Group> guest = restate(original, host.domain);
+    if (!guest) return Reason::different_extents;
+    if (!partner.is_producer && original.domain != host.domain && !share_a_read(host, *guest)) {
+      return Reason::other_element;
+    }
+    if (original.domain.reduces && traversal(program_, original) != traversal(program_, host)) {
+      return Reason::different_direction;
+    }
+    Group merged = joined(host, std::move(*guest));
+    if (const Reason objection = objection_to(merged); objection != Reason::none) return objection;
+    if (dependencies_.may_separate(host_id, guest_id)) return Reason::cycle;
+
+    for (const Member& member : original.members) owner_[member.value] = host_id;
+    groups_[host_id] = std::move(merged);
+    groups_[guest_id] = {};
+    dependencies_.contract(host_id, guest_id);
+    return Reason::none;
+  }
+
+  static bool share_a_read(const Group& a, const Group& b) {
+    const auto same = [](const Read& x, const Read& y) {
+      return x.source == y.source && x.address == y.address;
+    };
+    return std::ranges::find_first_of(a.reads, b.reads, same) != a.reads.end() ||
+           std::ranges::find_first_of(a.generated, b.generated) != a.generated.end();
+  }
+
+  static Group joined(Group host, Group guest) {
+    merge_sorted(host.members, std::move(guest.members), &Member::value);
+    merge_sorted(host.reads, std::move(guest.reads), &Read::reader);
+    host.generated.insert(host.generated.end(), guest.generated.begin(), guest.generated.end());
+    host.weight += guest.weight;
+    return host;
+  }
+
+  Reason objection_to(const Group& group) const {
+    const auto find = [&](ValueId value) {
+      const auto member = std::ranges::lower_bound(group.members, value, {}, &Member::value);
+      return member != group.members.end() && member->value == value ? &*member : nullptr;
+    };
+    std::map<ValueId, bool> follows_reduction;
+    std::vector<ValueId> arrays;
+    for (const Read& read : group.reads) {
+      const Member* source = find(read.source);
+      if (!source) {
+        arrays.push_back(read.source);
+        continue;
+      }
+      // A value stays in a register only if the point that computes it is the one that needs it.
+      if (read.address != source->position) return Reason::other_element;
+      follows_reduction[read.reader] |=
+          is<graph::Reduce>(program_[read.source].recipe) || follows_reduction[read.source];
+    }
+
+    bool sweeps_again = false;
+    for (const Member& member : group.members) {
+      if (must_store_[member.value]) arrays.push_back(member.value);
+      const Value& value = program_[member.value];
+      const bool sweeps = is<graph::Reduce>(value.recipe) || value.size() > group.domain.rows();
+      sweeps_again |= sweeps && follows_reduction[member.value];
+    }
+    std::ranges::sort(arrays);
+    if (std::unique(arrays.begin(), arrays.end()) - arrays.begin() > budget::arrays_per_kernel) {
+      return Reason::over_budget;
+    }
+    if (sweeps_again && !suits_whole_rows(traversal(program_, group), group.domain.rows(),
+                                          group.domain.row_length(), hardware_)) {
+      return Reason::split_reduction;
+    }
+    return Reason::none;
+  }
+
+  const Program& program_;
+  const Options& options_;
+  const Hardware& hardware_;
+  PerValue<Reason> roots_;
+  PerValue<bool> must_store_;
+  PerValue<std::optional<GroupId>> owner_;
+  PerValue<std::vector<ValueId>> readers_;  // The latest roots to read each value.
+  Table<GroupId, Group> groups_;
+  Dependencies dependencies_;
+};
+
+}  // namespace
+
+Fusion fuse(const Program& program, const Options& options, const Hardware& hardware) {
+  return Fuser(program, options, hardware).run();
+}
+
+}  // namespace sinter::passes

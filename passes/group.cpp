@@ -1,0 +1,121 @@
+#include "passes/group.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "passes/budget.hpp"
+
+namespace sinter::passes {
+namespace {
+
+Group make_call_group(const Program& program, ValueId call) {
+  Group group{.domain = {}, .members = {{call, 0}}, .is_call = true};
+  for (ValueId source : program[call].operands) {
+    while (graph::is_view(program[source].recipe)) source = program[source].operands[0];
+    group.reads.push_back({call, source, 0});
+  }
+  for (std::size_t next = number(call) + 1; next < program.values.size(); ++next) {
+    if (!is<graph::Result>(program[ValueId(next)].recipe)) break;
+    group.members.push_back({ValueId(next), 0});
+  }
+  return group;
+}
+
+bool is_generated(const Program& program, const Value& value) {
+  return std::ranges::all_of(value.operands, [&](ValueId operand) {
+    return is<graph::Constant>(program[operand].recipe);
+  });
+}
+
+// The axis along which `address` moves least, if it moves at all.
+std::optional<std::size_t> nearest_axis(const Index& address) {
+  const Index::Term* nearest = nullptr;
+  for (const Index::Term& term : address.terms()) {
+    if (term.quotient) continue;
+    if (!nearest || std::abs(term.coefficient) < std::abs(nearest->coefficient)) nearest = &term;
+  }
+  return nearest ? std::optional(nearest->variable) : std::nullopt;
+}
+
+}  // namespace
+
+Index Domain::position(graph::AxisSet axes) const {
+  const Shape chosen = graph::reduced_shape(extents, ~axes, true);
+  return flatten(variables(chosen), chosen);
+}
+
+Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId root) {
+  const Value& value = program[root];
+  if (graph::is_call(value.recipe)) return make_call_group(program, root);
+
+  const auto* reduce = value.as<graph::Reduce>();
+  const Domain domain =
+      reduce ? Domain{program[value.operands[0]].shape, reduce->axes, true} : Domain{value.shape};
+  Group group{domain, {{root, domain.position(~domain.reduced)}}};
+  if (reduce) group.weight = budget::weight(program, value);
+
+  using Visit = std::pair<ValueId, Coordinates>;
+  std::set<Visit> seen{{reduce ? value.operands[0] : root, variables(domain.extents)}};
+  std::vector<const Visit*> waiting{&*seen.begin()};
+  while (!waiting.empty()) {
+    const auto& [id, at] = *waiting.back();
+    waiting.pop_back();
+    const Value& part = program[id];
+    if (id != root && (is<graph::Stored>(part.recipe) || roots[id] != Reason::none)) {
+      group.reads.push_back({root, id, address(at, layout_of(part))});
+      continue;
+    }
+    group.weight += budget::weight(program, part);
+    if (is_generated(program, part)) group.generated.push_back(id);
+    for (const ValueId operand : part.operands) {
+      if (is<graph::Constant>(program[operand].recipe)) continue;
+      const auto [visit, is_new] =
+          seen.emplace(operand, operand_coordinates(part, program[operand], at));
+      if (is_new) waiting.push_back(&*visit);
+    }
+  }
+  return group;
+}
+
+std::optional<Group> restate(const Group& guest, const Domain& host) {
+  const Domain& own = guest.domain;
+  if (own == host) return guest;
+  Coordinates axes;
+  if (own.reduces) {
+    if (own.rows() != host.rows() || own.row_length() != host.row_length()) return std::nullopt;
+    axes = unflatten(host.position(~host.reduced), host.position(host.reduced), own.extents,
+                     own.reduced);
+  } else if (own.rows() == host.rows()) {
+    axes = unflatten(host.position(~host.reduced), own.extents);
+  } else if (own.rows() == graph::element_count(host.extents)) {
+    axes = unflatten(host.position(~graph::AxisSet{}), own.extents);
+  } else {
+    return std::nullopt;
+  }
+  Group restated = guest;
+  restated.domain = host;
+  for (Member& member : restated.members) member.position = member.position.substitute(axes);
+  for (Read& read : restated.reads) read.address = read.address.substitute(axes);
+  return restated;
+}
+
+Traversal traversal(const Program& program, const Group& group) {
+  const Domain& domain = group.domain;
+  if (!domain.reduces) return Traversal::elementwise;
+  double lead_of_rows = 0;
+  const auto vote = [&](const Index& address, double weight) {
+    graph::AxisSet used;
+    address.for_each_variable([&](const Index::Term& term) { used.set(term.variable); });
+    const auto axis = nearest_axis(address);
+    if (!axis || (used & domain.reduced).none()) return;
+    weight *= static_cast<double>(graph::element_count(domain.extents, used));
+    lead_of_rows += domain.reduced[*axis] ? weight : -weight;
+  };
+  for (const Read& read : group.reads) {
+    vote(read.address, static_cast<double>(itemsize(program[read.source].dtype)));
+  }
+  vote(domain.position(~graph::AxisSet{}), 1e-3);  // Breaks ties in favour of row-major stores.
+  return lead_of_rows > 0 ? Traversal::rows : Traversal::columns;
+}
+
+}  // namespace sinter::passes

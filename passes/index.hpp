@@ -1,0 +1,83 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace sinter::passes {
+
+/// The integers from `low` to `high`, both included.
+struct Range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+/// An integer function of a kernel's axes, in a canonical form: a constant plus multiples of
+/// variables and of floored quotients. A remainder is written `x - c * (x / c)`, so taking an index
+/// apart and putting it together again cancels without any rule for it.
+class Index {
+ public:
+  struct Quotient;
+
+  /// `coefficient` times a quotient if there is one, else times a variable in `[0, extent)`.
+  struct Term {
+    std::int64_t coefficient = 1;
+    std::size_t variable = 0;
+    std::int64_t extent = 0;
+    std::shared_ptr<const Quotient> quotient = {};
+  };
+
+  Index(std::int64_t constant = 0) : constant_(constant) {}
+
+  /// A variable that runs over `[0, extent)`; simply 0 if that is its only value.
+  static Index variable(std::size_t id, std::int64_t extent);
+
+  std::int64_t constant() const { return constant_; }
+  const std::vector<Term>& terms() const { return terms_; }
+
+  /// Bounds that hold for every value of the variables, though they may not be reached.
+  Range range() const;
+
+  /// This index with each variable `i` replaced by `values[i]`.
+  Index substitute(std::span<const Index> values) const;
+
+  /// Calls `visit` with every term that is a variable, those inside quotients included.
+  template <class Visit>
+  void for_each_variable(Visit&& visit) const;
+
+  Index& operator+=(const Index& other);
+  friend Index operator+(Index a, const Index& b) { return a += b; }
+  friend Index operator*(Index a, std::int64_t factor);
+  /// Floored division by a positive constant.
+  friend Index operator/(const Index& a, std::int64_t divisor);
+
+  friend std::strong_ordering operator<=>(const Index& a, const Index& b);
+  friend bool operator==(const Index& a, const Index& b) { return std::is_eq(a <=> b); }
+
+ private:
+  void add(const Term& term);
+
+  std::int64_t constant_;
+  std::vector<Term> terms_;  // Sorted, distinct, and with no coefficient of zero.
+};
+
+struct Index::Quotient {
+  Index numerator;
+  std::int64_t divisor;
+  Range range;
+};
+
+template <class Visit>
+void Index::for_each_variable(Visit&& visit) const {
+  for (const Term& term : terms_) {
+    if (term.quotient) {
+      term.quotient->numerator.for_each_variable(visit);
+    } else {
+      visit(term);
+    }
+  }
+}
+
+}  // namespace sinter::passes

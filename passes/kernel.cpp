@@ -1,0 +1,88 @@
+#include "passes/kernel.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <span>
+
+namespace sinter::passes {
+namespace {
+
+using Kind = Instruction::Kind;
+
+std::int64_t product(std::span<const std::int64_t> extents) {
+  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
+}
+
+// The sweep that a reduction or a store of elements belongs to.
+std::optional<int> ends_in_sweep(const Instruction& instruction) {
+  if (instruction.kind == Kind::reduce) return instruction.stage - 1;
+  if (instruction.kind == Kind::store && instruction.level == Level::element) {
+    return instruction.stage;
+  }
+  return std::nullopt;
+}
+
+Section sweep(const Kernel& kernel, int number, const Table<Ref, bool>& at_hand) {
+  Table<Ref, bool> needed(kernel.code.size());
+  Section section{Level::element, {}};
+  for (const Ref ref : kernel.code.ids_backwards()) {
+    if (!needed[ref] && ends_in_sweep(kernel[ref]) != number) continue;
+    section.code.push_back(ref);
+    kernel[ref].for_each_input([&](Ref input) {
+      needed[input] = kernel[input].level == Level::element && !at_hand[input];
+    });
+  }
+  std::ranges::reverse(section.code);
+  return section;
+}
+
+Section outside_sweeps(const Kernel& kernel, Level level, int stage) {
+  Section section{level, {}};
+  for (const Ref ref : kernel.code.ids()) {
+    const Instruction& instruction = kernel[ref];
+    if (instruction.level == level && instruction.stage == stage &&
+        instruction.kind != Kind::reduce) {
+      section.code.push_back(ref);
+    }
+  }
+  return section;
+}
+
+}  // namespace
+
+std::int64_t Kernel::rows() const { return product(std::span(extents).first(kept_axes)); }
+
+std::int64_t Kernel::row_length() const { return product(std::span(extents).subspan(kept_axes)); }
+
+int Kernel::sweeps() const {
+  int count = 0;
+  for (const Instruction& instruction : code) {
+    count = std::max(count, ends_in_sweep(instruction).value_or(-1) + 1);
+  }
+  return count;
+}
+
+std::int64_t Kernel::footprint(const Instruction& access) const {
+  const Level scattered = access.displacement ? code[*access.displacement].level : Level::uniform;
+  std::int64_t bytes = itemsize(access.dtype);
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const Level level = axis < kept_axes ? Level::row : Level::element;
+    if (access.address.strides[axis] != 0 || scattered >= level) bytes *= extents[axis];
+  }
+  return bytes;
+}
+
+std::vector<Section> sections(const Kernel& kernel, bool hold_rows) {
+  std::vector<Section> all{outside_sweeps(kernel, Level::uniform, 0),
+                           outside_sweeps(kernel, Level::row, 0)};
+  Table<Ref, bool> at_hand(kernel.code.size());
+  for (int number = 0, count = kernel.sweeps(); number < count; ++number) {
+    all.push_back(sweep(kernel, number, at_hand));
+    for (const Ref ref : all.back().code) at_hand[ref] = hold_rows;
+    all.push_back(outside_sweeps(kernel, Level::row, number + 1));
+  }
+  return all;
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,96 @@
+// The form in which both back ends receive a kernel.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "passes/program.hpp"
+
+namespace sinter::passes {
+
+/// The result of an instruction.
+enum class Ref : std::uint32_t {};
+
+/// `offset` plus each axis's coordinate times its stride.
+struct Affine {
+  std::int64_t offset = 0;
+  std::vector<std::int64_t> strides;
+
+  friend bool operator==(const Affine&, const Affine&) = default;
+};
+
+/// What a result varies with: nothing, the kept axes, or the reduced axes too.
+enum class Level : std::uint8_t { uniform, row, element };
+
+/// Where neighbours in memory lie: along a row that is reduced, or across such rows.
+enum class Traversal : std::uint8_t { elementwise, rows, columns };
+
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    parameter,   ///< `literal`, passed as an argument.
+    coordinate,  ///< The value of `address`.
+    apply,       ///< `op` on the operands, which are of half types only if it just moves them.
+    load,        ///< From `array` at `address` plus `displacement`.
+    reduce,      ///< `combiner` over a row of the first operand; the second is its position.
+    store,       ///< The operand to `array` at `address` plus `displacement`.
+  };
+
+  Kind kind;
+  DType dtype;
+  std::vector<Ref> operands = {};
+  graph::Op op = {};
+  graph::Combiner combiner = {};
+  graph::Literal literal = {};
+  ValueId array = {};
+  Affine address = {};
+  std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
+
+  Level level = Level::uniform;
+  int stage = 0;  ///< How many sweeps must finish before its result exists.
+
+  bool accesses_memory() const { return kind == Kind::load || kind == Kind::store; }
+  bool has_address() const { return accesses_memory() || kind == Kind::coordinate; }
+
+  /// Calls `visit` with each result that the instruction uses.
+  template <class Visit>
+  void for_each_input(Visit&& visit) const {
+    for (const Ref operand : operands) visit(operand);
+    if (displacement) visit(*displacement);
+  }
+};
+
+/// Straight-line code over kept axes and reduced axes. Each point of the kept axes is a row, and a
+/// sweep is one pass along it. A reduction's result is usable only in its own row.
+struct Kernel {
+  Traversal traversal = Traversal::elementwise;
+  std::vector<std::int64_t> extents;  ///< The kept axes, then the reduced ones; outermost first.
+  std::size_t kept_axes = 0;          ///< At least one; as are the reduced, unless elementwise.
+  Table<Ref, Instruction> code;       ///< Each instruction follows those that it uses.
+
+  const Instruction& operator[](Ref ref) const { return code[ref]; }
+
+  std::int64_t rows() const;
+  std::int64_t row_length() const;
+  int sweeps() const;
+
+  /// The axis whose neighbouring elements are processed together.
+  std::size_t lane_axis() const {
+    return (traversal == Traversal::rows ? extents.size() : kept_axes) - 1;
+  }
+
+  /// The bytes that a load or store touches, counting each element once.
+  std::int64_t footprint(const Instruction& access) const;
+};
+
+/// Instructions that run together: once in all, once for each row, or in one sweep.
+struct Section {
+  Level level;
+  std::vector<Ref> code;
+};
+
+/// Lays a kernel out in time: the uniform section, then row sections with a sweep between each two.
+/// If `hold_rows`, a sweep reuses what earlier ones computed; if not, it computes it again.
+std::vector<Section> sections(const Kernel& kernel, bool hold_rows);
+
+}  // namespace sinter::passes

@@ -1,0 +1,128 @@
+#include "passes/kernel_builder.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "passes/collapse_axes.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using graph::Op;
+using Kind = Instruction::Kind;
+
+// Returns what `cache` holds for `key`, making it first if need be.
+template <class Cache, class Make>
+Ref shared(Cache& cache, typename Cache::key_type key, Make&& make) {
+  if (const auto found = cache.find(key); found != cache.end()) return found->second;
+  return cache.emplace(std::move(key), make()).first->second;
+}
+
+}  // namespace
+
+Ref KernelBuilder::add(Instruction instruction) {
+  instruction.for_each_input([&](Ref input) {
+    instruction.level = std::max(instruction.level, code_[input].level);
+    instruction.stage = std::max(instruction.stage, code_[input].stage);
+  });
+  if (instruction.kind == Kind::store) instruction.level = std::max(instruction.level, Level::row);
+  if (instruction.kind == Kind::reduce) {
+    instruction.level = Level::row;
+    ++instruction.stage;
+  }
+  return code_.add(std::move(instruction));
+}
+
+Instruction KernelBuilder::addressed(Kind kind, DType dtype, const Index& index) {
+  Instruction instruction{.kind = kind, .dtype = dtype};
+  instruction.address = {index.constant(), std::vector<std::int64_t>(axes_.size())};
+  for (const Index::Term& term : index.terms()) {
+    if (term.quotient) {
+      const Ref part =
+          apply(Op::multiply, int64, {quotient(*term.quotient), whole_number(term.coefficient)});
+      const auto before = instruction.displacement;
+      instruction.displacement = before ? apply(Op::add, int64, {*before, part}) : part;
+    } else {
+      instruction.address.strides[term.variable] = term.coefficient;
+      instruction.level =
+          std::max(instruction.level, axes_[term.variable].reduced ? Level::element : Level::row);
+    }
+  }
+  return instruction;
+}
+
+Ref KernelBuilder::parameter(const graph::Literal& literal, DType dtype) {
+  return add({.kind = Kind::parameter, .dtype = dtype, .literal = literal});
+}
+
+Ref KernelBuilder::whole_number(std::int64_t number) {
+  return parameter(graph::make_literal(number, int64), int64);
+}
+
+Ref KernelBuilder::integer(const Index& index) {
+  Instruction coordinate = addressed(Kind::coordinate, int64, index);
+  const std::optional<Ref> rest = std::exchange(coordinate.displacement, std::nullopt);
+  const Ref strided = add(std::move(coordinate));
+  return rest ? apply(Op::add, int64, {strided, *rest}) : strided;
+}
+
+Ref KernelBuilder::quotient(const Index::Quotient& quotient) {
+  return shared(quotients_, {quotient.numerator, quotient.divisor}, [&] {
+    // A GPU divides 32-bit numbers several times as fast.
+    const auto [low, high] = quotient.numerator.range();
+    const bool narrow =
+        std::max({-low, high, quotient.divisor}) <= std::numeric_limits<std::int32_t>::max();
+    const DType dtype = narrow ? int32 : int64;
+    const Ref numerator = cast(integer(quotient.numerator), dtype);
+    const Ref divisor = cast(whole_number(quotient.divisor), dtype);
+    return cast(apply(Op::floor_divide, dtype, {numerator, divisor}), int64);
+  });
+}
+
+Ref KernelBuilder::cast(Ref value, DType dtype) {
+  if (code_[value].dtype == dtype) return value;
+  return shared(casts_, {value, dtype}, [&] {
+    return add({.kind = Kind::apply, .dtype = dtype, .operands = {value}, .op = Op::cast});
+  });
+}
+
+Ref KernelBuilder::apply(Op op, DType dtype, std::vector<Ref> operands) {
+  if (op == Op::copy || op == Op::cast) return cast(operands[0], dtype);
+  if (op == Op::select) {
+    return add({.kind = Kind::apply, .dtype = dtype, .operands = std::move(operands), .op = op});
+  }
+  for (Ref& operand : operands) operand = cast(operand, graph::compute_dtype(code_[operand].dtype));
+  const DType wide = graph::compute_dtype(dtype);
+  return cast(add({.kind = Kind::apply, .dtype = wide, .operands = std::move(operands), .op = op}),
+              dtype);
+}
+
+Ref KernelBuilder::load(ValueId array, DType dtype, const Index& address) {
+  return shared(loads_, {array, address}, [&] {
+    Instruction load = addressed(Kind::load, dtype, address);
+    load.array = array;
+    return add(std::move(load));
+  });
+}
+
+Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
+                          const Index& position) {
+  Instruction reduce{
+      .kind = Kind::reduce, .dtype = graph::compute_dtype(dtype), .combiner = combiner};
+  reduce.operands = {cast(element, graph::compute_dtype(code_[element].dtype))};
+  if (finds_position(combiner)) reduce.operands.push_back(integer(position));
+  return cast(add(std::move(reduce)), dtype);
+}
+
+void KernelBuilder::store(ValueId array, const Index& address, Ref value) {
+  Instruction store = addressed(Kind::store, code_[value].dtype, address);
+  store.array = array;
+  store.operands = {value};
+  add(std::move(store));
+}
+
+Kernel KernelBuilder::finish(Traversal traversal) {
+  return collapse_axes(traversal, axes_, std::move(code_));
+}
+
+}  // namespace sinter::passes

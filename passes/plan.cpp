@@ -1,0 +1,33 @@
+#include "passes/plan.hpp"
+
+#include "passes/assign_memory.hpp"
+#include "passes/expand_calls.hpp"
+#include "passes/make_step.hpp"
+#include "passes/merge_common.hpp"
+#include "passes/place_operands.hpp"
+#include "passes/simplify.hpp"
+#include "passes/verify.hpp"
+
+namespace sinter::passes {
+
+Plan make_plan(Program program, const Options& options, const Hardware& hardware) {
+  program = verified("capture", std::move(program));
+  program = verified("expand_calls", expand_calls(std::move(program), options, hardware));
+  program = verified("simplify", simplify(std::move(program)));
+  program = verified("merge_common", merge_common(std::move(program)));
+  program = verified("prune", prune(std::move(program)));
+  program = verified("place_operands", place_operands(std::move(program)));
+
+  const Fusion fusion = fuse(program, options, hardware);
+  Plan plan{std::move(program), fusion.roots};
+  for (const Group& group : fusion.groups) {
+    plan.steps.push_back(make_step(plan.program, fusion, group, hardware));
+  }
+  for (const ValueId output : plan.program.outputs) {
+    plan.outputs.push_back(alias(plan.program, output));
+  }
+  assign_memory(plan);
+  return verified(std::move(plan));
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include <sinter/eval.hpp>
+
+#include "passes/alias.hpp"
+#include "passes/reason.hpp"
+#include "passes/schedule.hpp"
+
+namespace sinter::passes {
+
+struct KernelStep {
+  Kernel kernel;
+  std::variant<CpuSchedule, GpuSchedule> schedule;
+};
+
+/// `c = a × b` for each of `batch` pairs of an `m × k` and a `k × n` matrix. `c` is row-major.
+struct GemmStep {
+  DType dtype;
+  std::int64_t batch, m, n, k;
+  Matrices a, b;
+  ValueId c;
+};
+
+/// Batch normalisation of row-major `(outer, channels, inner)` elements.
+struct BatchNormStep {
+  DType dtype;
+  std::int64_t outer, channels, inner;
+  double eps;
+  Alias x, gamma, beta;
+  ValueId y, mean, inv_std;
+};
+
+/// A block of memory that a plan uses.
+enum class SlotId : std::uint32_t {};
+
+struct Slot {
+  std::int64_t bytes = 0;
+  std::optional<InputId> input = {};  ///< The input that supplies it; otherwise it is allocated.
+};
+
+struct Step {
+  std::variant<KernelStep, GemmStep, BatchNormStep> work;
+  std::string name = {};
+  std::vector<ValueId> computed = {};
+  std::vector<ValueId> reads = {};
+  std::vector<ValueId> writes = {};
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  std::int64_t workspace_bytes = 0;
+  std::optional<SlotId> workspace = {};
+};
+
+/// Everything needed to evaluate a program, but for the memory itself.
+struct Plan {
+  Program program;  ///< After the passes.
+  PerValue<Reason> reasons;
+  std::vector<Step> steps = {};
+  std::vector<Alias> outputs = {};
+  Table<SlotId, Slot> slots = {};
+  PerValue<SlotId> slot_of = {};  ///< For inputs and the values that steps write.
+};
+
+/// Runs all the passes.
+Plan make_plan(Program program, const Options& options, const Hardware& hardware);
+
+}  // namespace sinter::passes

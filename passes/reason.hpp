@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sinter::passes {
+
+/// Why a value is not simply computed inside whatever uses it.
+enum class Reason : std::uint8_t {
+  none,
+  requested,
+  from_library,
+  for_library,
+  reduction,
+  unfused,
+  costly_to_repeat,
+  over_budget,
+  tangled_indices,
+  different_extents,
+  other_element,
+  different_direction,
+  split_reduction,
+  cycle,
+};
+
+/// The reason as the end of the sentence "It goes through memory because …".
+constexpr std::string_view describe(Reason reason) {
+  switch (reason) {
+    case Reason::none: return "";
+    case Reason::requested: return "it is a result";
+    case Reason::from_library: return "a library call writes it";
+    case Reason::for_library: return "a library call reads it";
+    case Reason::reduction: return "it is a reduction that another kernel reads";
+    case Reason::unfused: return "fusion is off";
+    case Reason::costly_to_repeat: return "computing it for each use would cost more";
+    case Reason::over_budget: return "the kernel would be too large";
+    case Reason::tangled_indices: return "too many reshapes lie between it and its reader";
+    case Reason::different_extents: return "its reader runs over different extents";
+    case Reason::other_element: return "its reader needs elements that other threads compute";
+    case Reason::different_direction:
+      return "its reader reduces across memory in another direction";
+    case Reason::split_reduction: return "the reduction is split over the whole device";
+    case Reason::cycle: return "another step must run between it and its reader";
+  }
+  return "";
+}
+
+}  // namespace sinter::passes

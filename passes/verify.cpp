@@ -1,0 +1,120 @@
+#include "passes/verify.hpp"
+
+#include <atomic>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "passes/coordinates.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using Kind = Instruction::Kind;
+
+std::atomic<bool> verifying{false};
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(rule);
+}
+
+void check_map(const Program& program, const Value& value, graph::Op op) {
+  require(std::ssize(value.operands) == info(op).arity, "an op has the wrong number of operands");
+  const DType last = program[value.operands.back()].dtype;
+  require(info(op).accepts(graph::category(last)), "an op does not accept its operands' dtype");
+  for (std::size_t i = 0; i < value.operands.size(); ++i) {
+    const Value& operand = program[value.operands[i]];
+    require(operand.dtype == (op == graph::Op::select && i == 0 ? bool_ : last),
+            "an op's operands differ in dtype");
+    require(graph::try_broadcast(operand.shape, value.shape) == value.shape,
+            "an operand does not broadcast to its user");
+  }
+}
+
+void check_view(const Value& view, const Value& operand) {
+  require(view.dtype == operand.dtype, "a view changes dtype");
+  if (is<graph::Reshape>(view.recipe)) {
+    require(view.size() == operand.size(), "a reshape changes size");
+    return;
+  }
+  require(view.as<graph::View>()->picks.size() == operand.shape.size(), "a view misses an axis");
+  const Coordinates picked = operand_coordinates(view, operand, variables(view.shape));
+  for (std::size_t axis = 0; axis < picked.size(); ++axis) {
+    const auto [low, high] = picked[axis].range();
+    require(low >= 0 && high < operand.shape[axis], "a view leaves its operand");
+  }
+}
+
+void check(const Program& program, ValueId id) {
+  const Value& value = program[id];
+  for (const ValueId operand : value.operands) require(operand < id, "an operand follows its user");
+  if (const auto* map = value.as<graph::Map>()) check_map(program, value, map->op);
+  if (graph::is_view(value.recipe)) check_view(value, program[value.operands[0]]);
+  if (const auto* reduce = value.as<graph::Reduce>()) {
+    require(value.size() == graph::element_count(program[value.operands[0]].shape, ~reduce->axes),
+            "a reduction has the wrong size");
+  }
+}
+
+void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {
+  if (access.displacement) return;
+  Index address = access.address.offset;
+  for (std::size_t axis = 0; axis < kernel.extents.size(); ++axis) {
+    address += Index::variable(axis, kernel.extents[axis]) * access.address.strides[axis];
+  }
+  const auto [low, high] = address.range();
+  const std::int64_t bytes = plan.slots[plan.slot_of[access.array]].bytes;
+  require(low >= 0 && (high + 1) * itemsize(access.dtype) <= bytes, "an address leaves its slot");
+}
+
+void check(const Plan& plan, const Kernel& kernel) {
+  for (const Ref ref : kernel.code.ids()) {
+    const Instruction& instruction = kernel[ref];
+    instruction.for_each_input([&](Ref input) {
+      require(input < ref && kernel[input].kind != Kind::store, "an instruction has a bad input");
+    });
+    if (instruction.accesses_memory()) check_bounds(plan, kernel, instruction);
+  }
+  require((kernel.sweeps() == 0) == (kernel.traversal == Traversal::elementwise),
+          "a kernel's sweeps do not match its axes");
+}
+
+}  // namespace
+
+void set_verifying(bool on) { verifying = on; }
+
+Program verified(const char* pass, Program program) {
+  if (!verifying) return program;
+  for (const ValueId id : program.values.ids()) {
+    try {
+      check(program, id);
+    } catch (const std::logic_error& error) {
+      throw std::logic_error(
+          fmt::format("after {}, at value {}: {}", pass, number(id), error.what()));
+    }
+  }
+  return program;
+}
+
+Plan verified(Plan plan) {
+  if (!verifying) return plan;
+  Table<SlotId, std::optional<ValueId>> last_written(plan.slots.size());
+  const auto require_intact = [&](ValueId id) {
+    const auto& content = last_written[plan.slot_of[id]];
+    require(is<graph::Stored>(plan.program[id].recipe) ? !content : content == id,
+            "a value is read from a slot that does not hold it");
+  };
+  for (const Step& step : plan.steps) {
+    if (const auto* work = std::get_if<KernelStep>(&step.work)) check(plan, work->kernel);
+    for (const ValueId read : step.reads) require_intact(read);
+    for (const ValueId write : step.writes) {
+      const std::optional<InputId> input = plan.slots[plan.slot_of[write]].input;
+      require(!input || plan.program.inputs[*input].expendable, "a held input is overwritten");
+      last_written[plan.slot_of[write]] = write;
+    }
+  }
+  for (const Alias& output : plan.outputs) require_intact(output.base);
+  return plan;
+}
+
+}  // namespace sinter::passes
