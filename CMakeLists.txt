@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(sinter VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A C++20 array library and fusing compiler for NVIDIA GPUs")
+
+option(SINTER_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
+option(SINTER_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SINTER_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SINTER_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SINTER_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
+                    $<$<BOOL:${SINTER_WARNINGS_AS_ERRORS}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # It misfires inside std::string.
+endif()
+
+add_library(sinter SHARED)
+add_library(sinter::sinter ALIAS sinter)
+set_target_properties(sinter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(sinter PUBLIC cxx_std_20)
+target_include_directories(sinter
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${PROJECT_SOURCE_DIR})
+# Each operation must round by itself, so nothing may contract into an FMA.
+target_compile_options(sinter PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
+                       -fno-semantic-interposition)
+target_link_libraries(sinter PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
+                      ${CMAKE_DL_LIBS})
+
+add_subdirectory(graph)
+add_subdirectory(passes)
+add_subdirectory(backend)
+add_subdirectory(io)
+include(cmake/Install.cmake)
+
+if(SINTER_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SINTER_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(SINTER_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,47 @@
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedPrelude.cmake)
+set(scalar ${PROJECT_SOURCE_DIR}/graph/scalar)
+sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
+  ${scalar}/types.hpp ${scalar}/real.hpp ${scalar}/complex.hpp ${scalar}/combiners.hpp
+  ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude.cuh)
+
+target_sources(sinter PRIVATE
+  block_cache.cpp
+  counters.cpp
+  cpu/cpu_backend.cpp
+  cpu/gemm.cpp
+  cpu/interpreter.cpp
+  cpu/move_loops.cpp
+  cpu/op_loops.cpp
+  cpu/reducers.cpp
+  cpu/tile_access.cpp
+  cpu/tile_program.cpp
+  cpu/vector_math.cpp
+  devices.cpp
+  eval.cpp
+  inspect.cpp
+  transfer.cpp
+  # Writing CUDA source needs no toolkit.
+  cuda/codegen.cpp
+  cuda/section_writer.cpp
+  cuda/signature.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
+)
+
+if(SINTER_HAS_CUDA)
+  target_sources(sinter PRIVATE
+    cuda/cublas.cpp
+    cuda/cuda_backend.cpp
+    cuda/cudnn.cpp
+    cuda/driver.cpp
+    cuda/kernels.cpp
+    cuda/memory_pool.cpp
+    cuda/nvrtc.cpp
+    cuda/shared_library.cpp
+  )
+  # Headers only: the libraries are opened at run time.
+  target_include_directories(sinter SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
+                             $<$<BOOL:${SINTER_CUDNN_INCLUDE_DIR}>:${SINTER_CUDNN_INCLUDE_DIR}>)
+  target_compile_definitions(sinter PRIVATE SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+else()
+  target_sources(sinter PRIVATE cuda/without_toolkit.cpp)
+endif()

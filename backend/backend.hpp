@@ -1,0 +1,64 @@
+// What evaluation needs from a device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "graph/node.hpp"
+#include "passes/plan.hpp"
+
+namespace sinter::backend {
+
+/// The memory of one run of a plan.
+struct Bindings {
+  const passes::Plan& plan;
+  passes::Table<passes::SlotId, graph::BufferRef> slots;
+
+  /// The address of an element of the array that holds `value`.
+  std::byte* at(passes::ValueId value, std::int64_t element = 0) const {
+    return slots[plan.slot_of[value]]->data + element * itemsize(plan.program[value].dtype);
+  }
+  std::byte* at(const passes::Alias& alias) const { return at(alias.base, alias.layout.offset); }
+};
+
+/// Starts a prepared step. It may refer to the step, and so must not outlive the plan.
+using Launch = std::function<void(const Bindings&)>;
+
+/// One device. Its work runs in the order in which it is started.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  virtual std::string name() const = 0;
+  virtual const passes::Hardware& hardware() const = 0;
+
+  /// Uninitialised memory, aligned for any vector access; throws `OutOfMemory`.
+  virtual graph::BufferRef allocate(std::int64_t bytes) = 0;
+
+  /// Copies from the host, which may reuse its bytes on return.
+  virtual void upload(std::byte* destination, std::span<const std::byte> source) = 0;
+
+  /// Copies to the host once earlier work has finished, and waits.
+  virtual void download(std::span<std::byte> destination, const std::byte* source) = 0;
+
+  /// Does all that a step needs before it can start, such as compiling. Needs the evaluation lock.
+  virtual Launch prepare(const passes::Step& step, const Options& options) = 0;
+
+  /// Waits for all work started so far.
+  virtual void synchronize() = 0;
+};
+
+/// The back end of a device, started on first use and never destroyed. Throws `DeviceError`.
+Backend& backend_for(Device device);
+
+/// Guards the parts of nodes that evaluation changes, and the order in which steps start.
+std::mutex& evaluation_lock();
+
+}  // namespace sinter::backend

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace sinter::backend {
+
+/// The live figures behind `stats()`.
+struct Counters {
+  std::atomic<std::int64_t> launches = 0;
+  std::atomic<std::int64_t> compilations = 0;
+  std::atomic<std::int64_t> plan_misses = 0;
+  std::atomic<std::int64_t> bytes_in_use = 0;
+  std::atomic<std::int64_t> peak_bytes = 0;
+
+  /// Records memory taken, or given back if `bytes` is negative.
+  void count_bytes(std::int64_t bytes);
+};
+
+extern Counters counters;
+
+}  // namespace sinter::backend

@@ -1,0 +1,66 @@
+#include "backend/cpu/cpu_backend.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "backend/block_cache.hpp"
+#include "backend/cpu/gemm.hpp"
+#include "backend/cpu/interpreter.hpp"
+
+namespace sinter::cpu {
+namespace {
+
+std::int64_t physical_memory() {
+  return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+}
+
+void* acquire(std::int64_t bytes) {
+  // The kernel may promise more memory than it has, and then kill the process that uses it.
+  if (bytes > physical_memory()) return nullptr;
+  constexpr std::size_t huge_page = 2 << 20;
+  const auto size = static_cast<std::size_t>(bytes);
+  const bool is_large = size >= 2 * huge_page;
+  void* block = nullptr;
+  if (posix_memalign(&block, is_large ? huge_page : 64, size) != 0) return nullptr;
+  if (is_large) madvise(block, size, MADV_HUGEPAGE);  // Only a hint, so failure is harmless.
+  return block;
+}
+
+class CpuBackend final : public backend::Backend {
+ public:
+  std::string name() const override {
+    return fmt::format("CPU ({} threads)", omp_get_max_threads());
+  }
+  const passes::Hardware& hardware() const override { return hardware_; }
+  graph::BufferRef allocate(std::int64_t bytes) override { return cache_.allocate(bytes); }
+
+  void upload(std::byte* destination, std::span<const std::byte> source) override {
+    std::ranges::copy(source, destination);
+  }
+
+  void download(std::span<std::byte> destination, const std::byte* source) override {
+    std::copy_n(source, destination.size(), destination.begin());
+  }
+
+  backend::Launch prepare(const passes::Step& step, const Options& /*options*/) override {
+    if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) return prepare_gemm(*gemm);
+    return prepare_kernel(std::get<passes::KernelStep>(step.work));
+  }
+
+  void synchronize() override {}
+
+ private:
+  passes::Hardware hardware_;
+  backend::BlockCache cache_{Device::cpu(), {acquire, std::free}, physical_memory() / 8};
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Backend> make_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace sinter::cpu

@@ -1,0 +1,267 @@
+#include "backend/cpu/interpreter.hpp"
+
+#include <algorithm>
+
+#include <omp.h>
+
+#include "backend/cpu/tile_access.hpp"
+#include "backend/cpu/tile_program.hpp"
+
+namespace sinter::cpu {
+namespace {
+
+using graph::ceil_div;
+using passes::CpuSchedule;
+using passes::Instruction;
+using passes::Kernel;
+using passes::Level;
+using passes::Ref;
+using passes::Table;
+using Kind = Instruction::Kind;
+
+constexpr std::int64_t work_for_a_thread = 100000;  // In instructions times elements.
+
+// Uninitialised memory in whole cache lines.
+class Scratch {
+ public:
+  struct alignas(64) Line {
+    std::array<std::byte, 64> bytes;
+  };
+  static std::int64_t rounded(std::int64_t bytes) { return ceil_div(bytes, 64) * 64; }
+
+  explicit Scratch(std::int64_t bytes)
+      : lines_(
+            std::make_unique_for_overwrite<Line[]>(static_cast<std::size_t>(rounded(bytes) / 64))) {
+  }
+  std::byte* at(std::int64_t offset) const {
+    return reinterpret_cast<std::byte*>(lines_.get()) + offset;
+  }
+
+ private:
+  std::unique_ptr<Line[]> lines_;
+};
+
+// What all the threads of one launch share.
+struct Job {
+  Job(const Kernel& code, const TileProgram& compiled, const CpuSchedule& chosen,
+      const backend::Bindings& memory)
+      : kernel(code), program(compiled), schedule(chosen), row_length(code.row_length()) {
+    std::int64_t widest = 1;
+    for (const Instruction& instruction : kernel.code) {
+      widest = std::max(widest, itemsize(instruction.dtype));
+      accesses.add(instruction.has_address() ? TileAccess(kernel, instruction, schedule.by_column)
+                                             : TileAccess());
+      arrays.add(instruction.accesses_memory()
+                     ? memory.at(instruction.array, instruction.address.offset)
+                     : nullptr);
+    }
+    // The extra line keeps registers from falling into the same cache sets.
+    register_bytes = Scratch::rounded(schedule.tile_rows * schedule.tile_length * widest) + 64;
+    state_bytes = Scratch::rounded(schedule.tile_rows * passes::state_bytes);
+  }
+
+  std::int64_t all_states_bytes() const {
+    return state_bytes * static_cast<std::int64_t>(program.reductions);
+  }
+  std::byte* states_of(const TileOp& op, std::byte* all) const {
+    return all + state_bytes * static_cast<std::int64_t>(op.reduction);
+  }
+
+  const Kernel& kernel;
+  const TileProgram& program;
+  const CpuSchedule& schedule;
+  std::int64_t row_length;
+  Table<Ref, TileAccess> accesses;
+  Table<Ref, std::byte*> arrays;
+  std::int64_t register_bytes = 0;
+  std::int64_t state_bytes = 0;  // For one reduction over one tile's rows.
+};
+
+// One thread's registers, and the running of tiles in them.
+class Worker {
+ public:
+  explicit Worker(const Job& job)
+      : job_(job),
+        registers_(job.register_bytes * static_cast<std::int64_t>(job.program.registers)),
+        states_(job.all_states_bytes()),
+        values_(job.program.variables) {
+    const std::int64_t capacity = job.schedule.tile_rows * job.schedule.tile_length;
+    for (const TileOp& op : job.program.sections[0].ops) {
+      run(op, {});
+      fill(home(op), values_[op.result], itemsize(job.kernel[op.instruction].dtype), capacity);
+      values_[op.result] = home(op);
+    }
+  }
+
+  void run_rows(Span rows) {
+    for (const TileSection& section : job_.program.sections | std::views::drop(1)) {
+      if (section.level == Level::row) {
+        run(section, {rows, {}});
+      } else {
+        sweep(section, rows, {0, job_.row_length}, states_.at(0));
+        finish(section, rows, states_.at(0));
+      }
+    }
+  }
+
+  // A split kernel has one sweep, with a row section on each side of it.
+  void run_part(Span rows, Span elements, std::byte* states) {
+    for (const TileOp& op : job_.program.sections[1].ops) {
+      if (job_.kernel[op.instruction].kind != Kind::store) run(op, {rows, {}});
+    }
+    sweep(job_.program.sections[2], rows, elements, states);
+  }
+
+  void join_parts(Span rows, std::byte* parts) {
+    const std::vector<TileSection>& sections = job_.program.sections;
+    for_each_reduction(sections[2], [&](const TileOp& op) {
+      for (std::int64_t part = 1; part < job_.schedule.splits; ++part) {
+        op.reducer.merge(job_.states_of(op, parts),
+                         job_.states_of(op, parts + part * job_.all_states_bytes()), rows.count);
+      }
+    });
+    run(sections[1], {rows, {}});
+    finish(sections[2], rows, parts);
+    run(sections[3], {rows, {}});
+  }
+
+ private:
+  std::byte* home(const TileOp& op) const {
+    return registers_.at(job_.register_bytes * static_cast<std::int64_t>(op.home));
+  }
+
+  template <class Visit>
+  void for_each_reduction(const TileSection& section, Visit&& visit) const {
+    for (const TileOp& op : section.ops) {
+      if (job_.kernel[op.instruction].kind == Kind::reduce) visit(op);
+    }
+  }
+
+  void sweep(const TileSection& section, Span rows, Span elements, std::byte* states) {
+    const CpuSchedule& schedule = job_.schedule;
+    const std::int64_t end = elements.first + elements.count;
+    for_each_reduction(section, [&](const TileOp& op) {
+      op.reducer.clear(job_.states_of(op, states), rows.count);
+    });
+    for (const TileOp& op : section.spreads) {
+      // These serve a last, shorter tile too, since a tile of several rows is never cut short by
+      // row.
+      spread(home(op), values_[op.inputs[0]], itemsize(job_.kernel[op.instruction].dtype),
+             {rows, {0, schedule.tile_length}}, schedule.by_column);
+      values_[op.result] = home(op);
+    }
+    running_states_ = states;
+    for (std::int64_t first = elements.first; first < end; first += schedule.tile_length) {
+      run(section, {rows, {first, std::min(schedule.tile_length, end - first)}});
+    }
+  }
+
+  void finish(const TileSection& section, Span rows, std::byte* states) {
+    for_each_reduction(section, [&](const TileOp& op) {
+      op.reducer.finish(home(op), job_.states_of(op, states), rows.count);
+      values_[op.result] = home(op);
+    });
+  }
+
+  void run(const TileSection& section, const Tile& tile) {
+    for (const TileOp& op : section.ops) run(op, tile);
+  }
+
+  void run(const TileOp& op, const Tile& tile) {
+    const Instruction& instruction = job_.kernel[op.instruction];
+    const TileAccess& access = job_.accesses[op.instruction];
+    std::byte* array = job_.arrays[op.instruction];
+    LoopInputs inputs{};
+    std::ranges::transform(op.inputs, inputs.begin(),
+                           [&](Variable input) { return values_[input]; });
+    values_[op.result] = home(op);
+
+    switch (instruction.kind) {
+      case Kind::parameter:
+        values_[op.result] = reinterpret_cast<const std::byte*>(instruction.literal.bits.data());
+        break;
+      case Kind::coordinate:
+        access.write_offsets(home(op), instruction.address.offset, tile);
+        break;
+      case Kind::apply: op.loop(home(op), inputs, tile.size()); break;
+      case Kind::load:
+        if (instruction.displacement) {
+          access.gather(home(op), array, inputs[0], tile);
+        } else if (const auto start = access.dense_start(tile)) {
+          values_[op.result] = array + *start * itemsize(instruction.dtype);
+        } else {
+          access.load(home(op), array, tile);
+        }
+        break;
+      case Kind::reduce:
+        (job_.schedule.by_column ? op.reducer.take_columns : op.reducer.take_rows)(
+            job_.states_of(op, running_states_),
+            {inputs[0], inputs[1], tile.rows.count, tile.elements.count});
+        break;
+      case Kind::store:
+        if (instruction.displacement) {
+          access.scatter(array, values_[op.inputs[0]], inputs[1], tile);
+        } else {
+          access.store(array, values_[op.inputs[0]], tile);
+        }
+        break;
+    }
+  }
+
+  const Job& job_;
+  Scratch registers_;
+  Scratch states_;
+  std::byte* running_states_ = nullptr;
+  Table<Variable, const std::byte*> values_;  // A dense load points into its array.
+};
+
+void run(const Job& job) {
+  const CpuSchedule& schedule = job.schedule;
+  const std::int64_t rows = job.kernel.rows();
+  const std::int64_t blocks = ceil_div(rows, schedule.tile_rows);
+  const std::int64_t tasks = blocks * schedule.splits;
+  const std::int64_t work =
+      rows * job.row_length / (work_for_a_thread / std::ssize(job.kernel.code) + 1);
+  const int threads =
+      static_cast<int>(std::clamp<std::int64_t>(std::min(work, tasks), 1, omp_get_max_threads()));
+
+  // Allocated out here, since an exception cannot leave a parallel region.
+  std::vector<Worker> workers;
+  workers.reserve(static_cast<std::size_t>(threads));
+  while (std::ssize(workers) < threads) workers.emplace_back(job);
+  const auto rows_of = [&](std::int64_t block) {
+    const std::int64_t first = block * schedule.tile_rows;
+    return Span{first, std::min(schedule.tile_rows, rows - first)};
+  };
+  const auto in_parallel = [&](std::int64_t count, auto&& body) {
+#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
+    for (std::int64_t i = 0; i < count; ++i)
+      body(workers[static_cast<std::size_t>(omp_get_thread_num())], i);
+  };
+
+  if (schedule.splits == 1) {
+    return in_parallel(
+        blocks, [&](Worker& worker, std::int64_t block) { worker.run_rows(rows_of(block)); });
+  }
+  const Scratch parts(tasks * job.all_states_bytes());
+  const std::int64_t part_length = ceil_div(job.row_length, schedule.splits);
+  in_parallel(tasks, [&](Worker& worker, std::int64_t task) {
+    const std::int64_t first = task % schedule.splits * part_length;
+    worker.run_part(rows_of(task / schedule.splits),
+                    {first, std::min(part_length, job.row_length - first)},
+                    parts.at(task * job.all_states_bytes()));
+  });
+  in_parallel(blocks, [&](Worker& worker, std::int64_t block) {
+    worker.join_parts(rows_of(block), parts.at(block * schedule.splits * job.all_states_bytes()));
+  });
+}
+
+}  // namespace
+
+backend::Launch prepare_kernel(const passes::KernelStep& step) {
+  const auto& schedule = std::get<CpuSchedule>(step.schedule);
+  const TileProgram& program = compile(step.kernel, schedule.hold_rows);
+  return [&](const backend::Bindings& memory) { run(Job(step.kernel, program, schedule, memory)); };
+}
+
+}  // namespace sinter::cpu

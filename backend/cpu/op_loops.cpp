@@ -1,0 +1,75 @@
+#include "backend/cpu/loops.hpp"
+#include "backend/cpu/simd.hpp"
+#include "graph/scalar/complex.hpp"
+#include "graph/scalar_type.hpp"
+
+namespace sinter::cpu {
+namespace {
+
+using graph::Category;
+using graph::Op;
+
+template <Op op>
+struct Function;
+
+#define SINTER_FUNCTION(name, ...)              \
+  template <>                                   \
+  struct Function<Op::name> {                   \
+    template <class... T>                       \
+    static SINTER_FN auto call(T... operands) { \
+      return scalar::name(operands...);         \
+    }                                           \
+  };
+SINTER_OPS(SINTER_FUNCTION)
+#undef SINTER_FUNCTION
+
+// The compiler vectorises bytes, but not `bool`.
+template <class T>
+using InMemory = std::conditional_t<scalar::is_bool<T>, scalar::u8, T>;
+
+template <Op op, class T>
+SINTER_FN void apply(void* results, const LoopInputs& inputs, std::int64_t count) {
+  const auto* __restrict a = static_cast<const InMemory<T>*>(inputs[0]);
+  if constexpr (info(op).arity == 1) {
+    auto* __restrict out = static_cast<InMemory<decltype(Function<op>::call(T{}))>*>(results);
+    for (std::int64_t i = 0; i < count; ++i) out[i] = Function<op>::call(T(a[i]));
+  } else {
+    const auto* __restrict b = static_cast<const InMemory<T>*>(inputs[1]);
+    auto* __restrict out = static_cast<InMemory<decltype(Function<op>::call(T{}, T{}))>*>(results);
+    for (std::int64_t i = 0; i < count; ++i) out[i] = Function<op>::call(T(a[i]), T(b[i]));
+  }
+}
+
+template <class T>
+constexpr Category category_of = scalar::is_complex<T> ? Category::complex
+                                 : scalar::is_float<T> ? Category::floating
+                                 : scalar::is_bool<T>  ? Category::boolean
+                                                       : Category::integer;
+
+template <Op op>
+Loop loop_for(DType dtype) {
+  return graph::visit_dtype(dtype, []<class T>(std::type_identity<T>) -> Loop {
+    if constexpr (scalar::is_half<T> || !info(op).accepts(category_of<T>)) {
+      return nullptr;
+    } else if constexpr (scalar::is_complex<T> || info(op).cost > 10) {
+      return Widths<apply<op, T>>::baseline;  // These do not vectorise, so one copy will do.
+    } else {
+      return widest<apply<op, T>>();
+    }
+  });
+}
+
+}  // namespace
+
+Loop op_loop(Op op, DType dtype) {
+  if (const Loop from_library = vector_math_loop(op, dtype)) return from_library;
+  switch (op) {
+#define SINTER_CASE(name, ...) \
+  case Op::name: return loop_for<Op::name>(dtype);
+    SINTER_OPS(SINTER_CASE)
+#undef SINTER_CASE
+    default: return nullptr;
+  }
+}
+
+}  // namespace sinter::cpu

@@ -1,0 +1,75 @@
+// Moves a tile between strided memory and a dense register.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "passes/kernel.hpp"
+
+namespace sinter::cpu {
+
+/// Consecutive row-major positions over some axes.
+struct Span {
+  std::int64_t first = 0;
+  std::int64_t count = 1;
+};
+
+/// Positions along a kernel's kept axes and along its reduced ones.
+struct Tile {
+  Span rows;
+  Span elements;
+
+  std::int64_t size() const { return rows.count * elements.count; }
+};
+
+/// One instruction's address, ready to be followed over any tile. Offsets are in elements, and
+/// leave out the address's own.
+class TileAccess {
+ public:
+  TileAccess() = default;
+  TileAccess(const passes::Kernel& kernel, const passes::Instruction& instruction, bool by_column);
+
+  /// Where the tile starts, if it lies in memory just as it would in a register.
+  std::optional<std::int64_t> dense_start(const Tile& tile) const;
+
+  void load(std::byte* tile_data, const std::byte* array, const Tile& tile) const;
+  void store(std::byte* array, const std::byte* tile_data, const Tile& tile) const;
+
+  /// The same, with each element's address moved by its displacement.
+  void gather(std::byte* tile_data, const std::byte* array, const void* displacements,
+              const Tile& tile) const;
+  void scatter(std::byte* array, const std::byte* tile_data, const void* displacements,
+               const Tile& tile) const;
+
+  /// Writes each element's offset plus `base`, as int64.
+  void write_offsets(std::byte* tile_data, std::int64_t base, const Tile& tile) const;
+
+ private:
+  struct Axis {
+    std::int64_t extent;
+    std::int64_t stride;
+  };
+  using Axes = std::vector<Axis>;  // Innermost first.
+
+  static std::int64_t offset_of(const Axes& axes, std::int64_t position);
+  template <class Visit>
+  static void for_each_run(const Axes& axes, Span span, Visit&& visit);
+  template <class Visit>
+  void for_each_run(const Tile& tile, Visit&& visit) const;
+
+  Axes inner_;  // The axes along which a register's neighbours differ.
+  Axes outer_;
+  bool by_column_ = false;
+  std::int64_t width_ = 0;
+};
+
+/// Writes `count` copies of one element of `width` bytes.
+void fill(std::byte* destination, const void* element, std::int64_t width, std::int64_t count);
+
+/// Repeats each of a tile's row values along its row.
+void spread(std::byte* tile_data, const std::byte* row_values, std::int64_t width, const Tile& tile,
+            bool by_column);
+
+}  // namespace sinter::cpu

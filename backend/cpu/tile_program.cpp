@@ -1,0 +1,122 @@
+#include "backend/cpu/tile_program.hpp"
+
+#include <map>
+
+#include "backend/counters.hpp"
+
+namespace sinter::cpu {
+namespace {
+
+using passes::Instruction;
+using passes::Kernel;
+using passes::Level;
+using passes::Ref;
+using passes::Table;
+using Kind = Instruction::Kind;
+
+Loop loop_of(const Kernel& kernel, const Instruction& apply) {
+  const DType operand = kernel[apply.operands.back()].dtype;
+  if (apply.op == graph::Op::select) return select_loop(operand);
+  if (apply.op == graph::Op::cast) return cast_loop(operand, apply.dtype);
+  return op_loop(apply.op, operand);
+}
+
+TileSection translate(const Kernel& kernel, const passes::Section& section, TileProgram& program) {
+  TileSection tiled{section.level, {}, {}};
+  std::map<Ref, Variable> spread;
+  const auto variable_for = [&](Ref input) {
+    if (section.level != Level::element || kernel[input].level != Level::row)
+      return Variable(input);
+    const auto [entry, is_new] = spread.try_emplace(input, Variable(program.variables));
+    if (is_new) tiled.spreads.push_back({input, Variable(program.variables++), {Variable(input)}});
+    return entry->second;
+  };
+  for (const Ref ref : section.code) {
+    const Instruction& instruction = kernel[ref];
+    TileOp op{ref, Variable(ref), {}};
+    instruction.for_each_input([&](Ref input) { op.inputs.push_back(variable_for(input)); });
+    if (instruction.kind == Kind::apply) op.loop = loop_of(kernel, instruction);
+    if (instruction.kind == Kind::reduce) {
+      op.reducer = reducer(instruction.combiner, kernel[instruction.operands[0]].dtype);
+      op.reduction = program.reductions++;
+    }
+    tiled.ops.push_back(std::move(op));
+  }
+  return tiled;
+}
+
+// Walks backwards, so that a variable takes a register at its last use and frees it where it is
+// defined. Few registers keep a tile's working set in the first-level cache.
+class RegisterAllocator {
+ public:
+  RegisterAllocator(const Kernel& kernel, TileProgram& program)
+      : kernel_(kernel), program_(program), home_(program.variables) {}
+
+  void run() {
+    // Uniform values are computed once for all tiles, so their registers are never shared.
+    for (const TileOp& op : program_.sections[0].ops) use(op.result);
+    for (TileSection& section : program_.sections | std::views::reverse) {
+      // What a sweep's loop needs on every turn, or yields after the last, spans the whole of it.
+      for (const TileOp& spread : section.spreads) use(spread.result);
+      for (TileOp& op : section.ops | std::views::reverse) {
+        if (kernel_[op.instruction].kind != Kind::store) op.home = use(op.result);
+        for (const Variable input : op.inputs) use(input);
+        if (section.level != Level::uniform && kernel_[op.instruction].kind != Kind::reduce)
+          release(op.result);
+      }
+      for (TileOp& spread : section.spreads) spread.home = use(spread.result);
+      for (const TileOp& spread : section.spreads) use(spread.inputs[0]);
+      for (const TileOp& spread : section.spreads) release(spread.result);
+      for (const TileOp& op : section.ops) {
+        if (kernel_[op.instruction].kind == Kind::reduce) release(op.result);
+      }
+    }
+  }
+
+ private:
+  Register use(Variable variable) {
+    std::optional<Register>& home = home_[variable];
+    if (home) return *home;
+    if (free_.empty()) return home.emplace(Register(program_.registers++));
+    home = free_.back();
+    free_.pop_back();
+    return *home;
+  }
+
+  void release(Variable variable) {
+    if (const auto home = std::exchange(home_[variable], std::nullopt)) free_.push_back(*home);
+  }
+
+  const Kernel& kernel_;
+  TileProgram& program_;
+  Table<Variable, std::optional<Register>> home_;
+  std::vector<Register> free_;
+};
+
+std::vector<std::uint32_t> structure_of(const Kernel& kernel, bool hold_rows) {
+  std::vector<std::uint32_t> key{hold_rows && kernel.sweeps() > 1 ? 1U : 0U};
+  const auto add = [&](auto... parts) { (key.push_back(static_cast<std::uint32_t>(parts)), ...); };
+  for (const Instruction& i : kernel.code) {
+    add(i.kind, i.dtype, i.op, i.combiner, i.level, i.operands.size(), i.displacement.has_value());
+    i.for_each_input(add);
+  }
+  return key;
+}
+
+}  // namespace
+
+const TileProgram& compile(const Kernel& kernel, bool hold_rows) {
+  static auto* const cache = new std::map<std::vector<std::uint32_t>, TileProgram>;
+  std::vector<std::uint32_t> key = structure_of(kernel, hold_rows);
+  if (const auto found = cache->find(key); found != cache->end()) return found->second;
+
+  TileProgram program{.sections = {}, .variables = kernel.code.size()};
+  for (const passes::Section& section : passes::sections(kernel, hold_rows)) {
+    program.sections.push_back(translate(kernel, section, program));
+  }
+  RegisterAllocator(kernel, program).run();
+  ++backend::counters.compilations;
+  return cache->emplace(std::move(key), std::move(program)).first->second;
+}
+
+}  // namespace sinter::cpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "backend/backend.hpp"
+#include "backend/cuda/driver.hpp"
+
+struct cublasContext;
+
+namespace sinter::cuda {
+
+/// Matrix products on one GPU. cuBLAS is loaded when the first is prepared.
+class Cublas {
+ public:
+  explicit Cublas(Queue queue) : queue_(queue) {}
+
+  backend::Launch prepare(const passes::GemmStep& gemm, const Options& options);
+
+ private:
+  Queue queue_;
+  cublasContext* handle_ = nullptr;
+};
+
+}  // namespace sinter::cuda

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+
+#include <cuda.h>
+
+#include "backend/cuda/shared_library.hpp"
+
+namespace sinter::cuda {
+
+inline constexpr const char* driver_file = "libcuda.so.1";
+
+/// The functions of the CUDA driver that Sinter calls.
+struct Driver {
+  SharedLibrary library{driver_file};
+  SINTER_IMPORT(cuInit);
+  SINTER_IMPORT(cuDriverGetVersion);
+  SINTER_IMPORT(cuGetErrorString);
+  SINTER_IMPORT(cuDeviceGet);
+  SINTER_IMPORT(cuDeviceGetCount);
+  SINTER_IMPORT(cuDeviceGetName);
+  SINTER_IMPORT(cuDeviceGetAttribute);
+  SINTER_IMPORT(cuDeviceTotalMem);
+  SINTER_IMPORT(cuDevicePrimaryCtxRetain);
+  SINTER_IMPORT(cuCtxPushCurrent);
+  SINTER_IMPORT(cuCtxPopCurrent);
+  SINTER_IMPORT(cuStreamCreate);
+  SINTER_IMPORT(cuStreamSynchronize);
+  SINTER_IMPORT(cuMemPoolCreate);
+  SINTER_IMPORT(cuMemPoolSetAttribute);
+  SINTER_IMPORT(cuMemPoolTrimTo);
+  SINTER_IMPORT(cuMemAllocFromPoolAsync);
+  SINTER_IMPORT(cuMemFreeAsync);
+  SINTER_IMPORT(cuMemsetD32Async);
+  SINTER_IMPORT(cuMemcpyHtoDAsync);
+  SINTER_IMPORT(cuMemcpyDtoHAsync);
+  SINTER_IMPORT(cuModuleLoadData);
+  SINTER_IMPORT(cuModuleGetFunction);
+  SINTER_IMPORT(cuLaunchKernel);
+};
+
+/// The driver, loaded on first use. Throws `DeviceError` if it is missing.
+const Driver& driver();
+
+/// The driver's words for a status.
+std::string describe(CUresult status);
+
+/// Throws `OutOfMemory` or `DeviceError`, saying that `doing` failed, unless `status` is success.
+void check(CUresult status, const char* doing);
+
+/// One GPU's primary context and the stream on which all its work runs.
+struct Queue {
+  CUcontext context;
+  CUstream stream;
+};
+
+/// Makes a context current on this thread, and restores the caller's own afterwards.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext context);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+};
+
+inline CUdeviceptr device_pointer(const void* pointer) {
+  return reinterpret_cast<CUdeviceptr>(pointer);
+}
+
+}  // namespace sinter::cuda

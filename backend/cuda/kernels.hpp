@@ -1,0 +1,28 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "backend/backend.hpp"
+#include "backend/cuda/codegen.hpp"
+#include "backend/cuda/driver.hpp"
+
+namespace sinter::cuda {
+
+/// Compiles, caches and launches one GPU's generated kernels.
+class Kernels {
+ public:
+  /// `counters` is device memory for `most_split_blocks` words.
+  Kernels(Queue queue, int architecture, void* counters);
+
+  backend::Launch prepare(const passes::Step& step, const Options& options);
+
+ private:
+  CUfunction function_for(const Generated& generated, bool fast_math);
+
+  Queue queue_;
+  int architecture_;
+  void* counters_;  // Zero between launches, since each kernel that counts leaves them so.
+  std::unordered_map<std::string, CUfunction> functions_;
+};
+
+}  // namespace sinter::cuda

@@ -1,0 +1,47 @@
+#include "backend/cuda/memory_pool.hpp"
+
+#include <limits>
+#include <utility>
+
+namespace sinter::cuda {
+
+MemoryPool::MemoryPool(int device_index, Queue queue) : queue_(queue) {
+  const ContextScope scope(queue.context);
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device_index};
+  check(driver().cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
+  // Left at its default, the pool would hand its memory back at every synchronisation.
+  cuuint64_t keep = std::numeric_limits<cuuint64_t>::max();
+  check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep),
+        "configuring the memory pool");
+}
+
+void* MemoryPool::acquire(std::int64_t bytes) {
+  check(std::exchange(failed_release_, CUDA_SUCCESS), "freeing memory");
+  const ContextScope scope(queue_.context);
+  CUdeviceptr block = 0;
+  const CUresult status = driver().cuMemAllocFromPoolAsync(&block, static_cast<std::size_t>(bytes),
+                                                           pool_, queue_.stream);
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
+    // What the pool gathered while it tried would otherwise be kept from everyone else.
+    check(driver().cuStreamSynchronize(queue_.stream), "waiting for the GPU");
+    check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
+    return nullptr;
+  }
+  check(status, "allocating memory");
+  return reinterpret_cast<void*>(block);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void MemoryPool::release(void* block) noexcept {
+  const Driver& api = driver();
+  CUresult status = api.cuCtxPushCurrent(queue_.context);
+  if (status == CUDA_SUCCESS) {
+    const CUresult freed = api.cuMemFreeAsync(device_pointer(block), queue_.stream);
+    const CUresult left = api.cuCtxPopCurrent(nullptr);
+    status = freed != CUDA_SUCCESS ? freed : left;
+  }
+  if (status != CUDA_SUCCESS) failed_release_ = status;
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,30 @@
+#include "backend/cuda/shared_library.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <sinter/error.hpp>
+
+namespace sinter::cuda {
+
+SharedLibrary::SharedLibrary(std::string file)
+    : file_(std::move(file)), handle_(dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ != nullptr) return;
+  problem_ = dlerror();
+  handle_ = dlopen(fmt::format("{}/{}", SINTER_TOOLKIT_LIBRARY_DIR, file_).c_str(),
+                   RTLD_NOW | RTLD_LOCAL);
+}
+
+void* SharedLibrary::function(const char* name) const {
+  if (handle_ == nullptr) {
+    throw DeviceError(
+        fmt::format("{} cannot be loaded ({}); install it or add its folder to LD_LIBRARY_PATH",
+                    file_, problem_));
+  }
+  void* found = dlsym(handle_, name);
+  if (found == nullptr)
+    throw DeviceError(fmt::format("{} lacks {}; install a newer version", file_, name));
+  return found;
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,62 @@
+#include "backend/cuda/signature.hpp"
+
+#include <bit>
+
+#include "backend/cuda/source_writer.hpp"
+
+namespace sinter::cuda {
+
+std::string Signature::declare(std::string_view type, std::string name, const Argument& argument) {
+  if (names_.insert(name).second) {
+    declarations_.push_back(fmt::format("{} {}", type, name));
+    arguments_.push_back(argument);
+  }
+  return name;
+}
+
+std::string Signature::number(std::string name, DType dtype, const graph::Literal& value) {
+  return declare(type_name(dtype), std::move(name), {.bytes = value});
+}
+
+std::string Signature::index(std::string name, std::int64_t value) {
+  return declare("Index", std::move(name),
+                 {.bytes = graph::make_literal(value, wide_index_ ? int64 : int32)});
+}
+
+std::string Signature::divisor(std::string name, std::int64_t extent) {
+  const auto by = static_cast<std::uint64_t>(extent);
+  graph::Literal fields{{by, 0}};
+  if (!wide_index_) {
+    // Granlund and Montgomery's round-up method, exact for numerators below 2^31.
+    const auto shift = static_cast<std::uint64_t>(std::bit_width(by - 1));
+    const std::uint64_t multiplier = (((1ULL << shift) - by) << 32) / by + 1;
+    fields.bits = {by | (multiplier << 32), shift};
+  }
+  return declare("Divisor<Index>", std::move(name), {.bytes = fields});
+}
+
+std::string Signature::array(passes::Ref ref, const passes::Instruction& access) {
+  const bool loads = access.kind == passes::Instruction::Kind::load;
+  return declare(
+      fmt::format("{}{}*", loads ? "const " : "", type_name(access.dtype)),
+      fmt::format("{}{}", loads ? "in" : "out", passes::number(ref)),
+      {.kind = Argument::Kind::array, .array = access.array, .offset = access.address.offset});
+}
+
+std::string Signature::workspace() {
+  return declare("Cell*", "workspace", {Argument::Kind::workspace});
+}
+
+std::string Signature::counters() {
+  return declare("u32*", "counters", {Argument::Kind::counters});
+}
+
+std::string Signature::stride(const passes::Affine& address, std::size_t axis) {
+  const std::int64_t value = address.strides[axis];
+  if (value == 0 || value == 1) return std::to_string(value);
+  const std::size_t set =
+      stride_sets_.try_emplace(address.strides, stride_sets_.size()).first->second;
+  return index(fmt::format("stride{}_{}", set, axis), value);
+}
+
+}  // namespace sinter::cuda

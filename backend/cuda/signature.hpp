@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "backend/cuda/codegen.hpp"
+
+namespace sinter::cuda {
+
+/// A kernel's parameters, each declared as it is first asked for, with the arguments to match.
+/// Each function returns the parameter's name.
+class Signature {
+ public:
+  explicit Signature(bool wide_index) : wide_index_(wide_index) {}
+
+  std::string number(std::string name, DType dtype, const graph::Literal& value);
+  std::string index(std::string name, std::int64_t value);
+  std::string divisor(std::string name, std::int64_t extent);
+
+  /// The pointer that a load or store goes through, with its offset already added.
+  std::string array(passes::Ref ref, const passes::Instruction& access);
+  std::string workspace();
+  std::string counters();
+
+  /// A stride of `address`: a literal if it is 0 or 1. Addresses with equal strides share theirs.
+  std::string stride(const passes::Affine& address, std::size_t axis);
+
+  const std::vector<std::string>& declarations() const { return declarations_; }
+  std::vector<Argument> take_arguments() { return std::move(arguments_); }
+
+ private:
+  std::string declare(std::string_view type, std::string name, const Argument& argument);
+
+  bool wide_index_;
+  std::set<std::string> names_;
+  std::map<std::vector<std::int64_t>, std::size_t> stride_sets_;
+  std::vector<std::string> declarations_;
+  std::vector<Argument> arguments_;
+};
+
+}  // namespace sinter::cuda

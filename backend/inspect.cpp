@@ -1,0 +1,84 @@
+#include <ostream>
+
+#include <sinter/inspect.hpp>
+
+#include "backend/backend.hpp"
+#include "backend/cuda/codegen.hpp"
+#include "backend/pending.hpp"
+#include "graph/operation.hpp"
+#include "passes/dot.hpp"
+#include "passes/explain.hpp"
+#include "passes/ownership.hpp"
+
+namespace sinter {
+namespace {
+
+// A GPU that is not here is taken to be as large as an H100, and to have cuDNN.
+passes::Hardware hardware_for(std::optional<Target> target, Device device) {
+  if (!target) return backend::backend_for(device).hardware();
+  if (!target->is_cuda()) return backend::backend_for(Device::cpu()).hardware();
+  return {target->architecture(), 132, [] { return true; }};
+}
+
+Step describe(const passes::Step& step, const passes::Hardware& hardware) {
+  Step described{StepKind::kernel, step.name, step.bytes_read, step.bytes_written, {}};
+  std::visit(graph::Overloaded{
+                 [&](const passes::KernelStep& work) {
+                   if (!hardware.is_gpu()) return;
+                   described.source = cuda::generate(work, step.name).complete_source();
+                 },
+                 [&](const passes::GemmStep&) { described.kind = StepKind::gemm; },
+                 [&](const passes::BatchNormStep&) { described.kind = StepKind::dnn; },
+             },
+             step.work);
+  return described;
+}
+
+}  // namespace
+
+Target Target::cuda(int architecture) {
+  if (architecture < 75 || architecture > 999) {
+    throw ValueError(fmt::format(
+        "Target::cuda: {} is not a supported architecture; give 75 or later, such as 90 for sm_90",
+        architecture));
+  }
+  return Target(architecture);
+}
+
+std::ostream& operator<<(std::ostream& out, StepKind kind) {
+  constexpr std::string_view names[] = {"kernel", "gemm", "dnn", "sort"};
+  return out << names[static_cast<std::size_t>(kind)];
+}
+
+std::string to_dot(const std::vector<Array>& arrays) {
+  const std::scoped_lock lock(backend::evaluation_lock());
+  std::vector<graph::NodeRef> nodes;
+  nodes.reserve(arrays.size());
+  for (const Array& array : arrays) nodes.push_back(graph::Access::node(array));
+  return passes::to_dot(passes::capture(nodes).program);
+}
+
+Plan plan(const std::vector<Array>& arrays, const Options& options, std::optional<Target> target) {
+  const graph::Operation operation("plan");
+  const std::scoped_lock lock(backend::evaluation_lock());
+  auto pending = backend::pending_by_device(arrays);
+  if (pending.size() > 1) {
+    graph::fail<DeviceError>("the arrays are on both {} and {}; plan for one device at a time",
+                             pending[0][0]->device, pending[1][0]->device);
+  }
+  const Device device = !pending.empty() ? pending[0][0]->device
+                        : arrays.empty() ? default_device()
+                                         : arrays[0].device();
+  const passes::Hardware hardware = hardware_for(target, device);
+  passes::Capture captured = passes::capture(pending.empty() ? pending.emplace_back() : pending[0]);
+  passes::settle_ownership(captured);
+  const passes::Plan made = make_plan(std::move(captured.program), options, hardware);
+
+  Plan shown;
+  for (const passes::Step& step : made.steps) shown.steps_.push_back(describe(step, hardware));
+  shown.explanation_ = passes::explain(made, hardware);
+  shown.dot_ = passes::to_dot(made, hardware);
+  return shown;
+}
+
+}  // namespace sinter

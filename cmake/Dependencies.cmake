@@ -1,0 +1,22 @@
+find_package(fmt 9 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+find_library(SINTER_OPENBLAS_LIBRARY openblas REQUIRED)
+find_path(SINTER_OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
+add_library(sinter_openblas INTERFACE IMPORTED)
+target_link_libraries(sinter_openblas INTERFACE ${SINTER_OPENBLAS_LIBRARY})
+target_include_directories(sinter_openblas INTERFACE ${SINTER_OPENBLAS_INCLUDE_DIR})
+
+set(SINTER_HAS_CUDA OFF)
+if(SINTER_CUDA)
+  find_package(CUDAToolkit 13 QUIET)
+  set(SINTER_HAS_CUDA ${CUDAToolkit_FOUND})
+endif()
+
+if(SINTER_HAS_CUDA)
+  find_path(SINTER_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  message(STATUS "Sinter: CUDA ${CUDAToolkit_VERSION}, cuDNN headers in ${SINTER_CUDNN_INCLUDE_DIR}")
+else()
+  message(STATUS "Sinter: building for the CPU alone, without the CUDA Toolkit 13")
+endif()

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+add_executable(sinter_tests ${sources})
+target_include_directories(sinter_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sinter_tests PRIVATE sinter fmt::fmt GTest::gmock)
+target_compile_definitions(sinter_tests PRIVATE SINTER_HAS_CUDA=$<BOOL:${SINTER_HAS_CUDA}>)
+# Tests compile far faster unoptimised, and their loops must round as the library's do.
+target_compile_options(sinter_tests PRIVATE -O0 -ffp-contract=off)
+gtest_discover_tests(sinter_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                     DISCOVERY_TIMEOUT 60)

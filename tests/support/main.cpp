@@ -1,0 +1,12 @@
+#include <gtest/gtest.h>
+
+#include <sinter/device.hpp>
+
+#include "passes/verify.hpp"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  sinter::passes::set_verifying(true);
+  sinter::set_default_device(sinter::Device::cpu());
+  return RUN_ALL_TESTS();
+}
