@@ -42,7 +42,7 @@ template <class Exception, class... Args>
 template <class T>
 struct ToStringFormatter : fmt::formatter<std::string_view> {
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::formatter<std::string_view>::format(to_string(value), context);
+    return fmt::format_to(context.out(), "{}", to_string(value));
   }
 };
 
