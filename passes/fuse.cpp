@@ -74,6 +74,11 @@ class Fuser {
         roots_[partner.root] = refusal;
       }
     }
+    if (!is<graph::Reduce>(program_[root].recipe)) return;
+    // What just joined the reduction may read values that have one element a row, and now fit.
+    for (const Read& read : std::vector(groups_[owner_[root].value()].reads)) {
+      if (read.reader != root && owner_[read.source]) try_merge(root, {read.source, true, 0});
+    }
   }
 
   std::vector<Partner> partners(ValueId root, const Group& group) {

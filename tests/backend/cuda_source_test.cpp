@@ -1,0 +1,83 @@
+// The generated CUDA, checked without a GPU.
+#include <set>
+
+#include <gmock/gmock.h>
+
+#include "backend/cuda/nvrtc.hpp"
+#include "tests/backend/schedule_cases.hpp"
+#include "tests/support/samples.hpp"
+
+namespace sinter::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+std::string source_of(const Array& result) {
+  return plan({result}, {}, Target::cuda(90)).steps().at(0).source;
+}
+
+TEST(CudaSource, IncludesNoHeader) {
+  EXPECT_THAT(source_of(exp(sample({8}, complex64).array)), Not(HasSubstr("\n#include")));
+}
+
+TEST(CudaSource, DoesNotDependOnNumbersOrExtents) {
+  const auto chain = [](int length, double first, double second) {
+    const Array x = sample({length}).array;
+    return source_of(x * first + exp(x) * second);
+  };
+  EXPECT_EQ(chain(1000, 0.5, 3), chain(2400, 1, 1));
+}
+
+TEST(CudaSource, HoldsRowsInRegistersAndSplitsLongReductions) {
+  const auto report = [](const Array& y) { return plan({y}, {}, Target::cuda(90)).explain(); };
+  EXPECT_THAT(report(nn::softmax(sample({4, 4096}).array)), HasSubstr("rows held in registers"));
+  EXPECT_THAT(report(nn::softmax(sample({1, 100000}).array)), HasSubstr("rows read again"));
+  EXPECT_THAT(report(sum(sample({1 << 20}).array)), HasSubstr("split"));
+}
+
+#if SINTER_HAS_CUDA
+void expect_compiles(const std::vector<Array>& results, int architecture,
+                     std::set<std::string>& done) {
+  for (const Step& step : plan(results, {}, Target::cuda(architecture)).steps()) {
+    if (!done.insert(step.source).second) continue;
+    EXPECT_NO_THROW(
+        EXPECT_THAT(cuda::compile(step.source, architecture, false), HasSubstr("sinter_")))
+        << step.source.substr(step.source.rfind("using Index"));
+  }
+}
+
+TEST(CudaSource, EveryScheduleCompiles) {
+  std::set<std::string> done;
+  for (const Shape& shape : reduction_shapes) {
+    const Reductions results(sample(shape).array);
+    expect_compiles(results.statistics(), 90, done);
+    expect_compiles({results.softmax}, 90, done);
+  }
+}
+
+TEST(CudaSource, CompilesForTheOldestAndNewestArchitectures) {
+  for (const int architecture : {75, 120}) {
+    std::set<std::string> done;
+    const Array x = sample({3, 200001, 1}, bfloat16).array;
+    expect_compiles(Reductions(x).statistics(), architecture, done);
+    expect_compiles({(x * 2).astype(float16), sum(ones({3, 1LL << 31}, bool_), 1)}, architecture,
+                    done);
+  }
+}
+
+// An architecture that NVRTC does not know gives PTX, which can be read.
+TEST(CudaSource, UsesSixteenByteAccessesAndNoContraction) {
+  for (const DType dtype : {uint8, float16, float32, float64}) {
+    const Array a = ones({1003}, dtype), b = zeros({1003}, dtype);
+    eval(a, b);
+    const std::string ptx = cuda::compile(source_of(a * b + a), 91, false);
+    EXPECT_THAT(ptx, ::testing::ContainsRegex("ld.global.(nc.)?(v4.[a-z]32|v2.[a-z]64)")) << dtype;
+    EXPECT_THAT(ptx, ::testing::ContainsRegex("st.global.(v4.[a-z]32|v2.[a-z]64)")) << dtype;
+    EXPECT_THAT(ptx, Not(HasSubstr("fma."))) << dtype;
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace sinter::testing
