@@ -1,0 +1,197 @@
+#include "io/npy_header.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <sinter/error.hpp>
+
+namespace sinter::io {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t longest_header = 1 << 20;
+
+struct TypeCode {
+  DType dtype;
+  std::string_view code;
+};
+
+// NumPy has no code for bfloat16, so ml_dtypes saves it as two opaque bytes.
+constexpr TypeCode type_codes[] = {
+    {bool_, "b1"},    {int8, "i1"},    {int16, "i2"},   {int32, "i4"},     {int64, "i8"},
+    {uint8, "u1"},    {uint16, "u2"},  {uint32, "u4"},  {uint64, "u8"},    {float16, "f2"},
+    {bfloat16, "V2"}, {float32, "f4"}, {float64, "f8"}, {complex64, "c8"}, {complex128, "c16"},
+};
+
+// Parses the Python dictionary, such as {'descr': '<f4', 'fortran_order': False, 'shape': (2,), }.
+class DictionaryParser {
+ public:
+  explicit DictionaryParser(std::string_view text) : rest_(text) {}
+
+  NpyHeader parse() && {
+    expect("{");
+    while (!accept("}")) {
+      parse_entry();
+      if (!next_is("}")) expect(",");
+    }
+    skip_spaces();
+    if (!rest_.empty()) fail_expecting("nothing after the dictionary");
+    for (const std::string_view key : {"descr", "fortran_order", "shape"}) {
+      if (!keys_.contains(key)) throw FileError(fmt::format("its header lacks '{}'", key));
+    }
+    return header_;
+  }
+
+ private:
+  void parse_entry() {
+    const std::string_view key = parse_string();
+    keys_.insert(key);
+    expect(":");
+    if (key == "descr") {
+      parse_descr();
+    } else if (key == "fortran_order") {
+      header_.fortran_order = parse_bool();
+    } else if (key == "shape") {
+      header_.shape = parse_shape();
+    } else {
+      throw FileError(fmt::format("its header has the unknown key '{}'", printable(key)));
+    }
+  }
+
+  void parse_descr() {
+    if (next_is("[")) throw FileError("structured dtypes are not supported; save each field alone");
+    const std::string_view descr = parse_string();
+    const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    const auto* found = std::ranges::find(type_codes, code, &TypeCode::code);
+    if (found == std::end(type_codes)) {
+      throw FileError(fmt::format(
+          "dtype '{}' is not supported; save booleans, or numbers of up to 64 bits a part",
+          printable(descr)));
+    }
+    header_.dtype = found->dtype;
+    header_.big_endian = descr.starts_with('>');
+  }
+
+  bool parse_bool() {
+    if (accept("True")) return true;
+    if (accept("False")) return false;
+    fail_expecting("True or False");
+  }
+
+  Shape parse_shape() {
+    Shape shape;
+    expect("(");
+    while (!accept(")")) {
+      if (shape.size() == max_ndim)
+        throw FileError(fmt::format("its shape has more than the {} axes allowed", max_ndim));
+      shape.push_back(parse_extent());
+      if (!next_is(")")) expect(",");
+    }
+    return shape;
+  }
+
+  std::int64_t parse_extent() {
+    std::int64_t extent = 0;
+    const auto parsed = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent);
+    if (parsed.ec != std::errc() || extent < 0) fail_expecting("an extent from 0 to 2^63 - 1");
+    rest_.remove_prefix(static_cast<std::size_t>(parsed.ptr - rest_.data()));
+    accept("L");  // Python 2 marked its long integers.
+    return extent;
+  }
+
+  std::string_view parse_string() {
+    if (!next_is("'") && !next_is("\"")) fail_expecting("a string");
+    const std::size_t end = rest_.find(rest_.front(), 1);
+    if (end == std::string_view::npos) fail_expecting("a string that ends");
+    const std::string_view text = rest_.substr(1, end - 1);
+    rest_.remove_prefix(end + 1);
+    return text;
+  }
+
+  void skip_spaces() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+  }
+
+  bool next_is(std::string_view token) {
+    skip_spaces();
+    return rest_.starts_with(token);
+  }
+
+  bool accept(std::string_view token) {
+    if (!next_is(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) fail_expecting(fmt::format("'{}'", token));
+  }
+
+  [[noreturn]] void fail_expecting(std::string_view expected) const {
+    throw FileError(
+        fmt::format("its header is malformed: expected {} at \"{}\"", expected, printable(rest_)));
+  }
+
+  // A damaged file must not flood or garble the terminal that shows the error.
+  static std::string printable(std::string_view text) {
+    std::string start(text.substr(0, 24));
+    std::ranges::replace_if(start, [](char c) { return c < ' ' || c > '~'; }, '?');
+    return start;
+  }
+
+  std::string_view rest_;
+  std::set<std::string_view> keys_;
+  NpyHeader header_;
+};
+
+std::string read_text(InputFile& file, std::size_t count, std::string_view what) {
+  const std::vector<std::byte> bytes = file.read(count, what);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::size_t read_little_endian(InputFile& file, std::size_t width, std::string_view what) {
+  const std::vector<std::byte> bytes = file.read(width, what);
+  std::size_t value = 0;
+  for (std::size_t i = 0; i < width; ++i)
+    value |= std::to_integer<std::size_t>(bytes[i]) << (8 * i);
+  return value;
+}
+
+}  // namespace
+
+NpyHeader read_npy_header(InputFile& file) {
+  if (read_text(file, magic.size(), "the .npy signature") != magic)
+    throw FileError("it is not a .npy file; write one with numpy.save");
+  const std::size_t major = read_little_endian(file, 1, "the version");
+  const std::size_t minor = read_little_endian(file, 1, "the version");
+  if (major < 1 || major > 3 || minor != 0)
+    throw FileError(fmt::format("format version {}.{} is not 1.0, 2.0 or 3.0", major, minor));
+  const std::size_t length = read_little_endian(file, major == 1 ? 2 : 4, "the header's length");
+  if (length > longest_header)
+    throw FileError(fmt::format("its header claims {} bytes, beyond the limit of 1 MiB", length));
+  return DictionaryParser(read_text(file, length, "the header")).parse();
+}
+
+std::string npy_header_bytes(DType dtype, const Shape& shape) {
+  std::string text =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
+                  itemsize(dtype) == 1 ? '|' : '<',
+                  std::ranges::find(type_codes, dtype, &TypeCode::dtype)->code, to_string(shape));
+
+  // NumPy leaves room for the first extent to grow in place, and then aligns the elements.
+  constexpr std::size_t room_for_extent = 21;
+  constexpr std::size_t alignment = 64;
+  constexpr std::size_t preamble = magic.size() + 4;
+  if (!shape.empty()) text.append(room_for_extent - fmt::formatted_size("{}", shape[0]), ' ');
+  text.append(alignment - (preamble + text.size() + 1) % alignment, ' ');
+  text += '\n';
+
+  const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),
+                                       static_cast<char>(text.size() / 256)};
+  return std::string(magic) + version_and_length + text;
+}
+
+}  // namespace sinter::io

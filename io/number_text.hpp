@@ -1,0 +1,17 @@
+// Numbers as NumPy 2 prints them with its default options.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <sinter/array.hpp>
+
+namespace sinter::io {
+
+/// The only element of `a`, as a NumPy scalar prints: "1.0", "True" or "(1+2j)".
+std::string scalar_text(const Array& a);
+
+/// Each element of a nonempty `a` in row-major order, in one notation and padded to line up.
+std::vector<std::string> aligned_texts(const Array& a);
+
+}  // namespace sinter::io

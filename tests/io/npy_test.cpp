@@ -1,0 +1,222 @@
+// The files under data/ are NumPy's: make_data.py writes them.
+#include <csignal>
+#include <numeric>
+#include <thread>
+
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/io/scratch_folder.hpp"
+#include "tests/support/on_device.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using sinter::testing::contents_of;
+using sinter::testing::ScratchFolder;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+fs::path numpy_file(std::string_view name) { return "tests/io/data/" + std::string(name) + ".npy"; }
+
+// The elements of NumPy's 2 × 3 files.
+std::vector<std::complex<double>> counting(sn::DType dtype) {
+  if (dtype == sn::bool_) return {0, 1, 1, 1, 1, 1};
+  const double imag = dtype == sn::complex64 || dtype == sn::complex128 ? 10 : 0;
+  return {{0, imag}, {1, imag}, {2, imag}, {3, imag}, {4, imag}, {5, imag}};
+}
+
+void expect_counting(const fs::path& path, sn::DType dtype) {
+  SCOPED_TRACE(path);
+  const sn::Array a = sn::load_npy(path);
+  EXPECT_EQ(a.dtype(), dtype);
+  EXPECT_EQ(a.shape(), (sn::Shape{2, 3}));
+  EXPECT_EQ(a.device(), sn::default_device());
+  EXPECT_EQ(a.to_vector<std::complex<double>>(), counting(dtype));
+}
+
+void expect_saved_as(const sn::Array& a, std::string_view numpy_name) {
+  const ScratchFolder folder;
+  save_npy(folder / "a", a);
+  EXPECT_EQ(contents_of(folder / "a"), contents_of(numpy_file(numpy_name))) << numpy_name;
+}
+
+void expect_unreadable(const fs::path& path, const std::string& cause) {
+  EXPECT_THAT([&] { sn::load_npy(path); },
+              ThrowsMessage<sn::FileError>(AllOf(HasSubstr(path.string()), HasSubstr(cause))));
+}
+
+void expect_unwritable(const fs::path& path, const std::string& cause) {
+  EXPECT_THAT([&] { save_npy(path, sn::zeros({1000})); },
+              ThrowsMessage<sn::FileError>(AllOf(HasSubstr(path.string()), HasSubstr(cause))));
+}
+
+std::string with_header(const std::string& dictionary) {
+  return "\x93NUMPY" + std::string{1, 0, static_cast<char>(dictionary.size()), 0} + dictionary;
+}
+
+std::string with_shape(const std::string& shape) {
+  return with_header("{'descr': '<f8', 'fortran_order': False, 'shape': " + shape + "}");
+}
+
+SINTER_DEVICE_SUITE(Npy);
+
+TEST_P(Npy, ReadsAndWritesEveryDTypeAsNumPyDoes) {
+  for (int code = 0; code <= static_cast<int>(sn::complex128); ++code) {
+    const auto dtype = static_cast<sn::DType>(code);
+    expect_counting(numpy_file(to_string(dtype)), dtype);
+    expect_saved_as(sn::load_npy(numpy_file(to_string(dtype))), to_string(dtype));
+  }
+}
+
+TEST_P(Npy, KeepsZeroDEmptyAndRank12Shapes) {
+  EXPECT_EQ(sn::load_npy(numpy_file("zero_d")).shape(), sn::Shape{});
+  EXPECT_EQ(sn::load_npy(numpy_file("zero_d")).item<double>(), 2.5);
+  EXPECT_EQ(sn::load_npy(numpy_file("empty")).shape(), sn::Shape{0});
+  EXPECT_EQ(sn::load_npy(numpy_file("rank_12")).ndim(), 12);
+  expect_saved_as(sn::array(2.5), "zero_d");
+  expect_saved_as(sn::zeros({0}), "empty");
+  expect_saved_as(sn::zeros(std::vector(12, 1)), "rank_12");
+}
+
+TEST_P(Npy, ReadsLaterVersionsAndBigEndianData) {
+  expect_counting(numpy_file("version_2"), sn::int64);
+  expect_counting(numpy_file("version_3"), sn::int64);
+  expect_counting(numpy_file("big_endian_int16"), sn::int16);
+  expect_counting(numpy_file("big_endian_float64"), sn::float64);
+  expect_counting(numpy_file("big_endian_complex64"), sn::complex64);
+}
+
+TEST_P(Npy, ReadsFortranOrder) {
+  std::vector<int> expected(24);
+  std::iota(expected.begin(), expected.end(), 0);
+  const sn::Array a = sn::load_npy(numpy_file("fortran"));
+  EXPECT_EQ(a.shape(), (sn::Shape{2, 3, 4}));
+  EXPECT_EQ(a.to_vector<int>(), expected);
+}
+
+TEST_P(Npy, SavesPendingViewsInRowMajorOrder) {
+  expect_saved_as(transpose(sn::array({{1, 4}, {2, 5}, {3, 6}})) - 1, "int64");
+}
+
+TEST(LoadNpy, ReadsOpaquePairsAsBfloat16) {
+  const ScratchFolder folder;
+  std::string bytes = contents_of(numpy_file("bfloat16"));
+  bytes.replace(bytes.find("<V2"), 1, "|");
+  expect_counting(folder.write("a", bytes), sn::bfloat16);
+}
+
+TEST(LoadNpy, ReadsHeadersSpeltOtherwise) {
+  const ScratchFolder folder;
+  const std::string header = R"({"shape":(2L,3L,) ,"fortran_order":False,"descr":"u1"})";
+  expect_counting(folder.write("a", with_header(header) + std::string{0, 1, 2, 3, 4, 5}),
+                  sn::uint8);
+}
+
+TEST(LoadNpy, RefusesShapesThatTheFileCannotHold) {
+  const ScratchFolder folder;
+  expect_unreadable(folder.write("a", with_shape("(4294967296, 4294967296)")), "no file can hold");
+  expect_unreadable(folder.write("a", with_shape("(1000000, 1000000)")), "truncated");
+  expect_unreadable(folder.write("a", with_shape("(0, 4294967296, 4294967296)")), "limit");
+  expect_unreadable(folder.write("a", with_shape("(99999999999999999999,)")), "an extent");
+  expect_unreadable(folder.write("a", with_shape("(-1,)")), "an extent");
+}
+
+TEST(LoadNpy, RefusesAFileCutAnywhere) {
+  const ScratchFolder folder;
+  const std::string whole = contents_of(numpy_file("int16"));
+  for (std::size_t length = 0; length < whole.size(); ++length)
+    expect_unreadable(folder.write("a", whole.substr(0, length)), "truncated");
+}
+
+TEST(LoadNpy, RefusesMalformedHeaders) {
+  const ScratchFolder folder;
+  expect_unreadable(folder.write("a", "1.0, 2.0, 3.0\n"), "not a .npy file");
+  expect_unreadable(folder.write("a", "\x93NUMPY" + std::string{4, 0}), "version 4.0");
+  expect_unreadable(folder.write("a", "\x93NUMPY" + std::string{2, 0} + "zzzz"), "1 MiB");
+  expect_unreadable(folder.write("a", with_header("{'descr': '<f8'}")), "lacks 'fortran_order'");
+  expect_unreadable(folder.write("a", with_header("{'colour': 1}")), "unknown key 'colour'");
+  expect_unreadable(folder.write("a", with_header("{'fortran_order': 1}")), "True or False");
+  expect_unreadable(folder.write("a", with_header("{'descr")), "malformed");
+  expect_unreadable(folder.write("a", with_shape("(2 3)")), "expected ','");
+}
+
+TEST(LoadNpy, RefusesWhatAnArrayCannotBe) {
+  expect_unreadable(numpy_file("strings"), "dtype '<U2' is not supported");
+  expect_unreadable(numpy_file("structured"), "structured dtypes");
+  expect_unreadable(numpy_file("rank_13"), "12 axes");
+}
+
+TEST(LoadNpy, RefusesAMissingFileAndAFolder) {
+  const ScratchFolder folder;
+  expect_unreadable(folder / "missing.npy", "No such file");
+  expect_unreadable(folder.path(), "Is a directory");
+}
+
+TEST(LoadNpy, DoesNotTrustAHeaderFromAPipe) {
+  const ScratchFolder folder;
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  const std::jthread writer([&] { folder.write("pipe", with_shape("(1000000, 1000000)")); });
+  expect_unreadable(folder / "pipe", "truncated");
+}
+
+TEST(SaveNpy, WritesIntoAPipe) {
+  const ScratchFolder folder;
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  const std::vector<double> values(300'000, 1.5);
+  const std::jthread writer([&] { save_npy(folder / "pipe", sn::from_host(values)); });
+  EXPECT_EQ(sn::load_npy(folder / "pipe").to_vector<double>(), values);
+  EXPECT_TRUE(fs::is_fifo(folder / "pipe"));
+}
+
+TEST(SaveNpy, RefusesAMissingFolderAFolderAndALoopOfLinks) {
+  const ScratchFolder folder;
+  fs::create_symlink("loop", folder / "loop");
+  expect_unwritable(folder / "missing" / "a.npy", "No such file");
+  expect_unwritable(folder.path(), "Is a directory");
+  expect_unwritable(folder / "loop", "symbolic links");
+}
+
+TEST(SaveNpy, RefusesAReadOnlyFile) {
+  if (geteuid() == 0) GTEST_SKIP() << "root may write any file";
+  const ScratchFolder folder;
+  fs::permissions(folder.write("a", "old"), fs::perms::owner_read);
+  expect_unwritable(folder / "a", "Permission denied");
+  EXPECT_EQ(contents_of(folder / "a"), "old");
+}
+
+TEST(SaveNpy, LeavesTheOldFileWholeWhenWritingFails) {
+  const ScratchFolder folder;
+  const fs::path path = folder.write("a", "old");
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit tiny{.rlim_cur = 200, .rlim_max = usual.rlim_max};
+
+  const auto usual_handler = std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tiny), 0);
+  expect_unwritable(path, "too large");
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+  std::signal(SIGXFSZ, usual_handler);
+
+  EXPECT_EQ(contents_of(path), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(SaveNpy, FollowsLinksAndKeepsPermissions) {
+  const ScratchFolder folder;
+  fs::create_symlink("target", folder / "link");
+  save_npy(folder / "link", sn::zeros({0}));
+  EXPECT_EQ(contents_of(folder / "target"), contents_of(numpy_file("empty")));
+
+  constexpr fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(folder / "target", owner_only);
+  save_npy(folder / "link", sn::array(2.5));
+  EXPECT_TRUE(fs::is_symlink(folder / "link"));
+  EXPECT_EQ(contents_of(folder / "target"), contents_of(numpy_file("zero_d")));
+  EXPECT_EQ(fs::status(folder / "target").permissions(), owner_only);
+}
+
+}  // namespace
