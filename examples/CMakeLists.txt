@@ -1,0 +1,2 @@
+add_executable(sinter_demo demo.cpp graphviz.cpp)
+target_link_libraries(sinter_demo PRIVATE sinter::sinter)
