@@ -115,6 +115,7 @@ def npy_files() -> Iterator[tuple[str, Array, tuple[int, int]]]:
     yield "version_2", counting, (2, 0)
     yield "version_3", counting, (3, 0)
     yield "fortran", np.asfortranarray(np.arange(24, dtype="int16").reshape(2, 3, 4)), (1, 0)
+    yield "three_by_two", counting.reshape(3, 2), (1, 0)
     yield "zero_d", np.array(2.5), (1, 0)
     yield "empty", np.zeros(0), (1, 0)
     yield "rank_12", np.zeros((1,) * 12), (1, 0)

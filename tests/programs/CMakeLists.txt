@@ -1,0 +1,64 @@
+# Behaviour that takes a whole process to see: its environment, its stderr and its exit.
+
+# STDOUT and STDERR are patterns, and one that is left out matches anything.
+function(add_program_test name program)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "STATUS;STDOUT;STDERR" "ARGS;ENV")
+  set(command $<TARGET_FILE:${program}> ${test_ARGS})
+  add_test(NAME ${name}
+    COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${command}" -DSTATUS=${test_STATUS} "-DSTDOUT=${test_STDOUT}"
+            "-DSTDERR=${test_STDERR}" -P ${CMAKE_CURRENT_SOURCE_DIR}/expect.cmake)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${test_ENV}")
+endfunction()
+
+foreach(program report_device global_array)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE sinter)
+  target_compile_options(${program} PRIVATE -O0)
+endforeach()
+
+add_program_test(Process.ObeysDeviceCpu report_device ENV SINTER_DEVICE=set:cpu
+  STATUS 0 STDOUT "^cpu computed 6\n$" STDERR "^$")
+add_program_test(Process.RefusesDeviceCudaWithoutAGpu report_device
+  ENV SINTER_DEVICE=set:cuda CUDA_VISIBLE_DEVICES=set:
+  STATUS 1 STDERR "^DeviceError: SINTER_DEVICE asks for cuda:0, but no GPU is usable: ")
+add_program_test(Process.RefusesAnUnknownDevice report_device ENV SINTER_DEVICE=set:nonsense
+  STATUS 1 STDERR "^DeviceError: SINTER_DEVICE is .nonsense., but must be cpu, cuda or cuda:N")
+add_program_test(Process.ExitsCleanlyWithGlobalArrays global_array STATUS 0 STDOUT "2. 4. 6.")
+
+if(SINTER_HAS_CUDA)
+  # The toolkit's stub has every function of the driver, and each of them fails.
+  find_file(SINTER_STUB_DRIVER libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
+endif()
+if(SINTER_HAS_CUDA AND SINTER_STUB_DRIVER)
+  set(stub_folder ${CMAKE_CURRENT_BINARY_DIR}/stub_driver)
+  file(MAKE_DIRECTORY ${stub_folder})
+  file(CREATE_LINK ${SINTER_STUB_DRIVER} ${stub_folder}/libcuda.so.1 SYMBOLIC)
+  set(with_stub LD_LIBRARY_PATH=path_list_prepend:${stub_folder})
+
+  add_program_test(Process.SaysOnceThatTheDriverIsUnusable report_device
+    ENV ${with_stub} SINTER_DEVICE=unset: STATUS 0 STDOUT "^cpu computed 6\n$"
+    STDERR "^sinter: using the CPU because the NVIDIA driver does not start[^\n]*\n$")
+  add_program_test(Process.IgnoresTheDriverOnDeviceCpu report_device
+    ENV ${with_stub} SINTER_DEVICE=set:cpu STATUS 0 STDOUT "^cpu computed 6\n$" STDERR "^$")
+  add_program_test(Process.RefusesDeviceCudaWithAnUnusableDriver report_device
+    ENV ${with_stub} SINTER_DEVICE=set:cuda
+    STATUS 1 STDERR "^DeviceError: .*the NVIDIA driver does not start")
+endif()
+
+if(TARGET sinter_demo)
+  set(data ${PROJECT_SOURCE_DIR}/tests/io/data)
+  set(both_agree "network.*results: +agree.*pipeline.*results: +agree")
+  add_program_test(Demo.RunsOnGeneratedData sinter_demo ARGS --out generated
+    STATUS 0 STDOUT "${both_agree}")
+  add_program_test(Demo.RunsOnFiles sinter_demo
+    ARGS --out "from files" ${data}/int16.npy ${data}/three_by_two.npy
+    STATUS 0 STDOUT "input: +.2, 3.\nweights: +.3, 2..*${both_agree}")
+  add_program_test(Demo.WritesDotFilesWithoutGraphviz sinter_demo
+    ARGS --out undrawn ${data}/int16.npy ENV PATH=set:${data}
+    STATUS 0 STDOUT "network-graph.dot\n.*network-plan.dot\n.*Graphviz")
+  add_program_test(Demo.RefusesWeightsThatDoNotFit sinter_demo ARGS ${data}/int16.npy ${data}/int16.npy
+    STATUS 1 STDERR "need a row for each column")
+  add_program_test(Demo.RefusesAnInputThatIsNoMatrix sinter_demo ARGS ${data}/zero_d.npy
+    STATUS 1 STDERR "zero_d.npy has shape")
+  add_program_test(Demo.RefusesAnUnknownOption sinter_demo ARGS --fast STATUS 2 STDERR "--fast.*usage:")
+endif()
