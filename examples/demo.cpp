@@ -72,7 +72,7 @@ Run measure(const char* label, const Job& job, const sn::Options& options) {
 
 // Infinite where only one of the two is NaN.
 double largest_difference(const sn::Array& a, const sn::Array& b) {
-  const sn::Array same = a == b || (isnan(a) && isnan(b));
+  const sn::Array same = (a == b) | (isnan(a) & isnan(b));
   const auto difference = max(where(same, 0, abs(a - b))).item<double>();
   return std::isnan(difference) ? HUGE_VAL : difference;
 }
