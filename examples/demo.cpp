@@ -23,7 +23,7 @@ constexpr const char* usage = R"(usage: sinter_demo [--out FOLDER] [INPUT.npy [W
 
 Runs a network's forward pass and an elementwise pipeline, fused and unfused.
 
-  INPUT.npy      a matrix of samples by features (default: random, 8192 by 512)
+  INPUT.npy      a matrix of samples by features (default: random, 32768 by 128)
   WEIGHTS.npy    a matrix of features by classes (default: random, 256 classes)
   --out FOLDER   where the pictures of the graphs go (default: sinter-demo)
 
@@ -115,7 +115,7 @@ sn::Array load_matrix(const std::string& path) {
 }
 
 bool run_demo(const std::vector<std::string>& files, const fs::path& folder) {
-  const sn::Array x = files.empty() ? random_matrix(8192, 512, 1) : load_matrix(files[0]);
+  const sn::Array x = files.empty() ? random_matrix(32768, 128, 1) : load_matrix(files[0]);
   const sn::Array weights =
       files.size() < 2 ? random_matrix(x.shape(1), 256, 2) : load_matrix(files[1]);
   if (weights.shape(0) != x.shape(1)) {
