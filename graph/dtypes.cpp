@@ -94,6 +94,7 @@ DType default_dtype(const Scalar& number) {
 
 DType promote(DType strong, const Scalar& weak) {
   if (category(weak) <= category(strong)) return strong;
+  if (category(weak) == Category::integer) return int64;
   return is_inexact(strong) ? result_type(strong, complex64) : default_dtype(weak);
 }
 

@@ -76,6 +76,11 @@ Array map(const char* name, Op op, const Operand& a, const Operand& b) {
     // Each converts to a float by itself: int8 with uint8 gives float16, not int16's float32.
     common = result_type(inexact_dtype(a.array()->dtype()), inexact_dtype(b.array()->dtype()));
   }
+  if (a.array() && b.array() && is_inexact(common) && !info(op).accepts(Category::floating) &&
+      !is_inexact(a.array()->dtype()) && !is_inexact(b.array()->dtype())) {
+    fail<DTypeError>("no integer dtype holds both {} and {}; convert one with astype",
+                     a.array()->dtype(), b.array()->dtype());
+  }
   const DType dtype = operand_dtype(op, common);
   const Device device = device_of({&a, &b});
   const Array left = as_array(a, dtype, device);

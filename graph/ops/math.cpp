@@ -67,7 +67,10 @@ Array round(const Array& a) {
 }
 
 Array real(const Array& a) { return graph::is_complex(a.dtype()) ? map("real", Op::real, a) : a; }
-Array conj(const Array& a) { return graph::is_complex(a.dtype()) ? map("conj", Op::conj, a) : a; }
+Array conj(const Array& a) {
+  if (a.dtype() == bool_) return a.astype(int8);
+  return graph::is_complex(a.dtype()) ? map("conj", Op::conj, a) : a;
+}
 Array imag(const Array& a) {
   return graph::is_complex(a.dtype()) ? map("imag", Op::imag, a) : zeros_like(a);
 }

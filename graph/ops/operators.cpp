@@ -25,12 +25,22 @@ Array& assign(const char* name, Op op, Array& a, const Operand& b) {
 
 }  // namespace
 
-Array operator+(const Array& a) { return a; }
+Array operator+(const Array& a) {
+  const Operation operation("operator+");
+  if (a.dtype() == bool_) graph::fail<DTypeError>("not defined for bool; convert with astype");
+  return a;
+}
 Array operator-(const Array& a) { return map("operator-", Op::negate, a); }
 Array operator~(const Array& a) { return map("operator~", Op::invert, a); }
 Array operator!(const Array& a) { return logical_not(a); }
-Array operator&&(const Operand& a, const Operand& b) { return logical_and(a, b); }
-Array operator||(const Operand& a, const Operand& b) { return logical_or(a, b); }
+Array operator&&(const Operand& a, const Operand& b) {
+  const Operation operation("operator&&");
+  return logical_and(a, b);
+}
+Array operator||(const Operand& a, const Operand& b) {
+  const Operation operation("operator||");
+  return logical_or(a, b);
+}
 
 Array operator+(const Operand& a, const Operand& b) { return map("operator+", Op::add, a, b); }
 Array operator-(const Operand& a, const Operand& b) { return map("operator-", Op::subtract, a, b); }

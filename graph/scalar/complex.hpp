@@ -65,7 +65,10 @@ SINTER_COMPLEX_FN Complex<T> divide(Complex<T> a, Complex<T> b) {
   return {(a.re * ratio + a.im) / norm, (a.im * ratio - a.re) / norm};
 }
 
-SINTER_COMPLEX_FN Complex<T> reciprocal(Complex<T> z) { return divide(Complex<T>{1, 0}, z); }
+SINTER_COMPLEX_FN Complex<T> reciprocal(Complex<T> z) {
+  if (z.re == 0 && z.im == 0) return {not_a_number<T>(), not_a_number<T>()};
+  return divide(Complex<T>{1, 0}, z);
+}
 
 SINTER_COMPLEX_FN Complex<T> sign(Complex<T> z) {
   if (isinf(z.re) != isinf(z.im)) {
@@ -87,7 +90,7 @@ SINTER_COMPLEX_FN Complex<T> sqrt(Complex<T> z) {
                    : Complex<T>{small, copysign(large, z.im)};
 }
 
-SINTER_COMPLEX_FN Complex<T> rsqrt(Complex<T> z) { return reciprocal(sqrt(z)); }
+SINTER_COMPLEX_FN Complex<T> rsqrt(Complex<T> z) { return divide(Complex<T>{1, 0}, sqrt(z)); }
 
 SINTER_COMPLEX_FN Complex<T> exp(Complex<T> z) {
   if (z.im == 0) return {exp(z.re), z.im};
@@ -97,9 +100,16 @@ SINTER_COMPLEX_FN Complex<T> exp(Complex<T> z) {
   return {root * cos(z.im) * root, root * sin(z.im) * root};
 }
 
-SINTER_COMPLEX_FN Complex<T> exp2(Complex<T> z) { return exp(scale(z, T(0.6931471805599453))); }
+SINTER_COMPLEX_FN Complex<T> exp2(Complex<T> z) {
+  constexpr T ln2 = T(0.6931471805599453);
+  if (z.im == 0) return {exp2(z.re), z.im};
+  if (!isfinite(z)) return exp(scale(z, ln2));
+  const T root = exp2(z.re / 2);  // exp would magnify the rounding of z.re * ln2.
+  return {root * cos(z.im * ln2) * root, root * sin(z.im * ln2) * root};
+}
 
 SINTER_COMPLEX_FN Complex<T> expm1(Complex<T> z) {
+  if (!isfinite(z)) return {exp(z).re - 1, exp(z).im};
   return {expm1(z.re) * cos(z.im) - 2 * square(sin(z.im / 2)), exp(z).im};
 }
 
@@ -129,22 +139,27 @@ SINTER_COMPLEX_FN Complex<T> pow(Complex<T> base, Complex<T> exponent) {
     }
     return exponent.re < 0 ? reciprocal(power) : power;
   }
-  if (base.re == 0 && base.im == 0 && exponent.re > 0) return {0, 0};
+  if (base.re == 0 && base.im == 0) return exponent.re > 0 ? Complex<T>{0, 0} : reciprocal(base);
   return exp(multiply(exponent, log(base)));
 }
 
 SINTER_COMPLEX_FN Complex<T> sinh(Complex<T> z) {
   if (z.im == 0) return {sinh(z.re), z.im};
+  if (!isfinite(z.im) && (z.re == 0 || isinf(z.re))) return {z.re, not_a_number<T>()};
   return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)};
 }
 
 SINTER_COMPLEX_FN Complex<T> cosh(Complex<T> z) {
   if (z.im == 0) return {cosh(z.re), z.im * copysign(T(1), z.re)};
+  if (!isfinite(z.im) && z.re == 0) return {not_a_number<T>(), 0};
+  if (!isfinite(z.im) && isinf(z.re)) return {infinity<T>(), not_a_number<T>()};
   return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)};
 }
 
 SINTER_COMPLEX_FN Complex<T> tanh(Complex<T> z) {
   if (z.im == 0) return {tanh(z.re), z.im};
+  if (!isfinite(z.im) && z.re == 0) return {z.re, not_a_number<T>()};
+  if (!isfinite(z.im) && isinf(z.re)) return {sign(z.re), copysign(T(0), z.im)};
   const T cosine = cos(z.im);
   const T twist = sin(z.im) * cosine;
   if (fabs(z.re) > 20) return {copysign(T(1), z.re), 4 * twist * exp(-2 * fabs(z.re))};
@@ -159,12 +174,15 @@ SINTER_COMPLEX_FN Complex<T> tan(Complex<T> z) { return over_i(tanh(times_i(z)))
 
 // The inverse functions follow Kahan, "Branch Cuts for Complex Elementary Functions" (1987).
 SINTER_COMPLEX_FN Complex<T> asin(Complex<T> z) {
+  if (isinf(z)) return {atan2(z.re, fabs(z.im)), copysign(infinity<T>(), z.im)};
+  if (z.re == 0 && isnan(z.im)) return z;
   const Complex<T> below = sqrt(Complex<T>{1 - z.re, -z.im});
   const Complex<T> above = sqrt(Complex<T>{1 + z.re, z.im});
   return {atan2(z.re, multiply(below, above).re), asinh(multiply(conj(below), above).im)};
 }
 
 SINTER_COMPLEX_FN Complex<T> acos(Complex<T> z) {
+  if (isinf(z)) return {atan2(fabs(z.im), z.re), -copysign(infinity<T>(), z.im)};
   const Complex<T> below = sqrt(Complex<T>{1 - z.re, -z.im});
   const Complex<T> above = sqrt(Complex<T>{1 + z.re, z.im});
   return {2 * atan2(below.re, above.re), asinh(multiply(conj(above), below).im)};
@@ -176,7 +194,9 @@ SINTER_COMPLEX_FN Complex<T> acosh(Complex<T> z) {
 }
 
 SINTER_COMPLEX_FN Complex<T> atanh(Complex<T> z) {
-  if (abs(z) > T(1e18)) return {reciprocal(z).re, copysign(T(1.5707963267948966), z.im)};
+  const T right_angle = isnan(z.im) ? z.im : copysign(T(1.5707963267948966), z.im);
+  if (isinf(z) || (z.re == 0 && isnan(z.im))) return {copysign(T(0), z.re), right_angle};
+  if (abs(z) > T(1e18)) return {reciprocal(z).re, right_angle};
   const T x = fabs(z.re);
   const T stretch = log1p(4 * x / (square(1 - x) + square(z.im))) / 4;
   return {copysign(stretch, z.re), atan2(2 * z.im, (1 - x) * (1 + x) - square(z.im)) / 2};

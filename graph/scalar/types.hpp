@@ -65,6 +65,11 @@ SINTER_FN T infinity() {
   return T(bit_cast<f32>(0x7f800000U));
 }
 
+template <class T>
+SINTER_FN T not_a_number() {
+  return T(bit_cast<f32>(0x7fc00000U));
+}
+
 // The extremes of a type's order, which for floats are the infinities.
 template <class T>
 SINTER_FN T highest() {
@@ -142,6 +147,15 @@ SINTER_FN f32 round_to_odd(f64 x) {
   return bit_cast<f32>((bit_cast<u32>(nearest) - (overshot ? 1U : 0U)) | 1U);
 }
 
+// Likewise for an integer, which f64 alone would round once too often if it has over 53 bits.
+template <class T>
+SINTER_FN f32 round_to_odd(T x) {
+  if constexpr (sizeof(T) == 8) {
+    if (::fabs(f64(x)) >= 0x1p53 && (x & 0x7ff) != 0) x = (x & ~T(0x7ff)) | 0x800;
+  }
+  return round_to_odd(f64(x));
+}
+
 // C++ leaves NaN and values out of range undefined. Here NaN gives 0 and the rest saturate.
 template <class To, class From>
 SINTER_FN To saturate(From x) {
@@ -165,11 +179,12 @@ SINTER_FN To cast(From x) {
   } else if constexpr (is_complex<To>) {
     return {decltype(To::re)(x), 0};
   } else if constexpr (is_half<To>) {
-    const f32 narrow = sizeof(From) < 4 || is_same<From, f32> ? f32(x) : round_to_odd(f64(x));
-    if constexpr (is_same<To, f16>) {
-      return to_f16(narrow);
+    if constexpr (sizeof(From) >= 4 && !is_same<From, f32>) {
+      return cast<To>(round_to_odd(x));
+    } else if constexpr (is_same<To, f16>) {
+      return to_f16(f32(x));
     } else {
-      return to_bf16(narrow);
+      return to_bf16(f32(x));
     }
   } else if constexpr (!is_float<From> || is_float<To> || is_bool<To>) {
     return To(x);
