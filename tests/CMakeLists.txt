@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp reference/*.cpp */*_test.cpp)
 add_executable(sinter_tests ${sources})
 target_include_directories(sinter_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sinter_tests PRIVATE sinter fmt::fmt GTest::gmock)

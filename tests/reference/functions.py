@@ -1,0 +1,140 @@
+"""Each op of the case files, in NumPy. calls.cpp has the same names in Sinter."""
+
+import ctypes
+import ctypes.util
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dtypes import Array
+
+Function = Callable[..., Any]
+
+
+def from_libm(name: str) -> Function:
+    """A real function that NumPy lacks, with the dtypes of `cbrt`."""
+    scalar = getattr(ctypes.CDLL(ctypes.util.find_library("m")), name)
+    scalar.argtypes, scalar.restype = [ctypes.c_longdouble], ctypes.c_longdouble
+
+    def function(x: Array) -> Array:
+        dtype = np.cbrt(x).dtype
+        return np.array([scalar(float(value)) for value in x.flat], dtype).reshape(x.shape)
+
+    return function
+
+
+def log1p(x: Array) -> Any:
+    """NumPy's loses digits near complex zero, even in long double; its `log` near one does not."""
+    if x.dtype.kind != "c":
+        return np.log1p(x)
+    shifted = x.copy()
+    shifted.real += 1
+    return np.log(shifted)
+
+
+def in_place(ufunc: Function) -> Function:
+    return lambda a, b: ufunc(a, b, out=a.copy())
+
+
+def reduction(function: Function) -> Function:
+    return lambda a, axes, keepdims=False: function(a, axes, keepdims=keepdims)
+
+
+def spread(function: Function) -> Function:
+    return lambda a, axes, keepdims=False, ddof=0: function(a, axes, keepdims=keepdims, ddof=ddof)
+
+
+def position(function: Function) -> Function:
+    """Extends `argmin` or `argmax` to several axes, counted row-major."""
+
+    def over_axes(a: Array, axes: Any, keepdims: bool = False) -> Any:
+        if not isinstance(axes, tuple):
+            return function(a, axes, keepdims=keepdims)
+        last = np.moveaxis(a, sorted(axes), range(-len(axes), 0))
+        found = function(last.reshape(*last.shape[: a.ndim - len(axes)], -1), -1)
+        return np.expand_dims(found, axes) if keepdims else found
+
+    return over_axes
+
+
+def softmax(x: Array, axis: int) -> Any:
+    weights = np.exp(x - x.max(axis, keepdims=True))
+    return weights / weights.sum(axis, keepdims=True)
+
+
+def gelu_tanh(x: Array) -> Any:
+    return 0.5 * x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3)))
+
+
+def layer_norm(x: Array, gamma: Array, beta: Array, eps: float) -> Any:
+    deviation = x - x.mean(-1, keepdims=True)
+    return deviation / np.sqrt(x.var(-1, keepdims=True) + eps) * gamma + beta
+
+
+def batch_norm(field: str) -> Function:
+    def function(x: Array, gamma: Array, beta: Array, eps: float, axis: int) -> Any:
+        channels_last = np.moveaxis(x, axis, -1)
+        rows = channels_last.reshape(-1, x.shape[axis])
+        mean, inv_std = rows.mean(0), 1 / np.sqrt(rows.var(0) + eps)
+        y = np.moveaxis((channels_last - mean) * inv_std * gamma + beta, -1, axis)
+        return {"y": y, "mean": mean, "inv_std": inv_std}[field]
+
+    return function
+
+
+ARITHMETIC: dict[str, Function] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "%": np.remainder,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "^": np.bitwise_xor,
+    "<<": np.left_shift,
+    ">>": np.right_shift,
+}
+COMPARISONS: dict[str, Function] = {
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+ASSIGNMENTS = {f"{symbol}=": in_place(ufunc) for symbol, ufunc in ARITHMETIC.items()}
+erf = from_libm("erfl")
+RENAMED: dict[str, Function] = {
+    **ARITHMETIC,
+    **COMPARISONS,
+    **ASSIGNMENTS,
+    **{name: reduction(getattr(np, name)) for name in ("sum", "prod", "min", "max", "mean")},
+    **{f"batch_norm.{field}": batch_norm(field) for field in ("y", "mean", "inv_std")},
+    "~": np.invert,
+    "!": np.logical_not,
+    "&&": np.logical_and,
+    "||": np.logical_or,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "log1p": log1p,
+    "erf": erf,
+    "erfc": from_libm("erfcl"),
+    "linspace": lambda start, stop, count, dtype: np.linspace(start, stop, count, dtype=dtype),
+    "eye": lambda rows, columns, dtype: np.eye(rows, columns, dtype=dtype),
+    "any": reduction(np.any),
+    "all": reduction(np.all),
+    "argmin": position(np.argmin),
+    "argmax": position(np.argmax),
+    "var": spread(np.var),
+    "stddev": spread(np.std),
+    "relu": lambda x: np.maximum(x, 0),
+    "gelu": lambda x: 0.5 * x * (1 + erf(x * 0.5**0.5)),
+    "gelu_tanh": gelu_tanh,
+    "softmax": softmax,
+    "layer_norm": layer_norm,
+}
+
+
+def apply(op: str, arguments: list[Any]) -> Array:
+    function = RENAMED[op] if op in RENAMED else getattr(np, op)
+    return np.asarray(function(*arguments))
