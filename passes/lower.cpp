@@ -27,7 +27,11 @@ class Lowering {
                              ? reduce(member.value, position)
                              : compute(member.value, unflatten(position, value.shape));
       members_.emplace(member.value, result);
-      if (fusion_.stored[member.value]) builder_.store(member.value, position, result);
+    }
+    // Stores come last, so that one may overwrite an input that the other results are made from.
+    for (const auto& [value, position] : group_.members) {
+      if (!fusion_.stored[value]) continue;
+      builder_.store(value, position.substitute(axes_.original), members_.at(value));
     }
     std::ranges::sort(computed_);
     computed_.erase(std::unique(computed_.begin(), computed_.end()), computed_.end());

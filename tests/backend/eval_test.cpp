@@ -99,6 +99,18 @@ TEST_P(Eval, OverwritesOnlyInputsThatNobodyHolds) {
   EXPECT_TRUE(matches(transpose(view), tabulate(10000, [&](auto i) { return 2 * x[i]; })));
 }
 
+TEST_P(Eval, OneResultMayOverwriteWhatAnotherReads) {
+  std::vector<Array> results;
+  {
+    const Array x = array({-1.0, 2.0});
+    results = {maximum(x, 0), x * 3, x.astype(float32).astype(float64)};
+  }
+  eval(results);
+  EXPECT_TRUE(matches(results[0], {0, 2}));
+  EXPECT_TRUE(matches(results[1], {-3, 6}));
+  EXPECT_TRUE(matches(results[2], {-1, 2}));
+}
+
 TEST_P(Eval, OutOfMemoryLeavesEveryArrayAsItWas) {
   const Sample x = sample({1 << 20});
   Array y = from_host(x.host) + 1;
