@@ -40,6 +40,7 @@ std::vector<ValueId> add_decomposition(Program& program, const Value& call) {
   for (const ValueId id : parts.program.values.ids()) {
     Value& value = parts.program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
+    value.operation = call.operation;
     value.ends_operation = false;
     const auto original = stand_ins.find(parts.nodes[id]);
     renamed.add(original != stand_ins.end() ? original->second

@@ -61,10 +61,12 @@ void compose_views(const Program& program, Value& outer) {
   outer.operands = inner.operands;
 }
 
-// A reduction of one element to itself is a reshape.
+// A reduction of one element is that element, except that a floating sum turns −0 into 0.
 bool reduces_nothing(const Program& program, const Value& value) {
+  using graph::Combiner;
   const auto* reduce = value.as<graph::Reduce>();
-  return reduce && reduce->combiner <= graph::Combiner::max &&
+  return reduce && reduce->combiner <= Combiner::max &&
+         (reduce->combiner != Combiner::sum || !graph::is_inexact(value.dtype)) &&
          program[value.operands[0]].size() == value.size();
 }
 

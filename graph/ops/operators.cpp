@@ -33,14 +33,6 @@ Array operator+(const Array& a) {
 Array operator-(const Array& a) { return map("operator-", Op::negate, a); }
 Array operator~(const Array& a) { return map("operator~", Op::invert, a); }
 Array operator!(const Array& a) { return logical_not(a); }
-Array operator&&(const Operand& a, const Operand& b) {
-  const Operation operation("operator&&");
-  return logical_and(a, b);
-}
-Array operator||(const Operand& a, const Operand& b) {
-  const Operation operation("operator||");
-  return logical_or(a, b);
-}
 
 Array operator+(const Operand& a, const Operand& b) { return map("operator+", Op::add, a, b); }
 Array operator-(const Operand& a, const Operand& b) { return map("operator-", Op::subtract, a, b); }

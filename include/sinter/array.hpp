@@ -127,10 +127,8 @@ class Array {
   friend Array operator>(const Operand& a, const Operand& b);
   friend Array operator>=(const Operand& a, const Operand& b);
 
-  /// Elementwise logic on whether elements are nonzero, giving booleans.
+  /// Whether each element is zero.
   friend Array operator!(const Array& a);
-  friend Array operator&&(const Operand& a, const Operand& b);
-  friend Array operator||(const Operand& a, const Operand& b);
 
  private:
   friend struct graph::Access;

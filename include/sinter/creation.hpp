@@ -94,9 +94,6 @@ Array from_literal(const Nested& nested, std::optional<DType> dtype) {
   return from_host(values, shape, dtype.value_or(std::same_as<T, int> ? int64 : dtype_of<T>));
 }
 
-template <class T>
-using List = std::initializer_list<T>;
-
 }  // namespace detail
 
 /// An array from a number or nested braces: `array({{1.0, 2.0}, {3.0, 4.0}})`. Unless given, the
@@ -106,20 +103,24 @@ Array array(T value, std::optional<DType> dtype = {}) {
   return detail::from_literal<T>(value, dtype);
 }
 template <Element T>
-Array array(detail::List<T> values, std::optional<DType> dtype = {}) {
+Array array(std::initializer_list<T> values, std::optional<DType> dtype = {}) {
   return detail::from_literal<T>(values, dtype);
 }
 template <Element T>
-Array array(detail::List<detail::List<T>> values, std::optional<DType> dtype = {}) {
-  return detail::from_literal<T>(values, dtype);
-}
-template <Element T>
-Array array(detail::List<detail::List<detail::List<T>>> values, std::optional<DType> dtype = {}) {
-  return detail::from_literal<T>(values, dtype);
-}
-template <Element T>
-Array array(detail::List<detail::List<detail::List<detail::List<T>>>> values,
+Array array(std::initializer_list<std::initializer_list<T>> values,
             std::optional<DType> dtype = {}) {
+  return detail::from_literal<T>(values, dtype);
+}
+template <Element T>
+Array array(std::initializer_list<std::initializer_list<std::initializer_list<T>>> values,
+            std::optional<DType> dtype = {}) {
+  return detail::from_literal<T>(values, dtype);
+}
+template <Element T>
+Array array(
+    std::initializer_list<std::initializer_list<std::initializer_list<std::initializer_list<T>>>>
+        values,
+    std::optional<DType> dtype = {}) {
   return detail::from_literal<T>(values, dtype);
 }
 

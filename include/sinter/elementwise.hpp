@@ -117,6 +117,24 @@ Array logical_or(const Operand& a, const Operand& b);
 /// Whether exactly one is nonzero.
 Array logical_xor(const Operand& a, const Operand& b);
 
+/// An array with an array or a number.
+template <class A, class B>
+concept ArrayOperands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
+                        (std::same_as<A, Array> || std::same_as<B, Array>);
+
+/// `logical_and` and `logical_or`. As templates they match exactly, so the built-in operators,
+/// which would convert an array to `bool`, are never chosen.
+template <class A, class B>
+  requires ArrayOperands<A, B>
+Array operator&&(const A& a, const B& b) {
+  return logical_and(a, b);
+}
+template <class A, class B>
+  requires ArrayOperands<A, B>
+Array operator||(const A& a, const B& b) {
+  return logical_or(a, b);
+}
+
 /// `a` where `condition` is nonzero, and `b` elsewhere.
 Array where(const Operand& condition, const Operand& a, const Operand& b);
 /// `a` held between `low` and `high`.

@@ -49,6 +49,7 @@ INSTANTIATE_TEST_SUITE_P(, Pitfalls,
 TEST_P(Pitfalls, RewritesKeepSpecialValuesAndRounding) {
   EXPECT_TRUE(matches(given({nan, inf, 2}) * 0, {nan, nan, 0}));
   EXPECT_TRUE(matches(1 / -given(Values{0.0}), {-inf}));
+  EXPECT_TRUE(matches(1 / sum(given(Values{-0.0})), {inf}));
   EXPECT_TRUE(matches(given(Values{2049}).astype(float16).astype(float32), {2048}));
   EXPECT_TRUE(matches(where(given({1, 0}, bool_), inf, nan), {inf, nan}));
 }

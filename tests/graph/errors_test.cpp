@@ -44,7 +44,7 @@ class Errors : public ::testing::Test {
 TEST_F(Errors, ShapesThatDoNotBroadcast) {
   EXPECT_ERROR(matrix + four, ShapeError, "operator+", "(2, 3)", "(4,)");
   EXPECT_ERROR(matrix > four, ShapeError, "operator>", "(2, 3)", "(4,)");
-  EXPECT_ERROR(operator&&(matrix, four), ShapeError, "operator&&", "(2, 3)", "(4,)");
+  EXPECT_ERROR(matrix && four, ShapeError, "logical_and", "(2, 3)", "(4,)");
   EXPECT_ERROR(pow(matrix, four), ShapeError, "pow", "(2, 3)", "(4,)");
   EXPECT_ERROR(where(four, matrix, 0), ShapeError, "where", "(2, 3)", "(4,)");
   EXPECT_ERROR(clip(matrix, 0, four), ShapeError, "clip", "(2, 3)", "(4,)");

@@ -60,7 +60,7 @@ struct Row {
 #define OP(name, ...) {name, [](const Arguments& a) -> Array { return __VA_ARGS__; }}
 #define UNARY(f) OP(#f, f(a.array(0)))
 #define BINARY(f) OP(#f, sinter::f(a.operand(0), a.operand(1)))
-#define INFIX(symbol) OP(#symbol, infix(a, [](const auto& x, const auto& y) { return operator symbol(x, y); }))
+#define INFIX(symbol) OP(#symbol, infix(a, [](const auto& x, const auto& y) { return x symbol y; }))
 #define ASSIGN(symbol) {#symbol, [](const Arguments& a) { Array x = a.array(0); return x symbol a.operand(1); }}
 #define REDUCE(f) OP(#f, f(a.array(0), a.axes(1), {.keepdims = a.flag(2)}))
 #define SPREAD(f) OP(#f, f(a.array(0), a.axes(1), {.keepdims = a.flag(2), .ddof = a.has(3) ? int(a.integer(3)) : 0}))
