@@ -20,11 +20,15 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
-                    $<$<BOOL:${SINTER_WARNINGS_AS_ERRORS}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # It misfires inside std::string.
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion)
+if(SINTER_WARNINGS_AS_ERRORS)
+  list(APPEND warnings -Werror)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND warnings -Wno-restrict)  # It misfires inside std::string.
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 add_library(sinter SHARED)
 add_library(sinter::sinter ALIAS sinter)
@@ -34,8 +38,9 @@ target_include_directories(sinter
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 # Each operation must round by itself, so nothing may contract into an FMA.
-target_compile_options(sinter PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
-                       -fno-semantic-interposition)
+set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(sinter PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:${arithmetic};-fno-semantic-interposition>")
 target_link_libraries(sinter PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
                       ${CMAKE_DL_LIBS})
 

@@ -2,10 +2,12 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedPrelude.cmake)
 set(scalar ${PROJECT_SOURCE_DIR}/graph/scalar)
 sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/types.hpp ${scalar}/real.hpp ${scalar}/complex.hpp ${scalar}/combiners.hpp
-  ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude.cuh)
+  ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude.cuh ${CMAKE_CURRENT_SOURCE_DIR}/cuda/scan.cuh
+  ${CMAKE_CURRENT_SOURCE_DIR}/cuda/indexing.cuh)
 
 target_sources(sinter PRIVATE
   block_cache.cpp
+  bounds_checks.cpp
   counters.cpp
   cpu/cpu_backend.cpp
   cpu/gemm.cpp
@@ -19,6 +21,7 @@ target_sources(sinter PRIVATE
   devices.cpp
   eval.cpp
   inspect.cpp
+  nonzero.cpp
   transfer.cpp
   # Writing CUDA source needs no toolkit.
   cuda/codegen.cpp
@@ -36,8 +39,11 @@ if(SINTER_HAS_CUDA)
     cuda/kernels.cpp
     cuda/memory_pool.cpp
     cuda/nvrtc.cpp
+    cuda/select.cu
     cuda/shared_library.cpp
   )
+  # Newer GPUs compile the last one's PTX. The runtime, which only CUB uses, is linked statically.
+  set_target_properties(sinter PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90" CUDA_STANDARD 17)
   # Headers only: the libraries are opened at run time.
   target_include_directories(sinter SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
                              $<$<BOOL:${SINTER_CUDNN_INCLUDE_DIR}>:${SINTER_CUDNN_INCLUDE_DIR}>)

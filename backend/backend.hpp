@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "backend/bounds_checks.hpp"
 #include "graph/node.hpp"
 #include "passes/plan.hpp"
 
@@ -17,10 +18,14 @@ namespace sinter::backend {
 struct Bindings {
   const passes::Plan& plan;
   passes::Table<passes::SlotId, graph::BufferRef> slots;
+  BoundsChecks checks;
+
+  /// The buffer that holds `value`.
+  const graph::BufferRef& buffer(passes::ValueId value) const { return slots[plan.slot_of[value]]; }
 
   /// The address of an element of the array that holds `value`.
   std::byte* at(passes::ValueId value, std::int64_t element = 0) const {
-    return slots[plan.slot_of[value]]->data + element * itemsize(plan.program[value].dtype);
+    return buffer(value)->data + element * itemsize(plan.program[value].dtype);
   }
   std::byte* at(const passes::Alias& alias) const { return at(alias.base, alias.layout.offset); }
 };
@@ -42,6 +47,9 @@ class Backend {
   /// Uninitialised memory, aligned for any vector access; throws `OutOfMemory`.
   virtual graph::BufferRef allocate(std::int64_t bytes) = 0;
 
+  /// Memory that both kernels and the host can address, and that is never freed.
+  virtual void* allocate_shared(std::size_t bytes) = 0;
+
   /// Copies from the host, which may reuse its bytes on return.
   virtual void upload(std::byte* destination, std::span<const std::byte> source) = 0;
 
@@ -50,6 +58,9 @@ class Backend {
 
   /// Does all that a step needs before it can start, such as compiling. Needs the evaluation lock.
   virtual Launch prepare(const passes::Step& step, const Options& options) = 0;
+
+  /// Starts writing the positions of the true flags, in order. Both are in the device's memory.
+  virtual void list_positions(std::int64_t* positions, std::span<const bool> flags) = 0;
 
   /// Waits for all work started so far.
   virtual void synchronize() = 0;

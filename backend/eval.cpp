@@ -16,7 +16,7 @@ namespace {
 using graph::NodeRef;
 
 Bindings allocate(const passes::Plan& plan, const passes::Capture& captured, Backend& device) {
-  Bindings memory{plan, {}};
+  Bindings memory{plan, {}, make_checks(plan, device)};
   for (const passes::Slot& slot : plan.slots) {
     memory.slots.add(slot.input ? *captured.buffers[*slot.input] : device.allocate(slot.bytes));
   }
@@ -41,13 +41,14 @@ void evaluate(const std::vector<NodeRef>& nodes, const Options& options) {
     ++counters.launches;
   }
 
+  inherit_checks(memory, device);
   for (graph::Node* node : captured.nodes) node->computed_before = true;
   // Settling one output can release another, so none lets go of its operands until all are done.
   std::vector<std::vector<NodeRef>> released;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     graph::Node& node = *captured.nodes[outputs[i]];
     released.push_back(std::move(node.operands));
-    node.settle(memory.slots[plan.slot_of[plan.outputs[i].base]], plan.outputs[i].layout);
+    node.settle(memory.buffer(plan.outputs[i].base), plan.outputs[i].layout);
   }
 }
 

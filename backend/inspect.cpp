@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include <sinter/indexing.hpp>
 #include <sinter/inspect.hpp>
 
 #include "backend/backend.hpp"
@@ -56,6 +57,19 @@ std::string to_dot(const std::vector<Array>& arrays) {
   nodes.reserve(arrays.size());
   for (const Array& array : arrays) nodes.push_back(graph::Access::node(array));
   return passes::to_dot(passes::capture(nodes).program);
+}
+
+bool is_contiguous(const Array& a, Order order) {
+  const graph::Operation operation("is_contiguous");
+  if (a.size() == 0) return true;
+  const std::scoped_lock lock(backend::evaluation_lock());
+  passes::Capture captured = passes::capture(std::array{graph::Access::node(a)});
+  const passes::Plan made =
+      make_plan(std::move(captured.program), {}, hardware_for({}, a.device()));
+  const graph::Layout& layout = made.outputs[0].layout;
+  if (order == Order::c) return graph::is_row_major(layout, a.shape());
+  const auto reversed = [](const Shape& values) { return Shape(std::views::reverse(values)); };
+  return graph::is_row_major({layout.offset, reversed(layout.strides)}, reversed(a.shape()));
 }
 
 Plan plan(const std::vector<Array>& arrays, const Options& options, std::optional<Target> target) {

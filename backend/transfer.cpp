@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/loops.hpp"
+#include "backend/dense.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter {
@@ -37,16 +38,10 @@ const graph::Layout& layout_of(const Array& evaluated) {
 
 void download(const Array& array, std::byte* destination) {
   if (array.size() == 0) return;
-  eval(array);
-  Array dense = array;
-  if (!graph::is_row_major(layout_of(array), array.shape())) {
-    dense = make_node(graph::Map{graph::Op::copy}, array.dtype(), array.shape(), {array});
-    eval(dense);
-  }
-  const std::int64_t width = itemsize(array.dtype());
-  backend::backend_for(array.device())
-      .download({destination, static_cast<std::size_t>(array.size() * width)},
-                graph::Access::node(dense)->buffer->data + layout_of(dense).offset * width);
+  const backend::Dense dense = backend::evaluate_dense(array);
+  const auto bytes = static_cast<std::size_t>(array.size() * itemsize(array.dtype()));
+  backend::backend_for(array.device()).download({destination, bytes}, dense.data);
+  backend::require_sound(*dense.buffer);
 }
 
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
@@ -54,6 +49,16 @@ std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
 }
 
 }  // namespace
+
+backend::Dense backend::evaluate_dense(const Array& array) {
+  eval(array);
+  if (!graph::is_row_major(layout_of(array), array.shape())) {
+    return evaluate_dense(
+        make_node(graph::Map{graph::Op::copy}, array.dtype(), array.shape(), {array}));
+  }
+  const graph::BufferRef& buffer = graph::Access::node(array)->buffer;
+  return {buffer, buffer->data + layout_of(array).offset * itemsize(array.dtype())};
+}
 
 Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype,
                  std::optional<DType> as) {

@@ -5,8 +5,11 @@ target_sources(sinter PRIVATE
   literal.cpp
   node.cpp
   operation.cpp
+  ops/assignment.cpp
   ops/comparison.cpp
   ops/creation.cpp
+  ops/indexing.cpp
+  ops/joining.cpp
   ops/linalg.cpp
   ops/manipulation.cpp
   ops/map.cpp
@@ -15,6 +18,9 @@ target_sources(sinter PRIVATE
   ops/operators.cpp
   ops/power.cpp
   ops/reduction.cpp
+  ops/scan.cpp
+  ops/selection.cpp
+  ops/update.cpp
   ops/view.cpp
   recipe.cpp
   shapes.cpp

@@ -103,8 +103,9 @@ bool converts_exactly(DType from, DType to) {
   return result_type(from, to) == to && !loses_digits;
 }
 
-bool converts_within_kind(DType from, DType to) {
-  return category(from) <= category(to) && !(is_signed(from) && is_unsigned(to));
+void require_within_kind(DType result, DType target) {
+  if (category(result) <= category(target) && !(is_signed(result) && is_unsigned(target))) return;
+  fail<DTypeError>("a result of {} does not fit the left side's {}; use plain =", result, target);
 }
 
 }  // namespace graph

@@ -38,7 +38,12 @@ DType promote(DType strong, const Scalar& weak);
 /// Whether every value of `from` survives conversion to `to`.
 bool converts_exactly(DType from, DType to);
 
-/// NumPy's "same_kind" rule, which compound assignment follows.
-bool converts_within_kind(DType from, DType to);
+/// The dtype of a sum or product: 64 bits for integers and booleans.
+inline DType total_dtype(DType dtype) {
+  return is_inexact(dtype) ? dtype : is_unsigned(dtype) ? uint64 : int64;
+}
+
+/// Throws unless NumPy's "same_kind" rule lets a compound assignment store `result` in `target`.
+void require_within_kind(DType result, DType target);
 
 }  // namespace sinter::graph

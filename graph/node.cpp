@@ -62,16 +62,18 @@ Array Access::wrap(NodeRef node) {
   return array;
 }
 
-Array make_node(Recipe recipe, DType dtype, const Shape& shape,
-                std::initializer_list<Array> operands) {
-  const Device device = operands.begin()->device();
+void require_same_device(const Array& a, const Array& b) {
+  if (a.device() == b.device()) return;
+  fail<DeviceError>("one array is on {} and another on {}; move one with to()", a.device(),
+                    b.device());
+}
+
+Array make_node(Recipe recipe, DType dtype, const Shape& shape, std::span<const Array> operands) {
+  const Device device = operands[0].device();
   std::vector<NodeRef> nodes;
   nodes.reserve(operands.size());
   for (const Array& operand : operands) {
-    if (operand.device() != device) {
-      fail<DeviceError>("one array is on {} and another on {}; move one with to()", device,
-                        operand.device());
-    }
+    require_same_device(operands[0], operand);
     nodes.push_back(Access::node(operand));
   }
   return make_checked(std::move(recipe), dtype, shape, device, std::move(nodes));

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <sinter/array.hpp>
@@ -11,6 +12,9 @@
 #include "graph/recipe.hpp"
 
 namespace sinter::graph {
+
+/// Bounds checks that a buffer's contents rest on. The back end defines it.
+struct PendingChecks;
 
 /// A block of a device's memory. A back end derives from it to give the block back.
 struct Buffer {
@@ -21,6 +25,7 @@ struct Buffer {
 
   std::byte* const data;
   const std::int64_t bytes;
+  std::shared_ptr<const PendingChecks> checks;
 };
 
 using BufferRef = std::shared_ptr<Buffer>;
@@ -57,8 +62,14 @@ struct Access {
 };
 
 /// A pending array on the device of its operands, which must agree. An empty one is born evaluated.
-Array make_node(Recipe recipe, DType dtype, const Shape& shape,
-                std::initializer_list<Array> operands);
+Array make_node(Recipe recipe, DType dtype, const Shape& shape, std::span<const Array> operands);
+inline Array make_node(Recipe recipe, DType dtype, const Shape& shape,
+                       std::initializer_list<Array> operands) {
+  return make_node(std::move(recipe), dtype, shape, std::span(operands));
+}
+
+/// Throws `DeviceError` if the arrays are on different devices.
+void require_same_device(const Array& a, const Array& b);
 
 /// A pending array that has no operands.
 Array make_leaf(Recipe recipe, DType dtype, const Shape& shape, Device device);

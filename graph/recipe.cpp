@@ -20,6 +20,15 @@ std::string_view name(const Recipe& recipe) {
                         [](const View&) -> Name { return "view"; },
                         [](Reshape) -> Name { return "reshape"; },
                         [](const Reduce& reduce) { return name(reduce.combiner); },
+                        [](const Scan& scan) {
+                          constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};
+                          return names[static_cast<std::size_t>(scan.combiner)];
+                        },
+                        [](const CheckIndex&) -> Name { return "check_index"; },
+                        [](const Gather&) -> Name { return "gather"; },
+                        [](const Update&) -> Name { return "update"; },
+                        [](const Scatter&) -> Name { return "scatter"; },
+                        [](Blank) -> Name { return "blank"; },
                         [](Gemm) -> Name { return "gemm"; },
                         [](const BatchNorm&) -> Name { return "batch_norm"; },
                         [](Result) -> Name { return "result"; },

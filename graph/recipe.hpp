@@ -72,6 +72,53 @@ struct Reduce {
   friend bool operator==(const Reduce&, const Reduce&) = default;
 };
 
+/// The running reduction along one axis.
+struct Scan {
+  Combiner combiner;
+  std::size_t axis;
+  friend bool operator==(const Scan&, const Scan&) = default;
+};
+
+/// The operand's indices counted from the front of an axis. One out of range gives 0, and a fault.
+struct CheckIndex {
+  std::size_t axis;
+  std::int64_t extent;
+  friend bool operator==(const CheckIndex&, const CheckIndex&) = default;
+};
+
+/// A view in which the coordinates along some of the array's axes come from index arrays.
+struct Picks {
+  View view;
+  std::vector<std::size_t> indexed;
+  friend bool operator==(const Picks&, const Picks&) = default;
+};
+
+/// Elements of the first operand, picked by the index arrays that follow it, which broadcast.
+struct Gather {
+  Picks picks;
+  friend bool operator==(const Gather&, const Gather&) = default;
+};
+
+/// The first operand, with the second in place of one of its views. Pads and concatenations are
+/// updates of a constant array.
+struct Update {
+  View region;
+  friend bool operator==(const Update&, const Update&) = default;
+};
+
+/// The first operand, with the second combined by `op` into the elements that a gather would pick.
+/// The index arrays follow, and then perhaps a mask of the writes that take place.
+struct Scatter {
+  Picks picks;
+  Op op;
+  friend bool operator==(const Scatter&, const Scatter&) = default;
+};
+
+/// Memory with nothing in it yet, for a scatter to write to.
+struct Blank {
+  friend bool operator==(Blank, Blank) = default;
+};
+
 /// The library call `(batch…, m, k) × (batch…, k, n)`.
 struct Gemm {
   friend bool operator==(Gemm, Gemm) = default;
@@ -94,8 +141,8 @@ struct Result {
   friend bool operator==(Result, Result) = default;
 };
 
-using Recipe =
-    std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Gemm, BatchNorm, Result>;
+using Recipe = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Scan, CheckIndex,
+                            Gather, Update, Scatter, Blank, Gemm, BatchNorm, Result>;
 
 /// Whether the recipe is of one of the given kinds.
 template <class... Kinds>
@@ -105,6 +152,9 @@ bool is(const Recipe& recipe) {
 
 /// Whether the recipe only rearranges its operand.
 inline bool is_view(const Recipe& recipe) { return is<View, Reshape>(recipe); }
+
+/// Whether the recipe changes part of its first operand.
+inline bool is_write(const Recipe& recipe) { return is<Update, Scatter>(recipe); }
 
 /// Whether a library computes the recipe.
 inline bool is_call(const Recipe& recipe) { return is<Gemm, BatchNorm>(recipe); }

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include <sinter/creation.hpp>
+#include <sinter/eval.hpp>
+#include <sinter/indexing.hpp>
 #include <sinter/io.hpp>
 
 #include "io/number_text.hpp"
@@ -21,25 +23,19 @@ std::int64_t hidden_along(const Array& a, std::size_t axis) {
   return std::max<std::int64_t>(a.shape()[axis] - 2 * edge_items, 0);
 }
 
-// `a` without its hidden entries. Nothing else here fetches from `a`.
+// `a` without its hidden entries. Only these leave the device.
 Array shown_part(const Array& a) {
   if (a.size() <= most_shown_in_full) return a;
-  Shape shown = a.shape();
-  std::vector<std::int64_t> positions{0};
-  for (std::size_t axis = 0; axis < shown.size(); ++axis) {
+  std::vector<Subscript> lists;
+  for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
     const std::int64_t hidden = hidden_along(a, axis);
-    shown[axis] -= hidden;
-    for (const std::int64_t outer : std::exchange(positions, {})) {
-      for (std::int64_t i = 0; i < shown[axis]; ++i)
-        positions.push_back(outer * a.shape()[axis] + (i < edge_items ? i : i + hidden));
-    }
+    std::vector<std::int64_t> shown;
+    for (std::int64_t i = 0; i < a.shape()[axis] - hidden; ++i)
+      shown.push_back(i < edge_items ? i : i + hidden);
+    lists.emplace_back(shown);
   }
-  const std::vector<std::byte> all = a.to_bytes();
-  const std::int64_t width = itemsize(a.dtype());
-  std::vector<std::byte> kept;
-  for (const std::int64_t at : positions)
-    kept.insert(kept.end(), all.begin() + at * width, all.begin() + (at + 1) * width);
-  return from_bytes(kept, shown, a.dtype());
+  eval(a);
+  return a(ix_(lists));
 }
 
 class Printer {

@@ -5,6 +5,7 @@ target_sources(sinter PRIVATE
   choose_roots.cpp
   collapse_axes.cpp
   coordinates.cpp
+  delay_writes.cpp
   dependencies.cpp
   dot.cpp
   expand_calls.cpp
@@ -17,9 +18,11 @@ target_sources(sinter PRIVATE
   lower.cpp
   make_step.cpp
   merge_common.cpp
+  overlap.cpp
   ownership.cpp
   place_operands.cpp
   plan.cpp
+  plan_writes.cpp
   program.cpp
   refine_axes.cpp
   schedule_cpu.cpp

@@ -50,10 +50,13 @@ class MemoryAssigner {
                std::ranges::find(written, slot) == written.end() &&
                can_overwrite(step, slot, value);
       };
-      const auto dying = std::ranges::find_if(touched, reusable);
-      const SlotId slot = dying != touched.end()
-                              ? *dying
-                              : take(plan_.program[value].bytes(), last_use_[value] == forever);
+      const auto choose = [&] {
+        if (step.overwrites) return plan_.slot_of[*step.overwrites];
+        const auto dying = std::ranges::find_if(touched, reusable);
+        if (dying != touched.end()) return *dying;
+        return take(plan_.program[value].bytes(), last_use_[value] == forever);
+      };
+      const SlotId slot = choose();
       plan_.slot_of[value] = slot;
       busy_until_[slot] = std::max(last_use_[value], now);
       written.push_back(slot);
@@ -100,7 +103,7 @@ class MemoryAssigner {
     });
     const bool in_last_pass = kernel.traversal == Traversal::elementwise ||
                               (store.level == Level::element && store.stage == kernel.sweeps() - 1);
-    if (!in_last_pass || store.displacement) return false;
+    if (!in_last_pass || !store.is_plain_access()) return false;
     return std::ranges::none_of(kernel.code, [&](const Instruction& other) {
       // The CPU stores a plain load straight from its source, which must therefore stay whole.
       if (other.kind == Kind::store) return loads_slot(kernel[other.operands[0]]);

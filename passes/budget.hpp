@@ -15,14 +15,17 @@ inline constexpr int arrays_per_kernel = 48;
 
 /// Rough GPU instructions to compute one element of `value` from its operands.
 inline int instructions(const Program& program, const Value& value) {
+  if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.recipe)) return 6;
   const auto* map = value.as<graph::Map>();
   return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;
 }
 
-/// What `value` adds to a kernel. Reductions weigh much, for the registers that they hold.
+/// What `value` adds to a kernel. Reductions and scans weigh much, for the registers that they
+/// hold.
 inline int weight(const Program& program, const Value& value) {
   if (is<graph::Constant>(value.recipe)) return 0;
-  return is<graph::Reduce>(value.recipe) ? 100 : std::max(instructions(program, value), 4);
+  return is<graph::Reduce, graph::Scan>(value.recipe) ? 100
+                                                      : std::max(instructions(program, value), 4);
 }
 
 }  // namespace sinter::passes::budget

@@ -6,6 +6,7 @@
 
 #include "passes/alias.hpp"
 #include "passes/budget.hpp"
+#include "passes/overlap.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -24,6 +25,7 @@ struct Use {
   ValueId root;
   std::size_t route = 0;  // A hash of the views and broadcasts on the way; 0 if there are none.
   int reshapes = 0;
+  bool partial = false;  // It may leave some elements out.
 
   friend bool operator==(const Use&, const Use&) = default;
 };
@@ -41,14 +43,16 @@ class RootChooser {
         options_(options),
         reasons_(program.values.size()),
         uses_(program.values.size()),
-        spent_(program.values.size()) {}
+        spent_(program.values.size()),
+        overwritten_by_(program.values.size()) {}
 
   PerValue<Reason> run() {
     mark_required();
     for (const ValueId id : program_.values.ids_backwards()) {
       const Value& value = program_[id];
       std::vector<Use> uses = std::move(uses_[id]);
-      if (is<graph::Stored, graph::Constant>(value.recipe) || is_from_library(value)) continue;
+      if (is<graph::Stored, graph::Constant, graph::Blank>(value.recipe) || is_from_library(value))
+        continue;
       if (reasons_[id] == Reason::none) reasons_[id] = objection_to_inlining(id, uses);
       if (reasons_[id] != Reason::none) uses = {{id}};
       for (const Use& use : uses) pass_to_operands(id, use);
@@ -63,13 +67,19 @@ class RootChooser {
 
   void require(ValueId id, Reason reason) {
     const ValueId base = alias(program_, id).base;
-    if (!is<graph::Stored>(program_[base].recipe)) reasons_[base] = reason;
+    if (!is<graph::Stored, graph::Blank>(program_[base].recipe)) reasons_[base] = reason;
   }
 
   void mark_required() {
     for (const ValueId id : program_.values.ids()) {
       const Value& value = program_[id];
-      if (is<graph::Reduce>(value.recipe)) reasons_[id] = Reason::reduction;
+      reasons_[id] =
+          is<graph::Reduce, graph::Scan>(value.recipe) ? Reason::reduction : value.pinned;
+      if (value.in_place) {
+        reasons_[id] = Reason::written_to;
+        require(value.operands[0], Reason::written_to);
+        overwritten_by_[value.operands[0]] = id;
+      }
       if (is_from_library(value)) reasons_[id] = Reason::from_library;
       if (!graph::is_call(value.recipe)) continue;
       for (const ValueId operand : value.operands) require(operand, Reason::for_library);
@@ -83,7 +93,11 @@ class RootChooser {
     if (!options_.fuse && value.ends_operation && !graph::is_view(value.recipe)) {
       return Reason::unfused;
     }
+    if (is<graph::CheckIndex>(value.recipe) && std::ranges::all_of(uses, &Use::partial)) {
+      return Reason::bounds_check;
+    }
     for (const Use& use : uses) {
+      if (would_see_a_write(value, use)) return Reason::read_before_write;
       const Spending& spent = spent_[use.root];
       if (spent.weight + budget::weight(program_, value) > budget::weight_per_kernel ||
           (value.operands.size() > 1 && spent.arrays >= budget::arrays_per_kernel)) {
@@ -95,8 +109,20 @@ class RootChooser {
                                                                       : Reason::costly_to_repeat;
   }
 
+  // Whether an operand will have been overwritten by the time that `use` loads it. Steps keep the
+  // program's order of a write and the reads of what it overwrites.
+  bool would_see_a_write(const Value& value, const Use& use) const {
+    return std::ranges::any_of(value.operands, [&](ValueId operand) {
+      const std::optional<ValueId> write = overwritten_by_[operand];
+      if (!write || use.root != *write) return write && use.root > *write;
+      const Overlap shared = overlap(program_, value, program_[*write]);
+      return shared == Overlap::possible || (shared == Overlap::exact && use.route != 0);
+    });
+  }
+
   std::int64_t evaluations(const Use& use) const {
     const Value& root = program_[use.root];
+    if (root.in_place) return program_[root.operands[1]].size();
     return is<graph::Reduce>(root.recipe) ? program_[root.operands[0]].size() : root.size();
   }
 
@@ -147,20 +173,43 @@ class RootChooser {
     return expression;
   }
 
+  // The use that `id` makes of its operand at `position`, in serving `use`.
+  Use extended(Use use, ValueId id, std::size_t position) const {
+    const Value& value = program_[id];
+    const Value& operand = program_[value.operands[position]];
+    const bool gathers = is<graph::Gather>(value.recipe) && position == 0;
+    const bool places = is<graph::Update>(value.recipe) && position == 1 && !value.in_place;
+    if (graph::is_view(value.recipe) || gathers || places) {
+      boost::hash_combine(use.route, number(id) + 1);
+      if (is<graph::Reshape>(value.recipe) || places) ++use.reshapes;
+      use.partial = use.partial || gathers || leaves_some_out(value, operand);
+    } else if (!is<graph::Reduce>(value.recipe) && !value.in_place &&
+               operand.shape != value.shape) {
+      boost::hash_range(use.route, value.shape.begin(), value.shape.end());
+    }
+    return use;
+  }
+
+  static bool leaves_some_out(const Value& value, const Value& operand) {
+    const auto* view = value.as<graph::View>();
+    if (!view) return false;
+    graph::AxisSet moving;
+    for (const graph::View::Pick& pick : view->picks) {
+      if (pick.step != 0) moving.set(pick.axis);
+    }
+    return graph::element_count(value.shape, moving) < operand.size();
+  }
+
   void pass_to_operands(ValueId id, const Use& use) {
     const Value& value = program_[id];
     Spending& spent = spent_[use.root];
     spent.weight += budget::weight(program_, value);
     if (id != use.root) --spent.arrays;  // It was counted as one until now.
-    for (const ValueId operand : value.operands) {
+    for (std::size_t position = value.in_place ? 1 : 0; position < value.operands.size();
+         ++position) {
+      const ValueId operand = value.operands[position];
       if (is<graph::Constant>(program_[operand].recipe)) continue;
-      Use onward = use;
-      if (graph::is_view(value.recipe)) {
-        boost::hash_combine(onward.route, number(id) + 1);
-        if (is<graph::Reshape>(value.recipe)) ++onward.reshapes;
-      } else if (is<graph::Map>(value.recipe) && program_[operand].shape != value.shape) {
-        boost::hash_range(onward.route, value.shape.begin(), value.shape.end());
-      }
+      const Use onward = extended(use, id, position);
       // Looking only at recent uses keeps this linear; a duplicate merely overstates the cost.
       auto recent = uses_[operand] | std::views::reverse | std::views::take(2 * most_repeats);
       if (std::ranges::find(recent, onward) != recent.end()) continue;
@@ -174,6 +223,7 @@ class RootChooser {
   PerValue<Reason> reasons_;
   PerValue<std::vector<Use>> uses_;
   PerValue<Spending> spent_;  // By root.
+  PerValue<std::optional<ValueId>> overwritten_by_;
 };
 
 }  // namespace

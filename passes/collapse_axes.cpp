@@ -73,8 +73,10 @@ Kernel collapse_axes(Traversal traversal, const std::vector<Axis>& axes,
   if (traversal != Traversal::elementwise) ensure_one(true);
 
   const std::size_t leader = leading_address(columns, addresses.size(), touches_memory);
+  const bool scans = std::ranges::count(code, Instruction::Kind::scan, &Instruction::kind) > 0;
   std::ranges::stable_sort(columns, {}, [&](const Column& column) {
-    const std::int64_t stride = column.strides[leader];
+    // A scan's order is part of its meaning.
+    const std::int64_t stride = scans && column.axis.reduced ? 0 : column.strides[leader];
     return std::tuple(column.axis.reduced, stride != 0, -std::abs(stride));
   });
 

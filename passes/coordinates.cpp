@@ -50,19 +50,50 @@ graph::Layout layout_of(const Value& value) {
   return {0, graph::row_major_strides(value.shape)};
 }
 
-Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at) {
-  if (is<graph::Reshape>(user.recipe)) return unflatten(flatten(at, user.shape), operand.shape);
-  Coordinates source(operand.shape.size());
-  const auto* view = user.as<graph::View>();
+Coordinates broadcast_from(const Shape& shape, const Coordinates& at) {
+  Coordinates source(shape.size());
   for (std::size_t axis = 0; axis < source.size(); ++axis) {
-    if (view) {
-      const auto& [start, step, along] = view->picks[axis];
-      source[axis] = step == 0 ? Index(start) : at[along] * step + start;
-    } else if (operand.shape[axis] != 1) {
-      source[axis] = at[at.size() - source.size() + axis];
-    }
+    if (shape[axis] != 1) source[axis] = at[at.size() - source.size() + axis];
   }
   return source;
+}
+
+Coordinates picked(const graph::View& view, const Coordinates& at,
+                   std::span<const std::size_t> indexed, std::span<const Index> indices) {
+  Coordinates source;
+  source.reserve(view.picks.size());
+  for (const auto& [start, step, axis] : view.picks) {
+    source.push_back(step == 0 ? Index(start) : at[axis] * step + start);
+  }
+  for (std::size_t i = 0; i < indexed.size(); ++i) source[indexed[i]] = indices[i];
+  return source;
+}
+
+Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at) {
+  if (is<graph::Reshape>(user.recipe)) return unflatten(flatten(at, user.shape), operand.shape);
+  if (const auto* view = user.as<graph::View>()) return picked(*view, at);
+  return broadcast_from(operand.shape, at);
+}
+
+InRegion locate(const graph::View& region, const Shape& shape, const Coordinates& at) {
+  InRegion found{Coordinates(shape.size()), {}};
+  const auto require = [&](Index index, std::int64_t extent) {
+    const auto [low, high] = index.range();
+    if (low < 0 || high >= extent) found.bounds.push_back({std::move(index), extent});
+  };
+  graph::AxisSet known;
+  for (std::size_t source = 0; source < at.size(); ++source) {
+    const auto& [start, step, axis] = region.picks[source];
+    const Index distance = at[source] + -start;
+    if (step != 0 && !known[axis]) {
+      known.set(axis);
+      found.at[axis] = distance * (step > 0 ? 1 : -1) / std::abs(step);
+      require(found.at[axis], shape[axis]);
+    }
+    // What is left over must be nothing: off a pinned axis, between steps, or off a diagonal.
+    require(step == 0 ? distance : distance + found.at[axis] * -step, 1);
+  }
+  return found;
 }
 
 }  // namespace sinter::passes

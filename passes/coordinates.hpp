@@ -32,7 +32,29 @@ Index address(const Coordinates& at, const graph::Layout& layout);
 /// How a value lies in memory: as it was given for an input, else row-major.
 graph::Layout layout_of(const Value& value);
 
-/// The element of `operand` behind the element `at` of `user`, which is a map or a view.
+/// The element of an array of `shape` that broadcasts to the element `at`.
+Coordinates broadcast_from(const Shape& shape, const Coordinates& at);
+
+/// The element that a view picks for its own element `at`, with `indices` along the `indexed` axes.
+Coordinates picked(const graph::View& view, const Coordinates& at,
+                   std::span<const std::size_t> indexed = {}, std::span<const Index> indices = {});
+
+/// The element of `operand` behind the element `at` of `user`, which is a view or broadcasts it.
 Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at);
+
+/// The condition that `index` is in `[0, extent)`.
+struct Bound {
+  Index index;
+  std::int64_t extent;
+};
+
+/// The element of a region that lies at `at`, which means nothing unless all the bounds hold.
+struct InRegion {
+  Coordinates at;
+  std::vector<Bound> bounds;
+};
+
+/// Undoes a view whose own shape is `shape`.
+InRegion locate(const graph::View& region, const Shape& shape, const Coordinates& at);
 
 }  // namespace sinter::passes

@@ -25,7 +25,7 @@ std::string quoted(std::string_view text) {
 
 std::string_view colour(const Value& value) {
   if (is<graph::Stored>(value.recipe)) return "#dfe5ea";
-  if (is<graph::Reduce>(value.recipe)) return "#ffe2b0";
+  if (is<graph::Reduce, graph::Scan>(value.recipe)) return "#ffe2b0";
   if (graph::is_call(value.recipe) || is<graph::Result>(value.recipe)) return "#c9e8b5";
   return graph::is_view(value.recipe) ? "#f4f4f4" : "#ffffff";
 }
@@ -44,7 +44,7 @@ std::string node(const Program& program, ValueId id, std::string_view name, bool
                      is_output ? ", peripheries=2" : "");
 }
 
-bool is_drawn(const Value& value) { return !is<graph::Constant>(value.recipe); }
+bool is_drawn(const Value& value) { return !is<graph::Constant, graph::Blank>(value.recipe); }
 
 std::string name_in_step(ValueId id, std::size_t step) {
   return fmt::format("s{}_v{}", step, number(id));

@@ -84,8 +84,18 @@ std::string explain(const Plan& plan, const Hardware& hardware) {
     if (std::holds_alternative<KernelStep>(step.work)) {
       text += fmt::format("     computes {}\n", operations(plan.program, step));
     }
+    for (const ValueId id : step.computed) {
+      const Value& value = plan.program[id];
+      if (value.whole_copy == CopyReason::none) continue;
+      text += fmt::format("     a write forces a copy of the whole {} {} because {}\n", value.dtype,
+                          value.shape, describe(value.whole_copy));
+    }
     for (const ValueId id : step.writes) {
       const Value& value = plan.program[id];
+      if (value.in_place) {
+        text += fmt::format("     changes part of {} {} in place\n", value.dtype, value.shape);
+        continue;
+      }
       text += fmt::format("     stores {} {} from {} because {}\n", value.dtype, value.shape,
                           value.operation, describe(plan.reasons[id]));
     }

@@ -33,7 +33,8 @@ class Fuser {
         readers_(program.values.size()) {
     for (const ValueId id : program.values.ids()) {
       must_store_[id] = roots_[id] == Reason::requested || roots_[id] == Reason::for_library ||
-                        roots_[id] == Reason::from_library;
+                        roots_[id] == Reason::from_library || roots_[id] == Reason::written_to;
+      if (program[id].in_place) readers_before_write_[program[id].operands[0]];
     }
   }
 
@@ -66,15 +67,22 @@ class Fuser {
     for (const Member& member : groups_[id].members) owner_[member.value] = id;
     for (const Read& read : groups_[id].reads) {
       if (const auto producer = owner_[read.source]) dependencies_.connect(*producer, id);
+      const auto readers = readers_before_write_.find(read.source);
+      if (readers != readers_before_write_.end()) readers->second.push_back(root);
     }
-    if (groups_[id].is_call) return;
+    if (program_[root].in_place) {
+      for (const ValueId reader : readers_before_write_.at(program_[root].operands[0])) {
+        dependencies_.connect(owner_[reader].value(), id);
+      }
+    }
+    if (groups_[id].stands_alone) return;
     for (const Partner& partner : partners(root, groups_[id])) {
       const Reason refusal = try_merge(root, partner);
       if (partner.is_producer && refusal != Reason::none && !must_store_[partner.root]) {
         roots_[partner.root] = refusal;
       }
     }
-    if (!is<graph::Reduce>(program_[root].recipe)) return;
+    if (!is<graph::Reduce, graph::Scan>(program_[root].recipe)) return;
     // What just joined the reduction may read values that have one element a row, and now fit.
     for (const Read& read : std::vector(groups_[owner_[root].value()].reads)) {
       if (read.reader != root && owner_[read.source]) try_merge(root, {read.source, true, 0});
@@ -108,7 +116,7 @@ class Fuser {
     GroupId host_id = owner_[partner.root].value();
     GroupId guest_id = owner_[root].value();
     if (host_id == guest_id) return Reason::none;
-    if (groups_[host_id].is_call) return Reason::from_library;
+    if (groups_[host_id].stands_alone) return roots_[partner.root];
     if (!options_.fuse && program_[partner.root].ends_operation) return Reason::unfused;
     if (groups_[host_id].weight + groups_[guest_id].weight > budget::weight_per_kernel) {
       return Reason::over_budget;
@@ -159,7 +167,11 @@ class Fuser {
       const auto member = std::ranges::lower_bound(group.members, value, {}, &Member::value);
       return member != group.members.end() && member->value == value ? &*member : nullptr;
     };
-    std::map<ValueId, bool> follows_reduction;
+    struct Follows {
+      bool reduction = false;
+      bool scan = false;
+    };
+    std::map<ValueId, Follows> follows;
     std::vector<ValueId> arrays;
     for (const Read& read : group.reads) {
       const Member* source = find(read.source);
@@ -169,23 +181,25 @@ class Fuser {
       }
       // A value stays in a register only if the point that computes it is the one that needs it.
       if (read.address != source->position) return Reason::other_element;
-      follows_reduction[read.reader] |=
-          is<graph::Reduce>(program_[read.source].recipe) || follows_reduction[read.source];
+      const graph::Recipe& recipe = program_[read.source].recipe;
+      follows[read.reader].reduction |= is<graph::Reduce>(recipe) || follows[read.source].reduction;
+      follows[read.reader].scan |= is<graph::Scan>(recipe) || follows[read.source].scan;
     }
 
-    bool sweeps_again = false;
+    bool needs_whole_rows = false;
     for (const Member& member : group.members) {
       if (must_store_[member.value]) arrays.push_back(member.value);
       const Value& value = program_[member.value];
       const bool sweeps = is<graph::Reduce>(value.recipe) || value.size() > group.domain.rows();
-      sweeps_again |= sweeps && follows_reduction[member.value];
+      needs_whole_rows |= (sweeps && follows[member.value].reduction) ||
+                          (is<graph::Scan>(value.recipe) && follows[member.value].scan);
     }
     std::ranges::sort(arrays);
     if (std::unique(arrays.begin(), arrays.end()) - arrays.begin() > budget::arrays_per_kernel) {
       return Reason::over_budget;
     }
-    if (sweeps_again && !suits_whole_rows(traversal(program_, group), group.domain.rows(),
-                                          group.domain.row_length(), hardware_)) {
+    if (needs_whole_rows && !suits_whole_rows(traversal(program_, group), group.domain.rows(),
+                                              group.domain.row_length(), hardware_)) {
       return Reason::split_reduction;
     }
     return Reason::none;
@@ -198,6 +212,7 @@ class Fuser {
   PerValue<bool> must_store_;
   PerValue<std::optional<GroupId>> owner_;
   PerValue<std::vector<ValueId>> readers_;  // The latest roots to read each value.
+  std::map<ValueId, std::vector<ValueId>> readers_before_write_;
   Table<GroupId, Group> groups_;
   Dependencies dependencies_;
 };

@@ -9,7 +9,7 @@ namespace sinter::passes {
 namespace {
 
 Group make_call_group(const Program& program, ValueId call) {
-  Group group{.domain = {}, .members = {{call, 0}}, .is_call = true};
+  Group group{.domain = {}, .members = {{call, 0}}, .stands_alone = true};
   for (ValueId source : program[call].operands) {
     while (graph::is_view(program[source].recipe)) source = program[source].operands[0];
     group.reads.push_back({call, source, 0});
@@ -27,11 +27,45 @@ bool is_generated(const Program& program, const Value& value) {
   });
 }
 
+// The root alone, over the domain that computes it.
+Group bare_group(const Program& program, ValueId root) {
+  const Value& value = program[root];
+  Domain domain{value.shape};
+  if (const auto* reduce = value.as<graph::Reduce>())
+    domain = {program[value.operands[0]].shape, reduce->axes, true};
+  if (const auto* scan = value.as<graph::Scan>()) domain = {value.shape, 1ULL << scan->axis, true};
+  if (value.in_place) domain = {program[value.operands[1]].shape};
+  const graph::AxisSet stored = is<graph::Scan>(value.recipe) ? ~graph::AxisSet{} : ~domain.reduced;
+  return {.domain = domain,
+          .members = {{root, domain.position(stored)}},
+          .stands_alone = value.in_place};
+}
+
+// Where the element `at` of the value `id` needs its operand at `position`.
+Coordinates needed_from(const Program& program, ValueId id, std::size_t position,
+                        const Coordinates& at) {
+  const Value& user = program[id];
+  const Value& operand = program[user.operands[position]];
+  if (const auto* update = user.as<graph::Update>(); update && position == 1 && !user.in_place) {
+    return locate(update->region, operand.shape, at).at;
+  }
+  if (const auto* gather = user.as<graph::Gather>(); gather && position == 0) {
+    const auto& [view, indexed] = gather->picks;
+    Coordinates unknown;
+    for (const std::size_t axis : indexed) {
+      unknown.push_back(Index::variable(first_runtime_variable + number(id) * max_ndim + axis,
+                                        operand.shape[axis]));
+    }
+    return picked(view, at, indexed, unknown);
+  }
+  return operand_coordinates(user, operand, at);
+}
+
 // The axis along which `address` moves least, if it moves at all.
 std::optional<std::size_t> nearest_axis(const Index& address) {
   const Index::Term* nearest = nullptr;
   for (const Index::Term& term : address.terms()) {
-    if (term.quotient) continue;
+    if (!term.is_axis()) continue;
     if (!nearest || std::abs(term.coefficient) < std::abs(nearest->coefficient)) nearest = &term;
   }
   return nearest ? std::optional(nearest->variable) : std::nullopt;
@@ -48,14 +82,11 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
   const Value& value = program[root];
   if (graph::is_call(value.recipe)) return make_call_group(program, root);
 
-  const auto* reduce = value.as<graph::Reduce>();
-  const Domain domain =
-      reduce ? Domain{program[value.operands[0]].shape, reduce->axes, true} : Domain{value.shape};
-  Group group{domain, {{root, domain.position(~domain.reduced)}}};
-  if (reduce) group.weight = budget::weight(program, value);
+  Group group = bare_group(program, root);
+  if (value.in_place) group.reads.push_back({root, value.operands[0], 0});
 
   using Visit = std::pair<ValueId, Coordinates>;
-  std::set<Visit> seen{{reduce ? value.operands[0] : root, variables(domain.extents)}};
+  std::set<Visit> seen{{root, variables(group.domain.extents)}};
   std::vector<const Visit*> waiting{&*seen.begin()};
   while (!waiting.empty()) {
     const auto& [id, at] = *waiting.back();
@@ -67,10 +98,11 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
     }
     group.weight += budget::weight(program, part);
     if (is_generated(program, part)) group.generated.push_back(id);
-    for (const ValueId operand : part.operands) {
+    for (std::size_t position = part.in_place ? 1 : 0; position < part.operands.size();
+         ++position) {
+      const ValueId operand = part.operands[position];
       if (is<graph::Constant>(program[operand].recipe)) continue;
-      const auto [visit, is_new] =
-          seen.emplace(operand, operand_coordinates(part, program[operand], at));
+      const auto [visit, is_new] = seen.emplace(operand, needed_from(program, id, position, at));
       if (is_new) waiting.push_back(&*visit);
     }
   }
@@ -105,7 +137,7 @@ Traversal traversal(const Program& program, const Group& group) {
   double lead_of_rows = 0;
   const auto vote = [&](const Index& address, double weight) {
     graph::AxisSet used;
-    address.for_each_variable([&](const Index::Term& term) { used.set(term.variable); });
+    address.for_each_axis([&](const Index::Term& term) { used.set(term.variable); });
     const auto axis = nearest_axis(address);
     if (!axis || (used & domain.reduced).none()) return;
     weight *= static_cast<double>(graph::element_count(domain.extents, used));

@@ -44,7 +44,7 @@ struct Group {
   std::vector<Read> reads = {};         ///< In the order of their readers.
   std::vector<ValueId> generated = {};  ///< Arrays such as ranges, which stand in for inputs.
   int weight = 0;
-  bool is_call = false;
+  bool stands_alone = false;  ///< A library call or a write in place, which nothing can join.
 };
 
 /// The group of one root, with everything that is not a root computed inside it.

@@ -39,10 +39,14 @@ Range Index::range() const {
 Index Index::substitute(std::span<const Index> values) const {
   Index result = constant_;
   for (const Term& term : terms_) {
-    const Index factor = term.quotient
-                             ? term.quotient->numerator.substitute(values) / term.quotient->divisor
-                             : values[term.variable];
-    result += factor * term.coefficient;
+    if (term.quotient) {
+      result +=
+          term.quotient->numerator.substitute(values) / term.quotient->divisor * term.coefficient;
+    } else if (term.is_axis()) {
+      result += values[term.variable] * term.coefficient;
+    } else {
+      result.add(term);
+    }
   }
   return result;
 }

@@ -14,6 +14,9 @@ struct Range {
   std::int64_t high = 0;
 };
 
+/// Variables below this are axes. The rest stand for indices that a kernel computes or loads.
+inline constexpr std::size_t first_runtime_variable = 1024;
+
 /// An integer function of a kernel's axes, in a canonical form: a constant plus multiples of
 /// variables and of floored quotients. A remainder is written `x - c * (x / c)`, so taking an index
 /// apart and putting it together again cancels without any rule for it.
@@ -27,6 +30,8 @@ class Index {
     std::size_t variable = 0;
     std::int64_t extent = 0;
     std::shared_ptr<const Quotient> quotient = {};
+
+    bool is_axis() const { return !quotient && variable < first_runtime_variable; }
   };
 
   Index(std::int64_t constant = 0) : constant_(constant) {}
@@ -40,12 +45,12 @@ class Index {
   /// Bounds that hold for every value of the variables, though they may not be reached.
   Range range() const;
 
-  /// This index with each variable `i` replaced by `values[i]`.
+  /// This index with each axis `i` replaced by `values[i]`.
   Index substitute(std::span<const Index> values) const;
 
-  /// Calls `visit` with every term that is a variable, those inside quotients included.
+  /// Calls `visit` with every term that is an axis, those inside quotients included.
   template <class Visit>
-  void for_each_variable(Visit&& visit) const;
+  void for_each_axis(Visit&& visit) const;
 
   Index& operator+=(const Index& other);
   friend Index operator+(Index a, const Index& b) { return a += b; }
@@ -70,11 +75,11 @@ struct Index::Quotient {
 };
 
 template <class Visit>
-void Index::for_each_variable(Visit&& visit) const {
+void Index::for_each_axis(Visit&& visit) const {
   for (const Term& term : terms_) {
     if (term.quotient) {
-      term.quotient->numerator.for_each_variable(visit);
-    } else {
+      term.quotient->numerator.for_each_axis(visit);
+    } else if (term.is_axis()) {
       visit(term);
     }
   }

@@ -14,10 +14,11 @@ std::int64_t product(std::span<const std::int64_t> extents) {
   return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
 }
 
-// The sweep that a reduction or a store of elements belongs to.
+// The sweep that a reduction, or a store or check of elements, belongs to.
 std::optional<int> ends_in_sweep(const Instruction& instruction) {
   if (instruction.kind == Kind::reduce) return instruction.stage - 1;
-  if (instruction.kind == Kind::store && instruction.level == Level::element) {
+  const bool has_effect = instruction.kind == Kind::store || instruction.kind == Kind::check;
+  if (has_effect && instruction.level == Level::element) {
     return instruction.stage;
   }
   return std::nullopt;
@@ -61,6 +62,19 @@ int Kernel::sweeps() const {
     count = std::max(count, ends_in_sweep(instruction).value_or(-1) + 1);
   }
   return count;
+}
+
+int Kernel::scan_depth() const {
+  Table<Ref, int> depths;
+  int deepest = 0;
+  for (const Instruction& instruction : code) {
+    int depth = 0;
+    instruction.for_each_input([&](Ref input) { depth = std::max(depth, depths[input]); });
+    if (instruction.kind == Kind::scan) ++depth;
+    depths.add(depth);
+    deepest = std::max(deepest, depth);
+  }
+  return deepest;
 }
 
 std::int64_t Kernel::footprint(const Instruction& access) const {

@@ -33,7 +33,11 @@ struct Instruction {
     apply,       ///< `op` on the operands, which are of half types only if it just moves them.
     load,        ///< From `array` at `address` plus `displacement`.
     reduce,      ///< `combiner` over a row of the first operand; the second is its position.
-    store,       ///< The operand to `array` at `address` plus `displacement`.
+    scan,        ///< `combiner` over the operand's row up to here.
+    store,       ///< The operand to `array` at `address` plus `displacement`, combined by `op`.
+    within,      ///< Whether `address` plus `displacement` is in `[0, extent)`.
+    check,       ///< The operand as an index into `extent`; if it is out of range, 0 and a fault of
+                 ///< `array`.
   };
 
   Kind kind;
@@ -45,18 +49,28 @@ struct Instruction {
   ValueId array = {};
   Affine address = {};
   std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
+  std::optional<Ref> guard =
+      {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
+  std::int64_t extent = 0;
 
   Level level = Level::uniform;
   int stage = 0;  ///< How many sweeps must finish before its result exists.
 
   bool accesses_memory() const { return kind == Kind::load || kind == Kind::store; }
-  bool has_address() const { return accesses_memory() || kind == Kind::coordinate; }
+  bool has_address() const {
+    return accesses_memory() || kind == Kind::coordinate || kind == Kind::within;
+  }
+  /// Whether it is a load or store that strides alone describe.
+  bool is_plain_access() const {
+    return accesses_memory() && !displacement && !guard && op == graph::Op::copy;
+  }
 
   /// Calls `visit` with each result that the instruction uses.
   template <class Visit>
   void for_each_input(Visit&& visit) const {
     for (const Ref operand : operands) visit(operand);
     if (displacement) visit(*displacement);
+    if (guard) visit(*guard);
   }
 };
 
@@ -73,6 +87,9 @@ struct Kernel {
   std::int64_t rows() const;
   std::int64_t row_length() const;
   int sweeps() const;
+
+  /// The most scans that feed one another.
+  int scan_depth() const;
 
   /// The axis whose neighbouring elements are processed together.
   std::size_t lane_axis() const {

@@ -26,6 +26,7 @@ Ref KernelBuilder::add(Instruction instruction) {
     instruction.stage = std::max(instruction.stage, code_[input].stage);
   });
   if (instruction.kind == Kind::store) instruction.level = std::max(instruction.level, Level::row);
+  if (instruction.kind == Kind::scan) instruction.level = Level::element;
   if (instruction.kind == Kind::reduce) {
     instruction.level = Level::row;
     ++instruction.stage;
@@ -37,9 +38,11 @@ Instruction KernelBuilder::addressed(Kind kind, DType dtype, const Index& index)
   Instruction instruction{.kind = kind, .dtype = dtype};
   instruction.address = {index.constant(), std::vector<std::int64_t>(axes_.size())};
   for (const Index::Term& term : index.terms()) {
-    if (term.quotient) {
-      const Ref part =
-          apply(Op::multiply, int64, {quotient(*term.quotient), whole_number(term.coefficient)});
+    if (!term.is_axis()) {
+      Ref part =
+          term.quotient ? quotient(*term.quotient) : Ref(term.variable - first_runtime_variable);
+      if (term.coefficient != 1)
+        part = apply(Op::multiply, int64, {part, whole_number(term.coefficient)});
       const auto before = instruction.displacement;
       instruction.displacement = before ? apply(Op::add, int64, {*before, part}) : part;
     } else {
@@ -97,10 +100,39 @@ Ref KernelBuilder::apply(Op op, DType dtype, std::vector<Ref> operands) {
               dtype);
 }
 
-Ref KernelBuilder::load(ValueId array, DType dtype, const Index& address) {
-  return shared(loads_, {array, address}, [&] {
+Guard KernelBuilder::narrowed(Guard guard, std::span<const Bound> bounds) {
+  for (const Bound& bound : bounds) {
+    const Ref holds = shared(bounds_, {bound.index, bound.extent}, [&] {
+      Instruction within = addressed(Kind::within, bool_, bound.index);
+      within.extent = bound.extent;
+      return add(std::move(within));
+    });
+    guard = guard ? apply(Op::bitwise_and, bool_, {*guard, holds}) : holds;
+  }
+  return guard;
+}
+
+Ref KernelBuilder::check(ValueId fault, Ref index, std::int64_t extent, Guard guard) {
+  return add({.kind = Kind::check,
+              .dtype = int64,
+              .operands = {index},
+              .array = fault,
+              .guard = guard,
+              .extent = extent});
+}
+
+Ref KernelBuilder::scan(graph::Combiner combiner, Ref element) {
+  return add({.kind = Kind::scan,
+              .dtype = code_[element].dtype,
+              .operands = {element},
+              .combiner = combiner});
+}
+
+Ref KernelBuilder::load(ValueId array, DType dtype, const Index& address, Guard guard) {
+  return shared(loads_, {array, address, guard}, [&] {
     Instruction load = addressed(Kind::load, dtype, address);
     load.array = array;
+    load.guard = guard;
     return add(std::move(load));
   });
 }
@@ -114,10 +146,12 @@ Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
   return cast(add(std::move(reduce)), dtype);
 }
 
-void KernelBuilder::store(ValueId array, const Index& address, Ref value) {
+void KernelBuilder::store(ValueId array, const Index& address, Ref value, Op op, Guard guard) {
   Instruction store = addressed(Kind::store, code_[value].dtype, address);
   store.array = array;
   store.operands = {value};
+  store.op = op;
+  store.guard = guard;
   add(std::move(store));
 }
 

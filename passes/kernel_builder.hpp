@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "passes/index.hpp"
+#include "passes/coordinates.hpp"
 #include "passes/kernel.hpp"
 
 namespace sinter::passes {
@@ -11,6 +11,9 @@ struct Axis {
   std::int64_t extent;
   bool reduced;
 };
+
+/// The condition under which something is needed; none if it always is.
+using Guard = std::optional<Ref>;
 
 /// Appends instructions to a kernel. It works out their levels and stages, shares loads and index
 /// arithmetic, and does the arithmetic of half types in float32, rounding after each op.
@@ -22,9 +25,20 @@ class KernelBuilder {
   Ref parameter(const graph::Literal& literal, DType dtype);
   Ref integer(const Index& index);
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
-  Ref load(ValueId array, DType dtype, const Index& address);
+  Ref load(ValueId array, DType dtype, const Index& address, Guard guard);
   Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position);
-  void store(ValueId array, const Index& address, Ref value);
+  Ref scan(graph::Combiner combiner, Ref element);
+  Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
+  void store(ValueId array, const Index& address, Ref value, graph::Op op = graph::Op::copy,
+             Guard guard = {});
+
+  /// `guard`, and `bounds` as well.
+  Guard narrowed(Guard guard, std::span<const Bound> bounds);
+
+  /// A result that is known to be in `[0, extent)`, for use in addresses.
+  static Index as_index(Ref value, std::int64_t extent) {
+    return Index::variable(first_runtime_variable + number(value), extent);
+  }
 
   /// The kernel, with its axes ordered and collapsed.
   Kernel finish(Traversal traversal);
@@ -38,7 +52,8 @@ class KernelBuilder {
 
   std::vector<Axis> axes_;
   Table<Ref, Instruction> code_;
-  std::map<std::pair<ValueId, Index>, Ref> loads_;
+  std::map<std::tuple<ValueId, Index, Guard>, Ref> loads_;
+  std::map<std::pair<Index, std::int64_t>, Ref> bounds_;
   std::map<std::pair<Ref, DType>, Ref> casts_;
   std::map<std::pair<Index, std::int64_t>, Ref> quotients_;
 };

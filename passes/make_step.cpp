@@ -19,7 +19,10 @@ std::string kernel_name(const Program& program, const std::vector<ValueId>& comp
     for (const ValueId id : computed) {
       const Value& value = program[id];
       const auto* map = value.as<graph::Map>();
-      const bool notable = is<graph::Reduce>(value.recipe) || (map && info(map->op).cost >= 8);
+      const bool notable =
+          is<graph::Reduce, graph::Scan, graph::Gather, graph::Update, graph::Scatter>(
+              value.recipe) ||
+          (map && info(map->op).cost >= 8);
       const std::string_view word = graph::name(value.recipe);
       if ((notable || !notable_only) && !graph::is_view(value.recipe) &&
           words.size() < most_words && std::ranges::find(words, word) == words.end()) {
@@ -123,8 +126,14 @@ Step call_step(const Program& program, const Group& group) {
 
 Step make_step(const Program& program, const Fusion& fusion, const Group& group,
                const Hardware& hardware) {
-  if (group.is_call) return call_step(program, group);
-  return kernel_step(program, lower(program, fusion, group), hardware);
+  const Value& first = program[group.members[0].value];
+  if (graph::is_call(first.recipe)) return call_step(program, group);
+  Step step = kernel_step(program, lower(program, fusion, group), hardware);
+  if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
+    step.overwrites = first.operands[0];
+    step.reads.push_back(first.operands[0]);
+  }
+  return step;
 }
 
 }  // namespace sinter::passes

@@ -14,7 +14,7 @@ ValueId place(Program& program, ValueId id, Suits&& suits) {
   if (const auto found = try_alias(program, id); found && suits(*found, value)) {
     // Part of an elementwise result is cheaper to compute than the whole of it.
     const Value& base = program[found->base];
-    const bool whole_anyway = !is<graph::Map, graph::Iota>(base.recipe);
+    const bool whole_anyway = !is<graph::Map, graph::Iota, graph::Gather>(base.recipe);
     if (whole_anyway || value.size() >= base.size()) return id;
   }
   return program.values.add(

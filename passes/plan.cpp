@@ -1,10 +1,12 @@
 #include "passes/plan.hpp"
 
 #include "passes/assign_memory.hpp"
+#include "passes/delay_writes.hpp"
 #include "passes/expand_calls.hpp"
 #include "passes/make_step.hpp"
 #include "passes/merge_common.hpp"
 #include "passes/place_operands.hpp"
+#include "passes/plan_writes.hpp"
 #include "passes/simplify.hpp"
 #include "passes/verify.hpp"
 
@@ -17,6 +19,8 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   program = verified("merge_common", merge_common(std::move(program)));
   program = verified("prune", prune(std::move(program)));
   program = verified("place_operands", place_operands(std::move(program)));
+  program = verified("delay_writes", delay_writes(std::move(program)));
+  program = verified("plan_writes", plan_writes(std::move(program), options));
 
   const Fusion fusion = fuse(program, options, hardware);
   Plan plan{std::move(program), fusion.roots};

@@ -47,6 +47,7 @@ struct Step {
   std::vector<ValueId> computed = {};
   std::vector<ValueId> reads = {};
   std::vector<ValueId> writes = {};
+  std::optional<ValueId> overwrites = {};  ///< The read whose memory its one write changes in part.
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
   std::int64_t workspace_bytes = 0;

@@ -10,16 +10,23 @@ Program prune(Program program) {
     for (const ValueId operand : program[id].operands) needed[operand] = true;
   }
 
-  PerValue<Value> kept;
-  kept.reserve(program.values.size());
-  PerValue<ValueId> renamed(program.values.size());
+  std::vector<ValueId> order;
   for (const ValueId id : program.values.ids()) {
-    if (!needed[id]) continue;
+    if (needed[id]) order.push_back(id);
+  }
+  return reorder(std::move(program), order);
+}
+
+Program reorder(Program program, const std::vector<ValueId>& order) {
+  PerValue<Value> ordered;
+  ordered.reserve(order.size());
+  PerValue<ValueId> renamed(program.values.size());
+  for (const ValueId id : order) {
     for (ValueId& operand : program.values[id].operands) operand = renamed[operand];
-    renamed[id] = kept.add(std::move(program.values[id]));
+    renamed[id] = ordered.add(std::move(program.values[id]));
   }
   for (ValueId& output : program.outputs) output = renamed[output];
-  program.values = std::move(kept);
+  program.values = std::move(ordered);
   return program;
 }
 

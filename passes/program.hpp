@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/recipe.hpp"
+#include "passes/reason.hpp"
 #include "passes/table.hpp"
 
 namespace sinter::passes {
@@ -25,9 +26,12 @@ struct Value {
   DType dtype;
   Shape shape;
   std::vector<ValueId> operands = {};
-  const char* operation = "";   ///< The public function that made it.
-  bool ends_operation = false;  ///< It is that function's result rather than a step on the way.
-  InputId input = {};           ///< The buffer of a `Stored` value.
+  const char* operation = "";    ///< The public function that made it.
+  bool ends_operation = false;   ///< It is that function's result rather than a step on the way.
+  InputId input = {};            ///< The buffer of a `Stored` value.
+  bool in_place = false;         ///< A write that changes its first operand's memory.
+  Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
+  CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
 
   std::int64_t size() const { return graph::element_count(shape); }
   std::int64_t bytes() const { return size() * itemsize(dtype); }
@@ -66,6 +70,9 @@ Program rewrite(Program program, Replace&& replace) {
   for (ValueId& output : next.outputs) output = renamed[output];
   return next;
 }
+
+/// The values in `order`, which lists operands before their users, and no others.
+Program reorder(Program program, const std::vector<ValueId>& order);
 
 /// Drops the values that no output needs.
 Program prune(Program program);

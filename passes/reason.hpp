@@ -21,6 +21,9 @@ enum class Reason : std::uint8_t {
   different_direction,
   split_reduction,
   cycle,
+  bounds_check,
+  written_to,
+  read_before_write,
 };
 
 /// The reason as the end of the sentence "It goes through memory because …".
@@ -30,7 +33,7 @@ constexpr std::string_view describe(Reason reason) {
     case Reason::requested: return "it is a result";
     case Reason::from_library: return "a library call writes it";
     case Reason::for_library: return "a library call reads it";
-    case Reason::reduction: return "it is a reduction that another kernel reads";
+    case Reason::reduction: return "it is a reduction or scan that another kernel reads";
     case Reason::unfused: return "fusion is off";
     case Reason::costly_to_repeat: return "computing it for each use would cost more";
     case Reason::over_budget: return "the kernel would be too large";
@@ -41,6 +44,24 @@ constexpr std::string_view describe(Reason reason) {
       return "its reader reduces across memory in another direction";
     case Reason::split_reduction: return "the reduction is split over the whole device";
     case Reason::cycle: return "another step must run between it and its reader";
+    case Reason::bounds_check: return "every index must be checked, though only some are used";
+    case Reason::written_to: return "it is written to in place";
+    case Reason::read_before_write: return "it must be read before a write changes its source";
+  }
+  return "";
+}
+
+/// Why a write makes a new array instead of changing the old one.
+enum class CopyReason : std::uint8_t { none, held, layout, read_later, overlap };
+
+/// The reason as the end of the sentence "A write copies the whole array because …".
+constexpr std::string_view describe(CopyReason reason) {
+  switch (reason) {
+    case CopyReason::none: return "";
+    case CopyReason::held: return "another array or pending expression holds the old value";
+    case CopyReason::layout: return "it is a view, or shares its buffer with one";
+    case CopyReason::read_later: return "the old value is needed after the write";
+    case CopyReason::overlap: return "the right side reads most of the region that it replaces";
   }
   return "";
 }

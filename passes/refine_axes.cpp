@@ -16,7 +16,7 @@ std::optional<Split> useful_split(const Index& index) {
     const auto& [numerator, divisor, range] = *outer.quotient;
     if (const auto nested = useful_split(numerator)) return nested;
     for (const Index::Term& term : numerator.terms()) {
-      if (term.quotient || divisor % term.coefficient != 0) continue;
+      if (!term.is_axis() || divisor % term.coefficient != 0) continue;
       const std::int64_t period = divisor / std::abs(term.coefficient);
       if (period < term.extent && term.extent % period == 0) return Split{term.variable, period};
     }

@@ -33,7 +33,7 @@ CpuSchedule schedule_for_cpu(const Kernel& kernel, const Hardware& hardware) {
     schedule.tile_rows = std::clamp<std::int64_t>(tile_elements / length, 1, rows);
   }
   schedule.hold_rows = schedule.tile_length == length;
-  if (kernel.sweeps() == 1) {
+  if (kernel.sweeps() == 1 && kernel.scan_depth() == 0) {
     const std::int64_t wanted = hardware.multiprocessors / ceil_div(rows, schedule.tile_rows);
     const std::int64_t possible = length / schedule.tile_length / tiles_per_split;
     schedule.splits = std::max<std::int64_t>(std::min(wanted, possible), 1);

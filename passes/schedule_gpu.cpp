@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -20,6 +21,7 @@ constexpr std::int64_t bytes_in_flight = 64;  // For each thread, to cover memor
 constexpr std::int64_t bytes_held = 128;      // For each thread, in registers between sweeps.
 constexpr std::int64_t unrolled_instructions = 4000;  // Bounds compile time.
 constexpr std::int64_t elements_for_one_block = 131072;
+constexpr std::int64_t small_kernel = 1 << 18;  // In elements.
 
 // The power of two that reaches `wanted`, held between two others.
 int power_of_two(std::int64_t wanted, std::int64_t least, std::int64_t most) {
@@ -37,15 +39,21 @@ class GpuScheduler {
   GpuScheduler(const Kernel& kernel, const Hardware& hardware)
       : kernel_(kernel),
         inner_level_(kernel.traversal == Traversal::elementwise ? Level::row : Level::element),
-        threads_to_fill_(hardware.multiprocessors * threads_to_fill_multiprocessor) {
+        threads_to_fill_(hardware.multiprocessors * threads_to_fill_multiprocessor),
+        is_small_(kernel.rows() * kernel.row_length() <= small_kernel) {
     std::int64_t instructions = 1;
+    std::set<ValueId> arrays;
     for (const Instruction& instruction : kernel.code) {
-      if (instruction.kind == Kind::reduce) instructions += 8;
+      if (instruction.kind == Kind::reduce || instruction.kind == Kind::scan) instructions += 8;
       if (instruction.level != inner_level_) continue;
       instructions += instruction.kind == Kind::apply
                           ? graph::cost(instruction.op, kernel[instruction.operands.back()].dtype)
                           : 2;
-      if (instruction.kind == Kind::load) bytes_loaded_ += itemsize(instruction.dtype);
+      // Further loads from one array mostly hit the cache, and of guarded loads few take place.
+      if (instruction.kind == Kind::load && !instruction.guard &&
+          arrays.insert(instruction.array).second) {
+        bytes_loaded_ += itemsize(instruction.dtype);
+      }
     }
     most_unrolled_ = power_of_two_within(unrolled_instructions / instructions);
   }
@@ -82,10 +90,11 @@ class GpuScheduler {
         const std::int64_t bytes = kernel_.footprint(*access);
         lead_of_vectors += is_vector_access(kernel_, *access, lanes) ? bytes : -bytes;
       }
-      if (lead_of_vectors >= 0 && lanes <= kernel_.extents[axis]) break;
+      if (lead_of_vectors >= 0 && (is_small_ || lanes <= kernel_.extents[axis])) break;
+      if (is_small_) lanes = 2;  // Straight to single elements.
     }
     schedule_.lanes = lanes;
-    schedule_.ragged = kernel_.extents[axis] % lanes != 0;
+    schedule_.ragged = lanes > 1 && (is_small_ || kernel_.extents[axis] % lanes != 0);
   }
 
   // `count` elements that end in the lane axis, as chunks.
@@ -130,7 +139,7 @@ class GpuScheduler {
   void deal_elements() {
     const std::int64_t count = chunks(kernel_.rows());
     schedule_.kept_threads = usual_block;
-    if (count >= threads_to_fill_) schedule_.items = items_for(bytes_in_flight / 2);
+    if (count >= threads_to_fill_ && !is_small_) schedule_.items = items_for(bytes_in_flight / 2);
     schedule_.kept_blocks = ceil_div(count, std::int64_t{usual_block} * schedule_.items);
   }
 
@@ -139,19 +148,27 @@ class GpuScheduler {
     const int items = items_for(bytes_in_flight);
     const int held = kernel_.sweeps() > 1 ? most_items_held() : items;
     const int usual = std::max(usual_block / schedule_.kept_threads, 1);
-    int threads = power_of_two(ceil_div(count, std::min(items, held)), least_threads, usual);
+    const bool any_length = is_small_ && kernel_.rows() * usual <= 4 * threads_to_fill_;
+    int threads = any_length
+                      ? usual
+                      : power_of_two(ceil_div(count, std::min(items, held)), least_threads, usual);
     if (kernel_.sweeps() > 1) threads = power_of_two(ceil_div(count, held), threads, most_threads);
     schedule_.row_threads = threads;
-    schedule_.hold_rows = count <= std::int64_t{threads} * held;
-    schedule_.items = schedule_.hold_rows ? power_of_two(ceil_div(count, threads), 1, held) : items;
+    schedule_.hold_rows =
+        count <= std::int64_t{threads} * held && (kernel_.sweeps() > 1 || !any_length);
+    const int least_items = any_length ? std::min(items, held) : 1;
+    schedule_.items =
+        schedule_.hold_rows ? power_of_two(ceil_div(count, threads), least_items, held) : items;
   }
 
   void split_if_idle(std::int64_t count) {
-    if (schedule_.hold_rows || kernel_.sweeps() > 1) return;
+    if (schedule_.hold_rows || kernel_.sweeps() > 1 || kernel_.scan_depth() > 1) return;
     const std::int64_t batches =
         ceil_div(count, std::int64_t{schedule_.row_threads} * schedule_.items);
     const std::int64_t running = schedule_.kept_blocks * schedule_.block_threads();
-    if (running >= threads_to_fill_ || schedule_.kept_blocks > most_split_blocks) return;
+    // A split scan reads its input twice, so it must be further from filling the device.
+    const std::int64_t enough = threads_to_fill_ / (kernel_.scan_depth() > 0 ? 2 : 1);
+    if (running >= enough || batches < 8 || schedule_.kept_blocks > most_split_blocks) return;
     schedule_.splits =
         std::clamp<std::int64_t>(batches / 2, 1, ceil_div(4 * threads_to_fill_, running));
   }
@@ -170,7 +187,8 @@ class GpuScheduler {
     const std::int64_t length = kernel_.row_length();
     const std::int64_t adjacent = chunks(kernel_.extents[kernel_.lane_axis()]);
     const int across = (kernel_.sweeps() > 1 ? warp_size : 2 * warp_size) / schedule_.lanes;
-    schedule_.kept_threads = power_of_two(adjacent, 1, std::min(across, warp_size));
+    schedule_.kept_threads =
+        power_of_two(is_small_ && adjacent > 4 ? across : adjacent, 1, std::min(across, warp_size));
     const bool enough_columns = count >= threads_to_fill_ && adjacent >= warp_size;
     if (enough_columns && kernel_.sweeps() == 1) schedule_.kept_threads = usual_block;
     deal_row(length, 1, largest_block / schedule_.kept_threads);
@@ -184,7 +202,9 @@ class GpuScheduler {
     constexpr std::int64_t limit = std::numeric_limits<std::int32_t>::max() - (1 << 26);
     std::int64_t largest = std::max(kernel_.rows(), kernel_.row_length());
     for (const Instruction& instruction : kernel_.code) {
-      std::int64_t span = 0;
+      std::int64_t span = instruction.kind == Kind::within
+                              ? std::abs(instruction.address.offset) + instruction.extent
+                              : 0;
       for (std::size_t axis = 0; axis < instruction.address.strides.size(); ++axis) {
         span += std::abs(instruction.address.strides[axis]) * kernel_.extents[axis];
       }
@@ -196,6 +216,9 @@ class GpuScheduler {
   const Kernel& kernel_;
   Level inner_level_;
   std::int64_t threads_to_fill_;
+  // A launch costs more than such a kernel's work, so it takes a schedule that suits many sizes,
+  // and a loop over growing slices compiles few kernels.
+  bool is_small_;
   std::int64_t bytes_loaded_ = 0;  // For each element.
   int most_unrolled_ = 1;          // Elements for each thread.
   GpuSchedule schedule_;
@@ -216,7 +239,7 @@ bool is_vector_access(const Kernel& kernel, const Instruction& access, int lanes
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (axis == kernel.lane_axis() ? strides[axis] != 1 : strides[axis] % lanes != 0) return false;
   }
-  return offset % lanes == 0 && !access.displacement;
+  return offset % lanes == 0 && access.is_plain_access();
 }
 
 GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
@@ -225,9 +248,10 @@ GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
 
 std::int64_t workspace_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
   if (schedule.splits == 1) return 0;
-  const std::int64_t reductions = std::ranges::count(kernel.code, Kind::reduce, &Instruction::kind);
+  const std::int64_t states = std::ranges::count(kernel.code, Kind::reduce, &Instruction::kind) +
+                              std::ranges::count(kernel.code, Kind::scan, &Instruction::kind);
   const std::int64_t lanes = kernel.traversal == Traversal::columns ? schedule.lanes : 1;
-  return reductions * schedule.splits * schedule.kept_blocks * schedule.kept_threads * lanes *
+  return states * schedule.splits * schedule.kept_blocks * schedule.kept_threads * lanes *
          state_bytes;
 }
 
@@ -238,6 +262,7 @@ std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
   if (kernel.traversal == Traversal::elementwise) return text;
   text += fmt::format(", {} threads a row", schedule.row_threads);
   if (schedule.splits > 1) text += fmt::format(", split {} ways", schedule.splits);
+  if (schedule.splits > 1 && kernel.scan_depth() > 0) text += " in two passes";
   if (kernel.sweeps() > 1)
     text += schedule.hold_rows ? ", rows held in registers" : ", rows read again";
   return text;

@@ -50,6 +50,12 @@ void check(const Program& program, ValueId id) {
   for (const ValueId operand : value.operands) require(operand < id, "an operand follows its user");
   if (const auto* map = value.as<graph::Map>()) check_map(program, value, map->op);
   if (graph::is_view(value.recipe)) check_view(value, program[value.operands[0]]);
+  if (graph::is_write(value.recipe)) {
+    const Value& base = program[value.operands[0]];
+    require(base.shape == value.shape && base.dtype == value.dtype &&
+                program[value.operands[1]].dtype == value.dtype,
+            "a write changes shape or dtype");
+  }
   if (const auto* reduce = value.as<graph::Reduce>()) {
     require(value.size() == graph::element_count(program[value.operands[0]].shape, ~reduce->axes),
             "a reduction has the wrong size");
@@ -57,7 +63,7 @@ void check(const Program& program, ValueId id) {
 }
 
 void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {
-  if (access.displacement) return;
+  if (access.displacement || access.guard) return;
   Index address = access.address.offset;
   for (std::size_t axis = 0; axis < kernel.extents.size(); ++axis) {
     address += Index::variable(axis, kernel.extents[axis]) * access.address.strides[axis];

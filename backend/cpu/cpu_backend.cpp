@@ -39,6 +39,8 @@ class CpuBackend final : public backend::Backend {
   const passes::Hardware& hardware() const override { return hardware_; }
   graph::BufferRef allocate(std::int64_t bytes) override { return cache_.allocate(bytes); }
 
+  void* allocate_shared(std::size_t bytes) override { return ::operator new(bytes); }
+
   void upload(std::byte* destination, std::span<const std::byte> source) override {
     std::ranges::copy(source, destination);
   }
@@ -50,6 +52,16 @@ class CpuBackend final : public backend::Backend {
   backend::Launch prepare(const passes::Step& step, const Options& /*options*/) override {
     if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) return prepare_gemm(*gemm);
     return prepare_kernel(std::get<passes::KernelStep>(step.work));
+  }
+
+  void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
+    // Writing every position and keeping only the flagged ones needs no branch. Stopping at the
+    // last flag keeps that inside the buffer.
+    while (!flags.empty() && !flags.back()) flags = flags.first(flags.size() - 1);
+    for (std::int64_t position = 0; const bool flag : flags) {
+      *positions = position++;
+      positions += flag ? 1 : 0;
+    }
   }
 
   void synchronize() override {}

@@ -45,10 +45,15 @@ class Scratch {
 struct Job {
   Job(const Kernel& code, const TileProgram& compiled, const CpuSchedule& chosen,
       const backend::Bindings& memory)
-      : kernel(code), program(compiled), schedule(chosen), row_length(code.row_length()) {
+      : kernel(code),
+        program(compiled),
+        schedule(chosen),
+        checks(memory.checks),
+        row_length(code.row_length()) {
     std::int64_t widest = 1;
     for (const Instruction& instruction : kernel.code) {
       widest = std::max(widest, itemsize(instruction.dtype));
+      if (instruction.kind == Kind::store && !instruction.is_plain_access()) scatters = true;
       accesses.add(instruction.has_address() ? TileAccess(kernel, instruction, schedule.by_column)
                                              : TileAccess());
       arrays.add(instruction.accesses_memory()
@@ -61,16 +66,18 @@ struct Job {
   }
 
   std::int64_t all_states_bytes() const {
-    return state_bytes * static_cast<std::int64_t>(program.reductions);
+    return state_bytes * static_cast<std::int64_t>(program.states);
   }
   std::byte* states_of(const TileOp& op, std::byte* all) const {
-    return all + state_bytes * static_cast<std::int64_t>(op.reduction);
+    return all + state_bytes * static_cast<std::int64_t>(op.state);
   }
 
   const Kernel& kernel;
   const TileProgram& program;
   const CpuSchedule& schedule;
+  const backend::BoundsChecks& checks;
   std::int64_t row_length;
+  bool scatters = false;  // Two tiles may then write to one element.
   Table<Ref, TileAccess> accesses;
   Table<Ref, std::byte*> arrays;
   std::int64_t register_bytes = 0;
@@ -143,6 +150,9 @@ class Worker {
     for_each_reduction(section, [&](const TileOp& op) {
       op.reducer.clear(job_.states_of(op, states), rows.count);
     });
+    for (const TileOp& op : section.ops) {
+      if (op.scanner.clear) op.scanner.clear(job_.states_of(op, states), rows.count);
+    }
     for (const TileOp& op : section.spreads) {
       // These serve a last, shorter tile too, since a tile of several rows is never cut short by
       // row.
@@ -174,6 +184,11 @@ class Worker {
     LoopInputs inputs{};
     std::ranges::transform(op.inputs, inputs.begin(),
                            [&](Variable input) { return values_[input]; });
+    const Irregular how{
+        static_cast<const std::int64_t*>(
+            instruction.displacement ? inputs[instruction.operands.size()] : nullptr),
+        static_cast<const std::uint8_t*>(instruction.guard ? inputs[op.inputs.size() - 1]
+                                                           : nullptr)};
     values_[op.result] = home(op);
 
     switch (instruction.kind) {
@@ -185,8 +200,8 @@ class Worker {
         break;
       case Kind::apply: op.loop(home(op), inputs, tile.size()); break;
       case Kind::load:
-        if (instruction.displacement) {
-          access.gather(home(op), array, inputs[0], tile);
+        if (!instruction.is_plain_access()) {
+          access.gather(home(op), array, how, tile);
         } else if (const auto start = access.dense_start(tile)) {
           values_[op.result] = array + *start * itemsize(instruction.dtype);
         } else {
@@ -198,13 +213,41 @@ class Worker {
             job_.states_of(op, running_states_),
             {inputs[0], inputs[1], tile.rows.count, tile.elements.count});
         break;
+      case Kind::scan:
+        op.scanner.scan(home(op), job_.states_of(op, running_states_),
+                        {inputs[0], nullptr, tile.rows.count, tile.elements.count},
+                        job_.schedule.by_column);
+        break;
       case Kind::store:
-        if (instruction.displacement) {
-          access.scatter(array, values_[op.inputs[0]], inputs[1], tile);
-        } else {
+        if (instruction.is_plain_access()) {
           access.store(array, values_[op.inputs[0]], tile);
+        } else if (instruction.op == graph::Op::copy) {
+          access.scatter(array, values_[op.inputs[0]], how, nullptr, tile);
+        } else {
+          const ElementUpdate update(instruction.op, instruction.dtype);
+          access.scatter(array, values_[op.inputs[0]], how, &update, tile);
         }
         break;
+      case Kind::within:
+        access.write_within(home(op), instruction.address.offset, instruction.extent, how, tile);
+        break;
+      case Kind::check:
+        check_indices(reinterpret_cast<std::int64_t*>(home(op)),
+                      static_cast<const std::int64_t*>(inputs[0]), instruction, how, tile.size());
+        break;
+    }
+  }
+
+  void check_indices(std::int64_t* checked, const std::int64_t* indices, const Instruction& check,
+                     Irregular how, std::int64_t count) const {
+    for (std::int64_t i = 0; i < count; ++i) {
+      checked[i] = indices[i] < 0 ? indices[i] + check.extent : indices[i];
+      if (checked[i] >= 0 && checked[i] < check.extent) continue;
+      checked[i] = 0;
+      if (!how.is_used(i)) continue;
+      const backend::BoundsCheck& verdict = *job_.checks.at(check.array);
+#pragma omp critical(sinter_fault)
+      *verdict.record() = {verdict.serial(), indices[i]};
     }
   }
 
@@ -222,8 +265,8 @@ void run(const Job& job) {
   const std::int64_t tasks = blocks * schedule.splits;
   const std::int64_t work =
       rows * job.row_length / (work_for_a_thread / std::ssize(job.kernel.code) + 1);
-  const int threads =
-      static_cast<int>(std::clamp<std::int64_t>(std::min(work, tasks), 1, omp_get_max_threads()));
+  const int threads = static_cast<int>(
+      std::clamp<std::int64_t>(std::min(work, tasks), 1, job.scatters ? 1 : omp_get_max_threads()));
 
   // Allocated out here, since an exception cannot leave a parallel region.
   std::vector<Worker> workers;

@@ -23,6 +23,18 @@ Loop cast_loop(DType from, DType to);
 /// The loop that picks from its second or third input by the first.
 Loop select_loop(DType dtype);
 
+/// Combines one element into another by a binary op, rounding to their dtype.
+class ElementUpdate {
+ public:
+  ElementUpdate(graph::Op op, DType dtype);
+  void operator()(std::byte* target, const std::byte* value) const;
+
+ private:
+  Loop widen_;  // Null unless the dtype is a half type.
+  Loop combine_;
+  Loop narrow_;
+};
+
 /// The loop that calls libmvec, or null if that has no such function here.
 Loop vector_math_loop(graph::Op op, DType dtype);
 

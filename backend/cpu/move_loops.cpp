@@ -43,6 +43,21 @@ Loop cast_loop(DType from, DType to) {
       });
 }
 
+ElementUpdate::ElementUpdate(graph::Op op, DType dtype)
+    : widen_(graph::is_half(dtype) ? cast_loop(dtype, float32) : nullptr),
+      combine_(op_loop(op, graph::compute_dtype(dtype))),
+      narrow_(cast_loop(graph::compute_dtype(dtype), dtype)) {}
+
+void ElementUpdate::operator()(std::byte* target, const std::byte* value) const {
+  alignas(16) std::byte old[16], given[16], result[16];
+  if (widen_) {
+    widen_(old, {target}, 1);
+    widen_(given, {value}, 1);
+  }
+  combine_(result, widen_ ? LoopInputs{old, given} : LoopInputs{target, value}, 1);
+  narrow_(target, {result}, 1);
+}
+
 Loop select_loop(DType dtype) {
   switch (itemsize(dtype)) {
     case 1: return widest<pick<scalar::u8>>();

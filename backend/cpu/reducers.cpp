@@ -162,7 +162,49 @@ Reducer reducer_of(Combiner combiner) {
   }
 }
 
+template <class State, class T>
+struct Running {
+  static void scan(void* results, void* states, const ReducerInput& tile, bool by_column) {
+    const auto* __restrict values = static_cast<const T*>(tile.values);
+    auto* __restrict out = static_cast<T*>(results);
+    auto* __restrict running = static_cast<State*>(states);
+    const auto advance = [&](State& state, std::int64_t at) {
+      state.take(scalar::cast<decltype(state.value)>(values[at]));
+      out[at] = scalar::cast<T>(state.value);
+    };
+    const std::int64_t rows = tile.rows;
+    const std::int64_t length = tile.length;
+    if (by_column) {
+      for (std::int64_t i = 0; i < length; ++i) {
+        for (std::int64_t row = 0; row < rows; ++row) advance(running[row], i * rows + row);
+      }
+      return;
+    }
+    for (std::int64_t row = 0; row < rows; ++row) {
+      State state = running[row];
+      for (std::int64_t i = 0; i < length; ++i) advance(state, row * length + i);
+      running[row] = state;
+    }
+  }
+
+  static Scanner functions() { return {Reduction<State, T, T>::clear, scan}; }
+};
+
 }  // namespace
+
+Scanner scanner(Combiner combiner, DType dtype) {
+  return graph::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scanner {
+    if constexpr (scalar::is_float<T> || sizeof(T) >= 8) {
+      if (combiner == Combiner::sum) return Running<scalar::RunningSum<Total<T>>, T>::functions();
+      if (combiner == Combiner::prod) return Running<scalar::Prod<T>, T>::functions();
+    }
+    if constexpr (!scalar::is_half<T>) {
+      if (combiner == Combiner::min) return Running<scalar::Min<T>, T>::functions();
+      if (combiner == Combiner::max) return Running<scalar::Max<T>, T>::functions();
+    }
+    return {};
+  });
+}
 
 Reducer reducer(Combiner combiner, DType dtype) {
   return graph::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Reducer {

@@ -1,4 +1,4 @@
-// One reduction over a tile.
+// One reduction or scan over a tile.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,15 @@ struct Reducer {
   void (*merge)(void* states, const void* others, std::int64_t rows);
   void (*finish)(void* results, const void* states, std::int64_t rows);
 };
+
+/// Functions over the running states of a scan, one for each row.
+struct Scanner {
+  void (*clear)(void* states, std::int64_t rows);
+  void (*scan)(void* results, void* states, const ReducerInput& tile, bool by_column);
+};
+
+/// The scanner for elements of `dtype`, which is not a half type.
+Scanner scanner(graph::Combiner combiner, DType dtype);
 
 /// The reducer for elements of `dtype`, which is not a half type.
 Reducer reducer(graph::Combiner combiner, DType dtype);

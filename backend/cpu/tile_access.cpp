@@ -35,6 +35,24 @@ const T* as(const std::byte* bytes) {
   return reinterpret_cast<const T*>(bytes);
 }
 
+template <class T>
+void copy_run(T* __restrict to, const T* __restrict from, std::int64_t stride,
+              std::int64_t length) {
+  if (stride == 0) {
+    std::fill_n(to, length, *from);
+  } else if (stride == 1 && length > 8) {
+    std::copy_n(from, length, to);
+  } else {
+    for (std::int64_t i = 0; i < length; ++i) to[i] = from[i * stride];
+  }
+}
+
+// How many guards from the first are equal to it.
+std::int64_t equal_guards(const std::uint8_t* guards, std::int64_t count) {
+  const void* change = std::memchr(guards, guards[0] == 0 ? 1 : 0, static_cast<std::size_t>(count));
+  return change ? static_cast<const std::uint8_t*>(change) - guards : count;
+}
+
 }  // namespace
 
 TileAccess::TileAccess(const passes::Kernel& kernel, const passes::Instruction& instruction,
@@ -111,15 +129,7 @@ std::optional<std::int64_t> TileAccess::dense_start(const Tile& tile) const {
 void TileAccess::load(std::byte* tile_data, const std::byte* array, const Tile& tile) const {
   with_width(width_, [&, stride = inner_[0].stride]<class T>(T) {
     for_each_run(tile, [&](std::int64_t offset, std::int64_t position, std::int64_t length) {
-      const T* __restrict from = as<T>(array) + offset;
-      T* __restrict to = as<T>(tile_data) + position;
-      if (stride == 0) {
-        std::fill_n(to, length, *from);
-      } else if (stride == 1 && length > 8) {
-        std::copy_n(from, length, to);
-      } else {
-        for (std::int64_t i = 0; i < length; ++i) to[i] = from[i * stride];
-      }
+      copy_run(as<T>(tile_data) + position, as<T>(array) + offset, stride, length);
     });
   });
 }
@@ -138,27 +148,59 @@ void TileAccess::store(std::byte* array, const std::byte* tile_data, const Tile&
   });
 }
 
-void TileAccess::gather(std::byte* tile_data, const std::byte* array, const void* displacements,
+void TileAccess::gather(std::byte* tile_data, const std::byte* array, Irregular how,
                         const Tile& tile) const {
-  with_width(width_, [&, stride = inner_[0].stride]<class T>(T) {
+  with_width(width_, [&, stride = inner_[0].stride]<class T>(T zero) {
     for_each_run(tile, [&](std::int64_t offset, std::int64_t position, std::int64_t length) {
-      const i64* moved = static_cast<const i64*>(displacements) + position;
-      for (std::int64_t i = 0; i < length; ++i) {
-        as<T>(tile_data)[position + i] = as<T>(array)[offset + i * stride + moved[i]];
+      T* to = as<T>(tile_data) + position;
+      for (std::int64_t i = 0, count = 0; i < length; i += count) {
+        count = how.guards ? equal_guards(how.guards + position + i, length - i) : length;
+        if (!how.is_used(position + i)) {
+          std::fill_n(to + i, count, zero);
+        } else if (!how.displacements) {
+          copy_run(to + i, as<T>(array) + (offset + i * stride), stride, count);
+        } else {
+          for (std::int64_t j = i; j < i + count; ++j)
+            to[j] = as<T>(array)[offset + j * stride + how.displacements[position + j]];
+        }
       }
     });
   });
 }
 
-void TileAccess::scatter(std::byte* array, const std::byte* tile_data, const void* displacements,
-                         const Tile& tile) const {
+void TileAccess::scatter(std::byte* array, const std::byte* tile_data, Irregular how,
+                         const ElementUpdate* update, const Tile& tile) const {
   with_width(width_, [&, stride = inner_[0].stride]<class T>(T) {
     for_each_run(tile, [&](std::int64_t offset, std::int64_t position, std::int64_t length) {
-      const i64* moved = static_cast<const i64*>(displacements) + position;
-      for (std::int64_t i = 0; i < length; ++i) {
-        as<T>(array)[offset + i * stride + moved[i]] = as<T>(tile_data)[position + i];
+      for (std::int64_t at = position; at < position + length; ++at, offset += stride) {
+        if (!how.is_used(at)) continue;
+        const std::int64_t target = offset + how.displacement(at);
+        if (update) {
+          (*update)(array + target * width_, tile_data + at * width_);
+        } else {
+          as<T>(array)[target] = as<T>(tile_data)[at];
+        }
       }
     });
+  });
+}
+
+void TileAccess::write_within(std::byte* tile_data, std::int64_t base, std::int64_t extent,
+                              Irregular how, const Tile& tile) const {
+  const std::int64_t stride = inner_[0].stride;
+  const auto holds = [&](std::int64_t index) { return index >= 0 && index < extent; };
+  for_each_run(tile, [&](std::int64_t offset, std::int64_t position, std::int64_t length) {
+    bool* to = as<bool>(tile_data) + position;
+    const std::int64_t first = base + offset;
+    if (how.displacements || (stride != 0 && stride != 1)) {
+      for (std::int64_t i = 0; i < length; ++i)
+        to[i] = holds(first + i * stride + how.displacement(position + i));
+      return;
+    }
+    std::fill_n(to, length, stride == 0 && holds(first));
+    if (stride == 0) return;
+    std::fill(to + std::clamp<std::int64_t>(-first, 0, length),
+              to + std::clamp<std::int64_t>(extent - first, 0, length), true);
   });
 }
 

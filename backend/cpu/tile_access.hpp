@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "backend/cpu/loops.hpp"
 #include "passes/kernel.hpp"
 
 namespace sinter::cpu {
@@ -24,6 +25,16 @@ struct Tile {
   std::int64_t size() const { return rows.count * elements.count; }
 };
 
+/// For each element of a tile, how far its address moves and whether it is used. Either may be
+/// null.
+struct Irregular {
+  const std::int64_t* displacements;
+  const std::uint8_t* guards;
+
+  std::int64_t displacement(std::int64_t at) const { return displacements ? displacements[at] : 0; }
+  bool is_used(std::int64_t at) const { return !guards || guards[at] != 0; }
+};
+
 /// One instruction's address, ready to be followed over any tile. Offsets are in elements, and
 /// leave out the address's own.
 class TileAccess {
@@ -37,11 +48,14 @@ class TileAccess {
   void load(std::byte* tile_data, const std::byte* array, const Tile& tile) const;
   void store(std::byte* array, const std::byte* tile_data, const Tile& tile) const;
 
-  /// The same, with each element's address moved by its displacement.
-  void gather(std::byte* tile_data, const std::byte* array, const void* displacements,
-              const Tile& tile) const;
-  void scatter(std::byte* array, const std::byte* tile_data, const void* displacements,
-               const Tile& tile) const;
+  /// The same for irregular addresses. An unused element loads as 0, and `update` may be null.
+  void gather(std::byte* tile_data, const std::byte* array, Irregular how, const Tile& tile) const;
+  void scatter(std::byte* array, const std::byte* tile_data, Irregular how,
+               const ElementUpdate* update, const Tile& tile) const;
+
+  /// Writes whether each element's offset plus `base` is in `[0, extent)`.
+  void write_within(std::byte* tile_data, std::int64_t base, std::int64_t extent, Irregular how,
+                    const Tile& tile) const;
 
   /// Writes each element's offset plus `base`, as int64.
   void write_offsets(std::byte* tile_data, std::int64_t base, const Tile& tile) const;

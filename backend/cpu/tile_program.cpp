@@ -38,7 +38,11 @@ TileSection translate(const Kernel& kernel, const passes::Section& section, Tile
     if (instruction.kind == Kind::apply) op.loop = loop_of(kernel, instruction);
     if (instruction.kind == Kind::reduce) {
       op.reducer = reducer(instruction.combiner, kernel[instruction.operands[0]].dtype);
-      op.reduction = program.reductions++;
+      op.state = program.states++;
+    }
+    if (instruction.kind == Kind::scan) {
+      op.scanner = scanner(instruction.combiner, instruction.dtype);
+      op.state = program.states++;
     }
     tiled.ops.push_back(std::move(op));
   }
@@ -97,7 +101,8 @@ std::vector<std::uint32_t> structure_of(const Kernel& kernel, bool hold_rows) {
   std::vector<std::uint32_t> key{hold_rows && kernel.sweeps() > 1 ? 1U : 0U};
   const auto add = [&](auto... parts) { (key.push_back(static_cast<std::uint32_t>(parts)), ...); };
   for (const Instruction& i : kernel.code) {
-    add(i.kind, i.dtype, i.op, i.combiner, i.level, i.operands.size(), i.displacement.has_value());
+    add(i.kind, i.dtype, i.op, i.combiner, i.level, i.operands.size(), i.displacement.has_value(),
+        i.guard.has_value());
     i.for_each_input(add);
   }
   return key;

@@ -19,11 +19,12 @@ enum class Variable : std::uint32_t {};
 struct TileOp {
   passes::Ref instruction;
   Variable result;
-  std::vector<Variable> inputs;  ///< The operands, and then any displacement.
+  std::vector<Variable> inputs;  ///< The operands, and then any displacement and guard.
   Register home = {};            ///< Where its result goes.
   Loop loop = nullptr;
   Reducer reducer = {};
-  std::size_t reduction = 0;  ///< Which of the kernel's reductions it is.
+  Scanner scanner = {};
+  std::size_t state = 0;  ///< Which of the running states of reductions and scans is its own.
 };
 
 struct TileSection {
@@ -37,7 +38,7 @@ struct TileProgram {
   std::vector<TileSection> sections;
   std::size_t variables = 0;
   std::size_t registers = 0;
-  std::size_t reductions = 0;
+  std::size_t states = 0;
 };
 
 /// The program for `kernel`, compiled on first sight of its structure. Needs the evaluation lock.

@@ -17,9 +17,34 @@ using passes::Ref;
 using passes::Section;
 using passes::Traversal;
 
-std::string state_type(Combiner combiner, DType element) {
+using Kind = Instruction::Kind;
+
+std::string state_type(const Instruction& instruction, DType element) {
   constexpr std::string_view names[] = {"Sum", "Prod", "Min", "Max", "ArgMin", "ArgMax", "Spread"};
-  return fmt::format("{}<{}>", names[static_cast<std::size_t>(combiner)], type_name(element));
+  const bool is_running_sum =
+      instruction.kind == Kind::scan && instruction.combiner == Combiner::sum;
+  return fmt::format(
+      "{}<{}>",
+      is_running_sum ? "RunningSum" : names[static_cast<std::size_t>(instruction.combiner)],
+      type_name(element));
+}
+
+// Only the parts that a kernel uses, since NVRTC must parse them all.
+std::vector<std::string_view> preludes_for(const passes::Kernel& kernel) {
+  const auto any = [&](auto&& test) { return std::ranges::any_of(kernel.code, test); };
+  std::vector parts{prelude::types, prelude::real};
+  if (any([](const Instruction& i) { return graph::is_complex(i.dtype); }))
+    parts.push_back(prelude::complex);
+  if (kernel.traversal != Traversal::elementwise) parts.push_back(prelude::combiners);
+  parts.push_back(prelude::prelude);
+  if (kernel.scan_depth() > 0) parts.push_back(prelude::scan);
+  if (any([](const Instruction& i) {
+        return i.kind == Kind::within || i.kind == Kind::check ||
+               (i.kind == Kind::store && !i.is_plain_access());
+      })) {
+    parts.push_back(prelude::indexing);
+  }
+  return parts;
 }
 
 // Writes how threads find their work and merge their reductions, around the kernel's sections.
@@ -30,24 +55,27 @@ class KernelWriter {
         schedule_(std::get<passes::GpuSchedule>(step.schedule)),
         sections_(passes::sections(kernel_, schedule_.hold_rows)),
         by_column_(kernel_.traversal == Traversal::columns),
+        two_passes_(schedule_.splits > 1 && kernel_.scan_depth() > 0),
         signature_(schedule_.wide_index),
         code_(step, sections_, signature_, out_) {}
 
   Generated run(std::string_view name) {
-    write_section(sections_[0], {});
+    code_.write(sections_[0], {});
     if (kernel_.traversal == Traversal::elementwise) {
       write_elementwise();
     } else {
       write_reduction();
     }
-    Generated generated{fmt::format("sinter_{}", name), {}, false, signature_.take_arguments()};
+    Generated generated{fmt::format("sinter_{}", name),
+                        {},
+                        signature_.take_arguments(),
+                        preludes_for(kernel_),
+                        two_passes_};
     generated.function = fmt::format(
         "using Index = {};\n\nextern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) "
         "{{\n{}}}\n",
         schedule_.wide_index ? "i64" : "i32", schedule_.block_threads(), generated.entry_point,
         fmt::join(signature_.declarations(), ",\n    "), out_.text());
-    generated.uses_complex =
-        std::ranges::any_of(kernel_.code, graph::is_complex, &Instruction::dtype);
     return generated;
   }
 
@@ -86,19 +114,14 @@ class KernelWriter {
     }
   }
 
-  void write_section(const Section& section, const SectionShape& shape) {
-    code_.declare(section, shape);
-    code_.write(section, shape);
-  }
-
   void write_elementwise() {
-    write_section(sections_[1],
-                  {.items = schedule_.items,
-                   .lanes = schedule_.lanes,
-                   .position = fmt::format("(Index(blockIdx.x) * {} + i) * {} + Index(threadIdx.x)",
-                                           schedule_.items, schedule_.kept_threads),
-                   .in_range = "at < " + chunk_count("chunks", kept()),
-                   .write_coordinates = [&] { write_coordinates("at", kept()); }});
+    code_.write(sections_[1],
+                {.items = schedule_.items,
+                 .lanes = schedule_.lanes,
+                 .position = fmt::format("(Index(blockIdx.x) * {} + i) * {} + Index(threadIdx.x)",
+                                         schedule_.items, schedule_.kept_threads),
+                 .in_range = "at < " + chunk_count("chunks", kept()),
+                 .write_coordinates = [&] { write_coordinates("at", kept()); }});
   }
 
   // Along the rows of a column kernel, each lane is a row of its own.
@@ -108,11 +131,23 @@ class KernelWriter {
                 before_split_ends ? "live && part == 0 && blockIdx.y == 0" : "live && part == 0"};
   }
 
+  // A column scan exchanges all of a thread's lanes at once.
+  std::int64_t cells_per_exchange() const {
+    std::int64_t bytes = 1;
+    for (const Instruction& instruction : kernel_.code) {
+      if (instruction.kind == Kind::scan && by_column_)
+        bytes = std::max(bytes, itemsize(instruction.dtype) * schedule_.lanes);
+    }
+    return graph::ceil_div(bytes, passes::state_bytes);
+  }
+
+  int thread_stride() const { return by_column_ ? schedule_.kept_threads : 1; }
+
   void write_reduction() {
     const int inner = by_column_ ? schedule_.kept_threads : schedule_.row_threads;
-    const int stride = by_column_ ? inner : 1;
+    const int stride = thread_stride();
     out_.line("__shared__ Cell scratch[{}];",
-              schedule_.block_threads() / std::max(stride, 32) * stride);
+              schedule_.block_threads() / std::max(stride, 32) * stride * cells_per_exchange());
     out_.line("const int part = threadIdx.x {} {};", by_column_ ? '/' : '%', inner);
     out_.line("const Index row = Index(blockIdx.x) * {} + Index(threadIdx.x {} {});",
               schedule_.kept_threads, by_column_ ? '%' : '/', inner);
@@ -120,11 +155,11 @@ class KernelWriter {
     out_.line("const bool live = row < {};  // The others stay for the barriers.", rows);
     out_.line("Index safe_row = live ? row : {} - 1;", rows);
     write_coordinates("safe_row", kept());
-    write_section(sections_[1], row_shape(schedule_.splits > 1));
+    code_.write(sections_[1], row_shape(schedule_.splits > 1));
     for (std::size_t i = 2; i < sections_.size(); i += 2) {
-      out_.line("// Sweep {}", i / 2);
+      out_.line("// Sweep {}", ++sweep_);
       write_sweep(sections_[i]);
-      write_section(sections_[i + 1], row_shape());
+      code_.write(sections_[i + 1], row_shape());
     }
   }
 
@@ -140,13 +175,19 @@ class KernelWriter {
   }
 
   std::string state(std::string_view prefix, Ref ref) const {
-    return fmt::format("{}{}{}", prefix, number(ref), by_column_ ? "[l]" : "");
+    return state_name(prefix, ref) + (by_column_ ? "[l]" : "");
+  }
+
+  // A scan runs again in each sweep that reads its row again.
+  std::string state_name(std::string_view prefix, Ref ref) const {
+    if (kernel_[ref].kind == Kind::scan) return fmt::format("carry{}_{}", number(ref), sweep_);
+    return fmt::format("{}{}", prefix, number(ref));
   }
 
   void declare_state(std::string_view prefix, Ref ref, DType dtype) {
-    const std::string type = state_type(kernel_[ref].combiner, dtype);
+    const std::string type = state_type(kernel_[ref], dtype);
     if (!by_column_) return out_.line("auto {} = {}::none();", state(prefix, ref), type);
-    out_.line("{} {}{}[{}];", type, prefix, number(ref), schedule_.lanes);
+    out_.line("{} {}[{}];", type, state_name(prefix, ref), schedule_.lanes);
     const auto each_lane = out_.unrolled('l', schedule_.lanes);
     out_.line("{} = {}::none();", state(prefix, ref), type);
   }
@@ -158,71 +199,129 @@ class KernelWriter {
     for (const Ref ref : reductions) body(ref);
   }
 
+  SectionShape sweep_shape(const std::string& length) {
+    return {.items = schedule_.items,
+            .lanes = schedule_.lanes,
+            .position = fmt::format("{}part + i * {}", schedule_.hold_rows ? "" : "first + ",
+                                    schedule_.row_threads),
+            .in_range = "live && at < " + length,
+            .write_coordinates = [this] { write_coordinates("at", reduced()); },
+            .state_of =
+                [this](Ref ref) { return state(sums_in_batches(ref) ? "batch" : "state", ref); },
+            .identity_of =
+                [this](Ref ref) {
+                  return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().value";
+                },
+            .write_scan = [this](Ref ref, bool is_last) { write_scan(ref, is_last); }};
+  }
+
+  // The blocks of a split reduction take batches in turn, but a scan's each take one stretch.
+  std::string batch_loop(const std::string& length) {
+    const std::int64_t batch = std::int64_t{schedule_.items} * schedule_.row_threads;
+    if (!two_passes_) {
+      return fmt::format(
+          "for (Index first = Index(blockIdx.y) * {0}; first < {1}; first += Index(gridDim.y) * "
+          "{0})",
+          batch, length);
+    }
+    out_.line("const Index stretch = (({0} - 1) / (Index(gridDim.y) * {1}) + 1) * {1};", length,
+              batch);
+    out_.line("const Index end = minimum<Index>({}, (Index(blockIdx.y) + 1) * stretch);", length);
+    return fmt::format("for (Index first = Index(blockIdx.y) * stretch; first < end; first += {})",
+                       batch);
+  }
+
   void write_sweep(const Section& section) {
     std::vector<Ref> reductions;
     std::vector<Ref> batched;
+    std::vector<Ref> scans;
     for (const Ref ref : section.code) {
-      if (kernel_[ref].kind != Instruction::Kind::reduce) continue;
-      reductions.push_back(ref);
-      if (sums_in_batches(ref)) batched.push_back(ref);
+      const Kind kind = kernel_[ref].kind;
+      if (kind != Kind::reduce && kind != Kind::scan) continue;
+      (kind == Kind::scan ? scans : reductions).push_back(ref);
+      if (kind == Kind::reduce && sums_in_batches(ref)) batched.push_back(ref);
       declare_state("state", ref, state_dtype(ref));
+    }
+    if (two_passes_) {
+      const auto in_second_pass = out_.block(fmt::format("if (!{})", signature_.is_first_pass()));
+      collect(scans, "blockIdx.y");
     }
 
     const std::string length = chunk_count("length", reduced());
-    const SectionShape shape{
-        .items = schedule_.items,
-        .lanes = schedule_.lanes,
-        .position = fmt::format("{} + i * {}", schedule_.hold_rows ? "part" : "first",
-                                schedule_.row_threads),
-        .in_range = "live && at < " + length,
-        .write_coordinates = [&] { write_coordinates("at", reduced()); },
-        .state_of = [&](Ref ref) { return state(sums_in_batches(ref) ? "batch" : "state", ref); }};
     if (schedule_.hold_rows) {
-      write_section(section, shape);
+      code_.write(section, sweep_shape(length));
     } else {
-      const auto each_batch =
-          out_.block(fmt::format("for (Index first = Index(blockIdx.y) * {0} + part; first < {1}; "
-                                 "first += Index(gridDim.y) * {0})",
-                                 schedule_.items * schedule_.row_threads, length));
+      const auto each_batch = out_.block(batch_loop(length));
       for (const Ref ref : batched) declare_state("batch", ref, kernel_[ref].dtype);
-      write_section(section, shape);
+      code_.write(section, sweep_shape(length));
       for_each_state(batched, [&](Ref ref) {
         out_.line("{}.take(cast<{}>({}.result()));", state("state", ref),
                   type_name(state_dtype(ref)), state("batch", ref));
       });
     }
+
+    if (two_passes_) {
+      const auto in_first_pass = out_.block("if (totals_only)");
+      publish(scans);
+      out_.line("return;");
+    }
     finish_reductions(reductions);
+  }
+
+  void write_scan(Ref ref, bool is_last) {
+    {
+      const auto each_item = out_.unrolled('i', schedule_.items);
+      out_.line("scan_in_block<{}, {}, {}, {}>(v{}[i], {}{}, scratch);", thread_stride(),
+                schedule_.row_threads, by_column_ ? schedule_.lanes : 1,
+                state_type(kernel_[ref], kernel_[ref].dtype), number(ref), by_column_ ? "" : "&",
+                state_name("", ref));
+    }
+    if (is_last && two_passes_) out_.line("if (totals_only) continue;");
   }
 
   void merge_in_block(const std::vector<Ref>& reductions) {
     for_each_state(reductions, [&](Ref ref) {
       out_.line("{0} = merge_in_block<{1}, {2}>({0}, scratch);", state("state", ref),
-                by_column_ ? schedule_.kept_threads : 1, schedule_.row_threads);
+                thread_stride(), schedule_.row_threads);
     });
   }
 
-  void merge_across_blocks(const std::vector<Ref>& reductions) {
-    const auto cells = [&](Ref ref) {
-      const std::string row =
-          by_column_ ? fmt::format("(i64(row) * {} + l)", schedule_.lanes) : "i64(row)";
-      return fmt::format("{} + ({} * {} + {}) * gridDim.y", signature_.workspace(), row,
-                         reductions.size(),
-                         std::ranges::find(reductions, ref) - reductions.begin());
+  // Where the blocks that share this thread's row keep their states of one reduction or scan.
+  std::string cells(Ref ref) {
+    const auto has_state = [](const Instruction& i) {
+      return i.kind == Kind::reduce || i.kind == Kind::scan;
     };
-    for_each_state(reductions, [&](Ref ref) {
+    const std::string row =
+        by_column_ ? fmt::format("(i64(row) * {} + l)", schedule_.lanes) : "i64(row)";
+    return fmt::format(
+        "{} + ({} * {} + {}) * gridDim.y", signature_.workspace(), row,
+        std::ranges::count_if(kernel_.code, has_state),
+        std::ranges::count_if(kernel_.code | std::views::take(number(ref)), has_state));
+  }
+
+  void publish(const std::vector<Ref>& states) {
+    for_each_state(states, [&](Ref ref) {
       out_.line("if (part == 0) publish({}, {});", cells(ref), state("state", ref));
     });
-    out_.line("if (!finishes_last({})) return;", signature_.counters());
-    for_each_state(reductions, [&](Ref ref) {
-      out_.line("{} = collect<{}, {}>({}, part);", state("state", ref), schedule_.row_threads,
-                state_type(kernel_[ref].combiner, state_dtype(ref)), cells(ref));
+  }
+
+  // Merges what the first `blocks` of those that share the row have published.
+  void collect(const std::vector<Ref>& states, std::string_view blocks) {
+    for_each_state(states, [&](Ref ref) {
+      out_.line("{} = collect<{}, {}>({}, part, {});", state("state", ref), schedule_.row_threads,
+                state_type(kernel_[ref], state_dtype(ref)), cells(ref), blocks);
     });
-    merge_in_block(reductions);
+    merge_in_block(states);
   }
 
   void finish_reductions(const std::vector<Ref>& reductions) {
+    if (reductions.empty()) return;
     merge_in_block(reductions);
-    if (schedule_.splits > 1) merge_across_blocks(reductions);
+    if (schedule_.splits > 1) {
+      publish(reductions);
+      out_.line("if (!finishes_last({})) return;", signature_.counters());
+      collect(reductions, "gridDim.y");
+    }
     for (const Ref ref : reductions) {
       const std::string result = code_.declare_result(ref, row_shape());
       for_each_state({ref}, [&](Ref /*same*/) {
@@ -236,6 +335,8 @@ class KernelWriter {
   const passes::GpuSchedule& schedule_;
   std::vector<Section> sections_;
   bool by_column_;
+  bool two_passes_;
+  int sweep_ = 0;
   Signature signature_;
   SourceWriter out_;
   SectionWriter code_;
@@ -247,9 +348,8 @@ std::string Generated::complete_source() const {
   return fmt::format(
       "// Generated by Sinter. Compile with --fmad=false, so that each operation rounds by "
       "itself.\n"
-      "{}{}{}{}{}\nnamespace sinter::scalar {{\n\n{}\n}}  // namespace sinter::scalar\n",
-      prelude::types, prelude::real, uses_complex ? prelude::complex : "", prelude::combiners,
-      prelude::prelude, function);
+      "{}\nnamespace sinter::scalar {{\n\n{}\n}}  // namespace sinter::scalar\n",
+      fmt::join(preludes, ""), function);
 }
 
 Generated generate(const passes::KernelStep& step, std::string_view name) {

@@ -9,20 +9,30 @@ namespace sinter::cuda {
 
 /// What to pass for one of a kernel's parameters.
 struct Argument {
-  enum class Kind : std::uint8_t { bytes, array, workspace, counters };
+  enum class Kind : std::uint8_t {
+    bytes,
+    array,
+    workspace,
+    counters,
+    fault_record,
+    fault_serial,
+    is_first_pass
+  };
 
   Kind kind = Kind::bytes;
   graph::Literal bytes = {};
-  passes::ValueId array = {};
-  std::int64_t offset = 0;  ///< Into `array`, in elements.
+  passes::ValueId array = {};  ///< Or the check whose fault this is.
+  std::int64_t offset = 0;     ///< Into `array`, in elements.
 };
 
 /// A kernel in CUDA C++. Numbers, extents, strides and offsets are arguments, not text.
 struct Generated {
   std::string entry_point;
   std::string function;  ///< Two kernels with the same text are the same kernel.
-  bool uses_complex = false;
   std::vector<Argument> arguments;
+  std::vector<std::string_view> preludes = {};
+  bool two_passes =
+      false;  ///< A split scan is launched once for its totals, and again to use them.
 
   /// The function after its prelude: all that NVRTC needs, with no header.
   std::string complete_source() const;

@@ -2,14 +2,14 @@
 
 #include <array>
 
-#include <fmt/core.h>
-
 #include "backend/block_cache.hpp"
 #include "backend/cuda/cublas.hpp"
 #include "backend/cuda/cudnn.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/memory_pool.hpp"
 #include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/select.hpp"
+#include "graph/operation.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -104,12 +104,26 @@ class CudaBackend final : public backend::Backend {
   const passes::Hardware& hardware() const override { return hardware_; }
   graph::BufferRef allocate(std::int64_t bytes) override { return cache_.allocate(bytes); }
 
+  void* allocate_shared(std::size_t bytes) override {
+    const ContextScope scope(queue_.context);
+    void* block = nullptr;
+    check(driver().cuMemHostAlloc(&block, bytes, CU_MEMHOSTALLOC_DEVICEMAP),
+          "allocating pinned memory");
+    return block;
+  }
+
   void upload(std::byte* destination, std::span<const std::byte> source) override {
     const ContextScope scope(queue_.context);
     check(driver().cuMemcpyHtoDAsync(device_pointer(destination), source.data(), source.size(),
                                      queue_.stream),
           "copying to the GPU");
-    synchronize();  // If the caller's memory is pinned, the copy has not read it yet.
+    // Ordinary memory has been read by now, but memory that CUDA knows is read only in its turn.
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned known_to_cuda = 0;
+    void* answer = &known_to_cuda;
+    check(driver().cuPointerGetAttributes(1, &attribute, &answer, device_pointer(source.data())),
+          "asking about host memory");
+    if (known_to_cuda != 0) synchronize();
   }
 
   void download(std::span<std::byte> destination, const std::byte* source) override {
@@ -128,6 +142,20 @@ class CudaBackend final : public backend::Backend {
             [&](const passes::BatchNormStep& norm) { return cudnn_.prepare(norm); },
         },
         step.work);
+  }
+
+  void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
+    const ContextScope scope(queue_.context);
+    const graph::BufferRef found = allocate(sizeof(std::int64_t));
+    std::size_t scratch_bytes = 0;
+    const auto call = [&](void* scratch) {
+      const char* error =
+          select_positions(scratch, scratch_bytes, flags.data(), std::ssize(flags), positions,
+                           reinterpret_cast<std::int64_t*>(found->data), queue_.stream);
+      if (error) graph::fail<DeviceError>("CUB's selection failed: {}", error);
+    };
+    call(nullptr);
+    call(allocate(static_cast<std::int64_t>(scratch_bytes))->data);
   }
 
   void synchronize() override {

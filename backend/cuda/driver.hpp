@@ -31,6 +31,8 @@ struct Driver {
   SINTER_IMPORT(cuMemPoolTrimTo);
   SINTER_IMPORT(cuMemAllocFromPoolAsync);
   SINTER_IMPORT(cuMemFreeAsync);
+  SINTER_IMPORT(cuMemHostAlloc);
+  SINTER_IMPORT(cuPointerGetAttributes);
   SINTER_IMPORT(cuMemsetD32Async);
   SINTER_IMPORT(cuMemcpyHtoDAsync);
   SINTER_IMPORT(cuMemcpyDtoHAsync);

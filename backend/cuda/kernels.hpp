@@ -18,10 +18,12 @@ class Kernels {
 
  private:
   CUfunction function_for(const Generated& generated, bool fast_math);
+  void launch(CUfunction function, const passes::Step& step, std::vector<Argument> arguments,
+              const backend::Bindings& memory, bool is_first_pass) const;
 
   Queue queue_;
   int architecture_;
-  void* counters_;  // Zero between launches, since each kernel that counts leaves them so.
+  void* counters_;  // Zero between launches, since each kernel that counts or locks leaves them so.
   std::unordered_map<std::string, CUfunction> functions_;
 };
 

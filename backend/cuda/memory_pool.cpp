@@ -21,8 +21,9 @@ void* MemoryPool::acquire(std::int64_t bytes) {
   check(std::exchange(failed_release_, CUDA_SUCCESS), "freeing memory");
   const ContextScope scope(queue_.context);
   CUdeviceptr block = 0;
-  const CUresult status = driver().cuMemAllocFromPoolAsync(&block, static_cast<std::size_t>(bytes),
-                                                           pool_, queue_.stream);
+  // An atomic write of a narrow element touches the whole word around it.
+  const std::size_t in_words = (static_cast<std::size_t>(bytes) + 3) / 4 * 4;
+  const CUresult status = driver().cuMemAllocFromPoolAsync(&block, in_words, pool_, queue_.stream);
   if (status == CUDA_ERROR_OUT_OF_MEMORY) {
     // What the pool gathered while it tried would otherwise be kept from everyone else.
     check(driver().cuStreamSynchronize(queue_.stream), "waiting for the GPU");

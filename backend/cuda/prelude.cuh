@@ -145,11 +145,11 @@ SINTER_FN bool finishes_last(u32* counters) {
   return is_last;
 }
 
-// Merges every `count`th block's state in a fixed order, whichever block came last.
+// Merges every `count`th block's state before `end`, in a fixed order whichever block came last.
 template <int count, class State>
-SINTER_FN State collect(const Cell* cells, int first) {
+SINTER_FN State collect(const Cell* cells, int first, int end) {
   State state = State::none();
-  for (int block = first; block < gridDim.y; block += count) {
+  for (int block = first; block < end; block += count) {
     Words<State> words;
     SINTER_UNROLL for (int w = 0; w < words.count; ++w) words.word[w] =
         __ldcg(cells[block].word + w);

@@ -10,5 +10,7 @@ extern const std::string_view real;
 extern const std::string_view complex;
 extern const std::string_view combiners;
 extern const std::string_view prelude;
+extern const std::string_view scan;
+extern const std::string_view indexing;
 
 }  // namespace sinter::cuda::prelude

@@ -1,6 +1,7 @@
 #include "backend/cuda/section_writer.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -42,7 +43,7 @@ SectionWriter::SectionWriter(const passes::KernelStep& step, const std::vector<S
 }
 
 bool SectionWriter::moves_chunks(Ref ref, const SectionShape& shape) const {
-  return shape.lanes > 0 && kernel_[ref].accesses_memory() && !kernel_[ref].displacement;
+  return shape.lanes > 0 && kernel_[ref].is_plain_access();
 }
 
 std::string SectionWriter::declare_result(Ref ref, const SectionShape& shape) {
@@ -54,12 +55,52 @@ std::string SectionWriter::declare_result(Ref ref, const SectionShape& shape) {
              variable(ref) + (shape.items > 0 ? "[i]" : "") + (shape.lanes > 0 ? "[l]" : "");
 }
 
-void SectionWriter::declare(const Section& section, const SectionShape& shape) {
+SectionWriter::Phases SectionWriter::phases(const Section& section,
+                                            const SectionShape& shape) const {
+  if (shape.lanes == 0) return {section.code};
+  const auto ends_phase = [&](Ref ref) {
+    return kernel_[ref].kind == Kind::load || kernel_[ref].kind == Kind::scan;
+  };
+
+  // Loads and scans go as early as they can.
+  std::map<Ref, std::size_t> phase_of;
+  std::size_t last = 0;
   for (const Ref ref : section.code) {
-    if (kernel_[ref].kind == Kind::reduce) continue;
-    names_[ref].clear();
-    if (moves_chunks(ref, shape) || (shape.lanes > 0 && outlives_section_[ref]))
-      declare_result(ref, shape);
+    std::size_t earliest = 0;
+    kernel_[ref].for_each_input([&](Ref input) {
+      if (phase_of.contains(input))
+        earliest = std::max(earliest, phase_of[input] + (ends_phase(input) ? 1 : 0));
+    });
+    phase_of[ref] = earliest;
+    last = std::max(last, earliest + (ends_phase(ref) ? 1 : 0));
+  }
+  // The rest go as late as they can, which holds the fewest registers.
+  Phases all(last + 1);
+  std::map<Ref, std::size_t> first_needed;
+  for (const Ref ref : section.code | std::views::reverse) {
+    const std::size_t phase =
+        ends_phase(ref) ? phase_of[ref] : first_needed.try_emplace(ref, last).first->second;
+    all[phase].insert(all[phase].begin(), ref);
+    kernel_[ref].for_each_input([&](Ref input) {
+      std::size_t& needed = first_needed.try_emplace(input, last).first->second;
+      needed = std::min(needed, phase);
+    });
+  }
+  return all;
+}
+
+void SectionWriter::declare(const Phases& phases, const SectionShape& shape) {
+  passes::Table<Ref, bool> seen_later = outlives_section_;
+  for (const std::vector<Ref>& phase : phases | std::views::reverse) {
+    for (const Ref ref : phase) {
+      const Kind kind = kernel_[ref].kind;
+      if (kind == Kind::reduce) continue;
+      names_[ref].clear();
+      if (shape.lanes > 0 && (seen_later[ref] || moves_chunks(ref, shape) || kind == Kind::scan))
+        declare_result(ref, shape);
+    }
+    for (const Ref ref : phase)
+      kernel_[ref].for_each_input([&](Ref input) { seen_later[input] = true; });
   }
 }
 
@@ -75,16 +116,34 @@ void SectionWriter::for_each_item(const SectionShape& shape, Body&& body) {
 
 void SectionWriter::write(const Section& section, const SectionShape& shape) {
   if (section.code.empty()) return;
+  const auto is_scan = [&](Ref ref) { return kernel_[ref].kind == Kind::scan; };
+  const Phases all = phases(section, shape);
+  declare(all, shape);
+  auto scans_left = std::ranges::count_if(section.code, is_scan);
+  for (const std::vector<Ref>& phase : all) {
+    for (const Ref scan : phase | std::views::filter(is_scan)) {
+      const auto each_item = out_.unrolled('i', shape.items);
+      const auto each_lane = out_.unrolled('l', shape.lanes);
+      out_.line("{} = {};", names_[scan], shape.identity_of(scan));
+    }
+    write_phase(phase, shape);
+    for (const Ref scan : phase | std::views::filter(is_scan))
+      shape.write_scan(scan, --scans_left == 0);
+  }
+}
+
+void SectionWriter::write_phase(const std::vector<Ref>& phase, const SectionShape& shape) {
+  if (phase.empty()) return;
   std::vector<Ref> loads;
   std::vector<Ref> stores;
-  for (const Ref ref : section.code) {
+  for (const Ref ref : phase) {
     if (moves_chunks(ref, shape)) (kernel_[ref].kind == Kind::load ? loads : stores).push_back(ref);
   }
-  if (!loads.empty()) for_each_item(shape, [&] { write_transfers(loads, shape); });
   for_each_item(shape, [&] {
-    {
+    if (!loads.empty()) write_transfers(loads, shape);
+    if (phase.size() > loads.size()) {
       const auto each_lane = out_.unrolled('l', shape.lanes);
-      for (const Ref ref : section.code) write_statement(ref, shape);
+      for (const Ref ref : phase) write_statement(ref, shape);
     }
     if (stores.empty()) return;
     const auto if_storing = shape.may_store.empty()
@@ -144,17 +203,42 @@ std::string SectionWriter::element(Ref ref, const SectionShape& shape) {
                      access.displacement ? " + " + names_[*access.displacement] : "");
 }
 
+// The condition, if there is one, under which an instruction with effects or an address applies.
+std::string SectionWriter::in_use(Ref ref, const SectionShape& shape) const {
+  const std::optional<Ref> guard = kernel_[ref].guard;
+  return both(schedule_.ragged && shape.lanes > 0 ? "l < valid" : "", guard ? names_[*guard] : "");
+}
+
+std::string SectionWriter::bound(Ref ref, const SectionShape& shape) {
+  const Instruction& within = kernel_[ref];
+  const std::size_t id = passes::number(ref);
+  const std::string start = signature_.index(fmt::format("start{}", id), within.address.offset);
+  const std::string limit = signature_.index(fmt::format("limit{}", id), within.extent);
+  const std::string index = fmt::format("{} + ({})", start, offset(within, shape.lanes > 0));
+  if (!within.displacement) return fmt::format("within({}, {})", index, limit);
+  return fmt::format("within({} + {}, i64({}))", index, names_[*within.displacement], limit);
+}
+
 std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   const Instruction& instruction = kernel_[ref];
+  const auto whole_number = [&](std::string_view name, std::int64_t value) {
+    return signature_.number(fmt::format("{}{}", name, passes::number(ref)), int64,
+                             graph::make_literal(value, int64));
+  };
+  const std::string condition = in_use(ref, shape);
+  if (instruction.kind == Kind::within) return bound(ref, shape);
   if (instruction.kind == Kind::coordinate) {
-    const std::string start =
-        signature_.number(fmt::format("start{}", passes::number(ref)), int64,
-                          graph::make_literal(instruction.address.offset, int64));
+    const std::string start = whole_number("start", instruction.address.offset);
     return fmt::format("{} + ({})", start, offset(instruction, shape.lanes > 0));
   }
+  if (instruction.kind == Kind::check) {
+    const std::string limit = whole_number("limit", instruction.extent);
+    return fmt::format("check_index({}, {}, {}, {})", names_[instruction.operands[0]], limit,
+                       condition.empty() ? "true" : condition, signature_.fault(ref, instruction));
+  }
   if (instruction.kind == Kind::load) {
-    if (!schedule_.ragged || shape.lanes == 0) return element(ref, shape);
-    return fmt::format("l < valid ? {} : {}{{}}", element(ref, shape),
+    if (condition.empty()) return element(ref, shape);
+    return fmt::format("{} ? {} : {}{{}}", condition, element(ref, shape),
                        type_name(instruction.dtype));
   }
   std::vector<std::string_view> operands;
@@ -165,22 +249,38 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   return fmt::format("{}({})", info(instruction.op).name, fmt::join(operands, ", "));
 }
 
+void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
+  const Instruction& store = kernel_[ref];
+  const std::string condition = guarded(both(shape.may_store, in_use(ref, shape)));
+  const std::string target = element(ref, shape);
+  const std::string& value = names_[store.operands[0]];
+  if (store.op == graph::Op::copy) return out_.line("{}{} = {};", condition, target, value);
+  const std::string locks = signature_.counters();
+  if (store.op == graph::Op::add)
+    return out_.line("{}add_atomically(&{}, {}, {});", condition, target, locks, value);
+  out_.line(
+      "{0}change_atomically(&{1}, {2}, [&]({3} old) {{ return cast<{3}>({4}(cast<{5}>(old), "
+      "cast<{5}>({6}))); }});",
+      condition, target, locks, type_name(store.dtype), info(store.op).name,
+      type_name(graph::compute_dtype(store.dtype)), value);
+}
+
 void SectionWriter::write_statement(Ref ref, const SectionShape& shape) {
   const Instruction& instruction = kernel_[ref];
-  const std::string_view lane_is_valid = schedule_.ragged && shape.lanes > 0 ? "l < valid" : "";
   const auto operand = [&](std::size_t i) -> const std::string& {
     return names_[instruction.operands[i]];
   };
   if (instruction.kind == Kind::parameter) {
     names_[ref] = signature_.number(variable(ref), instruction.dtype, instruction.literal);
   } else if (instruction.kind == Kind::reduce) {
-    out_.line("{}{}.take({}{});", guarded(lane_is_valid), shape.state_of(ref), operand(0),
+    out_.line("{}{}.take({}{});", guarded(in_use(ref, shape)), shape.state_of(ref), operand(0),
               instruction.operands.size() > 1 ? ", " + operand(1) : "");
+  } else if (instruction.kind == Kind::scan) {
+    out_.line("{}{} = {};", guarded(in_use(ref, shape)), names_[ref], operand(0));
   } else if (moves_chunks(ref, shape)) {
     if (instruction.kind == Kind::store) out_.line("{} = {};", names_[ref], operand(0));
   } else if (instruction.kind == Kind::store) {
-    out_.line("{}{} = {};", guarded(both(shape.may_store, lane_is_valid)), element(ref, shape),
-              operand(0));
+    write_store(ref, shape);
   } else if (names_[ref].empty()) {
     out_.line("const {} {} = {};", type_name(instruction.dtype), variable(ref),
               expression(ref, shape));

@@ -51,6 +51,18 @@ std::string Signature::counters() {
   return declare("u32*", "counters", {Argument::Kind::counters});
 }
 
+std::string Signature::is_first_pass() {
+  return declare("bool", "totals_only", {Argument::Kind::is_first_pass});
+}
+
+std::string Signature::fault(passes::Ref ref, const passes::Instruction& check) {
+  const std::string record = declare("Fault*", fmt::format("fault{}", passes::number(ref)),
+                                     {.kind = Argument::Kind::fault_record, .array = check.array});
+  return record + ", " +
+         declare("u64", fmt::format("serial{}", passes::number(ref)),
+                 {.kind = Argument::Kind::fault_serial, .array = check.array});
+}
+
 std::string Signature::stride(const passes::Affine& address, std::size_t axis) {
   const std::int64_t value = address.strides[axis];
   if (value == 0 || value == 1) return std::to_string(value);

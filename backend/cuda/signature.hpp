@@ -21,6 +21,10 @@ class Signature {
   std::string array(passes::Ref ref, const passes::Instruction& access);
   std::string workspace();
   std::string counters();
+  std::string is_first_pass();
+
+  /// The two arguments through which a check reports a fault.
+  std::string fault(passes::Ref ref, const passes::Instruction& check);
 
   /// A stride of `address`: a literal if it is 0 or 1. Addresses with equal strides share theirs.
   std::string stride(const passes::Affine& address, std::size_t axis);

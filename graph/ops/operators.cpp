@@ -16,10 +16,7 @@ Array& assign(const char* name, Op op, Array& a, const Operand& b) {
     graph::fail<ShapeError>("a result of shape {} does not fit the left side's {}; use plain =",
                             result.shape(), a.shape());
   }
-  if (!graph::converts_within_kind(result.dtype(), a.dtype())) {
-    graph::fail<DTypeError>(
-        "a result of {} does not fit the left side's {}; use plain =", result.dtype(), a.dtype());
-  }
+  graph::require_within_kind(result.dtype(), a.dtype());
   return a = result.astype(a.dtype());
 }
 

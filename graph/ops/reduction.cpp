@@ -31,9 +31,7 @@ Array reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
 }
 
 Array accumulate(Combiner combiner, const Array& a, const Axes& axes, bool keepdims, int if_empty) {
-  const DType dtype = graph::is_inexact(a.dtype())    ? a.dtype()
-                      : graph::is_unsigned(a.dtype()) ? uint64
-                                                      : int64;
+  const DType dtype = graph::total_dtype(a.dtype());
   return reduce(combiner, a.astype(graph::compute_dtype(dtype)), axes, keepdims, if_empty)
       .astype(dtype);
 }

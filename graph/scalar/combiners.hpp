@@ -16,6 +16,16 @@ struct Sum {
   SINTER_FN T result() const { return value; }
 };
 
+// Starts from −0, which adds nothing even to −0, so that a scan's first element is itself.
+template <class T>
+struct RunningSum {
+  T value;
+  static SINTER_FN RunningSum none() { return {negate(cast<T>(0))}; }
+  SINTER_FN void take(T x) { value = add(value, x); }
+  SINTER_FN void merge(RunningSum other) { take(other.value); }
+  SINTER_FN T result() const { return value; }
+};
+
 template <class T>
 struct Prod {
   T value;

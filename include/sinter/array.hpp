@@ -13,6 +13,7 @@
 #include <sinter/dtype.hpp>
 #include <sinter/scalar.hpp>
 #include <sinter/shape.hpp>
+#include <sinter/subscript.hpp>
 
 namespace sinter {
 
@@ -22,6 +23,7 @@ struct Access;
 }  // namespace graph
 
 class Operand;
+class Region;
 
 /// An n-dimensional array. It is a value: copies are cheap and never see each other's changes.
 /// Operations only record what to compute; `eval` or a read from the host computes it.
@@ -55,6 +57,30 @@ class Array {
   Array astype(DType dtype) const;
   /// The array on `device`. If that is another device, this evaluates and copies.
   Array to(Device device) const;
+
+  /// The part that NumPy's `a[…]` gives. A mask in an array is evaluated and waited for.
+  // The first four are spelled out so that they may be lists in braces.
+  template <class... More>
+  Array operator()(const Subscript& s0 = Subscript::none(), const Subscript& s1 = Subscript::none(),
+                   const Subscript& s2 = Subscript::none(), const Subscript& s3 = Subscript::none(),
+                   const More&... more) const {
+    return subscripted(std::vector<Subscript>{s0, s1, s2, s3, more...});
+  }
+
+  /// The same part, to write to: `a.at(0, _) = 1`. Only this array changes.
+  template <class... More>
+  [[nodiscard]] Region at(const Subscript& s0 = Subscript::none(),
+                          const Subscript& s1 = Subscript::none(),
+                          const Subscript& s2 = Subscript::none(),
+                          const Subscript& s3 = Subscript::none(), const More&... more) &;
+
+  /// Subscripts the elements in row-major order, as if there were one axis.
+  Array flat(const Subscript& subscript) const;
+  /// The same elements, to write to.
+  [[nodiscard]] Region flat_at(const Subscript& subscript) &;
+
+  /// Sets every element to `value`, which broadcasts.
+  void fill(const Operand& value) &;
 
   /// The elements in row-major order, converted to `T`. Evaluates and waits.
   template <Element T>
@@ -133,6 +159,7 @@ class Array {
  private:
   friend struct graph::Access;
 
+  Array subscripted(const Subscript& subscripts) const;
   void read(void* destination, DType as) const;
   void read_one(void* destination, DType as, const char* caller) const;
 

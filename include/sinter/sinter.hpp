@@ -8,11 +8,16 @@
 #include <sinter/elementwise.hpp>
 #include <sinter/error.hpp>
 #include <sinter/eval.hpp>
+#include <sinter/indexing.hpp>
 #include <sinter/inspect.hpp>
 #include <sinter/io.hpp>
+#include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
+#include <sinter/region.hpp>
 #include <sinter/scalar.hpp>
+#include <sinter/scan.hpp>
 #include <sinter/shape.hpp>
+#include <sinter/subscript.hpp>

@@ -1,0 +1,58 @@
+// Subscripts resolved against a shape, in the one form that both reads and writes use.
+#pragma once
+
+#include <vector>
+
+#include <sinter/creation.hpp>
+
+#include "graph/node.hpp"
+
+namespace sinter::graph {
+
+/// For each element of `shape`, an element of the array that was subscripted.
+struct Selection {
+  Shape shape;
+  Picks picks;
+  std::vector<Array> indices =
+      {};  ///< For each of `picks.indexed`: in range, int64, and as many axes as `shape`.
+  bool may_repeat = false;  ///< Two elements of `shape` may be the same one of the array.
+};
+
+/// The subscripts with runs opened up.
+std::vector<Subscript> open_runs(const Subscript& subscripts);
+
+/// The array in a subscript, or null.
+const Array* array_in(const Subscript& subscript);
+
+/// The indices that a list or a mask on the host stands for; nothing for any other subscript.
+std::optional<Subscript::List> host_indices(const Subscript& subscript);
+
+/// The first axis of `shape` that `subscripts[position]` applies to. Throws if they are too many.
+std::size_t first_axis_of(const std::vector<Subscript>& subscripts, std::ptrdiff_t position,
+                          const Shape& shape);
+
+/// Follows NumPy's rules for basic and advanced indexing. A mask is evaluated and waited for.
+Selection select(const Array& a, const Subscript& subscripts);
+
+/// The selection of `take_along_axis`.
+Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis);
+
+/// The selection that `subscript` makes from the elements in row-major order.
+Selection select_flat(const Array& a, const Subscript& subscript);
+
+/// Throws unless `mask` has the extents of `a` from `axis` on.
+void check_mask(const Shape& mask, const Array& a, std::size_t axis);
+
+/// For each axis of `shape`, the coordinates of the given row-major positions.
+std::vector<Array> unravel(const Array& positions, const Shape& shape);
+
+/// Host values as an array on `device`.
+template <class T>
+Array upload_to(Device device, const std::vector<T>& values, const Shape& shape) {
+  return from_host(values, shape).to(device);
+}
+
+/// The selected elements of `a`.
+Array read(const Array& a, const Selection& selection);
+
+}  // namespace sinter::graph

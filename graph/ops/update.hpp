@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/ops/selection.hpp"
+
+namespace sinter::graph {
+
+/// `base` with the selected elements replaced by `values`, or combined with them by `op`. The
+/// values have the dtype of `base` and broadcast to the selection.
+Array write(const Array& base, const Selection& selection, const Array& values, Op op = Op::copy);
+
+}  // namespace sinter::graph

@@ -1,0 +1,39 @@
+#include "passes/overlap.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace sinter::passes {
+namespace {
+
+using Pick = graph::View::Pick;
+
+std::pair<std::int64_t, std::int64_t> ends(const Pick& pick, const Shape& shape) {
+  const std::int64_t last =
+      pick.step == 0 ? pick.start : pick.start + pick.step * (shape[pick.axis] - 1);
+  return std::minmax(pick.start, last);
+}
+
+// Along one axis, two stretches are apart if one ends before the other, or if they interleave.
+bool apart(const Pick& a, const Shape& a_shape, const Pick& b, const Shape& b_shape) {
+  const auto [a_low, a_high] = ends(a, a_shape);
+  const auto [b_low, b_high] = ends(b, b_shape);
+  const std::int64_t period = std::gcd(a.step, b.step);
+  return a_high < b_low || b_high < a_low || (period > 1 && (a.start - b.start) % period != 0);
+}
+
+}  // namespace
+
+Overlap overlap(const Program& program, const Value& reader, const Value& write) {
+  const auto* view = reader.as<graph::View>();
+  const auto* update = write.as<graph::Update>();
+  if (!view || !update) return Overlap::possible;
+  const Shape& region = program[write.operands[1]].shape;
+  for (std::size_t axis = 0; axis < view->picks.size(); ++axis) {
+    if (apart(view->picks[axis], reader.shape, update->region.picks[axis], region))
+      return Overlap::none;
+  }
+  return *view == update->region && reader.shape == region ? Overlap::exact : Overlap::possible;
+}
+
+}  // namespace sinter::passes
