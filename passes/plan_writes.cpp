@@ -152,6 +152,9 @@ Program plan_writes(Program program, const Options& options) {
                    const Decision& decision = decided++->second;
                    value.in_place = decision.in_place;
                    if (!decision.in_place) value.whole_copy = decision.copy;
+    // Each step of a stencil reads the last many times over, so computing that again would explode.
+    Value& base = next.values[value.operands[0]];
+    if (decision.copy == CopyReason::overlap && graph::is_write(base.recipe)) base.pinned = Reason::costly_to_repeat;
                    for (const std::size_t position : decision.staged) {
                      ValueId& operand = value.operands[position];
                      Value copy{graph::Map{graph::Op::copy},

@@ -56,6 +56,29 @@ TEST(CudaSource, EveryScheduleCompiles) {
   }
 }
 
+TEST(CudaSource, EveryScanScheduleCompiles) {
+  std::set<std::string> done;
+  for (const Shape& shape : reduction_shapes) {
+    const ScanResults results(sample(shape).array);
+    expect_compiles({results.running, results.peak}, 90, done);
+    expect_compiles({results.drawdown, results.from_top}, 90, done);
+  }
+}
+
+TEST(CudaSource, GathersAndScattersCompile) {
+  std::set<std::string> done;
+  const Array indices = input({9}, int32);
+  for (const DType dtype :
+       {bool_, int8, uint32, int64, bfloat16, float32, float64, complex64, complex128}) {
+    Array a = input({5, 4}, dtype);
+    const Array values = pad(a, {{2, 2}, {0, 0}});
+    a.at(indices) += values;
+    a.at(indices).maximum(values);
+    if (dtype == float32) a.at(indices) = values(indices);
+    expect_compiles({a}, dtype == int8 ? 75 : 90, done);
+  }
+}
+
 TEST(CudaSource, CompilesForTheOldestAndNewestArchitectures) {
   for (const int architecture : {75, 120}) {
     std::set<std::string> done;

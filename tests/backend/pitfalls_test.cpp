@@ -118,6 +118,35 @@ TEST_P(Pitfalls, MoreElementsThanThirtyTwoBitsCount) {
   EXPECT_TRUE(matches(sum(x, 1), Values(3, 0x1p31)));
 }
 
+TEST_P(Pitfalls, StridesBeyondThirtyTwoBits) {
+  constexpr std::int64_t last = (1LL << 31) + 3;
+  Array x = given(zeros({last + 1}, uint8));
+  x.at(0) = 7;
+  x.at(-1) = 9;
+  EXPECT_TRUE(matches(given(x)(Slice{0, last + 1, last}) + 1, {8, 10}));
+  EXPECT_TRUE(matches(x(given({last, 0}, int64)), {9, 7}));
+}
+
+TEST_P(Pitfalls, ViewsAtEveryAlignment) {
+  const Array x = given(arange(9, float32));
+  EXPECT_TRUE(matches(2 * x(Slice{0, 8}), {0, 2, 4, 6, 8, 10, 12, 14}));
+  EXPECT_TRUE(matches(2 * x(Slice{1, 9}), {2, 4, 6, 8, 10, 12, 14, 16}));
+  const Array halves = reshape(given(arange(65, float16))(Slice{1, 65}), {8, 8});
+  EXPECT_TRUE(matches(matmul(halves, given(eye(8, float16))),
+                      tabulate(64, [](auto i) { return double(i + 1); })));
+  const Array mask = given(arange(200) % 3 == 0);
+  for (int k = 0; k <= 70; ++k) {
+    EXPECT_TRUE(
+        matches(~mask(Slice{k, 200}), tabulate(200 - k, [&](auto i) { return (i + k) % 3 != 0; })));
+  }
+}
+
+TEST_P(Pitfalls, LongMasks) {
+  const Array position = given(arange(3000001));
+  EXPECT_TRUE(matches(position(given(position % 3 == 0)),
+                      tabulate(1000001, [](auto i) { return double(3 * i); })));
+}
+
 TEST_P(Pitfalls, BatchesBeyondTheGridLimit) {
   for (const DType dtype : {float32, int32}) {
     const Array product =
@@ -135,6 +164,8 @@ TEST_P(Pitfalls, EmptyArrays) {
 
 TEST_P(Pitfalls, NegativeStrides) {
   EXPECT_TRUE(matches(given(flip(given(arange(4)))) * 3 + 1, {10, 7, 4, 1}));
+  const Array reversed = given(flip(given(reshape(arange(6), {2, 3}))));
+  EXPECT_TRUE(matches(reversed(given({0, 1}, int64), given({2, 0}, int64)), {3, 2}));
 }
 
 TEST_P(Pitfalls, AddingItsOwnTranspose) {

@@ -30,4 +30,16 @@ struct Reductions {
   Array total, variance, least, where_most, any_large, softmax;
 };
 
+/// Scans that are stored, that feed a scan and a reduction, and that a second sweep needs.
+struct ScanResults {
+  explicit ScanResults(const Array& x) : running(cumsum(x, 1)), peak(cummax(x, 1)) {
+    const Array level = cumsum(x, 1);
+    drawdown = max(cummax(level, 1) - level, 1);
+    const Array again = cumsum(x, 1);
+    from_top = max(again, 1, {.keepdims = true}) - again;
+  }
+
+  Array running, peak, drawdown, from_top;
+};
+
 }  // namespace sinter::testing

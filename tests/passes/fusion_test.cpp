@@ -8,12 +8,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-Array input(const Shape& shape, DType dtype = float32) {
-  Array values = zeros(shape, dtype);
-  eval(values);
-  return values;
-}
-
 Array softmax_by_hand(const Array& x, int axis) {
   const Array e = exp(x - max(x, axis, {.keepdims = true}));
   return e / sum(e, axis, {.keepdims = true});

@@ -14,6 +14,12 @@ Sample sample(const Shape& shape, DType dtype, unsigned seed) {
   return {from_host(host, shape, dtype), host};
 }
 
+Array input(const Shape& shape, DType dtype) {
+  Array values = zeros(shape, dtype);
+  eval(values);
+  return values;
+}
+
 Values tabulate(std::int64_t count, const std::function<double(std::int64_t)>& element) {
   Values values;
   values.reserve(static_cast<std::size_t>(count));

@@ -26,6 +26,9 @@ struct Sample {
 /// Pseudo-random multiples of 1/64 in [−2, 2), which every floating dtype holds exactly.
 Sample sample(const Shape& shape, DType dtype = float32, unsigned seed = 1);
 
+/// Evaluated zeros, for tests that count rather than compare.
+Array input(const Shape& shape, DType dtype = float32);
+
 /// `element(0)`, `element(1)`, … `element(count - 1)`.
 Values tabulate(std::int64_t count, const std::function<double(std::int64_t)>& element);
 

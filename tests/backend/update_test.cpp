@@ -1,0 +1,225 @@
+// What writes cost, and that they keep value semantics when they happen in place.
+#include <gmock/gmock.h>
+
+#include "tests/support/on_device.hpp"
+#include "tests/support/samples.hpp"
+
+namespace sinter::testing {
+namespace {
+
+using namespace indexing;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+SINTER_DEVICE_SUITE(Updates);
+
+std::int64_t bytes_moved(const Plan& made) {
+  std::int64_t bytes = 0;
+  for (const Step& step : made.steps()) bytes += step.bytes_read + step.bytes_written;
+  return bytes;
+}
+
+Array numbered(std::int64_t rows, std::int64_t columns) {
+  Array values = reshape(arange(rows * columns, float32), {rows, columns});
+  eval(values);
+  return values;
+}
+
+TEST_P(Updates, WritingAColumnCostsTheColumn) {
+  Array a = input({8192, 8192});
+  a.at(_, 5) = arange(8192);
+  a.at(_, 6) += a(_, 5) * 2;
+  a.at({3, 9}, 7) = 1;
+  const Plan made = plan({a});
+  EXPECT_LE(bytes_moved(made), 5 * 8192 * 4);
+  EXPECT_THAT(made.explain(), Not(HasSubstr("copy of the whole")));
+  reset_stats();
+  const std::int64_t before = stats().bytes_in_use;
+  eval(a);
+  EXPECT_EQ(stats().peak_bytes, before);
+  EXPECT_TRUE(matches(a(9, Slice{4, 9}), {0, 9, 18, 1, 0}));
+}
+
+TEST_P(Updates, ALaterWriteIsNotSeenByAnyone) {
+  Array x = array({3.0, 4.0});
+  const Array doubled = x * 2, copy = x, slice = x(Slice{0, 1});
+  eval(slice);
+  x.at(0) = 0;
+  EXPECT_THAT(plan({x}).explain(),
+              HasSubstr("copy of the whole float64 (2,) because another array"));
+  EXPECT_TRUE(matches(x, {0, 4}));
+  EXPECT_TRUE(matches(doubled, {6, 8}));
+  EXPECT_TRUE(matches(copy, {3, 4}));
+  EXPECT_TRUE(matches(slice, {3}));
+}
+
+TEST_P(Updates, PendingReadsRunBeforeAWriteInPlace) {
+  Array a = numbered(300, 300);
+  const Array row = a(0) * 2, total = sum(a(_, 0));
+  a.at(0) = -1;
+  EXPECT_LT(bytes_moved(plan({a, row, total})), 10000);
+  eval(a, row, total);
+  EXPECT_TRUE(matches(row, tabulate(300, [](auto i) { return double(2 * i); })));
+  EXPECT_TRUE(matches(total, {300.0 * 299 * 150}));
+  EXPECT_TRUE(matches(a(0), Values(300, -1)));
+}
+
+TEST_P(Updates, SwappingRowsCostsTheRows) {
+  Array a = numbered(300, 300), b = numbered(300, 300);
+  {
+    const Array first = a(0);
+    a.at(0) = a(1);
+    a.at(1) = b(2);
+    b.at(2) = first;
+  }
+  EXPECT_LT(bytes_moved(plan({a, b})), 20000);
+  eval(a, b);
+  EXPECT_TRUE(matches(a(Slice{_, 3}, 1), {301, 601, 601}));
+  EXPECT_TRUE(matches(b(Slice{_, 3}, 1), {1, 301, 1}));
+}
+
+TEST_P(Updates, OverlappingRegionsSeeOldValuesAndCostTheRegion) {
+  Array a = numbered(300, 3000);
+  a.at(7, Slice{1, _}) = a(7, Slice{_, -1}) + 0;
+  a.at(8) = flip(a(8) * 1);
+  a.at(9, arange(2999, -1, -1)) = a(9);
+  EXPECT_LT(bytes_moved(plan({a})), 400000);
+  eval(a);
+  EXPECT_TRUE(
+      matches(a(7), tabulate(3000, [](auto i) { return double(21000 + (i == 0 ? 0 : i - 1)); })));
+  EXPECT_TRUE(matches(a(8), tabulate(3000, [](auto i) { return double(26999 - i); })));
+  EXPECT_TRUE(matches(a(9), tabulate(3000, [](auto i) { return double(29999 - i); })));
+}
+
+TEST_P(Updates, ExplainSaysWhyAWriteCopied) {
+  Array a = numbered(100, 100);
+  Array both;
+  {
+    const Array old = a;
+    a.at(0) = 1;
+    both = a + old;
+  }
+  EXPECT_THAT(plan({a, both}).explain(), HasSubstr("the old value is needed after the write"));
+  eval(a, both);
+  EXPECT_TRUE(matches(both(Slice{_, 2}, 3), {4, 206}));
+
+  Array turned = transpose(numbered(100, 100));
+  eval(turned);
+  turned.at({1, 2}) += 1;
+  EXPECT_THAT(plan({turned}).explain(), HasSubstr("because it is a view"));
+  EXPECT_TRUE(matches(turned(Slice{_, 3}, 1), {100, 102, 103}));
+}
+
+TEST_P(Updates, AStencilStepIsOneLaunchAndMemoryStaysFlat) {
+  constexpr std::size_t n = 70;
+  const Slice in{1, -1}, lo{_, -2}, hi{2, _};
+  Sample u = sample({n, n}, float64);
+  const auto step = [&] {
+    Array& a = u.array;
+    a.at(in, in) = 0.25 * (a(lo, in) + a(hi, in) + a(in, lo) + a(in, hi));
+    a.at(0, _) = 100;
+    a.at(_, -1) = -3;
+    eval(a);
+    const Values old = u.host;
+    for (std::size_t at = 0; at < n * n; ++at) {
+      const std::size_t i = at / n, j = at % n;
+      if (i > 0 && i < n - 1 && j > 0 && j < n - 1)
+        u.host[at] = 0.25 * (old[at - n] + old[at + n] + old[at - 1] + old[at + 1]);
+      if (i == 0) u.host[at] = 100;
+      if (j == n - 1) u.host[at] = -3;
+    }
+  };
+  step();
+  reset_stats();
+  const std::int64_t before = stats().bytes_in_use;
+  for (int t = 0; t < 50; ++t) step();
+  EXPECT_EQ(stats().launches, 50);
+  EXPECT_EQ(stats().compilations, 0);
+  EXPECT_EQ(stats().bytes_in_use, before);
+  EXPECT_EQ(stats().peak_bytes, before + std::int64_t{n * n * 8});
+  EXPECT_TRUE(matches(u.array, u.host));
+}
+
+TEST_P(Updates, BoundariesThatReadTheNewInteriorDoNotEachCopy) {
+  const Slice in{1, -1}, lo{_, -2}, hi{2, _};
+  Array u = input({512, 512});
+  u.at(in, in) = u(lo, in) + u(hi, in) + 1;
+  u.at(0, _) = u(1, _);
+  u.at(-1, _) = u(-2, _);
+  u.at(_, 0) = u(_, 1);
+  u.at(_, -1) = u(_, -2);
+  EXPECT_LT(bytes_moved(plan({u})), 512 * 512 * 9);
+  EXPECT_TRUE(matches(u, Values(std::size_t{512} * 512, 1)));
+}
+
+TEST_P(Updates, InterleavedColoursUpdateInPlace) {
+  Array u = reshape(numbered(1, 9001), {-1});
+  eval(u);
+  u.at(Slice{1, _, 2}) = u(Slice{_, -1, 2}) + u(Slice{2, _, 2});
+  EXPECT_THAT(plan({u}).explain(), ::testing::AllOf(HasSubstr("1 step"), HasSubstr("in place")));
+  EXPECT_TRUE(matches(u, tabulate(9001, [](auto i) { return double(i % 2 == 0 ? i : 2 * i); })));
+}
+
+TEST_P(Updates, ManyWritesBeforeOneEval) {
+  Array a = zeros({400, 50}, float32);
+  for (int row = 1; row < 400; ++row) a.at(row) = a(row - 1) + 1;
+  EXPECT_LT(bytes_moved(plan({a})), 400 * 50 * 4 * 4);
+  reset_stats();
+  EXPECT_TRUE(
+      matches(a, tabulate(20000, [](std::int64_t at) { return std::floor(double(at) / 50); })));
+  EXPECT_LE(stats().compilations, 4);
+}
+
+TEST_P(Updates, TheLastOfManyRepeatedIndicesWins) {
+  const Array position = arange(300000);
+  Array last = zeros({7}, int64), count = zeros({7}, int16), most = zeros({7}, complex128);
+  last.at(position % 7) = position;
+  count.at(position % 7) += 1;
+  most.at(arange(700) % 7).maximum(arange(700));
+  EXPECT_TRUE(matches(last, {299999, 299993, 299994, 299995, 299996, 299997, 299998}));
+  EXPECT_TRUE(
+      matches(count, tabulate(7, [](auto i) { return i == 0 ? 42858 - 65536 : 42857 - 65536; })));
+  EXPECT_TRUE(matches(real(most), tabulate(7, [](auto i) { return double(693 + i); })));
+}
+
+TEST_P(Updates, ScatterAddKeepsSubnormals) {
+  Array a = zeros({1}, float32);
+  a.at({0, 0, 0}) += 0x1p-140;
+  EXPECT_TRUE(matches(a, {3 * 0x1p-140}));
+}
+
+template <class Step>
+std::int64_t compilations_over_a_thousand(Step&& step) {
+  reset_stats();
+  for (int i = 0; i < 1000; ++i) step(i);
+  return stats().compilations;
+}
+
+TEST_P(Updates, SweepsAndGrowingSlicesCompileAFewKernels) {
+  const Sample x = sample({2000}), m = sample({1000, 64});
+  Array out = input({1000, 37});
+  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(x.array(Slice{i, i + 1000}) * 2 + 1); }),
+            2);
+  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(exp(x.array(Slice{_, i + 1}))); }), 2);
+  EXPECT_LE(
+      compilations_over_a_thousand([&](int i) { eval(sum(square(x.array(Slice{_, i + 1})))); }), 3);
+  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(mean(m.array(Slice{_, i + 1}), 0)); }),
+            4);
+  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(max(m.array(Slice{_, i + 1}), 1)); }),
+            4);
+  EXPECT_LE(
+      compilations_over_a_thousand([&](int i) { eval(cumsum(x.array(Slice{i, 2 * i + 2}))); }), 4);
+  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(roll(x.array, i) * 3); }), 3);
+  EXPECT_LE(compilations_over_a_thousand([&](int i) {
+              out.at(i) = x.array(Slice{i, i + 37}) * i;
+              eval(out);
+            }),
+            2);
+  EXPECT_TRUE(matches(out, tabulate(37000, [&](std::int64_t at) {
+                        const std::int64_t row = at / 37;
+                        return x[row + at % 37] * double(row);
+                      })));
+}
+
+}  // namespace
+}  // namespace sinter::testing
