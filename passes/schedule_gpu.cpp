@@ -43,18 +43,22 @@ class GpuScheduler {
         is_small_(kernel.rows() * kernel.row_length() <= small_kernel) {
     std::int64_t instructions = 1;
     std::set<ValueId> arrays;
+    std::int64_t widest_guarded = 0;
     for (const Instruction& instruction : kernel.code) {
       if (instruction.kind == Kind::reduce || instruction.kind == Kind::scan) instructions += 8;
       if (instruction.level != inner_level_) continue;
       instructions += instruction.kind == Kind::apply
                           ? graph::cost(instruction.op, kernel[instruction.operands.back()].dtype)
                           : 2;
+      if (instruction.kind != Kind::load) continue;
       // Further loads from one array mostly hit the cache, and of guarded loads few take place.
-      if (instruction.kind == Kind::load && !instruction.guard &&
-          arrays.insert(instruction.array).second) {
+      if (instruction.guard) {
+        widest_guarded = std::max(widest_guarded, itemsize(instruction.dtype));
+      } else if (arrays.insert(instruction.array).second) {
         bytes_loaded_ += itemsize(instruction.dtype);
       }
     }
+    bytes_loaded_ = std::max(bytes_loaded_, widest_guarded);
     most_unrolled_ = power_of_two_within(unrolled_instructions / instructions);
   }
 
@@ -87,6 +91,8 @@ class GpuScheduler {
     for (; lanes > 1; lanes /= 2) {
       std::int64_t lead_of_vectors = 0;
       for (const Instruction* access : along) {
+        // A guarded load is never a vector, but its lanes share their index arithmetic.
+        if (access->guard && !access->displacement && access->address.strides[axis] == 1) continue;
         const std::int64_t bytes = kernel_.footprint(*access);
         lead_of_vectors += is_vector_access(kernel_, *access, lanes) ? bytes : -bytes;
       }

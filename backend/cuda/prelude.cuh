@@ -74,19 +74,31 @@ struct alignas(16) Cell {
   u32 word[8];
 };
 
+// A state as the 32-bit words in which it travels.
 template <class State>
-union Words {
+struct Words {
   static constexpr int count = (sizeof(State) + 3) / 4;
   u32 word[count];
-  State state;
+
+  static SINTER_FN Words of(State state) {
+    Words words = {};
+    memcpy(words.word, &state, sizeof state);
+    return words;
+  }
+  SINTER_FN State state() const {
+    State state;
+    memcpy(&state, word, sizeof state);
+    return state;
+  }
 };
 
 template <class State>
 SINTER_FN State from_lane(State state, int lane) {
-  Words<State> words = {};
-  words.state = state;
-  SINTER_UNROLL for (u32& word : words.word) word = __shfl_sync(0xffffffffU, word, lane);
-  return words.state;
+  auto words = Words<State>::of(state);
+  SINTER_UNROLL for (int w = 0; w < words.count; ++w) {
+    words.word[w] = __shfl_sync(0xffffffffU, words.word[w], lane);
+  }
+  return words.state();
 }
 
 // Merges among the lanes of a warp that are `stride` apart within groups of `span`. A merge need
@@ -129,8 +141,7 @@ SINTER_FN State merge_in_block(State state, Cell* scratch) {
 // A reduction that is split over the blocks of grid axis y keeps each block's state in memory.
 template <class State>
 SINTER_FN void publish(Cell* cells, State state) {
-  Words<State> words = {};
-  words.state = state;
+  const auto words = Words<State>::of(state);
   SINTER_UNROLL for (int w = 0; w < words.count; ++w) cells[blockIdx.y].word[w] = words.word[w];
 }
 
@@ -153,7 +164,7 @@ SINTER_FN State collect(const Cell* cells, int first, int end) {
     Words<State> words;
     SINTER_UNROLL for (int w = 0; w < words.count; ++w) words.word[w] =
         __ldcg(cells[block].word + w);
-    state.merge(words.state);
+    state.merge(words.state());
   }
   return state;
 }

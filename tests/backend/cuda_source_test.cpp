@@ -90,6 +90,13 @@ TEST(CudaSource, CompilesForTheOldestAndNewestArchitectures) {
 }
 
 // An architecture that NVRTC does not know gives PTX, which can be read.
+TEST(CudaSource, StatesStayOutOfLocalMemory) {
+  const Array x = input({4, 1 << 19});
+  for (const Array& result : {sum(x, 1), var(x, 0), argmax(x), cumsum(x.astype(float64), 1)}) {
+    EXPECT_THAT(cuda::compile(source_of(result), 91, false), Not(HasSubstr(".local")));
+  }
+}
+
 TEST(CudaSource, UsesSixteenByteAccessesAndNoContraction) {
   for (const DType dtype : {uint8, float16, float32, float64}) {
     const Array a = ones({1003}, dtype), b = zeros({1003}, dtype);
