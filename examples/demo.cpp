@@ -72,7 +72,7 @@ Run measure(const char* label, const Job& job, const sn::Options& options) {
 
 // Infinite where only one of the two is NaN.
 double largest_difference(const sn::Array& a, const sn::Array& b) {
-  const sn::Array same = (a == b) | (isnan(a) & isnan(b));
+  const sn::Array same = a == b || (isnan(a) && isnan(b));
   const auto difference = max(where(same, 0, abs(a - b))).item<double>();
   return std::isnan(difference) ? HUGE_VAL : difference;
 }
@@ -89,6 +89,9 @@ bool show(const std::string& name, const Job& job, double tolerance, const fs::p
   std::cout << "speed-up: " << unfused.milliseconds / fused.milliseconds << "x\n"
             << "results:  " << (agree ? "agree" : "DISAGREE") << ", differing by at most "
             << difference << '\n';
+  if (std::ranges::count(plan.steps(), sn::StepKind::dnn, &sn::Step::kind) > 0) {
+    measure("with batch-norm fused too, instead of cuDNN's: ", job, {.decompose_batch_norm = true});
+  }
 
   const fs::path graph = write_picture(folder / (name + "-graph"), sn::to_dot({job()}));
   const fs::path kernels = write_picture(folder / (name + "-plan"), plan.dot());

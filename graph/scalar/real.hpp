@@ -20,7 +20,7 @@ SINTER_LIBM_1(asin) SINTER_LIBM_1(acos) SINTER_LIBM_1(atan)
 SINTER_LIBM_1(sinh) SINTER_LIBM_1(cosh) SINTER_LIBM_1(tanh)
 SINTER_LIBM_1(asinh) SINTER_LIBM_1(acosh) SINTER_LIBM_1(atanh)
 SINTER_LIBM_1(floor) SINTER_LIBM_1(ceil) SINTER_LIBM_1(trunc) SINTER_LIBM_1(rint)
-SINTER_LIBM_2(pow) SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2) SINTER_LIBM_2(hypot)
+SINTER_LIBM_2(pow) SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2)
 SINTER_LIBM_2(copysign)
 
 #ifdef __CUDA_ARCH__
@@ -28,6 +28,14 @@ SINTER_LIBM_1(rsqrt)
 #else
 template <class T> SINTER_FN T rsqrt(T a) { return 1 / sqrt(a); }
 #endif
+
+// An error of an ulp must not turn the largest finite number into infinity.
+template <class T> SINTER_FN T hypot(T a, T b) {
+  if (fabs(b) < fabs(a) * T(0x1p-30)) return fabs(a);
+  if (fabs(a) < fabs(b) * T(0x1p-30)) return fabs(b);
+  if constexpr (is_same<T, f32>) return ::hypotf(a, b);
+  else return ::hypot(a, b);
+}
 
 // Signed overflow is undefined in C++, so integers do their arithmetic unsigned, and wrap.
 template <class T> SINTER_FN auto wrapping(T a) {
