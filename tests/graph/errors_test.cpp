@@ -6,24 +6,10 @@
 
 #include <sinter/sinter.hpp>
 
+#include "tests/graph/expect_error.hpp"
+
 namespace sinter {
 namespace {
-
-void expect_message(std::string_view message, std::string_view function,
-                    std::initializer_list<std::string_view> parts) {
-  EXPECT_TRUE(message.starts_with(std::string(function) + ": ")) << message;
-  for (const std::string_view part : parts) {
-    EXPECT_NE(message.find(part), message.npos) << message << " lacks " << part;
-  }
-}
-
-#define EXPECT_ERROR(call, Class, function, ...)           \
-  try {                                                    \
-    static_cast<void>(call);                               \
-    ADD_FAILURE() << #call " did not throw";               \
-  } catch (const Class& error) {                           \
-    expect_message(error.what(), function, {__VA_ARGS__}); \
-  }
 
 template <class... Classes>
 constexpr bool are_errors = (std::derived_from<Classes, Error> && ...);

@@ -24,6 +24,29 @@ static_assert(!COMPILES(a + "1") && !COMPILES(a + float32));
 static_assert(std::is_constructible_v<bool, Array> && !std::is_convertible_v<Array, bool>);
 static_assert(!std::is_constructible_v<Shape, double> && !std::is_constructible_v<Shape, bool>);
 
+static_assert(COMPILES(a.at(0) = 1) && COMPILES(a.at(0) = a) && COMPILES(a.at(a, 0) += 1.5));
+static_assert(!COMPILES(a(0) = a) && !COMPILES(a(0) = 1) && !COMPILES(a(0) += 1));
+static_assert(!COMPILES(a.flat(0) = a) && !COMPILES(a(0).fill(1)));
+static_assert(COMPILES(a(0, 0, 0, 0, 0)) && !COMPILES(a(1.0)) && !COMPILES(a(true)));
+
+// Only an array that has a name, and is not const, can be written to.
+static_assert(!COMPILES(std::as_const(a).at(0)) && !COMPILES(std::as_const(a).flat_at(0)));
+static_assert(!COMPILES((a + 1).at(0)) && !COMPILES(a(0).at(0)) && !COMPILES(a(0).flat_at(0)));
+
+// The result of `.at()` is never read, and a named one is of no use.
+template <class R>
+constexpr bool is_written =
+    requires { std::declval<R>() = 1; } || requires { std::declval<R>() += 1; } ||
+    requires { std::declval<R>() -= 1; } || requires { std::declval<R>() *= 1; } ||
+    requires { std::declval<R>() /= 1; } || requires { std::declval<R>().minimum(1); } ||
+    requires { std::declval<R>().maximum(1); };
+static_assert(is_written<Region> && !is_written<Region&> && !is_written<const Region&>);
+static_assert(!std::is_copy_constructible_v<Region> && !std::is_move_constructible_v<Region>);
+static_assert(!std::is_constructible_v<Array, Region> && !std::is_constructible_v<Array, Region&>);
+static_assert(!std::is_constructible_v<Operand, Region&>);
+static_assert(!COMPILES(a + a.at(0)) && !COMPILES(a.at(0) = a.at(1)) && !COMPILES(a(a.at(0))));
+static_assert(!COMPILES(a = (a.at(0) = 1)));
+
 TEST(Signatures, BracesAreAxesUnlessTheyNameAnOption) {
   const Array a = array({{1.0, 2.0, 3.0}, {4.0, 5.0, 9.0}});
   EXPECT_EQ(sum(a, {0}).shape(), Shape{3});
