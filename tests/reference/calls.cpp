@@ -26,9 +26,32 @@ struct Arguments {
     return has(i) ? std::optional(dtype(i)) : std::nullopt;
   }
 
+  bool is_array(std::size_t i) const { return arrays.contains(words.at(i)); }
+  bool is_list(std::size_t i) const { return words.at(i).starts_with('('); }
+
+  std::vector<std::int64_t> list(std::size_t i) const {
+    const Shape numbers = shape(i);
+    return {numbers.begin(), numbers.end()};
+  }
+
+  std::vector<Array> arrays_from(std::size_t first) const {
+    std::vector<Array> rest;
+    for (std::size_t i = first; has(i); ++i) rest.push_back(array(i));
+    return rest;
+  }
+
+  Subscript indices(std::size_t i) const {
+    if (is_array(i)) return array(i);
+    return is_list(i) ? Subscript(list(i)) : Subscript(integer(i));
+  }
+
+  std::optional<std::int64_t> optional_axis(std::size_t i) const {
+    return words.at(i) == "all" ? std::nullopt : std::optional(integer(i));
+  }
+
   Axes axes(std::size_t i) const {
     if (words.at(i) == "all") return all_axes;
-    return words[i].starts_with('(') ? Axes(shape(i)) : Axes(integer(i));
+    return is_list(i) ? Axes(shape(i)) : Axes(integer(i));
   }
 
   Scalar scalar(std::size_t i) const {
@@ -42,13 +65,38 @@ struct Arguments {
   }
 
   Operand operand(std::size_t i) const {
-    return arrays.contains(words.at(i)) ? Operand(array(i)) : Operand(scalar(i));
+    return is_array(i) ? Operand(array(i)) : Operand(scalar(i));
   }
 };
 
 nn::BatchNormResult batch_norm(const Arguments& a) {
   return nn::batch_norm(a.array(0), a.array(1), a.array(2),
                         {.eps = a.real(3), .axis = a.integer(4)});
+}
+
+Array call_slice(const Arguments& a) {
+  const std::vector<Subscript> before(static_cast<std::size_t>(a.integer(1)), indexing::_);
+  return a.array(0)(before, Slice{a.integer(2), a.integer(3), a.integer(4)});
+}
+
+Array call_repeat(const Arguments& a) {
+  if (a.is_array(1)) return repeat(a.array(0), a.array(1), a.optional_axis(2));
+  if (a.is_list(1)) return repeat(a.array(0), a.list(1), a.optional_axis(2));
+  return repeat(a.array(0), a.integer(1), a.optional_axis(2));
+}
+
+Array call_pad(const Arguments& a) {
+  static const std::map<std::string, PadMode> modes{{"constant", PadMode::constant},
+                                                    {"edge", PadMode::edge},
+                                                    {"reflect", PadMode::reflect},
+                                                    {"symmetric", PadMode::symmetric},
+                                                    {"wrap", PadMode::wrap}};
+  const PadOptions options{.mode = modes.at(a.words.at(2)), .value = a.has(3) ? a.scalar(3) : 0};
+  if (!a.is_list(1)) return pad(a.array(0), a.integer(1), options);
+  const std::vector<std::int64_t> ends = a.list(1);
+  std::vector<PadWidth> widths;
+  for (std::size_t i = 0; i < ends.size(); i += 2) widths.emplace_back(ends[i], ends.at(i + 1));
+  return pad(a.array(0), widths, options);
 }
 
 struct Row {
@@ -62,13 +110,15 @@ struct Row {
 #define BINARY(f) OP(#f, sinter::f(a.operand(0), a.operand(1)))
 #define INFIX(symbol) OP(#symbol, infix(a, [](const auto& x, const auto& y) { return x symbol y; }))
 #define ASSIGN(symbol) {#symbol, [](const Arguments& a) { Array x = a.array(0); return x symbol a.operand(1); }}
+#define WRITE(name, ...) {name, [](const Arguments& a) { Array x = a.array(0); __VA_ARGS__; return x; }}
+#define SCAN(f) OP(#f, f(a.array(0), a.optional_axis(1)))
 #define REDUCE(f) OP(#f, f(a.array(0), a.axes(1), {.keepdims = a.flag(2)}))
 #define SPREAD(f) OP(#f, f(a.array(0), a.axes(1), {.keepdims = a.flag(2), .ddof = a.has(3) ? int(a.integer(3)) : 0}))
 
 // Operators are found through an `Array` on one side or the other.
 template <class Operator>
 Array infix(const Arguments& a, Operator apply) {
-  if (a.arrays.contains(a.words.at(0))) return apply(a.array(0), a.operand(1));
+  if (a.is_array(0)) return apply(a.array(0), a.operand(1));
   return apply(a.operand(0), a.array(1));
 }
 
@@ -113,6 +163,30 @@ const Row table[] = {
     OP("expand_dims", expand_dims(a.array(0), a.axes(1))),
     OP("squeeze", squeeze(a.array(0), a.axes(1))),
 
+    OP("slice", call_slice(a)),
+    OP("take", a.optional_axis(2) ? take(a.array(0), a.indices(1), a.integer(2))
+                                  : take(a.array(0), a.indices(1))),
+    OP("take_along_axis", take_along_axis(a.array(0), a.array(1), a.integer(2))),
+    OP("diagonal", diagonal(a.array(0), a.integer(1), a.integer(2), a.integer(3))),
+    OP("nonzero", nonzero(a.array(0)).at(static_cast<std::size_t>(a.integer(1)))),
+    UNARY(flatnonzero),
+    OP("is_contiguous.c", array(is_contiguous(a.array(0)))),
+    OP("is_contiguous.fortran", array(is_contiguous(a.array(0), Order::fortran))),
+    WRITE("fill", x.fill(a.operand(1))),
+    WRITE("fill_diagonal", fill_diagonal(x, a.operand(1))),
+    WRITE("put_along_axis", put_along_axis(x, a.array(1), a.operand(2), a.integer(3))),
+    WRITE("add.at", x.at(a.indices(1)) += a.operand(2)),
+    WRITE("maximum.at", x.at(a.indices(1)).maximum(a.operand(2))),
+
+    OP("concatenate", concatenate(a.arrays_from(1), a.integer(0))),
+    OP("stack", stack(a.arrays_from(1), a.integer(0))),
+    OP("tile", tile(a.array(0), a.shape(1))),
+    OP("repeat", call_repeat(a)),
+    OP("roll", a.is_list(1) ? roll(a.array(0), a.list(1), a.axes(2))
+                            : roll(a.array(0), a.integer(1), a.axes(2))),
+    OP("pad", call_pad(a)),
+
+    SCAN(cumsum), SCAN(cumprod), SCAN(cummin), SCAN(cummax),
     REDUCE(sum), REDUCE(prod), REDUCE(min), REDUCE(max), REDUCE(argmin), REDUCE(argmax),
     REDUCE(any), REDUCE(all), REDUCE(mean), SPREAD(var), SPREAD(stddev),
     OP("matmul", matmul(a.array(0), a.array(1))),

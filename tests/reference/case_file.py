@@ -8,9 +8,9 @@
     OP ARGUMENT... -> DTYPE                    checks the dtype alone
     OP ARGUMENT... -> ERROR                    the call throws this class
 
-An argument is an array's name, a dtype, a list such as (2,3), `all` for all axes, or a C++ number:
-true, 3, 3.0, or 3.0:4.0 for a complex one. Elements are row-major, in the fewest digits that round
-to them. compare.hpp explains the tolerances.
+An argument is an array's name, a dtype, a mode, a list such as (2,3), `all` for all axes, or a C++
+number: true, 3, 3.0, or 3.0:4.0 for a complex one. Elements are row-major, in the fewest digits
+that round to them. compare.hpp explains the tolerances.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ class Named:
     values: Array
 
 
-Argument = Named | DType | tuple[int, ...] | bool | int | float | complex | None
+Argument = Named | DType | tuple[int, ...] | bool | int | float | complex | str | None
 
 
 def _spell_float(value: Any) -> str:
@@ -113,7 +113,7 @@ class Group:
     def _dtype_or_error(op: str, arguments: tuple[Argument, ...]) -> DType | str:
         try:
             return oracle.result_dtype(op, unnamed(arguments))
-        except (TypeError, ValueError, OverflowError) as error:
+        except (TypeError, ValueError, OverflowError, IndexError) as error:
             return oracle.error_name(error)
 
     def _write(self, *words: str) -> None:

@@ -83,6 +83,31 @@ def batch_norm(field: str) -> Function:
     return function
 
 
+def on_copy(write: Function) -> Function:
+    """Turns a function that changes its first argument into one that returns the change."""
+
+    def function(a: Array, *arguments: Any) -> Array:
+        changed = a.copy()
+        write(changed, *arguments)
+        return changed
+
+    return function
+
+
+def accumulation(ufunc: np.ufunc) -> Function:
+    return lambda a, axis: ufunc.accumulate(a.ravel() if axis is None else a, axis or 0)
+
+
+def sliced(a: Array, axis: int, start: int, stop: int, step: int) -> Array:
+    return a[(slice(None),) * axis + (slice(start, stop, step),)]
+
+
+def pad(a: Array, widths: int | tuple[int, ...], mode: Any, value: float = 0) -> Any:
+    """The widths are one number, or pairs laid end to end."""
+    pairs: Any = widths if isinstance(widths, int) else np.reshape(widths, (-1, 2))
+    return np.pad(a, pairs, constant_values=value) if mode == "constant" else np.pad(a, pairs, mode)
+
+
 ARITHMETIC: dict[str, Function] = {
     "+": np.add,
     "-": np.subtract,
@@ -127,6 +152,20 @@ RENAMED: dict[str, Function] = {
     "argmax": position(np.argmax),
     "var": spread(np.var),
     "stddev": spread(np.std),
+    "cummin": accumulation(np.minimum),
+    "cummax": accumulation(np.maximum),
+    "slice": sliced,
+    "nonzero": lambda a, axis: np.nonzero(a)[axis],
+    "is_contiguous.c": lambda a: a.flags.c_contiguous,
+    "is_contiguous.fortran": lambda a: a.flags.f_contiguous,
+    "fill": on_copy(lambda a, value: a.__setitem__(..., value)),
+    "fill_diagonal": on_copy(np.fill_diagonal),
+    "put_along_axis": on_copy(np.put_along_axis),
+    "add.at": on_copy(np.add.at),
+    "maximum.at": on_copy(np.maximum.at),
+    "concatenate": lambda axis, *parts: np.concatenate(parts, axis),
+    "stack": lambda axis, *parts: np.stack(parts, axis),
+    "pad": pad,
     "relu": lambda x: np.maximum(x, 0),
     "gelu": lambda x: 0.5 * x * (1 + erf(x * 0.5**0.5)),
     "gelu_tanh": gelu_tanh,

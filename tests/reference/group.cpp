@@ -3,34 +3,17 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <set>
-#include <sstream>
 
 #include <sinter/error.hpp>
 
 #include "tests/reference/calls.hpp"
+#include "tests/reference/words.hpp"
 
 namespace sinter::reference {
 namespace {
 
-using Words = std::span<const std::string>;
-
 constexpr std::string_view group_prefix = "group ";
-
-std::vector<std::string> split(const std::string& line) {
-  std::istringstream stream(line);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-std::string error_name(const Error& error) {
-  if (dynamic_cast<const ShapeError*>(&error)) return "ShapeError";
-  if (dynamic_cast<const DTypeError*>(&error)) return "DTypeError";
-  if (dynamic_cast<const IndexError*>(&error)) return "IndexError";
-  if (dynamic_cast<const ValueError*>(&error)) return "ValueError";
-  if (dynamic_cast<const LimitError*>(&error)) return "LimitError";
-  return error.what();
-}
 
 Options parse_option(const std::string& word) {
   if (word == "unfused") return {.fuse = false};

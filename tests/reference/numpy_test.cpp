@@ -1,8 +1,8 @@
 // Each group of cases is a test on each device, and one more that needs NVRTC but no GPU.
 #include <gtest/gtest.h>
 
+#include "tests/reference/device_test.hpp"
 #include "tests/reference/group.hpp"
-#include "tests/support/on_device.hpp"
 
 #if SINTER_HAS_CUDA
 #include "backend/cuda/nvrtc.hpp"
@@ -11,17 +11,10 @@
 namespace sinter::reference {
 namespace {
 
-class MatchesNumPy : public ::testing::Test {
+class MatchesNumPy : public DeviceTest {
  public:
   MatchesNumPy(GroupLocation location, Device device)
-      : location_(std::move(location)), device_(device) {}
-
-  void SetUp() override {
-    if (device_.is_cuda() && !testing::has_gpu()) GTEST_SKIP() << "no GPU";
-    set_default_device(device_);
-  }
-
-  void TearDown() override { set_default_device(Device::cpu()); }
+      : DeviceTest(device), location_(std::move(location)) {}
 
   void TestBody() override {
     const Group group = load_group(location_);
@@ -46,7 +39,6 @@ class MatchesNumPy : public ::testing::Test {
   }
 
   GroupLocation location_;
-  Device device_;
 };
 
 template <class Fixture, class... Arguments>
@@ -77,7 +69,7 @@ class CompilesForCuda : public ::testing::Test {
 
 // These reach every op, cast and combiner on every dtype.
 bool is_compiled_without_gpu(const std::string& group) {
-  for (const char* prefix : {"unary_", "binary_", "astype_", "reduce_"}) {
+  for (const char* prefix : {"unary_", "binary_", "astype_", "reduce_", "scan_", "scatter_"}) {
     if (group.starts_with(prefix)) return true;
   }
   return false;

@@ -48,6 +48,9 @@ def error_name(error: Exception) -> str:
     """Sinter's error for one of NumPy's."""
     if isinstance(error, TypeError):
         return "DTypeError"
-    if isinstance(error, OverflowError) or "negative integer powers" in str(error):
+    if type(error) is IndexError:  # Not its subclass for a bad axis.
+        return "IndexError"
+    about_values = ("negative integer powers", "at least one array", "can't extend empty axis")
+    if isinstance(error, OverflowError) or any(words in str(error) for words in about_values):
         return "ValueError"
     return "ShapeError"

@@ -60,3 +60,8 @@ def scattered(shape: tuple[int, ...], dtype: DType, seed: int = 0) -> Array:
         return draw(low, high).astype(dtype)
     real = draw(-8, 8) / 4
     return round_to(real + 0.25j * draw(-8, 8) if dtype in COMPLEXES else real, dtype)
+
+
+def counted(shape: tuple[int, ...]) -> Array:
+    """1, 2, … as int32, so that each element tells where it came from."""
+    return np.arange(1, math.prod(shape) + 1, dtype=np.int32).reshape(shape)
