@@ -78,7 +78,9 @@ Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
   const std::size_t along = graph::resolve_axis(axis, first.shape().size());
   Shape shape = first.shape();
   shape[along] = 0;
-  DType dtype = first.dtype();
+  // Promotion is not associative, and NumPy starts it from the highest kind.
+  const auto kind = [](const Array& part) { return graph::category(part.dtype()); };
+  DType dtype = std::ranges::max_element(arrays, {}, kind)->dtype();
   for (const Array& part : arrays) {
     if (part.ndim() != first.ndim() || graph::reduced_shape(part.shape(), 1ULL << along, false) !=
                                            graph::reduced_shape(shape, 1ULL << along, false)) {
@@ -165,13 +167,15 @@ Array roll(const Array& a, std::int64_t shift, const Axes& axes) {
 
 Array roll(const Array& a, const std::vector<std::int64_t>& shifts, const Axes& axes) {
   const Operation operation("roll");
-  if (shifts.size() != std::ranges::size(axes)) {
-    fail<ValueError>("{} shifts do not match {} listed axes", shifts.size(),
-                     std::ranges::size(axes));
+  const std::size_t listed = std::ranges::size(axes);
+  if (shifts.size() == 1 && listed != 1) return roll(a, shifts[0], axes);
+  if (shifts.size() != listed && listed != 1) {
+    fail<ValueError>("{} shifts do not match {} listed axes", shifts.size(), listed);
   }
   Array rolled = a;
-  for (auto shift = shifts.begin(); const std::int64_t axis : axes) {
-    const std::int64_t cut = -(*shift++ % std::max<std::int64_t>(a.shape(axis), 1));
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    const std::int64_t axis = axes.begin()[i % listed];
+    const std::int64_t cut = -(shifts[i] % std::max<std::int64_t>(a.shape(axis), 1));
     rolled = concatenate(
         {take(rolled, Slice{cut, indexing::_}, axis), take(rolled, Slice{0, cut}, axis)}, axis);
   }

@@ -185,7 +185,10 @@ def suspect(dice: Dice, shape: Shape) -> Subscripts:
     parts = list(subscripts.parts)
     if parts and (subscripts.form or dice.chance(0.8)):
         place = dice.between(0, len(parts) - 1)
-        parts[place] = _spoilt(dice, *_with_extents(subscripts, shape)[place])
+        part, extent = _with_extents(subscripts, shape)[place]
+        # ix_ turns a mask in an Array into indices in an Array, whose errors come only when read.
+        if not (subscripts.form == "ix_" and isinstance(part, Listed) and "bool" in part.holder):
+            parts[place] = _spoilt(dice, part, extent)
     elif ... in parts:
         parts.append(...)
     else:
