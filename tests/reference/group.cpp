@@ -64,6 +64,7 @@ std::vector<GroupLocation> find_groups() {
 
 std::vector<Array> Group::results() const {
   std::vector<Array> arrays;
+  arrays.reserve(value_cases.size());
   for (const ValueCase& value_case : value_cases) arrays.push_back(value_case.result);
   return arrays;
 }

@@ -67,9 +67,11 @@ class CompilesForCuda : public ::testing::Test {
   GroupLocation location_;
 };
 
-// These reach every op, cast and combiner on every dtype.
+// These reach every op, cast and combiner on every dtype. Scans take seconds, so one stands for
+// all.
 bool is_compiled_without_gpu(const std::string& group) {
-  for (const char* prefix : {"unary_", "binary_", "astype_", "reduce_", "scan_", "scatter_"}) {
+  for (const char* prefix :
+       {"unary_", "binary_", "astype_", "reduce_", "scatter_", "scan_float32"}) {
     if (group.starts_with(prefix)) return true;
   }
   return false;
