@@ -133,6 +133,9 @@ class RootChooser {
     if (!expression) return false;
     if (uses.size() > most_repeats && expression->values > 1) return false;
 
+    // What follows from a reduction, element for element, is done once in that reduction's kernel.
+    if (expression->reduction_size == value.size() && !expression->has_views) return false;
+
     double repeats = -static_cast<double>(value.size());
     for (const Use& use : uses) repeats += static_cast<double>(evaluations(use));
     const auto count = static_cast<double>(uses.size());
@@ -151,6 +154,8 @@ class RootChooser {
     std::size_t values = 0;
     double instructions = 0;
     double bytes_read = 0;
+    bool has_views = false;
+    std::int64_t reduction_size = 0;  // Of the largest that it reads.
   };
 
   // What computing `id` from arrays in memory takes, unless it is too large to consider repeating.
@@ -161,10 +166,13 @@ class RootChooser {
       const Value& value = program_[found[next]];
       if (is<graph::Stored>(value.recipe) || reasons_[found[next]] != Reason::none) {
         expression.bytes_read += static_cast<double>(value.bytes());
+        if (is<graph::Reduce>(value.recipe))
+          expression.reduction_size = std::max(expression.reduction_size, value.size());
         continue;
       }
       if (++expression.values > most_values_repeated) return std::nullopt;
       expression.instructions += budget::instructions(program_, value);
+      expression.has_views |= graph::is_view(value.recipe);
       for (const ValueId operand : value.operands) {
         const bool is_free = is<graph::Constant>(program_[operand].recipe);
         if (!is_free && std::ranges::find(found, operand) == found.end()) found.push_back(operand);

@@ -33,7 +33,8 @@ std::string_view colour(const Value& value) {
 // Constants are written into their users' labels rather than drawn.
 std::string node(const Program& program, ValueId id, std::string_view name, bool is_output) {
   const Value& value = program[id];
-  std::string label(graph::is_view(value.recipe) ? value.operation : graph::name(value.recipe));
+  std::string label(graph::name(value.recipe));
+  if (is<graph::View>(value.recipe)) label += fmt::format(" for {}", value.operation);
   for (const ValueId operand : value.operands) {
     if (const auto* constant = program[operand].as<graph::Constant>()) {
       label += " " + graph::describe(constant->value, program[operand].dtype);

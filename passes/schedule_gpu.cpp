@@ -45,7 +45,9 @@ class GpuScheduler {
     std::set<ValueId> arrays;
     std::int64_t widest_guarded = 0;
     for (const Instruction& instruction : kernel.code) {
-      if (instruction.kind == Kind::reduce || instruction.kind == Kind::scan) instructions += 8;
+      if (instruction.kind == Kind::reduce) instructions += 8;
+      if (instruction.kind == Kind::scan)
+        instructions += kernel.traversal == Traversal::rows ? 60 : 150;
       if (instruction.level != inner_level_) continue;
       instructions += instruction.kind == Kind::apply
                           ? graph::cost(instruction.op, kernel[instruction.operands.back()].dtype)
@@ -86,7 +88,8 @@ class GpuScheduler {
       widest = std::max(widest, itemsize(access.dtype));
     }
     // Each lane of a column kernel has its own states, which cost registers and shuffles.
-    const int useful = kernel_.traversal == Traversal::columns || along.empty() ? 4 : 16;
+    const bool by_column = kernel_.traversal == Traversal::columns;
+    const int useful = by_column && is_small_ ? 1 : by_column || along.empty() ? 4 : 16;
     int lanes = std::min({static_cast<int>(16 / widest), useful, most_unrolled_});
     for (; lanes > 1; lanes /= 2) {
       std::int64_t lead_of_vectors = 0;

@@ -3,6 +3,7 @@
 namespace sinter::scalar {
 
 #define SINTER_UNROLL _Pragma("unroll")
+#define SINTER_NO_UNROLL _Pragma("unroll 1")  // For loops whose size would cost compile time.
 
 // Neighbouring elements that one thread handles together.
 template <class T, int lanes>
@@ -132,7 +133,8 @@ SINTER_FN State merge_in_block(State state, Cell* scratch) {
       state = merge_in_warp<1, teams>(shared[thread / span * teams + thread % teams]);
     } else {
       state = shared[thread % stride];
-      for (int t = 1; t < teams; ++t) state.merge(shared[t * stride + thread % stride]);
+      SINTER_NO_UNROLL for (int t = 1; t < teams; ++t)
+          state.merge(shared[t * stride + thread % stride]);
     }
   }
   return state;

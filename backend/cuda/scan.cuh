@@ -48,14 +48,12 @@ SINTER_FN void scan_in_block(Chunk<T, lanes>& chunk, Carry* carry, Cell* scratch
       SINTER_UNROLL for (int r = 0; r < rows; ++r) shared[own_team * stride * rows + r] = total[r];
     }
     __syncthreads();
-    SINTER_UNROLL for (int r = 0; r < rows; ++r) {
-      T earlier = State::none().value;
-      total[r] = earlier;
-      for (int t = 0; t < teams; ++t) {
-        if (t == own_team) earlier = total[r];
+    SINTER_UNROLL for (int r = 0; r < rows; ++r) total[r] = State::none().value;
+    _Pragma("unroll 4") for (int t = 0; t < teams; ++t) {
+      SINTER_UNROLL for (int r = 0; r < rows; ++r) {
+        if (t == own_team) before[r] = combined<State>(total[r], before[r]);
         total[r] = combined<State>(total[r], shared[t * stride * rows + r]);
       }
-      before[r] = combined<State>(earlier, before[r]);
     }
   }
 

@@ -28,7 +28,7 @@ Array repeat(const Array& a, const Array& counts, std::optional<std::int64_t> ax
 
 /// The elements moved `shift` places along `axes`, wrapping round; in row-major order by default.
 Array roll(const Array& a, std::int64_t shift, const Axes& axes = all_axes);
-/// The same with a shift for each of `axes`.
+/// The same with a shift for each of `axes`; one shift or one axis serves for all.
 Array roll(const Array& a, const std::vector<std::int64_t>& shifts, const Axes& axes);
 
 /// What `pad` puts in the margin.

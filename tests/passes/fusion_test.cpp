@@ -104,6 +104,13 @@ TEST(Fusion, WholeArrayReductionIsComputedOnce) {
   EXPECT_THAT(made.explain(), HasSubstr("split over the whole device"));
 }
 
+TEST(Fusion, WhatFollowsFromAReductionIsComputedOnceARow) {
+  const Array x = input({100000, 64});
+  const Plan made = gpu_plan({x / sqrt(var(x, 0) + 1e-5)});
+  ASSERT_EQ(made.steps().size(), 2);
+  EXPECT_THAT(made.steps()[0].name, HasSubstr("sqrt"));
+}
+
 TEST(Fusion, NeverMergesAroundALibraryCall) {
   const Array h = exp(input({32, 32}));
   const Array y = matmul(h, h) + h;
