@@ -111,6 +111,7 @@ struct Update {
 struct Scatter {
   Picks picks;
   Op op;
+  bool in_order;  ///< Writes to one element must combine in a fixed order.
   friend bool operator==(const Scatter&, const Scatter&) = default;
 };
 

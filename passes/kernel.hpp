@@ -80,6 +80,7 @@ struct Kernel {
   Traversal traversal = Traversal::elementwise;
   std::vector<std::int64_t> extents;  ///< The kept axes, then the reduced ones; outermost first.
   std::size_t kept_axes = 0;          ///< At least one; as are the reduced, unless elementwise.
+  bool in_order = false;              ///< Stores to one element must combine in a fixed order.
   Table<Ref, Instruction> code;       ///< Each instruction follows those that it uses.
 
   const Instruction& operator[](Ref ref) const { return code[ref]; }

@@ -27,7 +27,9 @@ class Lowering {
     }
     std::ranges::sort(computed_);
     computed_.erase(std::unique(computed_.begin(), computed_.end()), computed_.end());
-    return {builder_.finish(traversal(program_, group_)), std::move(computed_)};
+    Kernel kernel = builder_.finish(traversal(program_, group_));
+    kernel.in_order = in_order_;
+    return {std::move(kernel), std::move(computed_)};
   }
 
  private:
@@ -56,7 +58,8 @@ class Lowering {
     if (const auto* update = write.as<graph::Update>()) {
       return builder_.store(id, flatten(picked(update->region, at), write.shape), element);
     }
-    const auto& [picks, op] = *write.as<graph::Scatter>();
+    const auto& [picks, op, in_order] = *write.as<graph::Scatter>();
+    in_order_ = in_order;
     const auto rest = std::span(write.operands).subspan(2);
     const Coordinates target = follow(picks, write.shape, rest, at, {});
     const Guard mask = rest.size() > picks.indexed.size()
@@ -155,6 +158,7 @@ class Lowering {
   std::map<ValueId, Ref> members_;
   std::map<std::tuple<ValueId, Coordinates, Guard>, Ref> known_;
   std::vector<ValueId> computed_;
+  bool in_order_ = false;
 };
 
 }  // namespace

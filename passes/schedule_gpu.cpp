@@ -65,7 +65,7 @@ class GpuScheduler {
   }
 
   GpuSchedule run() {
-    choose_lanes();
+    if (!kernel_.in_order) choose_lanes();
     switch (kernel_.traversal) {
       case Traversal::elementwise: deal_elements(); break;
       case Traversal::rows: deal_rows(); break;
@@ -145,7 +145,16 @@ class GpuScheduler {
                                schedule_.lanes);
   }
 
+  // Each block is one warp, which reads every write and applies those to the elements that it owns.
+  void deal_targets() {
+    schedule_.kept_threads = warp_size;
+    schedule_.items = items_for(bytes_in_flight);
+    schedule_.kept_blocks =
+        std::min(ceil_div(kernel_.rows(), warp_size), threads_to_fill_ / usual_block);
+  }
+
   void deal_elements() {
+    if (kernel_.in_order) return deal_targets();
     const std::int64_t count = chunks(kernel_.rows());
     schedule_.kept_threads = usual_block;
     if (count >= threads_to_fill_ && !is_small_) schedule_.items = items_for(bytes_in_flight / 2);

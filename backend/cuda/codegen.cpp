@@ -61,7 +61,9 @@ class KernelWriter {
 
   Generated run(std::string_view name) {
     code_.write(sections_[0], {});
-    if (kernel_.traversal == Traversal::elementwise) {
+    if (kernel_.in_order) {
+      write_in_order();
+    } else if (kernel_.traversal == Traversal::elementwise) {
       write_elementwise();
     } else {
       write_reduction();
@@ -122,6 +124,21 @@ class KernelWriter {
                                          schedule_.items, schedule_.kept_threads),
                  .in_range = "at < " + chunk_count("chunks", kept()),
                  .write_coordinates = [&] { write_coordinates("at", kept()); }});
+  }
+
+  void write_in_order() {
+    const std::string count = chunk_count("chunks", kept());
+    const auto each_batch = out_.block(
+        fmt::format("for (Index first = 0; first < {}; first += {})", count, schedule_.items * 32));
+    code_.write(sections_[1], {.items = schedule_.items,
+                               .lanes = 1,
+                               .position = "first + i * 32 + Index(threadIdx.x)",
+                               .in_range = "at < " + count,
+                               .write_coordinates = [&] {
+                                 out_.line("const u32 warp = first_lanes({} - first - i * 32);",
+                                           count);
+                                 write_coordinates("at", kept());
+                               }});
   }
 
   // Along the rows of a column kernel, each lane is a row of its own.

@@ -60,6 +60,18 @@ SINTER_FN void change_atomically(T* target, u32* locks, Change change) {
   }
 }
 
+SINTER_FN u32 first_lanes(i64 count) { return count >= 32 ? 0xffffffffU : (1U << count) - 1; }
+
+// Every block calls this for every write, and applies those to its own elements lane by lane.
+template <class T, class Change>
+SINTER_FN void change_in_order(T* target, u32 warp, Change change) {
+  const bool owned = u32(u64(target) / sizeof(T)) % gridDim.x == blockIdx.x;
+  for (u32 waiting = __ballot_sync(warp, owned); waiting != 0; waiting &= waiting - 1) {
+    if (threadIdx.x + 1 == __ffs(waiting)) *target = change(*target);
+    __syncwarp(warp);
+  }
+}
+
 template <class T>
 SINTER_FN void add_atomically(T* target, u32* locks, T x) {
   if constexpr (is_complex<T>) {

@@ -255,14 +255,14 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
   const std::string target = element(ref, shape);
   const std::string& value = names_[store.operands[0]];
   if (store.op == graph::Op::copy) return out_.line("{}{} = {};", condition, target, value);
-  const std::string locks = signature_.counters();
-  if (store.op == graph::Op::add)
-    return out_.line("{}add_atomically(&{}, {}, {});", condition, target, locks, value);
-  out_.line(
-      "{0}change_atomically(&{1}, {2}, [&]({3} old) {{ return cast<{3}>({4}(cast<{5}>(old), "
-      "cast<{5}>({6}))); }});",
-      condition, target, locks, type_name(store.dtype), info(store.op).name,
-      type_name(graph::compute_dtype(store.dtype)), value);
+  const std::string change =
+      fmt::format("[&]({0} old) {{ return cast<{0}>({1}(cast<{2}>(old), cast<{2}>({3}))); }}",
+                  type_name(store.dtype), info(store.op).name,
+                  type_name(graph::compute_dtype(store.dtype)), value);
+  if (kernel_.in_order) return out_.line("change_in_order(&{}, warp, {});", target, change);
+  const bool adds = store.op == graph::Op::add;
+  out_.line("{}{}_atomically(&{}, {}, {});", condition, adds ? "add" : "change", target,
+            signature_.counters(), adds ? value : change);
 }
 
 void SectionWriter::write_statement(Ref ref, const SectionShape& shape) {

@@ -11,19 +11,28 @@
 namespace sinter::graph {
 namespace {
 
-Array scatter(const Array& base, const Selection& selection, const Array& values, Op op,
-              const Array* only_where = nullptr) {
-  std::vector<Array> operands{base, broadcast_to(values, selection.shape)};
-  operands.insert(operands.end(), selection.indices.begin(), selection.indices.end());
-  if (only_where) operands.push_back(*only_where);
-  return make_node(Scatter{selection.picks, op}, base.dtype(), base.shape(), operands);
-}
-
 // The selection's extents along the axes where its indices vary, and 1 along the rest.
 Shape varying_shape(const Selection& selection) {
   Shape shape = filled(selection.shape.size(), 1);
   for (const Array& indices : selection.indices) shape = broadcast(shape, indices.shape());
   return shape;
+}
+
+bool repeats_may_differ(const Selection& selection, const Array& values) {
+  const Shape varying = varying_shape(selection);
+  return selection.may_repeat &&
+         element_count(broadcast(varying, values.shape())) < element_count(varying) * values.size();
+}
+
+Array scatter(const Array& base, const Selection& selection, const Array& values, Op op,
+              const Array* only_where = nullptr) {
+  std::vector<Array> operands{base, broadcast_to(values, selection.shape)};
+  operands.insert(operands.end(), selection.indices.begin(), selection.indices.end());
+  if (only_where) operands.push_back(*only_where);
+  // Rounding makes order matter. Sums alone are allowed to vary, since they must be fast.
+  const bool in_order = (op == Op::multiply || op == Op::divide) && is_inexact(base.dtype()) &&
+                        repeats_may_differ(selection, values);
+  return make_node(Scatter{selection.picks, op, in_order}, base.dtype(), base.shape(), operands);
 }
 
 // Whether each write is the last one to its element. Every write marks its element with its own
@@ -44,12 +53,6 @@ Array is_last_write(const Array& base, Selection selection) {
   const Array cleared = scatter(make_leaf(Blank{}, dtype, marked, base.device()), selection,
                                 constant(0, dtype, base.device()), Op::copy);
   return read(scatter(cleared, selection, number, Op::maximum), selection) == number;
-}
-
-bool repeats_may_differ(const Selection& selection, const Array& values) {
-  const Shape varying = varying_shape(selection);
-  return selection.may_repeat &&
-         element_count(broadcast(varying, values.shape())) < element_count(varying) * values.size();
 }
 
 }  // namespace

@@ -75,6 +75,7 @@ TEST(CudaSource, GathersAndScattersCompile) {
     a.at(indices) += values;
     a.at(indices).maximum(values);
     if (dtype == float32) a.at(indices) = values(indices);
+    if (dtype == bfloat16) a.at(indices) *= values;
     expect_compiles({a}, dtype == int8 ? 75 : 90, done);
   }
 }

@@ -182,6 +182,19 @@ TEST_P(Updates, TheLastOfManyRepeatedIndicesWins) {
   EXPECT_TRUE(matches(real(most), tabulate(7, [](auto i) { return double(693 + i); })));
 }
 
+TEST_P(Updates, ProductsAtRepeatedIndicesRoundInOrder) {
+  constexpr std::size_t count = 20001;
+  const Array factors = 1 + sample({count}).array / 300;
+  const std::vector<float> host = factors.to_vector<float>();
+  std::vector<float> expected(7, 1);
+  for (std::size_t i = 0; i < count; ++i) expected[i * i % 7] *= host[i];
+  for (std::size_t i = 0; i < count; ++i) expected[i % 7] /= host[i];
+  Array a = ones({7}, float32);
+  a.at(square(arange(count)) % 7) *= factors;
+  a.at(arange(count) % 7) /= factors;
+  EXPECT_EQ(a.to_vector<float>(), expected);
+}
+
 TEST_P(Updates, ScatterAddKeepsSubnormals) {
   Array a = zeros({1}, float32);
   a.at({0, 0, 0}) += 0x1p-140;
