@@ -106,8 +106,9 @@ struct Update {
   friend bool operator==(const Update&, const Update&) = default;
 };
 
-/// The first operand, with the second combined by `op` into the elements that a gather would pick.
-/// The index arrays follow, and then perhaps a mask of the writes that take place.
+/// The first operand, with the second combined by `op` into the elements that a gather would pick,
+/// in the second's dtype. The index arrays follow, and then perhaps a mask of the writes that take
+/// place.
 struct Scatter {
   Picks picks;
   Op op;

@@ -1,4 +1,5 @@
 target_sources(sinter PRIVATE
+  adopt_views.cpp
   alias.cpp
   assign_memory.cpp
   capture.cpp

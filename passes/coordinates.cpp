@@ -47,6 +47,7 @@ Index address(const Coordinates& at, const graph::Layout& layout) {
 
 graph::Layout layout_of(const Value& value) {
   if (const auto* stored = value.as<graph::Stored>()) return stored->layout;
+  if (value.layout) return *value.layout;
   return {0, graph::row_major_strides(value.shape)};
 }
 

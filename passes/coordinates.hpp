@@ -29,7 +29,8 @@ Coordinates unflatten(const Index& kept, const Index& reduced, const Shape& shap
 /// Where in its buffer the element `at` lies.
 Index address(const Coordinates& at, const graph::Layout& layout);
 
-/// How a value lies in memory: as it was given for an input, else row-major.
+/// How a value lies in memory: an input as it was given, a write in place as its array did, else
+/// row-major.
 graph::Layout layout_of(const Value& value);
 
 /// The element of an array of `shape` that broadcasts to the element `at`.

@@ -1,13 +1,10 @@
 #include "passes/delay_writes.hpp"
 
-#include <algorithm>
 #include <queue>
 
 namespace sinter::passes {
 
 Program delay_writes(Program program) {
-  if (std::ranges::none_of(program.values, graph::is_write, &Value::recipe)) return program;
-
   using Rank = std::pair<bool, ValueId>;
   std::priority_queue<Rank, std::vector<Rank>, std::greater<>> ready;
   const auto release = [&](ValueId id) { ready.emplace(graph::is_write(program[id].recipe), id); };

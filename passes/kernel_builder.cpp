@@ -146,8 +146,9 @@ Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
   return cast(add(std::move(reduce)), dtype);
 }
 
-void KernelBuilder::store(ValueId array, const Index& address, Ref value, Op op, Guard guard) {
-  Instruction store = addressed(Kind::store, code_[value].dtype, address);
+void KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref value, Op op,
+                          Guard guard) {
+  Instruction store = addressed(Kind::store, dtype, address);
   store.array = array;
   store.operands = {value};
   store.op = op;

@@ -29,8 +29,8 @@ class KernelBuilder {
   Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position);
   Ref scan(graph::Combiner combiner, Ref element);
   Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
-  void store(ValueId array, const Index& address, Ref value, graph::Op op = graph::Op::copy,
-             Guard guard = {});
+  void store(ValueId array, DType dtype, const Index& address, Ref value,
+             graph::Op op = graph::Op::copy, Guard guard = {});
 
   /// `guard`, and `bounds` as well.
   Guard narrowed(Guard guard, std::span<const Bound> bounds);

@@ -45,7 +45,8 @@ class Lowering {
     // Stores come last, so that one may overwrite an input that the other results are made from.
     for (const auto& [value, position] : group_.members) {
       if (!fusion_.stored[value]) continue;
-      builder_.store(value, position.substitute(axes_.original), members_.at(value));
+      builder_.store(value, program_[value].dtype, position.substitute(axes_.original),
+                     members_.at(value));
     }
   }
 
@@ -56,7 +57,8 @@ class Lowering {
     const Coordinates& at = axes_.original;
     const Ref element = element_of(write.operands[1], at, {});
     if (const auto* update = write.as<graph::Update>()) {
-      return builder_.store(id, flatten(picked(update->region, at), write.shape), element);
+      return builder_.store(id, write.dtype, address(picked(update->region, at), layout_of(write)),
+                            element);
     }
     const auto& [picks, op, in_order] = *write.as<graph::Scatter>();
     in_order_ = in_order;
@@ -65,7 +67,7 @@ class Lowering {
     const Guard mask = rest.size() > picks.indexed.size()
                            ? Guard(broadcast_element(rest.back(), at, {}))
                            : Guard();
-    builder_.store(id, flatten(target, write.shape), element, op, mask);
+    builder_.store(id, write.dtype, address(target, layout_of(write)), element, op, mask);
   }
 
   Ref reduce(ValueId id, const Index& row) {

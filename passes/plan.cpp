@@ -1,5 +1,8 @@
 #include "passes/plan.hpp"
 
+#include <algorithm>
+
+#include "passes/adopt_views.hpp"
 #include "passes/assign_memory.hpp"
 #include "passes/delay_writes.hpp"
 #include "passes/expand_calls.hpp"
@@ -15,12 +18,17 @@ namespace sinter::passes {
 Plan make_plan(Program program, const Options& options, const Hardware& hardware) {
   program = verified("capture", std::move(program));
   program = verified("expand_calls", expand_calls(std::move(program), options, hardware));
+  program = verified("adopt_views", adopt_views(std::move(program)));
   program = verified("simplify", simplify(std::move(program)));
   program = verified("merge_common", merge_common(std::move(program)));
   program = verified("prune", prune(std::move(program)));
   program = verified("place_operands", place_operands(std::move(program)));
-  program = verified("delay_writes", delay_writes(std::move(program)));
-  program = verified("plan_writes", plan_writes(std::move(program), options));
+  if (std::ranges::any_of(program.values, graph::is_write, &Value::recipe)) {
+    program = verified("delay_writes", delay_writes(std::move(program)));
+    program = verified("plan_writes", plan_writes(std::move(program), options));
+    // A write in place keeps its array's strides, which its readers may be unable to address.
+    program = verified("place_operands", place_operands(std::move(program)));
+  }
 
   const Fusion fusion = fuse(program, options, hardware);
   Plan plan{std::move(program), fusion.roots};

@@ -5,12 +5,12 @@
 #include <unordered_set>
 
 #include "passes/alias.hpp"
+#include "passes/coordinates.hpp"
 #include "passes/overlap.hpp"
 
 namespace sinter::passes {
 namespace {
 
-constexpr int most_fused_updates = 16;     // Every element pays for testing each of their regions.
 constexpr std::int64_t tiny_array = 1024;  // Elements whose copy costs less than a second launch.
 
 struct Decision {
@@ -19,6 +19,17 @@ struct Decision {
   std::vector<std::size_t> staged = {};  // Operands to compute in full before the write starts.
   int fused_updates = 0;
 };
+
+bool repeats_elements(const graph::Layout& layout, const Shape& shape) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && layout.strides[axis] == 0) return true;
+  }
+  return false;
+}
+
+// Every element pays for testing each fused update's region, but a small array pays less for that
+// than for a launch.
+int most_fused_updates(const Value& write) { return write.size() <= (1 << 20) ? 40 : 16; }
 
 class WritePlanner {
  public:
@@ -82,14 +93,14 @@ class WritePlanner {
 
     // An array that is yet to be computed takes the update in the same pass, for next to nothing.
     const int fused = decision_for(base).fused_updates;
-    if (!is_in_memory(base) && !reads_base && fused < most_fused_updates) {
+    if (!is_in_memory(base) && !reads_base && fused < most_fused_updates(write)) {
       const bool copies = graph::is_view(program_[base].recipe);
       return {.copy = copies ? CopyReason::layout : CopyReason::none, .fused_updates = fused + 1};
     }
-    // Staging moves the region twice, so for most of the array one pass over all of it is cheaper.
+    // Staging moves the region twice, in two launches, so a large one is done in one whole pass.
     const std::int64_t region = program_[write.operands[1]].size();
     if (decision.copy == CopyReason::none && !decision.staged.empty() &&
-        write.size() <= std::max(2 * region, tiny_array)) {
+        write.size() <= std::max(8 * region, tiny_array)) {
       decision.copy = CopyReason::overlap;
     }
     return decision.copy == CopyReason::none ? decision
@@ -103,8 +114,8 @@ class WritePlanner {
     if (is_result_[id] || (stored && !program_.inputs[base.input].expendable))
       return CopyReason::held;
     if (graph::is_view(base.recipe)) return CopyReason::layout;
-    if (stored && (stored->layout.offset != 0 || !graph::is_row_major(stored->layout, base.shape) ||
-                   values_in_input_[base.input] > 1)) {
+    if (stored &&
+        (repeats_elements(stored->layout, base.shape) || values_in_input_[base.input] > 1)) {
       return CopyReason::layout;
     }
     return needed_until_[id] > write ? CopyReason::read_later : CopyReason::none;
@@ -144,7 +155,6 @@ class WritePlanner {
 }  // namespace
 
 Program plan_writes(Program program, const Options& options) {
-  if (std::ranges::none_of(program.values, graph::is_write, &Value::recipe)) return program;
   const std::map<ValueId, Decision> decisions = WritePlanner(program, options).run();
   return rewrite(std::move(program),
                  [decided = decisions.begin()](Program& next, Value value) mutable {
@@ -152,9 +162,11 @@ Program plan_writes(Program program, const Options& options) {
                    const Decision& decision = decided++->second;
                    value.in_place = decision.in_place;
                    if (!decision.in_place) value.whole_copy = decision.copy;
-    // Each step of a stencil reads the last many times over, so computing that again would explode.
-    Value& base = next.values[value.operands[0]];
-    if (decision.copy == CopyReason::overlap && graph::is_write(base.recipe)) base.pinned = Reason::costly_to_repeat;
+                   // Each step of a stencil reads the last many times over, so computing that again
+                   // would explode.
+                   Value& base = next.values[value.operands[0]];
+                   if (decision.copy == CopyReason::overlap && graph::is_write(base.recipe))
+                     base.pinned = Reason::costly_to_repeat;
                    for (const std::size_t position : decision.staged) {
                      ValueId& operand = value.operands[position];
                      Value copy{graph::Map{graph::Op::copy},
@@ -166,6 +178,7 @@ Program plan_writes(Program program, const Options& options) {
                      copy.whole_copy = decision.copy;
                      operand = next.values.add(std::move(copy));
                    }
+                   if (decision.in_place) value.layout = layout_of(next[value.operands[0]]);
                    return next.values.add(std::move(value));
                  });
 }

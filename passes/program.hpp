@@ -26,10 +26,11 @@ struct Value {
   DType dtype;
   Shape shape;
   std::vector<ValueId> operands = {};
-  const char* operation = "";    ///< The public function that made it.
-  bool ends_operation = false;   ///< It is that function's result rather than a step on the way.
-  InputId input = {};            ///< The buffer of a `Stored` value.
-  bool in_place = false;         ///< A write that changes its first operand's memory.
+  const char* operation = "";   ///< The public function that made it.
+  bool ends_operation = false;  ///< It is that function's result rather than a step on the way.
+  InputId input = {};           ///< The buffer of a `Stored` value.
+  bool in_place = false;        ///< A write that changes its first operand's memory.
+  std::optional<graph::Layout> layout = {};  ///< Of a write in place.
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
 

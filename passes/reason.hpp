@@ -59,9 +59,9 @@ constexpr std::string_view describe(CopyReason reason) {
   switch (reason) {
     case CopyReason::none: return "";
     case CopyReason::held: return "another array or pending expression holds the old value";
-    case CopyReason::layout: return "it is a view, or shares its buffer with one";
+    case CopyReason::layout: return "it is a broadcast or a pending view, or shares its buffer";
     case CopyReason::read_later: return "the old value is needed after the write";
-    case CopyReason::overlap: return "the right side reads most of the region that it replaces";
+    case CopyReason::overlap: return "the right side overlaps a large region";
   }
   return "";
 }

@@ -30,9 +30,7 @@ std::optional<ValueId> passed_through(const Program& program, const Value& value
     case Op::maximum:
     case Op::minimum:
     case Op::bitwise_and:
-    case Op::bitwise_or:
-    case Op::select:
-      return value.operands[value.operands.size() - 2] == last ? std::optional(last) : std::nullopt;
+    case Op::bitwise_or: return value.operands[0] == last ? std::optional(last) : std::nullopt;
     default: return std::nullopt;
   }
 }

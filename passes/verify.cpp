@@ -52,8 +52,7 @@ void check(const Program& program, ValueId id) {
   if (graph::is_view(value.recipe)) check_view(value, program[value.operands[0]]);
   if (graph::is_write(value.recipe)) {
     const Value& base = program[value.operands[0]];
-    require(base.shape == value.shape && base.dtype == value.dtype &&
-                program[value.operands[1]].dtype == value.dtype,
+    require(base.shape == value.shape && base.dtype == value.dtype,
             "a write changes shape or dtype");
   }
   if (const auto* reduce = value.as<graph::Reduce>()) {

@@ -224,7 +224,8 @@ class Worker {
         } else if (instruction.op == graph::Op::copy) {
           access.scatter(array, values_[op.inputs[0]], how, nullptr, tile);
         } else {
-          const ElementUpdate update(instruction.op, instruction.dtype);
+          const ElementUpdate update(instruction.op, instruction.dtype,
+                                     job_.kernel[instruction.operands[0]].dtype);
           access.scatter(array, values_[op.inputs[0]], how, &update, tile);
         }
         break;

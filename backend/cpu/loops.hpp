@@ -23,14 +23,18 @@ Loop cast_loop(DType from, DType to);
 /// The loop that picks from its second or third input by the first.
 Loop select_loop(DType dtype);
 
-/// Combines one element into another by a binary op, rounding to their dtype.
+/// Combines a value into an element by a binary op in the value's dtype, and converts back.
 class ElementUpdate {
  public:
-  ElementUpdate(graph::Op op, DType dtype);
-  void operator()(std::byte* target, const std::byte* value) const;
+  ElementUpdate(graph::Op op, DType target, DType values);
+
+  /// Combines `values[at]` into `*target`.
+  void operator()(std::byte* target, const std::byte* values, std::int64_t at) const;
 
  private:
-  Loop widen_;  // Null unless the dtype is a half type.
+  std::int64_t value_bytes_;
+  Loop widen_target_;
+  Loop widen_value_;
   Loop combine_;
   Loop narrow_;
 };

@@ -43,18 +43,21 @@ Loop cast_loop(DType from, DType to) {
       });
 }
 
-ElementUpdate::ElementUpdate(graph::Op op, DType dtype)
-    : widen_(graph::is_half(dtype) ? cast_loop(dtype, float32) : nullptr),
-      combine_(op_loop(op, graph::compute_dtype(dtype))),
-      narrow_(cast_loop(graph::compute_dtype(dtype), dtype)) {}
+ElementUpdate::ElementUpdate(graph::Op op, DType target, DType values)
+    : value_bytes_(itemsize(values)) {
+  const DType wide = graph::compute_dtype(values);
+  widen_target_ = target == wide ? nullptr : cast_loop(target, wide);
+  widen_value_ = values == wide ? nullptr : cast_loop(values, wide);
+  combine_ = op_loop(op, wide);
+  narrow_ = cast_loop(wide, target);
+}
 
-void ElementUpdate::operator()(std::byte* target, const std::byte* value) const {
+void ElementUpdate::operator()(std::byte* target, const std::byte* values, std::int64_t at) const {
   alignas(16) std::byte old[16], given[16], result[16];
-  if (widen_) {
-    widen_(old, {target}, 1);
-    widen_(given, {value}, 1);
-  }
-  combine_(result, widen_ ? LoopInputs{old, given} : LoopInputs{target, value}, 1);
+  const std::byte* value = values + at * value_bytes_;
+  if (widen_target_) widen_target_(old, {target}, 1);
+  if (widen_value_) widen_value_(given, {value}, 1);
+  combine_(result, {widen_target_ ? old : target, widen_value_ ? given : value}, 1);
   narrow_(target, {result}, 1);
 }
 

@@ -196,7 +196,7 @@ Scanner scanner(Combiner combiner, DType dtype) {
   return graph::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scanner {
     if constexpr (scalar::is_float<T> || sizeof(T) >= 8) {
       if (combiner == Combiner::sum) return Running<scalar::RunningSum<Total<T>>, T>::functions();
-      if (combiner == Combiner::prod) return Running<scalar::Prod<T>, T>::functions();
+      if (combiner == Combiner::prod) return Running<scalar::RunningProd<T>, T>::functions();
     }
     if constexpr (!scalar::is_half<T>) {
       if (combiner == Combiner::min) return Running<scalar::Min<T>, T>::functions();

@@ -176,7 +176,7 @@ void TileAccess::scatter(std::byte* array, const std::byte* tile_data, Irregular
         if (!how.is_used(at)) continue;
         const std::int64_t target = offset + how.displacement(at);
         if (update) {
-          (*update)(array + target * width_, tile_data + at * width_);
+          (*update)(array + target * width_, tile_data, at);
         } else {
           as<T>(array)[target] = as<T>(tile_data)[at];
         }

@@ -21,12 +21,10 @@ using Kind = Instruction::Kind;
 
 std::string state_type(const Instruction& instruction, DType element) {
   constexpr std::string_view names[] = {"Sum", "Prod", "Min", "Max", "ArgMin", "ArgMax", "Spread"};
-  const bool is_running_sum =
-      instruction.kind == Kind::scan && instruction.combiner == Combiner::sum;
-  return fmt::format(
-      "{}<{}>",
-      is_running_sum ? "RunningSum" : names[static_cast<std::size_t>(instruction.combiner)],
-      type_name(element));
+  const bool has_own_form =
+      instruction.kind == Kind::scan && instruction.combiner <= Combiner::prod;
+  return fmt::format("{}{}<{}>", has_own_form ? "Running" : "",
+                     names[static_cast<std::size_t>(instruction.combiner)], type_name(element));
 }
 
 // Only the parts that a kernel uses, since NVRTC must parse them all.
@@ -163,8 +161,8 @@ class KernelWriter {
   void write_reduction() {
     const int inner = by_column_ ? schedule_.kept_threads : schedule_.row_threads;
     const int stride = thread_stride();
-    out_.line("__shared__ Cell scratch[{}];",
-              schedule_.block_threads() / std::max(stride, 32) * stride * cells_per_exchange());
+    const int teams = schedule_.block_threads() / std::max(stride, 32);
+    out_.line("__shared__ Cell scratch[{}];", cells_per_exchange() * teams * stride);
     out_.line("const int part = threadIdx.x {} {};", by_column_ ? '/' : '%', inner);
     out_.line("const Index row = Index(blockIdx.x) * {} + Index(threadIdx.x {} {});",
               schedule_.kept_threads, by_column_ ? '%' : '/', inner);

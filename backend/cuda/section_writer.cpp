@@ -242,6 +242,7 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
                        type_name(instruction.dtype));
   }
   std::vector<std::string_view> operands;
+  operands.reserve(instruction.operands.size());
   for (const Ref operand : instruction.operands) operands.emplace_back(names_[operand]);
   if (instruction.op == graph::Op::cast) {
     return fmt::format("cast<{}>({})", type_name(instruction.dtype), operands[0]);
@@ -255,12 +256,12 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
   const std::string target = element(ref, shape);
   const std::string& value = names_[store.operands[0]];
   if (store.op == graph::Op::copy) return out_.line("{}{} = {};", condition, target, value);
-  const std::string change =
-      fmt::format("[&]({0} old) {{ return cast<{0}>({1}(cast<{2}>(old), cast<{2}>({3}))); }}",
-                  type_name(store.dtype), info(store.op).name,
-                  type_name(graph::compute_dtype(store.dtype)), value);
+  const DType given = kernel_[store.operands[0]].dtype;
+  const std::string change = fmt::format(
+      "[&]({0} old) {{ return cast<{0}>({1}(cast<{2}>(old), cast<{2}>({3}))); }}",
+      type_name(store.dtype), info(store.op).name, type_name(graph::compute_dtype(given)), value);
   if (kernel_.in_order) return out_.line("change_in_order(&{}, warp, {});", target, change);
-  const bool adds = store.op == graph::Op::add;
+  const bool adds = store.op == graph::Op::add && given == store.dtype;
   out_.line("{}{}_atomically(&{}, {}, {});", condition, adds ? "add" : "change", target,
             signature_.counters(), adds ? value : change);
 }

@@ -41,8 +41,9 @@ Array fitted(const Array& values, const Shape& region) {
 
 Array assign(const Array& target, const Selection& selection, const Array& values, Op op) {
   const Array shaped = fitted(values, selection.shape);
-  return graph::write(target, selection,
-                      selection.indices.empty() ? shaped : shaped.astype(target.dtype()), op);
+  // Integers wrap alike before and after such arithmetic, and their own width is the fastest.
+  const bool wraps = !graph::is_inexact(target.dtype()) && op != Op::minimum && op != Op::maximum;
+  return graph::write(target, selection, wraps ? shaped.astype(target.dtype()) : shaped, op);
 }
 
 // One value under one mask needs no positions, and so no wait: it is a `where` over the region.
@@ -77,7 +78,7 @@ std::optional<Array> assign_under_mask(const Array& target, const Subscript& run
 }  // namespace
 
 struct Region::Write {
-  static void apply(const char* name, Op op, const Region& region, const Values& values) {
+  static void apply(const char* name, Op op, Region& region, const Values& values) {
     const Operation operation(name);
     Array& target = region.target_;
     const Array right = typed(

@@ -21,7 +21,8 @@ Array compare(const char* name, Op op, const Operand& a, const Operand& b) {
     const Scalar& number = a.array() ? *b.scalar() : *a.scalar();
     if (!graph::fits(number, common)) {
       const bool left_is_less = (graph::to_double(number) > 0) == (a.array() != nullptr);
-      return graph::fill(array.shape(), foregone(op, left_is_less), bool_, array.device());
+      // Comparing the array with itself keeps any bad index behind it from going unreported.
+      return graph::map(name, foregone(op, left_is_less) ? Op::equal : Op::not_equal, array, array);
     }
   } else if (a.array() && graph::is_inexact(common)) {
     const Array& left = *a.array();

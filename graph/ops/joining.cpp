@@ -24,6 +24,22 @@ Array placed(const Array& whole, const Array& part, const PerAxis& corner) {
   return graph::write(whole, {part.shape(), {region, {}}}, part.astype(whole.dtype()));
 }
 
+Array joined(std::span<const Array> parts, Shape shape, std::size_t along, DType dtype) {
+  shape[along] = 0;
+  for (const Array& part : parts) shape[along] += part.shape()[along];
+  Array whole = graph::fill(shape, 0, dtype, parts[0].device());
+  // One kernel takes only so many parts, so more than that go in batches, which share a launch.
+  const std::size_t batch = parts.size() > 40 ? 16 : 1;
+  PerAxis corner = graph::filled(shape.size(), 0);
+  for (std::size_t first = 0; first < parts.size(); first += batch) {
+    const auto some = parts.subspan(first, std::min(batch, parts.size() - first));
+    const Array part = some.size() == 1 ? some[0] : joined(some, shape, along, dtype);
+    whole = placed(whole, part, corner);
+    corner[along] += part.shape()[along];
+  }
+  return whole;
+}
+
 // Sums of extents are checked here, before they can overflow.
 std::int64_t lengthened(std::int64_t extent, std::int64_t more) {
   graph::check_shape({more});
@@ -90,13 +106,7 @@ Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
     shape[along] = lengthened(shape[along], part.shape()[along]);
     dtype = result_type(dtype, part.dtype());
   }
-  Array whole = graph::fill(shape, 0, dtype, first.device());
-  PerAxis corner = graph::filled(shape.size(), 0);
-  for (const Array& part : arrays) {
-    whole = placed(whole, part, corner);
-    corner[along] += part.shape()[along];
-  }
-  return whole;
+  return joined(arrays, shape, along, dtype);
 }
 
 Array stack(const std::vector<Array>& arrays, std::int64_t axis) {

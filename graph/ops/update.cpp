@@ -1,7 +1,6 @@
 #include "graph/ops/update.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include <sinter/manipulation.hpp>
 
@@ -47,8 +46,11 @@ Array is_last_write(const Array& base, Selection selection) {
     pick = {};
     marked[axis] = 1;
   }
-  const bool narrow = element_count(selection.shape) <= std::numeric_limits<std::int32_t>::max();
-  const DType dtype = narrow ? int32 : int64;
+  // The narrowest marks that will do keep the scratch array small.
+  DType dtype = uint8;
+  for (const DType wider : {uint16, uint32, uint64}) {
+    if (!fits(element_count(selection.shape), dtype)) dtype = wider;
+  }
   const Array number = make_leaf(Iota{}, int64, selection.shape, base.device()).astype(dtype);
   const Array cleared = scatter(make_leaf(Blank{}, dtype, marked, base.device()), selection,
                                 constant(0, dtype, base.device()), Op::copy);

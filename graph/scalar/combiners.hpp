@@ -35,6 +35,22 @@ struct Prod {
   SINTER_FN T result() const { return value; }
 };
 
+// Passes over factors of 1, since multiplying a complex infinity by 1 gives NaN.
+template <class T>
+struct RunningProd {
+  T value;
+  static SINTER_FN RunningProd none() { return {cast<T>(1)}; }
+  SINTER_FN void take(T x) {
+    if constexpr (is_complex<T>) {
+      value = equal(value, none().value) ? x : equal(x, none().value) ? value : multiply(value, x);
+    } else {
+      value = multiply(value, x);
+    }
+  }
+  SINTER_FN void merge(RunningProd other) { take(other.value); }
+  SINTER_FN T result() const { return value; }
+};
+
 template <class T>
 struct Min {
   T value;

@@ -119,19 +119,32 @@ SINTER_FN T right_shift(T a, T count) {
   return u64(count) < 8 * sizeof(T) ? T(a >> count) : T(is_negative(a) ? -1 : 0);
 }
 
-// The hardware traps on a divisor of 0, and on -1 under the most negative integer.
+// The hardware traps on a divisor of 0, and on -1 under the most negative integer, so those divide
+// by 1 instead. Integer division avoids branches, over which NVRTC can take many seconds.
+template <class T>
+SINTER_FN T safe_divisor(T b) {
+  return (b == 0) | (is_signed<T> & (b == T(-1))) ? T(1) : b;
+}
+
 template <class T>
 SINTER_FN T fmod(T a, T b) {
-  return b == 0 || (is_signed<T> && b == T(-1)) ? T(0) : T(a % b);
+  return T(a % safe_divisor(b));
+}
+
+// Whether truncating division, which left `rest`, rounded up.
+template <class T>
+SINTER_FN bool rounded_up(T rest, T b) {
+  return (rest != 0) & (is_negative(rest) != is_negative(b));
 }
 
 template <class T>
 SINTER_FN T remainder(T a, T b) {
   const T rest = fmod(a, b);
   if constexpr (is_float<T>) {
-    if (rest == 0) return copysign(T(0), b);
+    return rest == 0 ? copysign(T(0), b) : rounded_up(rest, b) ? rest + b : rest;
+  } else {
+    return add(rest, multiply(b, T(rounded_up(rest, b))));
   }
-  return rest != 0 && is_negative(rest) != is_negative(b) ? T(rest + b) : rest;
 }
 
 template <class T>
@@ -140,14 +153,14 @@ SINTER_FN T floor_divide(T a, T b) {
     if (b == 0) return a / b;
     // Flooring a / b would be wrong where that quotient rounds up to a whole number.
     const T rest = fmod(a, b);
-    const T near = (a - rest) / b - T(rest != 0 && (rest < 0) != (b < 0));
+    const T near = (a - rest) / b - T(rounded_up(rest, b));
     if (near == 0) return copysign(T(0), a / b);
     const T whole = floor(near);
     return near - whole > T(0.5) ? whole + 1 : whole;
   } else {
-    if (b == 0) return 0;
-    if (is_signed<T> && b == T(-1)) return negate(a);
-    return T(a / b - T(a % b != 0 && is_negative(a) != is_negative(b)));
+    const T divisor = safe_divisor(b);
+    const T quotient = T(a / divisor - T(rounded_up(T(a % divisor), b)));
+    return multiply(quotient, divisor == b ? T(1) : b);  // By 0 or -1, if it stood in for them.
   }
 }
 

@@ -36,6 +36,8 @@ TEST_P(BadIndices, ReachEverythingComputedFromThem) {
   expect_raises(sum(picked()));
   expect_raises(picked()(0));
   expect_raises(picked()(array({0})));
+  expect_raises(picked().astype(uint8) < 300);
+  expect_raises(where(picked() > 0, x(0), x(0)));
   expect_raises(matmul(picked(), x));
   expect_raises(concatenate({x, picked()})(Slice{_, 2}));
   expect_raises(ones({8})(rows));

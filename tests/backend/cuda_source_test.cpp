@@ -98,6 +98,18 @@ TEST(CudaSource, StatesStayOutOfLocalMemory) {
   }
 }
 
+// Unrolled branches can take NVRTC many seconds.
+TEST(CudaSource, IntegerDivisionDoesNotBranch) {
+  const Array x = input({1 << 19}, int32);
+  const auto branches = [](const Array& result) {
+    const std::string ptx = cuda::compile(source_of(result), 91, false);
+    int count = 0;
+    for (std::size_t at = ptx.find("bra"); at != ptx.npos; at = ptx.find("bra", at + 1)) ++count;
+    return count;
+  };
+  EXPECT_LE(branches(x % 3 + floor_divide(x, 5) + fmod(x, 7)), branches(x + 1) + 4);
+}
+
 TEST(CudaSource, UsesSixteenByteAccessesAndNoContraction) {
   for (const DType dtype : {uint8, float16, float32, float64}) {
     const Array a = ones({1003}, dtype), b = zeros({1003}, dtype);

@@ -172,8 +172,10 @@ TEST_P(Pitfalls, AddingItsOwnTranspose) {
   for (const std::int64_t n : {2, 512}) {
     Array a = given(reshape(arange(n * n, float32), {n, n}));
     a += transpose(a);
-    EXPECT_TRUE(
-        matches(a, tabulate(n * n, [&](auto at) { return double(at + at % n * n + at / n); })));
+    EXPECT_TRUE(matches(a, tabulate(n * n, [&](auto at) {
+                          const std::int64_t mirrored = at % n * n + at / n;
+                          return double(at + mirrored);
+                        })));
   }
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "tests/backend/schedule_cases.hpp"
 #include "tests/support/on_device.hpp"
@@ -53,6 +54,13 @@ TEST_P(Scans, KeepTheirOrderThroughViews) {
   total = 0;
   EXPECT_TRUE(matches(cumsum(flip(x.array)),
                       tabulate(4200, [&](auto at) { return total += x[4199 - at]; })));
+}
+
+TEST_P(Scans, AComplexProductStartsFromItsFirstElement) {
+  const double inf = std::numeric_limits<double>::infinity();
+  const Array product = cumprod(array({std::complex(inf, 1.0), std::complex(2.0, 1.0)}));
+  EXPECT_TRUE(matches(real(product), {inf, inf}));
+  EXPECT_TRUE(matches(imag(product), {1, inf}));
 }
 
 TEST_P(Scans, LongSumsAreAccurateAndRepeat) {

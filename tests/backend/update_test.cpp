@@ -103,11 +103,45 @@ TEST_P(Updates, ExplainSaysWhyAWriteCopied) {
   eval(a, both);
   EXPECT_TRUE(matches(both(Slice{_, 2}, 3), {4, 206}));
 
-  Array turned = transpose(numbered(100, 100));
-  eval(turned);
-  turned.at({1, 2}) += 1;
-  EXPECT_THAT(plan({turned}).explain(), HasSubstr("because it is a view"));
-  EXPECT_TRUE(matches(turned(Slice{_, 3}, 1), {100, 102, 103}));
+  Array repeated = broadcast_to(numbered(1, 100), {100, 100});
+  eval(repeated);
+  repeated.at({1, 2}) += 1;
+  EXPECT_THAT(plan({repeated}).explain(), HasSubstr("because it is a broadcast"));
+  EXPECT_TRUE(matches(repeated(Slice{_, 4}, 1), {1, 2, 2, 1}));
+}
+
+TEST_P(Updates, AViewThatOwnsItsBufferIsWrittenInPlace) {
+  for (const bool evaluated : {false, true}) {
+    std::vector<Array> views;
+    views.push_back(reshape(numbered(1, 10000), {100, 100}));
+    views.push_back(transpose(numbered(100, 100)));
+    views.push_back(numbered(201, 100)(Slice{1, _, 2}, Slice{_, _, -1}));
+    for (Array& a : views) {
+      if (evaluated) eval(a);
+      Values expected = (a + 0).to_vector<double>();
+      a.at(_, 3) = a(_, 4) + 0.5;
+      a.at({7}, {9}) = -1;
+      for (std::size_t row = 0; row < 100; ++row)
+        expected[row * 100 + 3] = expected[row * 100 + 4] + 0.5;
+      expected[709] = -1;
+      EXPECT_LT(bytes_moved(plan({a})), 1000);
+      const Array line = reshape(a, {-1}), product = matmul(a, eye(100, float32));
+      eval(a, line, product);
+      for (const Array& result : {a, line, product}) EXPECT_TRUE(matches(result, expected));
+    }
+  }
+}
+
+TEST_P(Updates, AWiderRightSideIsCombinedBeforeItIsNarrowed) {
+  Array half = full({2}, 1000, float16), single = full({2}, 0x1p100, float32),
+        whole = full({2}, 5, int32);
+  half.at({0}) /= array({128000.0F});
+  single.at({0, 0}) *= array({0x1p-200, 0x1p130});
+  single.at({1}) += array({0x1.000001p76});
+  whole.at({0}).minimum(array({(1LL << 32) + 1}));
+  EXPECT_TRUE(matches(half, {0x1p-7, 1000}));
+  EXPECT_TRUE(matches(single, {0x1p30, 0x1.000002p100}));
+  EXPECT_TRUE(matches(whole, {5, 5}));
 }
 
 TEST_P(Updates, AStencilStepIsOneLaunchAndMemoryStaysFlat) {

@@ -35,6 +35,14 @@ TEST(IndexingFusion, UnfusedJoinsAreOneKernelEach) {
   }
 }
 
+TEST(IndexingFusion, ManyPartsShareLaunches) {
+  std::vector<Array> parts;
+  while (parts.size() < 40) parts.push_back(input({50}));
+  EXPECT_EQ(step_count({sum(stack(parts))}), 1);
+  while (parts.size() < 1000) parts.push_back(input({50}));
+  EXPECT_LE(step_count({stack(parts)}), 100);
+}
+
 TEST(IndexingFusion, CrossEntropyIsOneKernelAndAMean) {
   const Array logits = input({256, 1000}), labels = input({256, 1}, int64);
   const Array top = max(logits, 1, {.keepdims = true});

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "passes/program.hpp"
+
+namespace sinter::passes {
+
+/// Turns each view of an input that is written to into an input itself, with the view's strides, so
+/// that the write can be in place.
+Program adopt_views(Program program);
+
+}  // namespace sinter::passes
