@@ -88,6 +88,7 @@ std::string device_name(Device device) {
 
 std::vector<Device> devices() {
   std::vector<Device> all;
+  all.reserve(static_cast<std::size_t>(cuda::survey().gpus) + 1);
   for (int index = 0; index < cuda::survey().gpus; ++index) all.push_back(Device::cuda(index));
   all.push_back(Device::cpu());
   return all;
@@ -115,6 +116,7 @@ void synchronize() {
   std::vector<backend::Backend*> started;
   {
     const std::scoped_lock lock(registry().mutex);
+    started.reserve(registry().gpus.size());
     for (const auto& [index, gpu] : registry().gpus) started.push_back(gpu.get());
   }
   for (backend::Backend* gpu : started) gpu->synchronize();

@@ -29,9 +29,9 @@ Array shown_part(const Array& a) {
   std::vector<Subscript> lists;
   for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
     const std::int64_t hidden = hidden_along(a, axis);
-    std::vector<std::int64_t> shown;
-    for (std::int64_t i = 0; i < a.shape()[axis] - hidden; ++i)
-      shown.push_back(i < edge_items ? i : i + hidden);
+    std::vector<std::int64_t> shown(static_cast<std::size_t>(a.shape()[axis] - hidden));
+    for (std::int64_t i = 0; std::int64_t& index : shown)
+      index = i < edge_items ? i++ : hidden + i++;
     lists.emplace_back(shown);
   }
   eval(a);

@@ -42,6 +42,7 @@ class MemoryAssigner {
 
   void assign(Step& step, std::size_t now) {
     std::vector<SlotId> touched;
+    touched.reserve(step.reads.size() + step.writes.size());
     for (const ValueId read : step.reads) touched.push_back(plan_.slot_of[read]);
     std::vector<SlotId> written;
     for (const ValueId value : step.writes) {

@@ -78,7 +78,7 @@ std::optional<Array> assign_under_mask(const Array& target, const Subscript& run
 }  // namespace
 
 struct Region::Write {
-  static void apply(const char* name, Op op, Region& region, const Values& values) {
+  static void apply(const char* name, Op op, const Region& region, const Values& values) {
     const Operation operation(name);
     Array& target = region.target_;
     const Array right = typed(

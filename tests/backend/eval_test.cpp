@@ -124,6 +124,7 @@ TEST_P(Eval, ThreadsShareArrays) {
   const Sample x = sample({40, 50}, float64);
   const Array shared = x.array * 3;
   std::vector<std::jthread> threads;
+  threads.reserve(6);
   for (int t = 0; t < 6; ++t) {
     threads.emplace_back([&, t] {
       for (int round = 0; round < 20; ++round) {
