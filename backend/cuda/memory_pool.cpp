@@ -21,7 +21,7 @@ void* MemoryPool::acquire(std::int64_t bytes) {
   check(std::exchange(failed_release_, CUDA_SUCCESS), "freeing memory");
   const ContextScope scope(queue_.context);
   CUdeviceptr block = 0;
-  // An atomic write of a narrow element touches the whole word around it.
+  // An atomic write of a narrow element reads the whole word around it, which must be defined.
   const std::size_t in_words = (static_cast<std::size_t>(bytes) + 3) / 4 * 4;
   const CUresult status = driver().cuMemAllocFromPoolAsync(&block, in_words, pool_, queue_.stream);
   if (status == CUDA_ERROR_OUT_OF_MEMORY) {
@@ -31,6 +31,9 @@ void* MemoryPool::acquire(std::int64_t bytes) {
     return nullptr;
   }
   check(status, "allocating memory");
+  if (bytes % 4 != 0) {
+    check(driver().cuMemsetD32Async(block + in_words - 4, 0, 1, queue_.stream), "clearing memory");
+  }
   return reinterpret_cast<void*>(block);  // NOLINT(performance-no-int-to-ptr)
 }
 

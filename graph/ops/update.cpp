@@ -46,11 +46,8 @@ Array is_last_write(const Array& base, Selection selection) {
     pick = {};
     marked[axis] = 1;
   }
-  // The narrowest marks that will do keep the scratch array small.
-  DType dtype = uint8;
-  for (const DType wider : {uint16, uint32, uint64}) {
-    if (!fits(element_count(selection.shape), dtype)) dtype = wider;
-  }
+  // An atomic on anything narrower would read the unmarked elements beside it.
+  const DType dtype = fits(element_count(selection.shape), uint32) ? uint32 : uint64;
   const Array number = make_leaf(Iota{}, int64, selection.shape, base.device()).astype(dtype);
   const Array cleared = scatter(make_leaf(Blank{}, dtype, marked, base.device()), selection,
                                 constant(0, dtype, base.device()), Op::copy);
