@@ -64,6 +64,7 @@ bool is_contiguous(const Array& a, Order order) {
   if (a.size() == 0) return true;
   const std::scoped_lock lock(backend::evaluation_lock());
   passes::Capture captured = passes::capture(std::array{graph::Access::node(a)});
+  passes::settle_ownership(captured);  // A write that can be in place keeps its strides.
   const passes::Plan made =
       make_plan(std::move(captured.program), {}, hardware_for({}, a.device()));
   const graph::Layout& layout = made.outputs[0].layout;

@@ -132,6 +132,16 @@ TEST_P(Updates, AViewThatOwnsItsBufferIsWrittenInPlace) {
   }
 }
 
+TEST_P(Updates, APendingWriteHasTheOrderThatItWillKeep) {
+  Array a = transpose(numbered(100, 100));
+  a.at(0) = 1;
+  for (int pass = 0; pass < 2; ++pass) {
+    EXPECT_TRUE(is_contiguous(a, Order::fortran));
+    EXPECT_FALSE(is_contiguous(a, Order::c));
+    eval(a);
+  }
+}
+
 TEST_P(Updates, AWiderRightSideIsCombinedBeforeItIsNarrowed) {
   Array half = full({2}, 1000, float16), single = full({2}, 0x1p100, float32),
         whole = full({2}, 5, int32);
