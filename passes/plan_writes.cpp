@@ -152,35 +152,40 @@ class WritePlanner {
   std::map<ValueId, Decision> decisions_;
 };
 
+ValueId add_staged(Program& program, ValueId id, const char* operation, CopyReason whole_copy) {
+  Value copy{graph::Map{graph::Op::copy}, program[id].dtype, program[id].shape, {id}, operation};
+  copy.pinned = Reason::read_before_write;
+  copy.whole_copy = whole_copy;
+  return program.values.add(std::move(copy));
+}
+
+void carry_out(const Decision& decision, Program& program, Value& write) {
+  // Each step of a stencil reads the last many times over, so computing that again would explode.
+  Value& base = program.values[write.operands[0]];
+  if (decision.copy == CopyReason::overlap && graph::is_write(base.recipe)) {
+    base.pinned = Reason::costly_to_repeat;
+  }
+  for (const std::size_t position : decision.staged) {
+    ValueId& operand = write.operands[position];
+    operand = add_staged(program, operand, write.operation, decision.copy);
+  }
+  write.in_place = decision.in_place;
+  if (decision.in_place) {
+    write.layout = layout_of(program[write.operands[0]]);
+  } else {
+    write.whole_copy = decision.copy;
+  }
+}
+
 }  // namespace
 
 Program plan_writes(Program program, const Options& options) {
   const std::map<ValueId, Decision> decisions = WritePlanner(program, options).run();
-  return rewrite(std::move(program),
-                 [decided = decisions.begin()](Program& next, Value value) mutable {
-                   if (!graph::is_write(value.recipe)) return next.values.add(std::move(value));
-                   const Decision& decision = decided++->second;
-                   value.in_place = decision.in_place;
-                   if (!decision.in_place) value.whole_copy = decision.copy;
-                   // Each step of a stencil reads the last many times over, so computing that again
-                   // would explode.
-                   Value& base = next.values[value.operands[0]];
-                   if (decision.copy == CopyReason::overlap && graph::is_write(base.recipe))
-                     base.pinned = Reason::costly_to_repeat;
-                   for (const std::size_t position : decision.staged) {
-                     ValueId& operand = value.operands[position];
-                     Value copy{graph::Map{graph::Op::copy},
-                                next[operand].dtype,
-                                next[operand].shape,
-                                {operand},
-                                value.operation};
-                     copy.pinned = Reason::read_before_write;
-                     copy.whole_copy = decision.copy;
-                     operand = next.values.add(std::move(copy));
-                   }
-                   if (decision.in_place) value.layout = layout_of(next[value.operands[0]]);
-                   return next.values.add(std::move(value));
-                 });
+  auto decided = decisions.begin();
+  return rewrite(std::move(program), [&](Program& next, Value value) {
+    if (graph::is_write(value.recipe)) carry_out(decided++->second, next, value);
+    return next.values.add(std::move(value));
+  });
 }
 
 }  // namespace sinter::passes
