@@ -91,6 +91,16 @@ Array softmax(const Array& x, std::int64_t axis) {
   return (weights / sum(weights, axis, {.keepdims = true})).astype(x.dtype());
 }
 
+Array logsumexp(const Array& x, std::int64_t axis, ReduceOptions options) {
+  const Operation operation("logsumexp");
+  const Array wide = widened(x);
+  if (x.shape(axis) == 0) return log(sum(x, axis, options));
+  const Array kept = max(wide, axis, {.keepdims = true});
+  const Array total = sum(exp(wide - kept), axis, options);
+  const Array top = reshape(kept, total.shape());
+  return where(isinf(top), top, top + log(total)).astype(x.dtype());
+}
+
 Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNormOptions options) {
   const Operation operation("layer_norm");
   const Array wide = widened(x);

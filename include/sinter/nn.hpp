@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include <sinter/array.hpp>
+#include <sinter/reduction.hpp>
 
 namespace sinter::nn {
 
@@ -18,6 +19,9 @@ Array gelu_tanh(const Array& x);
 
 /// `exp(x)` scaled to sum to 1 along `axis`, without overflow.
 Array softmax(const Array& x, std::int64_t axis = -1);
+
+/// `log(sum(exp(x)))` along `axis`, without overflow. No elements give −infinity.
+Array logsumexp(const Array& x, std::int64_t axis = -1, ReduceOptions options = {});
 
 /// Options of `layer_norm`.
 struct LayerNormOptions {

@@ -195,6 +195,7 @@ const Row table[] = {
     OP("gelu", nn::gelu(a.array(0))),
     OP("gelu_tanh", nn::gelu_tanh(a.array(0))),
     OP("softmax", nn::softmax(a.array(0), a.integer(1))),
+    OP("logsumexp", nn::logsumexp(a.array(0), a.integer(1))),
     OP("layer_norm", nn::layer_norm(a.array(0), a.array(1), a.array(2), {.eps = a.real(3)})),
     OP("batch_norm.y", batch_norm(a).y),
     OP("batch_norm.mean", batch_norm(a).mean),

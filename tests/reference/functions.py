@@ -170,6 +170,7 @@ RENAMED: dict[str, Function] = {
     "gelu": lambda x: 0.5 * x * (1 + erf(x * 0.5**0.5)),
     "gelu_tanh": gelu_tanh,
     "softmax": softmax,
+    "logsumexp": lambda x, axis: np.logaddexp.reduce(x, axis),
     "layer_norm": layer_norm,
 }
 

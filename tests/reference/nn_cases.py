@@ -25,8 +25,11 @@ def layers(dtype: DType) -> Group:
     x = group.array("x", samples.scattered((2, 3, 5), dtype))
     for axis in (-1, 1):
         check(group, dtype, "softmax", x, axis)
+        check(group, dtype, "logsumexp", x, axis)
     rows = np.array([[1000, 1000, 996], [-INF, 0, 1], [-INF, -INF, -INF], [INF, 0, 1], [0, NAN, 1]])
-    check(group, dtype, "softmax", group.array("extreme", round_to(rows, dtype)), 1)
+    extreme = group.array("extreme", round_to(rows, dtype))
+    check(group, dtype, "softmax", extreme, 1)
+    check(group, dtype, "logsumexp", extreme, 1)
     gamma = group.array("gamma", samples.scattered((5,), dtype, seed=1))
     beta = group.array("beta", samples.scattered((5,), dtype, seed=2))
     for eps in (1e-5, 0.5):
