@@ -24,6 +24,7 @@ target_sources(sinter PRIVATE
   nonzero.cpp
   transfer.cpp
   # Writing CUDA source needs no toolkit.
+  cuda/arguments.cpp
   cuda/codegen.cpp
   cuda/section_writer.cpp
   cuda/signature.cpp

@@ -71,6 +71,9 @@ class KernelWriter {
                         signature_.take_arguments(),
                         preludes_for(kernel_),
                         two_passes_};
+    generated.grid = {static_cast<unsigned>(schedule_.kept_blocks),
+                      static_cast<unsigned>(schedule_.splits),
+                      static_cast<unsigned>(schedule_.block_threads())};
     generated.function = fmt::format(
         "using Index = {};\n\nextern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) "
         "{{\n{}}}\n",

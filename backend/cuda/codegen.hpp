@@ -25,6 +25,14 @@ struct Argument {
   std::int64_t offset = 0;     ///< Into `array`, in elements.
 };
 
+/// The threads of one launch.
+struct Grid {
+  unsigned blocks_x = 1;
+  unsigned blocks_y = 1;
+  unsigned threads = 1;
+  unsigned cluster = 1;  ///< Neighbours along x that run together; the source says so too.
+};
+
 /// A kernel in CUDA C++. Numbers, extents, strides and offsets are arguments, not text.
 struct Generated {
   std::string entry_point;
@@ -33,6 +41,9 @@ struct Generated {
   std::vector<std::string_view> preludes = {};
   bool two_passes =
       false;  ///< A split scan is launched once for its totals, and again to use them.
+
+  Grid grid = {};
+  std::int64_t cleared_bytes = 0;  ///< How much of the workspace must be zero at the launch.
 
   /// The function after its prelude: all that NVRTC needs, with no header.
   std::string complete_source() const;

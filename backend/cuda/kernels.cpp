@@ -1,6 +1,7 @@
 #include "backend/cuda/kernels.hpp"
 
 #include "backend/counters.hpp"
+#include "backend/cuda/arguments.hpp"
 #include "backend/cuda/nvrtc.hpp"
 
 namespace sinter::cuda {
@@ -32,42 +33,26 @@ backend::Launch Kernels::prepare(const passes::Step& step, const Options& option
   Generated generated = generate(std::get<passes::KernelStep>(step.work), step.name);
   CUfunction function = function_for(generated, options.fast_math);
 
-  return [this, &step, function, two_passes = generated.two_passes,
-          arguments = std::move(generated.arguments)](const backend::Bindings& memory) {
-    if (two_passes) launch(function, step, arguments, memory, true);
-    launch(function, step, arguments, memory, false);
+  return [this, &step, function, kernel = std::move(generated)](const backend::Bindings& memory) {
+    std::vector<graph::Literal> values = bind_arguments(kernel, step, memory, counters_);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (kernel.arguments[i].kind != Argument::Kind::is_first_pass) continue;
+      values[i].bits[0] = 1;
+      launch(function, kernel.grid, values);
+      values[i].bits[0] = 0;
+    }
+    launch(function, kernel.grid, values);
   };
 }
 
-void Kernels::launch(CUfunction function, const passes::Step& step, std::vector<Argument> arguments,
-                     const backend::Bindings& memory, bool is_first_pass) const {
-  using Kind = Argument::Kind;
-  std::vector<void*> values;
-  values.reserve(arguments.size());
-  for (Argument& argument : arguments) {
-    std::uint64_t& word = argument.bytes.bits[0];
-    switch (argument.kind) {
-      case Kind::array: word = device_pointer(memory.at(argument.array, argument.offset)); break;
-      case Kind::workspace:
-        word = device_pointer(memory.slots[step.workspace.value()]->data);
-        break;
-      case Kind::counters: word = device_pointer(counters_); break;
-      case Kind::fault_record:
-        word = device_pointer(memory.checks.at(argument.array)->record());
-        break;
-      case Kind::fault_serial: word = memory.checks.at(argument.array)->serial(); break;
-      case Kind::is_first_pass: word = is_first_pass ? 1 : 0; break;
-      case Kind::bytes: break;
-    }
-    values.push_back(&word);
-  }
-  const auto& schedule =
-      std::get<passes::GpuSchedule>(std::get<passes::KernelStep>(step.work).schedule);
+void Kernels::launch(CUfunction function, const Grid& grid,
+                     std::span<graph::Literal> values) const {
+  std::vector<void*> addresses;
+  addresses.reserve(values.size());
+  for (graph::Literal& value : values) addresses.push_back(value.bits.data());
   const ContextScope scope(queue_.context);
-  check(driver().cuLaunchKernel(function, static_cast<unsigned>(schedule.kept_blocks),
-                                static_cast<unsigned>(schedule.splits), 1,
-                                static_cast<unsigned>(schedule.block_threads()), 1, 1, 0,
-                                queue_.stream, values.data(), nullptr),
+  check(driver().cuLaunchKernel(function, grid.blocks_x, grid.blocks_y, 1, grid.threads, 1, 1, 0,
+                                queue_.stream, addresses.data(), nullptr),
         "launching a kernel");
 }
 

@@ -18,8 +18,7 @@ class Kernels {
 
  private:
   CUfunction function_for(const Generated& generated, bool fast_math);
-  void launch(CUfunction function, const passes::Step& step, std::vector<Argument> arguments,
-              const backend::Bindings& memory, bool is_first_pass) const;
+  void launch(CUfunction function, const Grid& grid, std::span<graph::Literal> values) const;
 
   Queue queue_;
   int architecture_;
