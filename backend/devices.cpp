@@ -7,6 +7,7 @@
 #include "backend/backend.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/cuda_backend.hpp"
+#include "backend/install.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter {
@@ -81,6 +82,14 @@ backend::Backend& backend::backend_for(Device device) {
   return *gpus.at(device.index());
 }
 
+Device backend::install_gpu(std::unique_ptr<Backend> gpu) {
+  const std::scoped_lock lock(registry().mutex);
+  int index = 1000;  // Beyond the real GPUs of any machine.
+  while (registry().gpus.contains(index)) ++index;
+  registry().gpus.emplace(index, std::move(gpu));
+  return Device::cuda(index);
+}
+
 std::string device_name(Device device) {
   const graph::Operation operation("device_name");
   return backend::backend_for(device).name();
@@ -105,8 +114,8 @@ Device default_device() {
 }
 
 void set_default_device(Device device) {
-  require_usable(device, "set_default_device");
   const std::scoped_lock lock(registry().mutex);
+  if (!registry().gpus.contains(device.index())) require_usable(device, "set_default_device");
   registry().default_device = device;
   registry().default_chosen = true;
 }
