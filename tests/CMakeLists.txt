@@ -11,5 +11,6 @@ target_compile_options(sinter_tests PRIVATE -O0 -ffp-contract=off)
 gtest_discover_tests(sinter_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60)
 
+add_subdirectory(emulator)
 add_subdirectory(package)
 add_subdirectory(programs)

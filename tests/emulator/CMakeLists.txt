@@ -1,0 +1,29 @@
+# The emulator's side in the tests, and the program that runs each kernel under the sanitizers.
+add_library(sinter_emulator OBJECT command.cpp compile.cpp emulated_gpu.cpp launch.cpp)
+target_include_directories(sinter_emulator PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sinter_emulator PRIVATE sinter fmt::fmt)
+target_compile_options(sinter_emulator PRIVATE -O0)
+target_link_libraries(sinter_tests PRIVATE sinter_emulator)
+
+# At a fixed address the runner cannot land in the sanitizer's heap, as it may where Linux
+# randomises more bits than g++ 12 expects.
+set(sanitized_link -fsanitize=address,alignment -no-pie)
+include(CheckLinkerFlag)
+check_linker_flag(CXX "${sanitized_link}" SINTER_HAS_SANITIZERS)
+if(SINTER_HAS_SANITIZERS)
+  # Only kernels are instrumented. They find the runtime, and the libraries it links, in the runner.
+  add_executable(sinter_kernel_runner runner/allocation.cpp runner/failure.cpp runner/fiber.cpp
+                 runner/main.cpp runner/runtime.cpp runner/scheduler.cpp runner/shared_memory.cpp)
+  target_include_directories(sinter_kernel_runner PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_options(sinter_kernel_runner PRIVATE ${sanitized_link} LINKER:--no-as-needed)
+  target_link_libraries(sinter_kernel_runner PRIVATE m ${CMAKE_DL_LIBS})
+  set_target_properties(sinter_kernel_runner PROPERTIES ENABLE_EXPORTS ON)
+  add_dependencies(sinter_tests sinter_kernel_runner)
+  set(runner $<TARGET_FILE:sinter_kernel_runner>)
+endif()
+
+target_compile_definitions(sinter_emulator PRIVATE
+  SINTER_EMULATOR_RUNNER="${runner}"
+  SINTER_EMULATOR_COMPILER="${CMAKE_CXX_COMPILER}"
+  SINTER_EMULATOR_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+  SINTER_EMULATOR_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels")

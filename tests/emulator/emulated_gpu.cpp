@@ -1,0 +1,145 @@
+#include "tests/emulator/emulated_gpu.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <sinter/error.hpp>
+
+#include "backend/block_cache.hpp"
+#include "backend/cuda/arguments.hpp"
+#include "backend/install.hpp"
+#include "tests/emulator/launch.hpp"
+#include "tests/emulator/launch_file.hpp"
+
+namespace sinter::emulator {
+namespace {
+
+using Kind = cuda::Argument::Kind;
+
+constexpr int first_with_clusters = 90;
+
+// As on a GPU, a buffer ends on a whole word, because an atomic write of a narrower element swaps
+// its neighbours too. Only the kernels that make such writes may reach that padding.
+std::size_t padded(std::int64_t bytes) { return static_cast<std::size_t>(bytes + 3) / 4 * 4; }
+
+void* acquire_junk(std::int64_t bytes) {
+  void* block = std::malloc(padded(bytes));
+  return block ? std::memset(block, junk, padded(bytes)) : nullptr;
+}
+
+class EmulatedGpu final : public backend::Backend {
+ public:
+  explicit EmulatedGpu(const passes::Hardware& hardware) : hardware_(hardware) {}
+
+  std::string name() const override {
+    return fmt::format("Emulated GPU (sm_{}, {} multiprocessors)", hardware_.architecture,
+                       hardware_.multiprocessors);
+  }
+  const passes::Hardware& hardware() const override { return hardware_; }
+  graph::BufferRef allocate(std::int64_t bytes) override { return memory_.allocate(bytes); }
+  void* allocate_shared(std::size_t bytes) override { return ::operator new(bytes); }
+  void synchronize() override {}
+
+  void upload(std::byte* destination, std::span<const std::byte> source) override {
+    std::ranges::copy(source, destination);
+  }
+
+  void download(std::span<std::byte> destination, const std::byte* source) override {
+    std::copy_n(source, destination.size(), destination.begin());
+  }
+
+  void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
+    backend::backend_for(Device::cpu()).list_positions(positions, flags);
+  }
+
+  backend::Launch prepare(const passes::Step& step, const Options& /*options*/) override {
+    const auto* work = std::get_if<passes::KernelStep>(&step.work);
+    if (!work) throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
+    const cuda::Generated kernel = cuda::generate(*work, step.name);
+    if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
+      throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
+    }
+    return [this, &step, kernel](const backend::Bindings& memory) { run(kernel, step, memory); };
+  }
+
+ private:
+  std::span<std::byte> reach_of(const cuda::Argument& argument, const cuda::Generated& kernel,
+                                const passes::Step& step, const backend::Bindings& memory) {
+    switch (argument.kind) {
+      case Kind::array: {
+        const graph::Buffer& buffer = *memory.buffer(argument.array);
+        const bool swaps_words = kernel.function.find("_atomically") != std::string::npos;
+        return {buffer.data, swaps_words ? padded(buffer.bytes) : std::size_t(buffer.bytes)};
+      }
+      case Kind::workspace: return workspace_of(step, memory);
+      case Kind::counters: return std::as_writable_bytes(std::span(counters_));
+      case Kind::fault_record:
+        return std::as_writable_bytes(std::span(memory.checks.at(argument.array)->record(), 1));
+      default: return {};
+    }
+  }
+
+  static std::span<std::byte> workspace_of(const passes::Step& step,
+                                           const backend::Bindings& memory) {
+    if (!step.workspace) return {};
+    return {memory.slots[*step.workspace]->data, std::size_t(step.workspace_bytes)};
+  }
+
+  static void reset_workspace(std::span<std::byte> workspace, std::int64_t cleared_bytes) {
+    if (cleared_bytes > std::ssize(workspace))
+      throw DeviceError("the workspace is too small to clear");
+    std::ranges::fill(workspace, std::byte{junk});
+    std::fill_n(workspace.begin(), cleared_bytes, std::byte{0});
+  }
+
+  void run(const cuda::Generated& kernel, const passes::Step& step,
+           const backend::Bindings& memory) {
+    const auto values = cuda::bind_arguments(kernel, step, memory, counters_.data());
+    std::vector<Parameter> parameters;
+    parameters.reserve(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      parameters.push_back({values[i], reach_of(kernel.arguments[i], kernel, step, memory)});
+    }
+    reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
+    launched_kernels().push_back(kernel);
+
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (kernel.arguments[i].kind != Kind::is_first_pass) continue;
+      std::vector<Parameter> first_pass = parameters;
+      first_pass[i].value.bits[0] = 1;
+      launch(kernel, first_pass);
+    }
+    launch(kernel, parameters);
+
+    if (std::ranges::any_of(counters_, [](std::uint32_t word) { return word != 0; })) {
+      std::ranges::fill(counters_, 0);
+      throw DeviceError(fmt::format("{} leaves a counter that is not zero", kernel.entry_point));
+    }
+  }
+
+  passes::Hardware hardware_;
+  // It counts the bytes in use, and keeps no block, so that each is fresh junk.
+  backend::BlockCache memory_{Device::cpu(), {acquire_junk, std::free}, 0};
+  std::vector<std::uint32_t> counters_ = std::vector<std::uint32_t>(passes::most_split_blocks);
+};
+
+}  // namespace
+
+Device emulated_gpu(const passes::Hardware& hardware) {
+  static std::map<std::pair<int, std::int64_t>, Device> installed;
+  const std::pair model{hardware.architecture, hardware.multiprocessors};
+  if (!installed.contains(model)) {
+    installed.emplace(model, backend::install_gpu(std::make_unique<EmulatedGpu>(hardware)));
+  }
+  return installed.at(model);
+}
+
+std::vector<cuda::Generated>& launched_kernels() {
+  static std::vector<cuda::Generated> kernels;
+  return kernels;
+}
+
+}  // namespace sinter::emulator

@@ -1,0 +1,103 @@
+#include "tests/emulator/launch.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <sinter/error.hpp>
+
+#include "tests/emulator/command.hpp"
+#include "tests/emulator/compile.hpp"
+#include "tests/emulator/launch_file.hpp"
+#include "tests/io/scratch_folder.hpp"
+
+namespace sinter::emulator {
+namespace {
+
+using Buffer = std::span<std::byte>;
+
+constexpr const char* runner = SINTER_EMULATOR_RUNNER;
+
+// The first number in one of the kernel's attributes.
+unsigned long attribute(const cuda::Generated& kernel, const std::string& name,
+                        unsigned if_absent) {
+  const std::size_t at = kernel.function.find(name + '(');
+  return at == std::string::npos ? if_absent
+                                 : std::stoul(kernel.function.substr(at + name.size() + 1));
+}
+
+// Refuses what the driver would.
+void check_grid(const cuda::Generated& kernel) {
+  const auto require = [&](bool holds, std::string_view rule) {
+    if (!holds)
+      throw DeviceError(fmt::format("{} cannot be launched: {}", kernel.entry_point, rule));
+  };
+  const cuda::Grid& grid = kernel.grid;
+  require(grid.blocks_x > 0 && grid.threads > 0, "the grid is empty");
+  require(grid.threads <= std::min(attribute(kernel, "__launch_bounds__", 1024), 1024UL),
+          "a block has too many threads");
+  require(grid.cluster == attribute(kernel, "__cluster_dims__", 1),
+          "the grid's clusters differ from __cluster_dims__");
+  require(grid.cluster <= 8, "a cluster has more than 8 blocks");
+  require(grid.blocks_x % grid.cluster == 0, "the grid is not a whole number of clusters");
+}
+
+// Adds the parameter's buffer to `buffers`, unless an earlier parameter has.
+ParameterRecord record_of(const Parameter& parameter, std::vector<Buffer>& buffers) {
+  const std::byte* start = parameter.buffer.data();
+  if (!start) return {parameter.value.bits, -1};
+  const std::int64_t index = std::ranges::find(buffers, start, &Buffer::data) - buffers.begin();
+  if (index == std::ssize(buffers)) buffers.push_back(parameter.buffer);
+  return {{parameter.value.bits[0] - reinterpret_cast<std::uintptr_t>(start), 0}, index};
+}
+
+// Returns the buffers in the file's order.
+std::vector<Buffer> write_launch(const std::filesystem::path& path, const cuda::Grid& grid,
+                                 std::span<const Parameter> parameters) {
+  std::vector<Buffer> buffers;
+  std::vector<ParameterRecord> records;
+  for (const Parameter& parameter : parameters) records.push_back(record_of(parameter, buffers));
+  const LaunchHeader header{grid.blocks_x, grid.blocks_y,  grid.threads,
+                            grid.cluster,  records.size(), buffers.size()};
+  std::ofstream file(path, std::ios::binary);
+  write_raw(file, &header);
+  write_raw(file, records.data(), records.size());
+  for (const Buffer buffer : buffers) {
+    const std::size_t size = buffer.size();
+    write_raw(file, &size);
+    write_raw(file, buffer.data(), size);
+  }
+  return buffers;
+}
+
+}  // namespace
+
+const std::optional<std::string>& why_unavailable() {
+  static const auto reason = []() -> std::optional<std::string> {
+    if (*runner == '\0') return "the compiler cannot link AddressSanitizer";
+    const Outcome outcome = run_command({runner});
+    if (!outcome.succeeded) return "AddressSanitizer cannot start: " + outcome.output;
+    return std::nullopt;
+  }();
+  return reason;
+}
+
+void launch(const cuda::Generated& kernel, std::span<const Parameter> parameters) {
+  check_grid(kernel);
+  const CompiledKernel compiled = compile(kernel);
+  const testing::ScratchFolder folder;
+  const std::filesystem::path path = folder / "launch";
+  const std::vector<Buffer> buffers = write_launch(path, kernel.grid, parameters);
+
+  const Outcome outcome = run_command({runner, compiled.library, path});
+  if (!outcome.succeeded) {
+    const std::string report = outcome.output.substr(0, outcome.output.find("Shadow bytes around"));
+    throw DeviceError(fmt::format("{} failed; its source is {}\n{}", kernel.entry_point,
+                                  compiled.source.string(), report));
+  }
+  std::ifstream results(path, std::ios::binary);
+  results.exceptions(std::ios::failbit);
+  for (const Buffer buffer : buffers) read_raw(results, buffer.data(), buffer.size());
+}
+
+}  // namespace sinter::emulator

@@ -1,0 +1,71 @@
+// usage: sinter_kernel_runner KERNEL.so LAUNCH_FILE
+// Runs one launch under the sanitizers. With no arguments it only shows that they can start.
+#include <fstream>
+#include <vector>
+
+#include <dlfcn.h>
+#include <sys/resource.h>
+
+#include "tests/emulator/launch_file.hpp"
+#include "tests/emulator/runner/allocation.hpp"
+#include "tests/emulator/runner/failure.hpp"
+#include "tests/emulator/runner/runtime.hpp"
+#include "tests/emulator/runner/scheduler.hpp"
+
+namespace sinter::emulator {
+namespace {
+
+constexpr std::size_t buffer_alignment = 256;
+constexpr rlimit processor_seconds = {120, 130};  // Ends a loop that never naps.
+
+using Entry = void (*)(const Slot* parameters);
+
+Entry load_kernel(const char* path) {
+  void* library = dlopen(path, RTLD_NOW);
+  void* entry = library ? dlsym(library, "emulated_entry") : nullptr;
+  if (!entry) fail(dlerror());
+  return reinterpret_cast<Entry>(entry);
+}
+
+Allocation read_buffer(std::istream& file) {
+  std::size_t size = 0;
+  read_raw(file, &size);
+  Allocation buffer(size, buffer_alignment);
+  read_raw(file, buffer.bytes().data(), size);
+  return buffer;
+}
+
+Slot relocate(const ParameterRecord& record, const std::vector<Allocation>& buffers) {
+  if (record.buffer < 0) return {{record.bits[0], record.bits[1]}};
+  const std::byte* start = buffers.at(std::size_t(record.buffer)).bytes().data();
+  return {{reinterpret_cast<std::uintptr_t>(start) + record.bits[0], 0}};
+}
+
+void run(Entry kernel, const char* launch_path) {
+  std::ifstream in(launch_path, std::ios::binary);
+  in.exceptions(std::ios::failbit);
+  LaunchHeader header{};
+  read_raw(in, &header);
+  std::vector<ParameterRecord> records(header.parameters);
+  read_raw(in, records.data(), records.size());
+  std::vector<Allocation> buffers;
+  while (buffers.size() < header.buffers) buffers.push_back(read_buffer(in));
+  std::vector<Slot> parameters;
+  parameters.reserve(records.size());
+  for (const ParameterRecord& record : records) parameters.push_back(relocate(record, buffers));
+
+  run_grid(header, [&] { kernel(parameters.data()); });
+
+  std::ofstream out(launch_path, std::ios::binary);
+  for (const Allocation& buffer : buffers)
+    write_raw(out, buffer.bytes().data(), buffer.bytes().size());
+}
+
+}  // namespace
+}  // namespace sinter::emulator
+
+int main(int argc, char** argv) {
+  using namespace sinter::emulator;
+  setrlimit(RLIMIT_CPU, &processor_seconds);
+  if (argc == 3) run(load_kernel(argv[1]), argv[2]);
+}
