@@ -91,11 +91,12 @@ void run_cluster(Cluster cluster, unsigned number) {
     take_turns(cluster.blocks.size(), number % 2 == 1, [&](unsigned rank) {
       return run_block(cluster.blocks[rank], number * position.cluster_size + rank);
     });
-    if (cluster.live == 0) return;
+    if (cluster.live == 0) break;
     bool any_napped = false;
     for (Block& block : cluster.blocks) any_napped |= wake_all(block, State::napping);
     if (!any_napped) report_deadlock(cluster);
   }
+  running = {};
 }
 
 }  // namespace
@@ -110,6 +111,7 @@ void run_grid(const LaunchHeader& grid, const std::function<void()>& kernel) {
   for (unsigned number = 0; number < grid.blocks_x * grid.blocks_y / grid.cluster; ++number) {
     run_cluster(make_cluster(grid, fibers), number);
   }
+  thread_body = nullptr;
 }
 
 }  // namespace sinter::emulator
