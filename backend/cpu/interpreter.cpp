@@ -1,9 +1,13 @@
 #include "backend/cpu/interpreter.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <omp.h>
 
+#include "backend/cpu/job.hpp"
+#include "backend/cpu/look_ahead.hpp"
+#include "backend/cpu/streaming.hpp"
 #include "backend/cpu/tile_access.hpp"
 #include "backend/cpu/tile_program.hpp"
 
@@ -13,9 +17,7 @@ namespace {
 using graph::ceil_div;
 using passes::CpuSchedule;
 using passes::Instruction;
-using passes::Kernel;
 using passes::Level;
-using passes::Ref;
 using passes::Table;
 using Kind = Instruction::Kind;
 
@@ -27,11 +29,10 @@ class Scratch {
   struct alignas(64) Line {
     std::array<std::byte, 64> bytes;
   };
-  static std::int64_t rounded(std::int64_t bytes) { return ceil_div(bytes, 64) * 64; }
 
   explicit Scratch(std::int64_t bytes)
       : lines_(
-            std::make_unique_for_overwrite<Line[]>(static_cast<std::size_t>(rounded(bytes) / 64))) {
+            std::make_unique_for_overwrite<Line[]>(static_cast<std::size_t>(ceil_div(bytes, 64)))) {
   }
   std::byte* at(std::int64_t offset) const {
     return reinterpret_cast<std::byte*>(lines_.get()) + offset;
@@ -41,57 +42,15 @@ class Scratch {
   std::unique_ptr<Line[]> lines_;
 };
 
-// What all the threads of one launch share.
-struct Job {
-  Job(const Kernel& code, const TileProgram& compiled, const CpuSchedule& chosen,
-      const backend::Bindings& memory)
-      : kernel(code),
-        program(compiled),
-        schedule(chosen),
-        checks(memory.checks),
-        row_length(code.row_length()) {
-    std::int64_t widest = 1;
-    for (const Instruction& instruction : kernel.code) {
-      widest = std::max(widest, itemsize(instruction.dtype));
-      if (instruction.kind == Kind::store && !instruction.is_plain_access()) scatters = true;
-      accesses.add(instruction.has_address() ? TileAccess(kernel, instruction, schedule.by_column)
-                                             : TileAccess());
-      arrays.add(instruction.accesses_memory()
-                     ? memory.at(instruction.array, instruction.address.offset)
-                     : nullptr);
-    }
-    // The extra line keeps registers from falling into the same cache sets.
-    register_bytes = Scratch::rounded(schedule.tile_rows * schedule.tile_length * widest) + 64;
-    state_bytes = Scratch::rounded(schedule.tile_rows * passes::state_bytes);
-  }
-
-  std::int64_t all_states_bytes() const {
-    return state_bytes * static_cast<std::int64_t>(program.states);
-  }
-  std::byte* states_of(const TileOp& op, std::byte* all) const {
-    return all + state_bytes * static_cast<std::int64_t>(op.state);
-  }
-
-  const Kernel& kernel;
-  const TileProgram& program;
-  const CpuSchedule& schedule;
-  const backend::BoundsChecks& checks;
-  std::int64_t row_length;
-  bool scatters = false;  // Two tiles may then write to one element.
-  Table<Ref, TileAccess> accesses;
-  Table<Ref, std::byte*> arrays;
-  std::int64_t register_bytes = 0;
-  std::int64_t state_bytes = 0;  // For one reduction over one tile's rows.
-};
-
-// One thread's registers, and the running of tiles in them.
-class Worker {
+// One thread's registers, and the running of tiles in them. Two never share a cache line.
+class alignas(64) Worker {
  public:
   explicit Worker(const Job& job)
       : job_(job),
         registers_(job.register_bytes * static_cast<std::int64_t>(job.program.registers)),
         states_(job.all_states_bytes()),
-        values_(job.program.variables) {
+        values_(job.program.variables),
+        look_ahead_(job) {
     const std::int64_t capacity = job.schedule.tile_rows * job.schedule.tile_length;
     for (const TileOp& op : job.program.sections[0].ops) {
       run(op, {});
@@ -101,7 +60,16 @@ class Worker {
   }
 
   void run_rows(Span rows) {
-    for (const TileSection& section : job_.program.sections | std::views::drop(1)) {
+    const auto sections = std::span(job_.program.sections).subspan(1);
+    if (has_patches(job_.kernel, job_.schedule)) {
+      return run_along(sections[0], rows, {0, job_.row_length});
+    }
+    if (job_.schedule.hold_rows) {
+      const std::int64_t next = rows.first + rows.count;
+      look_ahead_.plan(sections,
+                       {{next, std::min(rows.count, job_.rows - next)}, {0, job_.row_length}});
+    }
+    for (const TileSection& section : sections) {
       if (section.level == Level::row) {
         run(section, {rows, {}});
       } else {
@@ -146,7 +114,6 @@ class Worker {
 
   void sweep(const TileSection& section, Span rows, Span elements, std::byte* states) {
     const CpuSchedule& schedule = job_.schedule;
-    const std::int64_t end = elements.first + elements.count;
     for_each_reduction(section, [&](const TileOp& op) {
       op.reducer.clear(job_.states_of(op, states), rows.count);
     });
@@ -161,8 +128,18 @@ class Worker {
       values_[op.result] = home(op);
     }
     running_states_ = states;
-    for (std::int64_t first = elements.first; first < end; first += schedule.tile_length) {
-      run(section, {rows, {first, std::min(schedule.tile_length, end - first)}});
+    run_along(section, rows, elements);
+  }
+
+  void run_along(const TileSection& section, Span rows, Span elements) {
+    const std::int64_t length = job_.schedule.tile_length;
+    const std::int64_t end = elements.first + elements.count;
+    const auto tile_from = [&](std::int64_t first) {
+      return Tile{rows, {first, std::min(length, end - first)}};
+    };
+    for (std::int64_t first = elements.first; first < end; first += length) {
+      if (!job_.schedule.hold_rows) look_ahead_.plan({&section, 1}, tile_from(first + length));
+      run(section, tile_from(first));
     }
   }
 
@@ -190,6 +167,7 @@ class Worker {
         static_cast<const std::uint8_t*>(instruction.guard ? inputs[op.inputs.size() - 1]
                                                            : nullptr)};
     values_[op.result] = home(op);
+    look_ahead_.before(op, how, tile.size());
 
     switch (instruction.kind) {
       case Kind::parameter:
@@ -198,9 +176,9 @@ class Worker {
       case Kind::coordinate:
         access.write_offsets(home(op), instruction.address.offset, tile);
         break;
-      case Kind::apply: op.loop(home(op), inputs, tile.size()); break;
+      case Kind::apply: look_ahead_.apply(op, home(op), inputs, tile.size()); break;
       case Kind::load:
-        if (!instruction.is_plain_access()) {
+        if (!how.is_regular(tile.size())) {
           access.gather(home(op), array, how, tile);
         } else if (const auto start = access.dense_start(tile)) {
           values_[op.result] = array + *start * itemsize(instruction.dtype);
@@ -219,7 +197,9 @@ class Worker {
                         job_.schedule.by_column);
         break;
       case Kind::store:
-        if (instruction.is_plain_access()) {
+        if (job_.policies[op.instruction] == CachePolicy::stream) {
+          access.stream(array, values_[op.inputs[0]], tile);
+        } else if (instruction.is_plain_access()) {
           access.store(array, values_[op.inputs[0]], tile);
         } else if (instruction.op == graph::Op::copy) {
           access.scatter(array, values_[op.inputs[0]], how, nullptr, tile);
@@ -257,11 +237,12 @@ class Worker {
   Scratch states_;
   std::byte* running_states_ = nullptr;
   Table<Variable, const std::byte*> values_;  // A dense load points into its array.
+  LookAhead look_ahead_;
 };
 
 void run(const Job& job) {
   const CpuSchedule& schedule = job.schedule;
-  const std::int64_t rows = job.kernel.rows();
+  const std::int64_t rows = job.rows;
   const std::int64_t blocks = ceil_div(rows, schedule.tile_rows);
   const std::int64_t tasks = blocks * schedule.splits;
   const std::int64_t work =
@@ -278,9 +259,13 @@ void run(const Job& job) {
     return Span{first, std::min(schedule.tile_rows, rows - first)};
   };
   const auto in_parallel = [&](std::int64_t count, auto&& body) {
-#pragma omp parallel for num_threads(threads) schedule(static) if (threads > 1)
-    for (std::int64_t i = 0; i < count; ++i)
-      body(workers[static_cast<std::size_t>(omp_get_thread_num())], i);
+#pragma omp parallel num_threads(threads) if (threads > 1)
+    {
+      Worker& worker = workers[static_cast<std::size_t>(omp_get_thread_num())];
+#pragma omp for schedule(static) nowait
+      for (std::int64_t i = 0; i < count; ++i) body(worker, i);
+      finish_streaming();
+    }
   };
 
   if (schedule.splits == 1) {

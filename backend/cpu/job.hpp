@@ -1,0 +1,68 @@
+// One launch of a kernel, bound to its memory.
+#pragma once
+
+#include <algorithm>
+
+#include "backend/cpu/cache_policy.hpp"
+#include "backend/cpu/tile_access.hpp"
+#include "backend/cpu/tile_program.hpp"
+
+namespace sinter::cpu {
+
+/// `bytes`, rounded up to whole cache lines.
+inline std::int64_t in_cache_lines(std::int64_t bytes) { return graph::ceil_div(bytes, 64) * 64; }
+
+/// What all the threads of one launch share.
+struct Job {
+  using Ref = passes::Ref;
+  using Kind = passes::Instruction::Kind;
+
+  Job(const passes::Kernel& code, const TileProgram& compiled, const passes::CpuSchedule& chosen,
+      const backend::Bindings& memory)
+      : kernel(code),
+        program(compiled),
+        schedule(chosen),
+        checks(memory.checks),
+        row_length(has_patches(code, chosen) ? code.extents.back() : code.row_length()),
+        rows(code.rows() * code.row_length() / row_length) {
+    std::int64_t widest = 1;
+    for (const passes::Instruction& instruction : kernel.code) {
+      widest = std::max(widest, itemsize(instruction.dtype));
+      if (instruction.kind == Kind::store && !instruction.is_plain_access()) scatters = true;
+      const Ref ref = accesses.add(
+          instruction.has_address() ? TileAccess(kernel, instruction, schedule) : TileAccess());
+      arrays.add(instruction.accesses_memory()
+                     ? memory.at(instruction.array, instruction.address.offset)
+                     : nullptr);
+      policies.add(cache_policy(kernel, instruction, accesses[ref], memory));
+    }
+    // The extra line keeps registers from falling into the same cache sets.
+    register_bytes = in_cache_lines(schedule.tile_rows * schedule.tile_length * widest) + 64;
+    state_bytes = in_cache_lines(schedule.tile_rows * passes::state_bytes);
+  }
+
+  /// The room for every running state of one tile.
+  std::int64_t all_states_bytes() const {
+    return state_bytes * static_cast<std::int64_t>(program.states);
+  }
+
+  /// Where an op's states lie among `all`.
+  std::byte* states_of(const TileOp& op, std::byte* all) const {
+    return all + state_bytes * static_cast<std::int64_t>(op.state);
+  }
+
+  const passes::Kernel& kernel;
+  const TileProgram& program;
+  const passes::CpuSchedule& schedule;
+  const backend::BoundsChecks& checks;
+  std::int64_t row_length;
+  std::int64_t rows;
+  bool scatters = false;  ///< Two tiles may then write to one element.
+  passes::Table<Ref, TileAccess> accesses;
+  passes::Table<Ref, std::byte*> arrays;
+  passes::Table<Ref, CachePolicy> policies;
+  std::int64_t register_bytes = 0;
+  std::int64_t state_bytes = 0;  ///< For one reduction over one tile's rows.
+};
+
+}  // namespace sinter::cpu
