@@ -1,4 +1,16 @@
 find_package(benchmark REQUIRED)
 
+add_library(sinter_bench_support STATIC check.cpp hardware.cpp input.cpp)
+target_link_libraries(sinter_bench_support PUBLIC sinter OpenMP::OpenMP_CXX)
+if(SINTER_HAS_CUDA)
+  # The runtime is linked statically and opens the driver on first use, so none is needed to start.
+  target_sources(sinter_bench_support PRIVATE gpu_probes.cu)
+  target_compile_definitions(sinter_bench_support PRIVATE SINTER_HAS_CUDA)
+  get_target_property(architectures sinter CUDA_ARCHITECTURES)
+  set_target_properties(sinter_bench_support PROPERTIES
+                        CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 17)
+endif()
+
 add_executable(sinter_bench main.cpp workloads.cpp)
-target_link_libraries(sinter_bench PRIVATE sinter benchmark::benchmark)
+target_link_libraries(sinter_bench PRIVATE sinter_bench_support benchmark::benchmark)
+target_compile_definitions(sinter_bench PRIVATE SINTER_VERSION="${PROJECT_VERSION}")

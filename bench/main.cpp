@@ -1,12 +1,14 @@
 // Times each workload fused and unfused on the default device. A time is wall clock for building
 // the expression and evaluating it, over back-to-back calls that end in one synchronisation.
 #include <algorithm>
-#include <cmath>
 #include <iostream>
-#include <random>
+#include <string>
 
 #include <benchmark/benchmark.h>
 
+#include <sinter/inspect.hpp>
+
+#include "hardware.hpp"
 #include "workloads.hpp"
 
 namespace sn = sinter;
@@ -14,88 +16,84 @@ namespace sn = sinter;
 namespace bench {
 namespace {
 
-using Host = std::vector<std::vector<float>>;
-
-struct Inputs {
-  std::string workload;
-  Host host;
-  Arrays arrays;
+// A workload with its options, checked and ready to time.
+struct Trial {
+  std::string name;
+  Problem problem;
+  std::vector<sn::Step> steps;
+  std::string failure;
 };
 
-// Uniform in [0.5, 1.5). Only the latest workload's are kept, to bound memory.
-const Inputs& inputs_for(const Workload& workload) {
-  static Inputs latest;
-  if (latest.workload == workload.name) return latest;
-  latest = {workload.name, {}, {}};
-  sn::Shape shape = workload.shape;
-  if (sn::default_device().is_cpu()) shape[0] /= 4;
-  std::mt19937 random(1);
-  for (int i = 0; i < workload.inputs; ++i) {
-    auto& values = latest.host.emplace_back(static_cast<std::size_t>(sn::zeros(shape).size()));
-    for (float& value : values) value = 0.5F + static_cast<float>(random() >> 9) * 0x1p-23F;
-    latest.arrays.push_back(sn::from_host(values, shape));
-  }
-  return latest;
-}
+bool any_failed = false;
 
-Rows row_of(const Host& arrays, std::size_t row, std::size_t rows) {
-  Rows picked;
-  for (const std::vector<float>& values : arrays) {
-    const std::size_t length = values.size() / rows;
-    picked.emplace_back(values.data() + row * length, values.data() + (row + 1) * length);
-  }
-  return picked;
-}
-
-// Checks a thousand rows from first to last.
-bool agrees_with_reference(const Workload& workload, const Inputs& inputs,
-                           const sn::Options& options) {
-  const Arrays results = workload.build(inputs.arrays);
+// The check also compiles the kernels, which keeps that out of the timing.
+void check_results(const Problem& problem, const sn::Options& options) {
+  const Arrays results = problem.build(problem.inputs);
   sn::eval(results, options);
-  Host outputs;
-  for (const sn::Array& result : results) outputs.push_back(result.to_vector<float>());
-  const auto rows = static_cast<std::size_t>(inputs.arrays[0].shape(0));
-  for (std::size_t probe = 0; probe <= 1000; ++probe) {
-    const std::size_t row = (rows - 1) * probe / 1000;
-    const Rows wanted = workload.reference(row_of(inputs.host, row, rows));
-    const auto close = [](const std::vector<double>& a, const std::vector<double>& b) {
-      const double tolerance = 1e-5 / static_cast<double>(a.size());
-      return std::ranges::equal(a, b,
-                                [&](double x, double y) { return std::abs(x - y) <= tolerance; });
-    };
-    if (!std::ranges::equal(row_of(outputs, row, rows), wanted, close)) return false;
-  }
-  return true;
+  for (std::size_t i = 0; i < problem.references.size(); ++i)
+    check(results.at(i), problem.references[i], problem.tolerance);
 }
 
-void measure(benchmark::State& state, const Workload& workload, const sn::Options& options) {
-  const Inputs& inputs = inputs_for(workload);
-  const sn::Plan plan = sn::plan(workload.build(inputs.arrays), options);
+void prepare(Trial& trial, const Workload& workload) {
+  // Each form has its own inputs, so that the other's results, left in memory, cannot pass for its.
+  InputSource source(workload.options.fuse ? 1 : 2);
+  trial.problem = workload.set_up(source);
+  check_results(trial.problem, workload.options);
+  trial.steps = sn::plan(trial.problem.build(trial.problem.inputs), workload.options).steps();
+}
+
+void measure(benchmark::State& state, const Problem& problem, const sn::Options& options) {
+  sn::synchronize();
   for (auto left = state.max_iterations; [[maybe_unused]] auto iteration : state) {
-    sn::eval(workload.build(inputs.arrays), options);
+    sn::eval(problem.build(problem.timed_inputs), options);
     if (--left == 0) sn::synchronize();
   }
-  double bytes = 0;
-  for (const sn::Step& step : plan.steps())
-    bytes += static_cast<double>(step.bytes_read + step.bytes_written);
-  state.counters["kernels"] = static_cast<double>(plan.steps().size());
-  state.counters["GB"] = {bytes / 1e9, benchmark::Counter::kIsIterationInvariantRate};
 }
 
-bool any_wrong = false;
+void describe(benchmark::State& state, const Trial& trial) {
+  double moved = 0;
+  for (const sn::Step& step : trial.steps)
+    moved += static_cast<double>(step.bytes_read + step.bytes_written);
+  double elements = 0;
+  for (const sn::Array& input : trial.problem.inputs) elements += static_cast<double>(input.size());
+  state.counters["kernels"] = static_cast<double>(trial.steps.size());
+  state.counters["GB"] = {moved / 1e9, benchmark::Counter::kIsIterationInvariantRate};
+  state.counters["elements"] = elements;
+  if (std::ranges::count(trial.steps, sn::StepKind::dnn, &sn::Step::kind) > 0)
+    state.SetLabel("cuDNN");
+}
 
-void add(const Workload& workload, bool fuse) {
-  const auto run = [workload, options = sn::Options{.fuse = fuse},
-                    checked = false](benchmark::State& state) mutable {
-    // The check also compiles the kernels, which keeps that out of the timing.
-    checked = checked || agrees_with_reference(workload, inputs_for(workload), options);
-    any_wrong = any_wrong || !checked;
-    if (!checked) return state.SkipWithError("the result is wrong");
-    measure(state, workload, options);
-  };
-  benchmark::RegisterBenchmark((workload.name + (fuse ? "/fused" : "/unfused")).c_str(), run)
+void run(benchmark::State& state, const Workload& workload) {
+  static Trial latest;  // Only one is kept, to bound memory.
+  try {
+    if (latest.name != workload.name) {
+      latest = {workload.name, {}, {}, {}};
+      prepare(latest, workload);
+    }
+    if (latest.failure.empty()) measure(state, latest.problem, workload.options);
+  } catch (const std::exception& error) {
+    latest.failure = error.what();
+  }
+  if (latest.failure.empty()) return describe(state, latest);
+  any_failed = true;
+  state.SkipWithError(latest.failure.c_str());
+}
+
+void add(Workload workload, bool fuse) {
+  workload.name += fuse ? "/fused" : "/unfused";
+  workload.options.fuse = fuse;
+  benchmark::RegisterBenchmark(workload.name.c_str(), run, workload)
       ->UseRealTime()
       ->Unit(benchmark::kMicrosecond);
+}
+
+void add_context(sn::Device device) {
+  benchmark::AddCustomContext("sinter", SINTER_VERSION);
+  benchmark::AddCustomContext("device", sn::to_string(device));
+  benchmark::AddCustomContext("device_name", sn::device_name(device));
+  benchmark::AddCustomContext("copy_gb_per_s", std::to_string(copy_rate(device) / 1e9));
+  if (const auto seconds = bare_launch_seconds(device))
+    benchmark::AddCustomContext("bare_launch_us", std::to_string(*seconds * 1e6));
 }
 
 }  // namespace
@@ -104,13 +102,13 @@ void add(const Workload& workload, bool fuse) {
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  benchmark::AddCustomContext("device", sn::device_name(sn::default_device()));
+  bench::add_context(sn::default_device());
   for (const bench::Workload& workload : bench::workloads()) {
     bench::add(workload, true);
     bench::add(workload, false);
   }
   benchmark::RunSpecifiedBenchmarks();
-  return bench::any_wrong ? 1 : 0;
+  return bench::any_failed ? 1 : 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,28 +1,35 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include <sinter/sinter.hpp>
+#include <sinter/eval.hpp>
+
+#include "check.hpp"
+#include "input.hpp"
 
 namespace bench {
 
 using Arrays = std::vector<sinter::Array>;
 
-/// The same row of each of several arrays.
-using Rows = std::vector<std::vector<double>>;
-
-/// A computation on float32 arrays of one shape, whose rows are independent.
-struct Workload {
-  std::string name;
-  int inputs;
-  sinter::Shape shape;  ///< On a GPU; the CPU takes a quarter of the first axis.
+/// A computation, with its inputs on the default device and the results that it should give.
+struct Problem {
+  Arrays inputs;
   std::function<Arrays(const Arrays&)> build;
-  std::function<Rows(const Rows&)> reference;  ///< One row of each result, by plain loops.
+  std::vector<Reference> references;  ///< One for each result.
+  Tolerance tolerance;
+  Arrays timed_inputs = inputs;  ///< They differ where the usual inputs would hide a fault.
 };
 
+/// A row of the scoreboard.
+struct Workload {
+  std::string name;
+  std::function<Problem(InputSource&)> set_up;
+  sinter::Options options = {};
+};
+
+/// Every workload, at the size for the default device. peers/workloads.py has the same sizes.
 std::vector<Workload> workloads();
 
 }  // namespace bench
