@@ -14,3 +14,6 @@ endif()
 add_executable(sinter_bench main.cpp workloads.cpp)
 target_link_libraries(sinter_bench PRIVATE sinter_bench_support benchmark::benchmark)
 target_compile_definitions(sinter_bench PRIVATE SINTER_VERSION="${PROJECT_VERSION}")
+
+add_executable(sinter_sweep sweep.cpp sweep_case.cpp sweep_report.cpp)
+target_link_libraries(sinter_sweep PRIVATE sinter_bench_support)
