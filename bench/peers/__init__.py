@@ -1,0 +1,1 @@
+"""The benchmark's workloads in other array libraries."""

@@ -1,0 +1,114 @@
+"""The workloads in PyTorch, eager or under `torch.compile`."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from .formulas import EPS, Array, Formulas, Results
+from .gpu_lock import GpuLock
+from .peer import Peer
+
+
+class TorchFormulas(Formulas):
+    """Uses PyTorch's own operation wherever it has one."""
+
+    def softmax(self, x: Array) -> Results:
+        return (torch.softmax(x, -1),)
+
+    def add_layer_norm(self, x: Array, r: Array, gamma: Array, beta: Array) -> Results:
+        h = x + r
+        return h, functional.layer_norm(h, gamma.shape, gamma, beta, EPS)
+
+    def cross_entropy(self, logits: Array, labels: Array) -> Results:
+        return (functional.cross_entropy(logits, labels),)
+
+    def standardize(self, x: Array) -> Results:
+        variance, mean = torch.var_mean(x, 0, correction=0)
+        return (self._standardized(x, mean, variance),)
+
+    def stats(self, x: Array) -> Results:
+        variance, mean = torch.var_mean(x, correction=0)
+        least, greatest = torch.aminmax(x)
+        return mean, variance, least, greatest
+
+    def bn_add_relu(self, x: Array, r: Array, gamma: Array, beta: Array) -> Results:
+        y = functional.batch_norm(x, None, None, gamma, beta, training=True, eps=EPS)
+        return (torch.relu(y + r),)
+
+    def linear_gelu(self, x: Array, w: Array, b: Array) -> Results:
+        return (functional.gelu(torch.addmm(b, x, w), approximate="tanh"),)
+
+    def adam_many(self, *sets: Array) -> Results:
+        """With the operations on lists that `torch.optim` uses."""
+        parameters, gradients, m, v = (sets[i::4] for i in range(4))
+        first = torch._foreach_lerp(m, gradients, 0.1)
+        second = torch._foreach_addcmul(torch._foreach_mul(v, 0.999), gradients, gradients, 0.001)
+        divisors = torch._foreach_add(torch._foreach_sqrt(torch._foreach_div(second, 0.001)), 1e-8)
+        updated = torch._foreach_addcdiv(parameters, first, divisors, -1e-3 / 0.1)
+        return [result for one in zip(updated, first, second, strict=True) for result in one]
+
+    def _with_interior(self, u: Array, interior: Array) -> Array:
+        result = u.clone()
+        result[1:-1, 1:-1] = interior
+        return result
+
+
+class EagerTorchPeer(Peer):
+    """PyTorch without its compiler, on "cuda" or "cpu"."""
+
+    def __init__(self, device: str, lock: GpuLock) -> None:
+        super().__init__(TorchFormulas(torch, torch.erf), f"PyTorch {torch.__version__}", lock)
+        self._device = device
+        torch.set_grad_enabled(False)
+
+    def _free_memory(self) -> None:
+        torch.cuda.empty_cache()
+
+    def _upload(self, values: NDArray[Any], dtype: str) -> Array:
+        return torch.from_numpy(values).to(getattr(torch, dtype)).to(self._device)
+
+    def _as_input(self, array: Array) -> Array:
+        return array.clone()  # Not a view, which the compiler would have to guard.
+
+    def _download(self, array: Array) -> NDArray[np.float64]:
+        return np.asarray(array.cpu().double().numpy(), np.float64)
+
+    def _wait(self, results: Results) -> None:
+        if self._device == "cuda":
+            torch.cuda.synchronize()
+
+
+class CompiledTorchPeer(EagerTorchPeer):
+    """PyTorch under `torch.compile` in the given mode."""
+
+    def __init__(self, device: str, lock: GpuLock, mode: str) -> None:
+        from torch._inductor.runtime.benchmarking import benchmarker
+
+        super().__init__(device, lock)
+        self._mode = mode
+        # Inductor times every candidate kernel through this. Locking only that lets many
+        # processes compile at once.
+        time_candidate = benchmarker.benchmark_gpu
+
+        def time_candidate_alone(*arguments: Any, **options: Any) -> Any:
+            with lock.exclusive():
+                return time_candidate(*arguments, **options)
+
+        benchmarker.benchmark_gpu = time_candidate_alone
+
+    def _compiled(self, formula: Callable[..., Results]) -> Callable[..., Results]:
+        return cast(Callable[..., Results], torch.compile(formula, mode=self._mode, dynamic=False))
+
+    def _compiling(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def _as_input(self, array: Array) -> Array:
+        tensor = super()._as_input(array)
+        # Without this, a CUDA graph would first copy each input to a buffer of its own.
+        torch._dynamo.mark_static_address(tensor)
+        return tensor

@@ -1,0 +1,90 @@
+"""The inputs of each workload, at the sizes of bench/workloads.cpp."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MEBI = 1 << 20
+
+# Long inputs repeat, so that they are quick to make. A prime keeps their rows distinct.
+PERIOD = 1_000_003
+
+
+@dataclass(frozen=True)
+class Input:
+    """Numbers that are uniform in [low, low + width)."""
+
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+    low: float = 0.5
+    width: float = 1
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    def period(self, seed: int) -> NDArray[Any]:
+        """The elements up to where they repeat, with no more bits than the dtype holds."""
+        levels = 1 << (7 if self.dtype == "bfloat16" else 23)
+        steps = np.random.default_rng(seed).integers(levels, size=min(self.size, PERIOD))
+        values = self.low + self.width / levels * steps
+        return values.astype("float32" if self.dtype == "bfloat16" else self.dtype)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A row of the scoreboard. Its name is also that of its method in `Formulas`."""
+
+    name: str
+    inputs: list[Input]
+    tolerance: float = 1e-4  # On the norm of the error over the norm of the reference.
+    checked_inputs: list[Input] | None = None  # For when the timed ones would hide a fault.
+
+
+def _linear_gelu(rows: int) -> Workload:
+    x, w, b = (Input(shape, "bfloat16") for shape in [(rows, 1024), (1024, 4096), (4096,)])
+    # The usual weights give products near 1024, where GELU does nothing and the bias rounds away.
+    return Workload("linear_gelu", [x, w, b], 2e-2, [x, replace(w, low=-0.0625, width=0.125), b])
+
+
+def workloads(device: str) -> dict[str, Workload]:
+    """Every workload by name, at the size for "cuda" or "cpu"."""
+
+    def sized(on_gpu: int, on_cpu: int) -> int:
+        return on_gpu if device == "cuda" else on_cpu
+
+    large = Input((sized(64 * MEBI, 16 * MEBI),))
+    square = Input((sized(8192, 4096),) * 2)
+    tall = Input((sized(262144, 65536), 256))
+    activations = Input((sized(32768, 4096), 4096), "bfloat16")
+    logits = Input((sized(4096, 256), 50257))
+    labels = Input(logits.shape[:1], "int64", low=0, width=logits.shape[1])
+    images = Input((sized(256, 64), 64, 56, 56))
+    listed = [
+        Workload("chain", [large] * 3),
+        Workload("black_scholes", [large] * 3),
+        Workload("adam", [large] * 4),
+        Workload("transpose_add", [square] * 2),
+        Workload("jacobi", [square]),
+        Workload("softmax", [Input((sized(16384, 4096), 4096))]),
+        Workload("softmax_short", [Input((sized(4 * MEBI, MEBI), 10))]),
+        Workload("softmax_long", [Input((sized(1024, 128), 131072))]),
+        Workload("add_layer_norm", [activations] * 2 + [Input((4096,), "bfloat16")] * 2, 2e-2),
+        Workload("cross_entropy", [logits, labels], 1e-5),
+        Workload("standardize", [tall]),
+        Workload("stats", [Input((sized(128 * MEBI, 16 * MEBI),))], 1e-3),
+        Workload("scan", [large]),
+        Workload("paths", [tall]),
+        Workload("kmeans_assign", [Input((sized(MEBI, 16384), 16)), Input((64, 16))]),
+        Workload("nbody", [Input((sized(16384, 2048), 3))]),
+        Workload("bn_add_relu", [images] * 2 + [Input((64,))] * 2),
+        _linear_gelu(sized(16384, 256)),
+        Workload("small_gemm", [Input((sized(MEBI // 2, MEBI // 16), 8, 8), "float64")] * 2, 1e-12),
+        Workload("adam_many", [Input((4096 * (1 + i % 4),)) for i in range(64) for _ in range(4)]),
+        Workload("tiny", [Input((1024,))] * 3),
+    ]
+    return {workload.name: workload for workload in listed}
