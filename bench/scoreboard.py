@@ -1,0 +1,119 @@
+"""Times the workloads in Sinter and in its peers on one device, and prints the table.
+
+The peers are PyTorch (eager, compile, and autotune for max-autotune), JAX, and CuPy or, on the CPU,
+NumPy, as installed for the Python that runs this.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from peers.catalogue import PEERS
+from peers.gpu_lock import GpuLock
+from peers.workloads import workloads
+from scoring.board import Board
+from scoring.peer_columns import PeerColumns
+from scoring.sinter_columns import COLUMNS, CUDNN_ROW, SinterBench, workload_of
+from scoring.table import render
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+WARMING_PROCESSES = 4
+
+
+def names_among(choices: list[str]) -> Callable[[str], list[str]]:
+    """A parser of some of the choices, with commas between."""
+
+    def parse(text: str) -> list[str]:
+        names = set(text.split(",")) - {"none"}
+        if unknown := names - set(choices):
+            raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not among {','.join(choices)}")
+        return [choice for choice in choices if choice in names]
+
+    return parse
+
+
+def parse_options() -> argparse.Namespace:
+    """The command line, with every default filled in."""
+    has_gpu = shutil.which("nvidia-smi") and os.environ.get("SINTER_DEVICE") != "cpu"
+    names = list(workloads("cpu"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--workloads", type=names_among(names), default=names, help="with commas between")
+    add("--peers", type=names_among(list(PEERS)), help=f"of {','.join(PEERS)}, or none")
+    add("--device", choices=["cuda", "cpu"], default="cuda" if has_gpu else "cpu")
+    add("--sinter-bench", type=Path, default=BUILD / "release/bench/sinter_bench", metavar="PATH")
+    add("--json", type=Path, default=BUILD / "scoreboard.json", help="a log is written beside it")
+    add("--timeout", type=float, default=300, help="seconds for all compiling, or for one timing")
+    options = parser.parse_args()
+    if not options.workloads:
+        parser.error("--workloads names none")
+    if not (options.sinter_bench.is_file() and os.access(options.sinter_bench, os.X_OK)):
+        parser.error(f"{options.sinter_bench} is not a program; run ./dev scoreboard to build it")
+    if options.peers is None:
+        options.peers = [name for name, kind in PEERS.items() if options.device in kind.devices]
+    return options
+
+
+def run_together(jobs: list[Callable[[], None]]) -> None:
+    """Runs each job in a thread of its own, and waits for all."""
+    # Not in a `with`, which would wait for the jobs even after Ctrl-C.
+    threads = ThreadPoolExecutor(len(jobs) or 1)
+    for job in [threads.submit(job) for job in jobs]:
+        job.result()
+
+
+def fill(board: Board, options: argparse.Namespace, lock: GpuLock) -> None:
+    """Compiles everything at once, then times one thing at a time."""
+    log = options.json.with_suffix(".log")
+    log.write_text("")
+    known = workloads(options.device)
+    kinds = [PEERS[name] for name in options.peers]
+    sinter = SinterBench(options.sinter_bench.resolve(), options.device, log)
+    chosen = [known[name] for name in options.workloads]
+    peers = PeerColumns(board, chosen, options.device, lock, log)
+
+    def warm_sinter(rows: list[str]) -> None:
+        with lock.shared():
+            sinter.warm(rows, options.timeout)
+        board.say(f"Sinter compiled {', '.join(rows)}")
+
+    try:
+        with board.phase("compiling"):
+            jobs = peers.compile_jobs(kinds, time.monotonic() + options.timeout)
+            if options.device == "cuda":
+                shares = (list(board.cells)[i::WARMING_PROCESSES] for i in range(WARMING_PROCESSES))
+                jobs += [partial(warm_sinter, rows) for rows in shares if rows]
+            run_together(jobs)
+        with board.phase("timing Sinter"):
+            sinter.measure(board, known, options.timeout)
+        with board.phase("timing the peers"):
+            peers.measure(kinds, options.timeout)
+    finally:
+        peers.stop()
+
+
+def main() -> int:
+    """Fails only if one of Sinter's own results is wrong or absent."""
+    options = parse_options()
+    rows = list(options.workloads)
+    if workload_of(CUDNN_ROW) in rows:
+        rows.insert(rows.index(workload_of(CUDNN_ROW)) + 1, CUDNN_ROW)
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    board = Board(rows, options.json)
+    with tempfile.TemporaryDirectory() as folder:
+        fill(board, options, GpuLock(Path(folder) / "gpu.lock"))
+    print(render(board, options.peers))
+    print(f"Saved in {options.json}, with messages in {options.json.with_suffix('.log')}")
+    statuses = {cells[column].status for cells in board.cells.values() for column in COLUMNS}
+    return 0 if statuses <= {"ok", "missing"} else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,65 @@
+"""Lays the board out as a Markdown table with notes."""
+
+import statistics
+
+from .board import Board
+from .sinter_columns import COLUMNS, workload_of
+
+
+def _markdown(rows: list[list[str]]) -> list[str]:
+    widths = [max(len(text) for text in column) for column in zip(*rows, strict=True)]
+
+    def line(row: list[str]) -> str:
+        numbers = (text.rjust(width) for text, width in zip(row[1:], widths[1:], strict=True))
+        return f"| {' | '.join([row[0].ljust(widths[0]), *numbers])} |"
+
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    return [line(row) for row in [rows[0], rule, *rows[1:]]]
+
+
+def _machine(board: Board) -> list[str]:
+    facts = board.machine
+    lines = [f"Device: {facts.get('device_name', 'unknown')}"]
+    lines.append(f"Versions: {', '.join(sorted(board.versions))}")
+    if "copy_gb_per_s" in facts:
+        lines.append(f"Copy rate: {float(facts['copy_gb_per_s']):.0f} GB/s, read plus written")
+    if "bare_launch_us" in facts:
+        lines.append(f"Bare launch: {float(facts['bare_launch_us']):.2f} us")
+    phases = ", ".join(f"{name} {seconds:.0f} s" for name, seconds in board.phases.items())
+    return [*lines, f"Elapsed: {phases}"]
+
+
+def _faults(board: Board) -> list[str]:
+    return [
+        f"{row}, {column}: {cell.status}: {cell.detail}"
+        + (f" (took {cell.microseconds:.0f} us)" if cell.microseconds else "")
+        for row, cells in board.cells.items()
+        for column, cell in cells.items()
+        if cell.status != "ok" and cell.detail
+    ]
+
+
+def render(board: Board, peers: list[str]) -> str:
+    """What went wrong, the table, its geometric mean, and the machine."""
+    rows = [["workload", *COLUMNS, *peers, "best peer", "ratio"]]
+    ratios = []
+    for name, own in board.cells.items():
+        theirs = board.cells[workload_of(name)]
+        row = [name, *(str(own[c]) for c in COLUMNS), *(str(theirs[peer]) for peer in peers)]
+        best, ratio = "-", "-"
+        if times := [(time, peer) for peer in peers if (time := theirs[peer].time)]:
+            best_time, best_peer = min(times)
+            best = f"{best_peer} {theirs[best_peer]}"
+            if (fused := own["fused"].time) and name == workload_of(name):
+                ratios.append(best_time / fused)
+                ratio = f"{ratios[-1]:.2f}"
+            elif fused:
+                ratio = f"({best_time / fused:.2f})"
+        rows.append([*row, best, ratio])
+    notes = ["Times are in microseconds. The ratio is the best peer's over Sinter's fused time."]
+    if ratios:
+        notes.append(
+            f"Geometric mean of the {len(ratios)} ratios without brackets: "
+            f"{statistics.geometric_mean(ratios):.2f}"
+        )
+    return "\n".join([*_faults(board), "", *_markdown(rows), "", *notes, *_machine(board)])
