@@ -1,9 +1,10 @@
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedPrelude.cmake)
 set(scalar ${PROJECT_SOURCE_DIR}/graph/scalar)
+set(cuda ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
 sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/types.hpp ${scalar}/real.hpp ${scalar}/complex.hpp ${scalar}/combiners.hpp
-  ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude.cuh ${CMAKE_CURRENT_SOURCE_DIR}/cuda/scan.cuh
-  ${CMAKE_CURRENT_SOURCE_DIR}/cuda/indexing.cuh)
+  ${cuda}/prelude.cuh ${cuda}/merging.cuh ${cuda}/cluster.cuh ${cuda}/scan.cuh ${cuda}/staging.cuh
+  ${cuda}/division.cuh ${cuda}/indexing.cuh)
 
 target_sources(sinter PRIVATE
   block_cache.cpp
@@ -22,10 +23,16 @@ target_sources(sinter PRIVATE
   eval.cpp
   inspect.cpp
   nonzero.cpp
+  plan_cache.cpp
   transfer.cpp
   # Writing CUDA source needs no toolkit.
+  cuda/addressing.cpp
   cuda/arguments.cpp
+  cuda/batches.cpp
   cuda/codegen.cpp
+  cuda/coordinates.cpp
+  cuda/elementwise_writer.cpp
+  cuda/reduction_writer.cpp
   cuda/section_writer.cpp
   cuda/signature.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp

@@ -21,6 +21,7 @@ using backend::counters;
 Stats stats() {
   return {.launches = counters.launches,
           .compilations = counters.compilations,
+          .plan_hits = counters.plan_hits,
           .plan_misses = counters.plan_misses,
           .bytes_in_use = counters.bytes_in_use,
           .peak_bytes = counters.peak_bytes};
@@ -29,6 +30,7 @@ Stats stats() {
 void reset_stats() {
   counters.launches = 0;
   counters.compilations = 0;
+  counters.plan_hits = 0;
   counters.plan_misses = 0;
   counters.peak_bytes = counters.bytes_in_use.load();
 }

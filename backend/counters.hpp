@@ -9,6 +9,7 @@ namespace sinter::backend {
 struct Counters {
   std::atomic<std::int64_t> launches = 0;
   std::atomic<std::int64_t> compilations = 0;
+  std::atomic<std::int64_t> plan_hits = 0;
   std::atomic<std::int64_t> plan_misses = 0;
   std::atomic<std::int64_t> bytes_in_use = 0;
   std::atomic<std::int64_t> peak_bytes = 0;

@@ -6,6 +6,7 @@
 #include "backend/backend.hpp"
 #include "backend/counters.hpp"
 #include "backend/pending.hpp"
+#include "backend/plan_cache.hpp"
 #include "graph/operation.hpp"
 #include "passes/ownership.hpp"
 
@@ -28,13 +29,9 @@ void evaluate(const std::vector<NodeRef>& nodes, const Options& options) {
   passes::Capture captured = passes::capture(nodes);
   passes::settle_ownership(captured);
   const std::vector<passes::ValueId> outputs = captured.program.outputs;
-  const passes::Plan plan = make_plan(std::move(captured.program), options, device.hardware());
-  ++counters.plan_misses;
-
   // All that is likely to fail comes before the first launch, which may overwrite an input.
-  std::vector<Launch> launches;
-  launches.reserve(plan.steps.size());
-  for (const passes::Step& step : plan.steps) launches.push_back(device.prepare(step, options));
+  const auto prepared = prepare_plan(std::move(captured.program), options, device);
+  const auto& [plan, launches] = *prepared;
   const Bindings memory = allocate(plan, captured, device);
   for (const Launch& launch : launches) {
     launch(memory);

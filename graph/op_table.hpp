@@ -134,11 +134,13 @@ inline int cost(Op op, DType operand) {
   return base * for_width * (is_complex(operand) ? 6 : 1) + (is_half(operand) ? 2 : 0);
 }
 
-/// A reduction. `spread` is the sum of squared deviations from the mean.
-enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax, spread };
+/// A reduction. `spread` is the sum of squared deviations from the mean. `sum_exp` is
+/// `sum(exp(x - max(x)))`, and only a pass for GPUs makes it.
+enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax, spread, sum_exp };
 
 constexpr std::string_view name(Combiner combiner) {
-  constexpr std::string_view names[] = {"sum", "prod", "min", "max", "argmin", "argmax", "spread"};
+  constexpr std::string_view names[] = {"sum",    "prod",   "min",    "max",
+                                        "argmin", "argmax", "spread", "sum_exp"};
   return names[static_cast<std::size_t>(combiner)];
 }
 

@@ -20,6 +20,7 @@ std::string_view name(const Recipe& recipe) {
                         [](const View&) -> Name { return "view"; },
                         [](Reshape) -> Name { return "reshape"; },
                         [](const Reduce& reduce) { return name(reduce.combiner); },
+                        [](const Fold& fold) { return name(fold.combiner); },
                         [](const Scan& scan) {
                           constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};
                           return names[static_cast<std::size_t>(scan.combiner)];

@@ -72,6 +72,13 @@ struct Reduce {
   friend bool operator==(const Reduce&, const Reduce&) = default;
 };
 
+/// A reduction so short that whichever thread needs it does all of it. Only a pass makes one.
+struct Fold {
+  Combiner combiner;
+  AxisSet axes;
+  friend bool operator==(const Fold&, const Fold&) = default;
+};
+
 /// The running reduction along one axis.
 struct Scan {
   Combiner combiner;
@@ -143,8 +150,8 @@ struct Result {
   friend bool operator==(Result, Result) = default;
 };
 
-using Recipe = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Scan, CheckIndex,
-                            Gather, Update, Scatter, Blank, Gemm, BatchNorm, Result>;
+using Recipe = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
+                            CheckIndex, Gather, Update, Scatter, Blank, Gemm, BatchNorm, Result>;
 
 /// Whether the recipe is of one of the given kinds.
 template <class... Kinds>

@@ -11,7 +11,20 @@ target_sources(sinter PRIVATE
   dot.cpp
   expand_calls.cpp
   explain.cpp
+  fold_short_axes.cpp
   fuse.cpp
+  gpu/bundles.cpp
+  gpu/candidates.cpp
+  gpu/capacity.cpp
+  gpu/choose_schedule.cpp
+  gpu/chunk_shapes.cpp
+  gpu/cost.cpp
+  gpu/demands.cpp
+  gpu/lookahead.cpp
+  gpu/schedule.cpp
+  gpu/small_schedule.cpp
+  gpu/staging.cpp
+  gpu/traffic.cpp
   group.cpp
   index.cpp
   kernel.cpp
@@ -26,8 +39,8 @@ target_sources(sinter PRIVATE
   plan_writes.cpp
   program.cpp
   refine_axes.cpp
+  rescale_sums.cpp
   schedule_cpu.cpp
-  schedule_gpu.cpp
   simplify.cpp
   verify.cpp
 )

@@ -13,9 +13,19 @@ inline constexpr int weight_per_kernel = 2000;
 /// Arrays read and written, each of which holds registers while its load is in flight.
 inline constexpr int arrays_per_kernel = 48;
 
+/// The longest kept axis that a thread takes all of, so that its elements share work.
+inline constexpr std::int64_t longest_shared_axis = 4;
+
+/// How many elements of its operand one element of `value` is computed from in place.
+inline int operand_copies(const Program& program, const Value& value) {
+  if (!is<graph::Fold>(value.recipe)) return 1;
+  return static_cast<int>(program[value.operands[0]].size() / value.size());
+}
+
 /// Rough GPU instructions to compute one element of `value` from its operands.
 inline int instructions(const Program& program, const Value& value) {
   if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.recipe)) return 6;
+  if (is<graph::Fold>(value.recipe)) return operand_copies(program, value);
   const auto* map = value.as<graph::Map>();
   return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;
 }

@@ -26,6 +26,7 @@ struct Use {
   std::size_t route = 0;  // A hash of the views and broadcasts on the way; 0 if there are none.
   int reshapes = 0;
   bool partial = false;  // It may leave some elements out.
+  int copies = 1;        // Made by the folds on the way.
 
   friend bool operator==(const Use&, const Use&) = default;
 };
@@ -99,7 +100,7 @@ class RootChooser {
     for (const Use& use : uses) {
       if (would_see_a_write(value, use)) return Reason::read_before_write;
       const Spending& spent = spent_[use.root];
-      if (spent.weight + budget::weight(program_, value) > budget::weight_per_kernel ||
+      if (spent.weight + use.copies * budget::weight(program_, value) > budget::weight_per_kernel ||
           (value.operands.size() > 1 && spent.arrays >= budget::arrays_per_kernel)) {
         return Reason::over_budget;
       }
@@ -120,15 +121,23 @@ class RootChooser {
     });
   }
 
-  std::int64_t evaluations(const Use& use) const {
+  std::int64_t evaluations(const Value& value, const Use& use) const {
     const Value& root = program_[use.root];
-    if (root.in_place) return program_[root.operands[1]].size();
-    return is<graph::Reduce>(root.recipe) ? program_[root.operands[0]].size() : root.size();
+    if (root.in_place) return use.copies * program_[root.operands[1]].size();
+    const auto* reduce = root.as<graph::Reduce>();
+    if (!reduce) return use.copies * root.size();
+    const Value& whole = program_[root.operands[0]];
+    for (std::size_t axis = 0; axis < whole.shape.size(); ++axis) {
+      const std::int64_t extent = whole.shape[axis];
+      const bool may_share = !reduce->axes[axis] && extent <= budget::longest_shared_axis;
+      if (may_share && value.size() * extent == whole.size()) return use.copies * value.size();
+    }
+    return use.copies * whole.size();
   }
 
   bool cheaper_repeated(ValueId id, const std::vector<Use>& uses) const {
     const Value& value = program_[id];
-    if (uses.size() == 1 && evaluations(uses[0]) <= value.size()) return true;
+    if (uses.size() == 1 && evaluations(value, uses[0]) <= value.size()) return true;
     const std::optional<Expression> expression = measure(id);
     if (!expression) return false;
     if (uses.size() > most_repeats && expression->values > 1) return false;
@@ -137,7 +146,7 @@ class RootChooser {
     if (expression->reduction_size == value.size() && !expression->has_views) return false;
 
     double repeats = -static_cast<double>(value.size());
-    for (const Use& use : uses) repeats += static_cast<double>(evaluations(use));
+    for (const Use& use : uses) repeats += static_cast<double>(evaluations(value, use));
     const auto count = static_cast<double>(uses.size());
     const double exposed = std::max(expression->instructions - hidden_instructions, 0.0);
     const double repeating =
@@ -162,6 +171,7 @@ class RootChooser {
   std::optional<Expression> measure(ValueId id) const {
     Expression expression;
     std::vector<ValueId> found{id};
+    std::vector<double> copies{1};
     for (std::size_t next = 0; next < found.size(); ++next) {
       const Value& value = program_[found[next]];
       if (is<graph::Stored>(value.recipe) || reasons_[found[next]] != Reason::none) {
@@ -171,11 +181,13 @@ class RootChooser {
         continue;
       }
       if (++expression.values > most_values_repeated) return std::nullopt;
-      expression.instructions += budget::instructions(program_, value);
+      expression.instructions += copies[next] * budget::instructions(program_, value);
       expression.has_views |= graph::is_view(value.recipe);
       for (const ValueId operand : value.operands) {
         const bool is_free = is<graph::Constant>(program_[operand].recipe);
-        if (!is_free && std::ranges::find(found, operand) == found.end()) found.push_back(operand);
+        if (is_free || std::ranges::find(found, operand) != found.end()) continue;
+        found.push_back(operand);
+        copies.push_back(copies[next] * budget::operand_copies(program_, value));
       }
     }
     return expression;
@@ -185,6 +197,7 @@ class RootChooser {
   Use extended(Use use, ValueId id, std::size_t position) const {
     const Value& value = program_[id];
     const Value& operand = program_[value.operands[position]];
+    use.copies *= budget::operand_copies(program_, value);
     const bool gathers = is<graph::Gather>(value.recipe) && position == 0;
     const bool places = is<graph::Update>(value.recipe) && position == 1 && !value.in_place;
     if (graph::is_view(value.recipe) || gathers || places) {
@@ -211,7 +224,7 @@ class RootChooser {
   void pass_to_operands(ValueId id, const Use& use) {
     const Value& value = program_[id];
     Spending& spent = spent_[use.root];
-    spent.weight += budget::weight(program_, value);
+    spent.weight += use.copies * budget::weight(program_, value);
     if (id != use.root) --spent.arrays;  // It was counted as one until now.
     for (std::size_t position = value.in_place ? 1 : 0; position < value.operands.size();
          ++position) {

@@ -6,7 +6,7 @@
 #include "passes/budget.hpp"
 #include "passes/choose_roots.hpp"
 #include "passes/dependencies.hpp"
-#include "passes/schedule.hpp"
+#include "passes/gpu/capacity.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -187,22 +187,25 @@ class Fuser {
     }
 
     bool needs_whole_rows = false;
+    Lines lines{.rows = group.domain.rows(), .length = group.domain.row_length(), .itemsize = 0};
     for (const Member& member : group.members) {
       if (must_store_[member.value]) arrays.push_back(member.value);
       const Value& value = program_[member.value];
       const bool sweeps = is<graph::Reduce>(value.recipe) || value.size() > group.domain.rows();
       needs_whole_rows |= (sweeps && follows[member.value].reduction) ||
                           (is<graph::Scan>(value.recipe) && follows[member.value].scan);
+      lines.scanned |= is<graph::Scan>(value.recipe);
+      if (is<graph::Reduce, graph::Scan>(value.recipe) && lines.itemsize == 0) {
+        lines.itemsize = stored_itemsize(program_, program_[value.operands[0]]);
+      }
     }
     std::ranges::sort(arrays);
     if (std::unique(arrays.begin(), arrays.end()) - arrays.begin() > budget::arrays_per_kernel) {
       return Reason::over_budget;
     }
-    if (needs_whole_rows && !suits_whole_rows(traversal(program_, group), group.domain.rows(),
-                                              group.domain.row_length(), hardware_)) {
-      return Reason::split_reduction;
-    }
-    return Reason::none;
+    if (!needs_whole_rows) return Reason::none;
+    lines.traversal = traversal(program_, group);
+    return suits_whole_rows(lines, hardware_) ? Reason::none : Reason::split_reduction;
   }
 
   const Program& program_;

@@ -49,12 +49,17 @@ Coordinates needed_from(const Program& program, ValueId id, std::size_t position
   if (const auto* update = user.as<graph::Update>(); update && position == 1 && !user.in_place) {
     return locate(update->region, operand.shape, at).at;
   }
+  const std::size_t own_variables = first_runtime_variable + number(id) * max_ndim;
+  if (const auto* fold = user.as<graph::Fold>()) {
+    return unflatten(flatten(at, user.shape),
+                     Index::variable(own_variables, operand.size() / user.size()), operand.shape,
+                     fold->axes);
+  }
   if (const auto* gather = user.as<graph::Gather>(); gather && position == 0) {
     const auto& [view, indexed] = gather->picks;
     Coordinates unknown;
     for (const std::size_t axis : indexed) {
-      unknown.push_back(Index::variable(first_runtime_variable + number(id) * max_ndim + axis,
-                                        operand.shape[axis]));
+      unknown.push_back(Index::variable(own_variables + axis, operand.shape[axis]));
     }
     return picked(view, at, indexed, unknown);
   }
@@ -87,23 +92,24 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
 
   using Visit = std::pair<ValueId, Coordinates>;
   std::set<Visit> seen{{root, variables(group.domain.extents)}};
-  std::vector<const Visit*> waiting{&*seen.begin()};
+  std::vector<std::pair<const Visit*, int>> waiting{{&*seen.begin(), 1}};
   while (!waiting.empty()) {
-    const auto& [id, at] = *waiting.back();
+    const auto [next, copies] = waiting.back();
+    const auto& [id, at] = *next;
     waiting.pop_back();
     const Value& part = program[id];
     if (id != root && (is<graph::Stored>(part.recipe) || roots[id] != Reason::none)) {
       group.reads.push_back({root, id, address(at, layout_of(part))});
       continue;
     }
-    group.weight += budget::weight(program, part);
+    group.weight += copies * budget::weight(program, part);
     if (is_generated(program, part)) group.generated.push_back(id);
     for (std::size_t position = part.in_place ? 1 : 0; position < part.operands.size();
          ++position) {
       const ValueId operand = part.operands[position];
       if (is<graph::Constant>(program[operand].recipe)) continue;
       const auto [visit, is_new] = seen.emplace(operand, needed_from(program, id, position, at));
-      if (is_new) waiting.push_back(&*visit);
+      if (is_new) waiting.emplace_back(&*visit, copies * budget::operand_copies(program, part));
     }
   }
   return group;

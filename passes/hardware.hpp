@@ -4,14 +4,25 @@
 
 namespace sinter::passes {
 
-/// What planning needs to know about a device.
+/// What planning needs to know about a device. A GPU's figures default to an H100's.
 struct Hardware {
   int architecture = 0;  ///< 90 for sm_90; 0 for the CPU.
   /// The CPU's figure is nominal, so that its results do not depend on the number of threads.
   std::int64_t multiprocessors = 64;
   bool (*has_cudnn)() = [] { return false; };  ///< A function, since asking loads the library.
 
+  /// What one multiprocessor has.
+  struct Multiprocessor {
+    int threads = 2048;
+    int shared_bytes = 228 * 1024;
+    double bytes_per_clock = 11.5;  ///< Its share of the rate at which the device copies.
+    double cache_bytes = 50.0 * (1 << 20) / 132;  ///< Its share of the second-level cache.
+  } each = {};
+
   bool is_gpu() const { return architecture != 0; }
+
+  /// The most blocks that can run together and write to one another's shared memory.
+  int largest_cluster() const { return architecture >= 90 ? 8 : 1; }
 };
 
 }  // namespace sinter::passes

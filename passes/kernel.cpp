@@ -52,6 +52,13 @@ Section outside_sweeps(const Kernel& kernel, Level level, int stage) {
 
 }  // namespace
 
+bool Affine::is_aligned(std::int64_t unit, std::optional<std::size_t> free_axis) const {
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (axis != free_axis && strides[axis] % unit != 0) return false;
+  }
+  return offset % unit == 0;
+}
+
 std::int64_t Kernel::rows() const { return product(std::span(extents).first(kept_axes)); }
 
 std::int64_t Kernel::row_length() const { return product(std::span(extents).subspan(kept_axes)); }
@@ -64,17 +71,25 @@ int Kernel::sweeps() const {
   return count;
 }
 
-int Kernel::scan_depth() const {
-  Table<Ref, int> depths;
-  int deepest = 0;
-  for (const Instruction& instruction : code) {
-    int depth = 0;
-    instruction.for_each_input([&](Ref input) { depth = std::max(depth, depths[input]); });
-    if (instruction.kind == Kind::scan) ++depth;
-    depths.add(depth);
-    deepest = std::max(deepest, depth);
+bool Kernel::has(Kind kind) const {
+  return std::ranges::find(code, kind, &Instruction::kind) != code.end();
+}
+
+bool Kernel::is_dense(const Affine& address) const {
+  std::int64_t expected = 1;
+  for (std::size_t axis = extents.size(); axis-- > 0; expected *= extents[axis]) {
+    if (extents[axis] > 1 && address.strides[axis] != expected) return false;
   }
-  return deepest;
+  return true;
+}
+
+Range Kernel::range(const Affine& address) const {
+  Range all{address.offset, address.offset};
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const std::int64_t reach = address.strides[axis] * (extents[axis] - 1);
+    (reach < 0 ? all.low : all.high) += reach;
+  }
+  return all;
 }
 
 std::int64_t Kernel::footprint(const Instruction& access) const {

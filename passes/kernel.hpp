@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "passes/index.hpp"
 #include "passes/program.hpp"
 
 namespace sinter::passes {
@@ -16,6 +17,9 @@ enum class Ref : std::uint32_t {};
 struct Affine {
   std::int64_t offset = 0;
   std::vector<std::int64_t> strides;
+
+  /// Whether the offset and every stride but that of `free_axis` are multiples of `unit`.
+  bool is_aligned(std::int64_t unit, std::optional<std::size_t> free_axis = {}) const;
 
   friend bool operator==(const Affine&, const Affine&) = default;
 };
@@ -52,6 +56,7 @@ struct Instruction {
   std::optional<Ref> guard =
       {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
   std::int64_t extent = 0;
+  bool may_contract = false;  ///< It adds a term to a sum, and so may take in a product unrounded.
 
   Level level = Level::uniform;
   int stage = 0;  ///< How many sweeps must finish before its result exists.
@@ -89,13 +94,24 @@ struct Kernel {
   std::int64_t row_length() const;
   int sweeps() const;
 
-  /// The most scans that feed one another.
-  int scan_depth() const;
+  /// Whether any instruction is of this kind.
+  bool has(Instruction::Kind kind) const;
 
   /// The axis whose neighbouring elements are processed together.
   std::size_t lane_axis() const {
     return (traversal == Traversal::rows ? extents.size() : kept_axes) - 1;
   }
+
+  /// The level of the instructions that run for every point.
+  Level inner_level() const {
+    return traversal == Traversal::elementwise ? Level::row : Level::element;
+  }
+
+  /// Whether `address` counts the kernel's points one by one, in row-major order.
+  bool is_dense(const Affine& address) const;
+
+  /// The least and the greatest value of `address`.
+  Range range(const Affine& address) const;
 
   /// The bytes that a load or store touches, counting each element once.
   std::int64_t footprint(const Instruction& access) const;

@@ -121,6 +121,23 @@ Ref KernelBuilder::check(ValueId fault, Ref index, std::int64_t extent, Guard gu
               .extent = extent});
 }
 
+Ref KernelBuilder::fold(graph::Combiner combiner, std::optional<Ref> so_far, Ref element) {
+  const DType dtype = code_[element].dtype;
+  const bool sums = combiner == graph::Combiner::sum;
+  if (!so_far && combiner > graph::Combiner::prod) return element;
+  if (!so_far) so_far = parameter(graph::make_literal(sums ? 0 : 1, dtype), dtype);
+  constexpr Op ops[] = {Op::add, Op::multiply, Op::minimum, Op::maximum};
+  return apply(ops[static_cast<std::size_t>(combiner)], dtype, {*so_far, element});
+}
+
+Ref KernelBuilder::add_product(std::optional<Ref> so_far, Ref product) {
+  const Ref sum = fold(graph::Combiner::sum, so_far, product);
+  code_[sum].may_contract = true;
+  code_[product].level = code_[sum].level;  // The two must stay together.
+  code_[product].stage = code_[sum].stage;
+  return sum;
+}
+
 Ref KernelBuilder::scan(graph::Combiner combiner, Ref element) {
   return add({.kind = Kind::scan,
               .dtype = code_[element].dtype,
@@ -142,6 +159,7 @@ Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
   Instruction reduce{
       .kind = Kind::reduce, .dtype = graph::compute_dtype(dtype), .combiner = combiner};
   reduce.operands = {cast(element, graph::compute_dtype(code_[element].dtype))};
+  reduce.may_contract = combiner == graph::Combiner::sum;
   if (finds_position(combiner)) reduce.operands.push_back(integer(position));
   return cast(add(std::move(reduce)), dtype);
 }

@@ -27,6 +27,10 @@ class KernelBuilder {
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
   Ref load(ValueId array, DType dtype, const Index& address, Guard guard);
   Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position);
+  /// One step of a fold: `element` combined with the result so far, if there is one yet.
+  Ref fold(graph::Combiner combiner, std::optional<Ref> so_far, Ref element);
+  /// Likewise for a sum, which may take in unrounded a `product` that nothing else uses.
+  Ref add_product(std::optional<Ref> so_far, Ref product);
   Ref scan(graph::Combiner combiner, Ref element);
   Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
   void store(ValueId array, DType dtype, const Index& address, Ref value,

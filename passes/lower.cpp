@@ -3,21 +3,45 @@
 #include <algorithm>
 #include <map>
 
+#include "passes/budget.hpp"
 #include "passes/kernel_builder.hpp"
 #include "passes/refine_axes.hpp"
 
 namespace sinter::passes {
 namespace {
 
+constexpr std::int64_t shortest_row_worth_sharing = 16;
+constexpr int least_instructions_shared = 4;
+constexpr std::int64_t least_reuse_of_pairs = 32;
+
+std::vector<Axis> without(std::vector<Axis> axes, std::optional<std::size_t> axis) {
+  if (axis) axes[*axis].extent = 1;
+  return axes;
+}
+
+// Whether the kernel pairs off the elements of small arrays. Its threads are then best given
+// several rows each, which share each element that they load.
+bool reduces_over_pairs(const Kernel& kernel) {
+  const std::int64_t elements = kernel.rows() * kernel.row_length();
+  return kernel.sweeps() == 1 && !kernel.has(Instruction::Kind::scan) &&
+         std::ranges::all_of(kernel.code, [&](const Instruction& any) {
+           return !any.accesses_memory() || any.level != Level::element ||
+                  kernel.footprint(any) / itemsize(any.dtype) * least_reuse_of_pairs <= elements;
+         });
+}
+
 // Recursion here is as deep as one root's expression, which the kernel's budget bounds.
 class Lowering {
  public:
-  Lowering(const Program& program, const Fusion& fusion, const Group& group)
+  // If there is a `shared_axis`, each row of the kernel computes all the rows along it.
+  Lowering(const Program& program, const Fusion& fusion, const Group& group,
+           std::optional<std::size_t> shared_axis = {})
       : program_(program),
         fusion_(fusion),
         group_(group),
         axes_(refine_axes(group)),
-        builder_(axes_.axes) {}
+        shared_axis_(shared_axis),
+        builder_(without(axes_.axes, shared_axis)) {}
 
   Lowered run() {
     if (const ValueId first = group_.members[0].value; program_[first].in_place) {
@@ -29,24 +53,76 @@ class Lowering {
     computed_.erase(std::unique(computed_.begin(), computed_.end()), computed_.end());
     Kernel kernel = builder_.finish(traversal(program_, group_));
     kernel.in_order = in_order_;
+    if (reduces_over_pairs(kernel)) kernel.traversal = Traversal::columns;
     return {std::move(kernel), std::move(computed_)};
   }
 
+  // After `run`, a short kept axis along which a reduction's elements have much work in common.
+  std::optional<std::size_t> axis_worth_sharing() const {
+    const bool only_rows = std::ranges::all_of(group_.members, [&](const Member& member) {
+      return program_[member.value].size() == group_.domain.rows();
+    });
+    if (!only_rows || group_.domain.row_length() < shortest_row_worth_sharing) return std::nullopt;
+    for (std::size_t axis = 0; axis < axes_.axes.size(); ++axis) {
+      const auto [extent, reduced] = axes_.axes[axis];
+      if (reduced || extent == 1 || extent > budget::longest_shared_axis) continue;
+      if (group_.weight * extent <= budget::weight_per_kernel &&
+          instructions_constant_along(axis) >= least_instructions_shared) {
+        return axis;
+      }
+    }
+    return std::nullopt;
+  }
+
  private:
+  int instructions_constant_along(std::size_t axis) const {
+    int instructions = 0;
+    for (const auto& [key, result] : known_) {
+      bool in_sweep = false;
+      bool varies = false;
+      for (const Index& coordinate : std::get<Coordinates>(key)) {
+        coordinate.for_each_axis([&](const Index::Term& term) {
+          in_sweep |= axes_.axes[term.variable].reduced;
+          varies |= term.variable == axis;
+        });
+      }
+      if (in_sweep && !varies)
+        instructions += budget::instructions(program_, program_[std::get<ValueId>(key)]);
+    }
+    return instructions;
+  }
+
+  // The domain's axes, once for each place along the shared axis.
+  std::vector<Coordinates> domains() const {
+    if (!shared_axis_) return {axes_.original};
+    Coordinates pinned;
+    for (const Axis& axis : axes_.axes)
+      pinned.push_back(Index::variable(pinned.size(), axis.extent));
+    std::vector<Coordinates> all;
+    for (std::int64_t place = 0; place < axes_.axes[*shared_axis_].extent; ++place) {
+      pinned[*shared_axis_] = place;
+      for (Index& axis : all.emplace_back(axes_.original)) axis = axis.substitute(pinned);
+    }
+    return all;
+  }
+
   void compute_members() {
-    for (const Member& member : group_.members) {
-      const Index position = member.position.substitute(axes_.original);
-      const Value& value = program_[member.value];
-      const Ref result = is<graph::Reduce>(value.recipe)
-                             ? reduce(member.value, position)
-                             : compute(member.value, unflatten(position, value.shape), {});
-      members_.emplace(member.value, result);
+    std::vector<std::tuple<ValueId, Index, Ref>> stores;
+    for (const Coordinates& domain : domains()) {
+      members_.clear();
+      for (const Member& member : group_.members) {
+        const Index position = member.position.substitute(domain);
+        const Value& value = program_[member.value];
+        const Ref result = is<graph::Reduce>(value.recipe)
+                               ? reduce(member.value, position, domain)
+                               : compute(member.value, unflatten(position, value.shape), {});
+        members_.emplace(member.value, result);
+        if (fusion_.stored[member.value]) stores.emplace_back(member.value, position, result);
+      }
     }
     // Stores come last, so that one may overwrite an input that the other results are made from.
-    for (const auto& [value, position] : group_.members) {
-      if (!fusion_.stored[value]) continue;
-      builder_.store(value, program_[value].dtype, position.substitute(axes_.original),
-                     members_.at(value));
+    for (const auto& [value, position, result] : stores) {
+      builder_.store(value, program_[value].dtype, position, result);
     }
   }
 
@@ -70,15 +146,33 @@ class Lowering {
     builder_.store(id, write.dtype, address(target, layout_of(write)), element, op, mask);
   }
 
-  Ref reduce(ValueId id, const Index& row) {
+  Ref reduce(ValueId id, const Index& row, const Coordinates& domain) {
     computed_.push_back(id);
     const Value& value = program_[id];
     const auto& [combiner, axes] = *value.as<graph::Reduce>();
     const ValueId operand = value.operands[0];
-    const Index within = group_.domain.position(group_.domain.reduced).substitute(axes_.original);
+    const Index within = group_.domain.position(group_.domain.reduced).substitute(domain);
     const Ref element =
         element_of(operand, unflatten(row, within, program_[operand].shape, axes), {});
     return builder_.reduce(combiner, value.dtype, element, within);
+  }
+
+  Ref fold(const Value& value, const Coordinates& at, Guard guard) {
+    const auto& [combiner, axes] = *value.as<graph::Fold>();
+    const ValueId operand = value.operands[0];
+    const Index row = flatten(at, value.shape);
+    // Each term is a product of its own, so that the fold rounds alike wherever it is computed.
+    const auto* term = program_[operand].as<graph::Map>();
+    const bool sums_products = combiner == graph::Combiner::sum && term &&
+                               (term->op == graph::Op::multiply || term->op == graph::Op::square) &&
+                               fusion_.roots[operand] == Reason::none;
+    std::optional<Ref> so_far;
+    for (int place = 0; place < budget::operand_copies(program_, value); ++place) {
+      const Coordinates source = unflatten(row, place, program_[operand].shape, axes);
+      so_far = sums_products ? builder_.add_product(so_far, compute(operand, source, guard))
+                             : builder_.fold(combiner, so_far, element_of(operand, source, guard));
+    }
+    return so_far.value();
   }
 
   // Where `guard` is false the result is unused, and `at` may be out of range.
@@ -129,6 +223,7 @@ class Lowering {
     const Value& value = program_[id];
     const std::vector<ValueId>& sources = value.operands;
     if (is<graph::Iota>(value.recipe)) return builder_.integer(flatten(at, value.shape));
+    if (is<graph::Fold>(value.recipe)) return fold(value, at, guard);
     if (const auto* update = value.as<graph::Update>()) {
       return choose_between(sources[0], sources[1], update->region, at, guard);
     }
@@ -156,6 +251,7 @@ class Lowering {
   const Fusion& fusion_;
   const Group& group_;
   RefinedAxes axes_;
+  std::optional<std::size_t> shared_axis_;
   KernelBuilder builder_;
   std::map<ValueId, Ref> members_;
   std::map<std::tuple<ValueId, Coordinates, Guard>, Ref> known_;
@@ -166,7 +262,10 @@ class Lowering {
 }  // namespace
 
 Lowered lower(const Program& program, const Fusion& fusion, const Group& group) {
-  return Lowering(program, fusion, group).run();
+  Lowering plain(program, fusion, group);
+  Lowered lowered = plain.run();
+  const std::optional<std::size_t> axis = plain.axis_worth_sharing();
+  return axis ? Lowering(program, fusion, group, axis).run() : lowered;
 }
 
 }  // namespace sinter::passes

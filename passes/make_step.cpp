@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "passes/gpu/choose_schedule.hpp"
 #include "passes/lower.hpp"
 #include "passes/place_operands.hpp"
 
@@ -20,7 +21,7 @@ std::string kernel_name(const Program& program, const std::vector<ValueId>& comp
       const Value& value = program[id];
       const auto* map = value.as<graph::Map>();
       const bool notable =
-          is<graph::Reduce, graph::Scan, graph::Gather, graph::Update, graph::Scatter>(
+          is<graph::Reduce, graph::Fold, graph::Scan, graph::Gather, graph::Update, graph::Scatter>(
               value.recipe) ||
           (map && info(map->op).cost >= 8);
       const std::string_view word = graph::name(value.recipe);
@@ -42,7 +43,7 @@ Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardwa
   auto& [kernel, schedule] = std::get<KernelStep>(step.work);
   if (hardware.is_gpu()) {
     schedule = schedule_for_gpu(kernel, hardware);
-    step.workspace_bytes = workspace_bytes(kernel, std::get<GpuSchedule>(schedule));
+    step.workspace_bytes = workspace_of(kernel, std::get<GpuSchedule>(schedule)).bytes;
   } else {
     schedule = schedule_for_cpu(kernel, hardware);
   }
@@ -51,7 +52,9 @@ Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardwa
   for (const Instruction& instruction : kernel.code) {
     if (instruction.kind == Kind::load) loaded[instruction.array] += kernel.footprint(instruction);
     if (instruction.kind != Kind::store) continue;
-    step.writes.push_back(instruction.array);
+    if (std::ranges::find(step.writes, instruction.array) == step.writes.end()) {
+      step.writes.push_back(instruction.array);
+    }
     step.bytes_written += kernel.footprint(instruction);
   }
   for (const auto& [array, bytes] : loaded) {

@@ -48,6 +48,7 @@ void settle_ownership(Capture& captured) {
     } else if (captured.nodes[id]->computed_before && worth_storing[id]) {
       program.outputs.push_back(id);
     } else {
+      program.values[id].survives = is<graph::Reduce>(value.recipe);
       for (const ValueId operand : value.operands) survives[operand] = true;
     }
   }

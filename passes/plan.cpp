@@ -6,10 +6,12 @@
 #include "passes/assign_memory.hpp"
 #include "passes/delay_writes.hpp"
 #include "passes/expand_calls.hpp"
+#include "passes/fold_short_axes.hpp"
 #include "passes/make_step.hpp"
 #include "passes/merge_common.hpp"
 #include "passes/place_operands.hpp"
 #include "passes/plan_writes.hpp"
+#include "passes/rescale_sums.hpp"
 #include "passes/simplify.hpp"
 #include "passes/verify.hpp"
 
@@ -21,6 +23,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   program = verified("adopt_views", adopt_views(std::move(program)));
   program = verified("simplify", simplify(std::move(program)));
   program = verified("merge_common", merge_common(std::move(program)));
+  program = verified("rescale_sums", rescale_sums(std::move(program), options, hardware));
   program = verified("prune", prune(std::move(program)));
   program = verified("place_operands", place_operands(std::move(program)));
   if (std::ranges::any_of(program.values, graph::is_write, &Value::recipe)) {
@@ -29,6 +32,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     // A write in place keeps its array's strides, which its readers may be unable to address.
     program = verified("place_operands", place_operands(std::move(program)));
   }
+  program = verified("fold_short_axes", fold_short_axes(std::move(program), options));
 
   const Fusion fusion = fuse(program, options, hardware);
   Plan plan{std::move(program), fusion.roots};

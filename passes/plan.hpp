@@ -6,6 +6,7 @@
 #include <sinter/eval.hpp>
 
 #include "passes/alias.hpp"
+#include "passes/gpu/schedule.hpp"
 #include "passes/reason.hpp"
 #include "passes/schedule.hpp"
 

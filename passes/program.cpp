@@ -1,6 +1,25 @@
 #include "passes/program.hpp"
 
+#include <boost/container_hash/hash.hpp>
+
 namespace sinter::passes {
+
+std::size_t hash(const Value& value) {
+  std::size_t seed = boost::hash_range(value.shape.begin(), value.shape.end());
+  const auto mix = [&](const auto&... parts) { (boost::hash_combine(seed, parts), ...); };
+  mix(value.recipe.index(), value.dtype, value.input, value.operands);
+  std::visit(graph::Overloaded{
+                 [&](const graph::Stored& stored) { mix(stored.layout.offset); },
+                 [&](const graph::Constant& constant) { mix(constant.value.bits); },
+                 [&](graph::Map map) { mix(map.op); },
+                 [&](const graph::View& view) {
+                   for (const auto& pick : view.picks) mix(pick.start, pick.step, pick.axis);
+                 },
+                 [](const auto&) {},
+             },
+             value.recipe);
+  return seed;
+}
 
 Program prune(Program program) {
   PerValue<bool> needed(program.values.size());

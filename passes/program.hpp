@@ -19,6 +19,8 @@ enum class InputId : std::uint32_t {};
 struct Input {
   std::int64_t bytes = 0;
   bool expendable = false;  ///< Nothing will read it after this plan, which may overwrite it.
+
+  friend bool operator==(const Input&, const Input&) = default;
 };
 
 struct Value {
@@ -33,6 +35,7 @@ struct Value {
   std::optional<graph::Layout> layout = {};  ///< Of a write in place.
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
+  bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
 
   std::int64_t size() const { return graph::element_count(shape); }
   std::int64_t bytes() const { return size() * itemsize(dtype); }
@@ -40,7 +43,12 @@ struct Value {
   const Kind* as() const {
     return std::get_if<Kind>(&recipe);
   }
+
+  friend bool operator==(const Value&, const Value&) = default;
 };
+
+/// Equal for values with the same recipe, dtype, shape, operands and buffer.
+std::size_t hash(const Value& value);
 
 struct Program {
   Table<ValueId, Value> values;  ///< Operands come before their users.
@@ -48,6 +56,8 @@ struct Program {
   std::vector<ValueId> outputs;
 
   const Value& operator[](ValueId id) const { return values[id]; }
+
+  friend bool operator==(const Program&, const Program&) = default;
 };
 
 /// Something about each value of a program.
@@ -65,8 +75,10 @@ Program rewrite(Program program, Replace&& replace) {
     Value& value = program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
     const bool ends_operation = value.ends_operation;
+    const bool survives = value.survives;
     renamed[id] = replace(next, std::move(value));
     next.values[renamed[id]].ends_operation |= ends_operation;
+    next.values[renamed[id]].survives |= survives;
   }
   for (ValueId& output : next.outputs) output = renamed[output];
   return next;

@@ -18,7 +18,9 @@ constexpr std::int64_t short_row = 64;  // Below this, vectors are better filled
 constexpr std::int64_t tiles_per_split = 16;
 constexpr std::int64_t patch_side = 64;
 
-bool can_split(const Kernel& kernel) { return kernel.sweeps() == 1 && kernel.scan_depth() == 0; }
+bool can_split(const Kernel& kernel) {
+  return kernel.sweeps() == 1 && !kernel.has(Instruction::Kind::scan);
+}
 
 // Whether an elementwise kernel has an array whose neighbours lie across its last axis. Tiles along
 // that axis would use one element of each cache line.

@@ -44,6 +44,8 @@ class Table {
   /// Every id, last to first.
   auto ids_backwards() const { return ids() | std::views::reverse; }
 
+  friend bool operator==(const Table&, const Table&) = default;
+
  private:
   std::vector<T> rows_;
 };

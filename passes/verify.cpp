@@ -63,11 +63,7 @@ void check(const Program& program, ValueId id) {
 
 void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {
   if (access.displacement || access.guard) return;
-  Index address = access.address.offset;
-  for (std::size_t axis = 0; axis < kernel.extents.size(); ++axis) {
-    address += Index::variable(axis, kernel.extents[axis]) * access.address.strides[axis];
-  }
-  const auto [low, high] = address.range();
+  const auto [low, high] = kernel.range(access.address);
   const std::int64_t bytes = plan.slots[plan.slot_of[access.array]].bytes;
   require(low >= 0 && (high + 1) * itemsize(access.dtype) <= bytes, "an address leaves its slot");
 }

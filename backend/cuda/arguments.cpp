@@ -11,11 +11,12 @@ std::vector<graph::Literal> bind_arguments(const Generated& kernel, const passes
     using Kind = Argument::Kind;
     switch (argument.kind) {
       case Kind::array: return pointer(memory.at(argument.array, argument.offset));
-      case Kind::workspace: return pointer(memory.slots[step.workspace.value()]->data);
+      case Kind::workspace:
+        return pointer(memory.slots[step.workspace.value()]->data + argument.offset);
       case Kind::counters: return pointer(counters);
       case Kind::fault_record: return pointer(memory.checks.at(argument.array)->record());
       case Kind::fault_serial: return {{memory.checks.at(argument.array)->serial(), 0}};
-      case Kind::is_first_pass:
+
       case Kind::bytes: break;
     }
     return argument.bytes;

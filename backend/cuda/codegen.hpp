@@ -9,28 +9,19 @@ namespace sinter::cuda {
 
 /// What to pass for one of a kernel's parameters.
 struct Argument {
-  enum class Kind : std::uint8_t {
-    bytes,
-    array,
-    workspace,
-    counters,
-    fault_record,
-    fault_serial,
-    is_first_pass
-  };
+  enum class Kind : std::uint8_t { bytes, array, workspace, counters, fault_record, fault_serial };
 
   Kind kind = Kind::bytes;
   graph::Literal bytes = {};
   passes::ValueId array = {};  ///< Or the check whose fault this is.
-  std::int64_t offset = 0;     ///< Into `array`, in elements.
+  std::int64_t offset = 0;     ///< Into `array` in elements, or into the workspace in bytes.
 };
 
 /// The threads of one launch.
 struct Grid {
-  unsigned blocks_x = 1;
-  unsigned blocks_y = 1;
+  unsigned blocks = 1;
   unsigned threads = 1;
-  unsigned cluster = 1;  ///< Neighbours along x that run together; the source says so too.
+  unsigned cluster = 1;  ///< Neighbouring blocks that run together; the source says so too.
 };
 
 /// A kernel in CUDA C++. Numbers, extents, strides and offsets are arguments, not text.
@@ -39,9 +30,6 @@ struct Generated {
   std::string function;  ///< Two kernels with the same text are the same kernel.
   std::vector<Argument> arguments;
   std::vector<std::string_view> preludes = {};
-  bool two_passes =
-      false;  ///< A split scan is launched once for its totals, and again to use them.
-
   Grid grid = {};
   std::int64_t cleared_bytes = 0;  ///< How much of the workspace must be zero at the launch.
 

@@ -28,9 +28,19 @@ passes::Hardware hardware_of(CUdevice device) {
     check(driver().cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
     return value;
   };
+  // Memory moves data on both edges of its clock, and a copy reaches about 0.9 of that.
+  const double peak = 2.0 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                      attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  const int multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  const int clock = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+  passes::Hardware::Multiprocessor each{
+      attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+      attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)};
+  each.cache_bytes = 1.0 * attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) / multiprocessors;
+  if (peak > 0 && clock > 0) each.bytes_per_clock = 0.9 * peak / clock / multiprocessors;
   return {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), Cudnn::is_available};
+          multiprocessors, Cudnn::is_available, each};
 }
 
 std::int64_t total_memory(CUdevice device) {

@@ -1,4 +1,4 @@
-// Bounds checks and atomic writes. Only NVRTC compiles this.
+// Bounds checks and atomic writes.
 
 namespace sinter::scalar {
 

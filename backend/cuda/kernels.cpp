@@ -8,9 +8,13 @@ namespace sinter::cuda {
 
 Kernels::Kernels(Queue queue, int architecture, void* counters)
     : queue_(queue), architecture_(architecture), counters_(counters) {
-  const ContextScope scope(queue.context);
-  check(driver().cuMemsetD32Async(device_pointer(counters), 0, passes::most_split_blocks,
-                                  queue.stream),
+  clear(counters, passes::most_split_blocks * 4);
+}
+
+void Kernels::clear(void* memory, std::int64_t bytes) const {
+  const ContextScope scope(queue_.context);
+  check(driver().cuMemsetD32Async(device_pointer(memory), 0, static_cast<std::size_t>(bytes / 4),
+                                  queue_.stream),
         "clearing memory");
 }
 
@@ -35,12 +39,8 @@ backend::Launch Kernels::prepare(const passes::Step& step, const Options& option
 
   return [this, &step, function, kernel = std::move(generated)](const backend::Bindings& memory) {
     std::vector<graph::Literal> values = bind_arguments(kernel, step, memory, counters_);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (kernel.arguments[i].kind != Argument::Kind::is_first_pass) continue;
-      values[i].bits[0] = 1;
-      launch(function, kernel.grid, values);
-      values[i].bits[0] = 0;
-    }
+    if (kernel.cleared_bytes > 0)
+      clear(memory.slots[step.workspace.value()]->data, kernel.cleared_bytes);
     launch(function, kernel.grid, values);
   };
 }
@@ -51,8 +51,8 @@ void Kernels::launch(CUfunction function, const Grid& grid,
   addresses.reserve(values.size());
   for (graph::Literal& value : values) addresses.push_back(value.bits.data());
   const ContextScope scope(queue_.context);
-  check(driver().cuLaunchKernel(function, grid.blocks_x, grid.blocks_y, 1, grid.threads, 1, 1, 0,
-                                queue_.stream, addresses.data(), nullptr),
+  check(driver().cuLaunchKernel(function, grid.blocks, 1, 1, grid.threads, 1, 1, 0, queue_.stream,
+                                addresses.data(), nullptr),
         "launching a kernel");
 }
 

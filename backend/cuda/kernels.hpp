@@ -18,6 +18,7 @@ class Kernels {
 
  private:
   CUfunction function_for(const Generated& generated, bool fast_math);
+  void clear(void* memory, std::int64_t bytes) const;
   void launch(CUfunction function, const Grid& grid, std::span<graph::Literal> values) const;
 
   Queue queue_;

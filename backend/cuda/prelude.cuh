@@ -1,29 +1,52 @@
-// What generated kernels need beyond scalar arithmetic. Only NVRTC compiles this.
+// What every generated kernel needs beyond scalar arithmetic: chunks and coordinates. The .cuh
+// files are never compiled by themselves, only as part of a kernel's source.
 
 namespace sinter::scalar {
 
 #define SINTER_UNROLL _Pragma("unroll")
 #define SINTER_NO_UNROLL _Pragma("unroll 1")  // For loops whose size would cost compile time.
 
-// Neighbouring elements that one thread handles together.
+SINTER_FN f32 multiply_add(f32 a, f32 b, f32 c) { return ::fmaf(a, b, c); }
+SINTER_FN f64 multiply_add(f64 a, f64 b, f64 c) { return ::fma(a, b, c); }
+
+// The elements that one thread handles together.
 template <class T, int lanes>
 struct Chunk {
   T lane[lanes];
   SINTER_FN T& operator[](int l) { return lane[l]; }
+  SINTER_FN const T& operator[](int l) const { return lane[l]; }
 };
 
 template <int bytes>
-struct alignas(bytes) Bits {
+struct alignas(bytes < 16 ? bytes : 16) Bits {
   u32 word[bytes / 4];
 };
 template <>
 struct Bits<2> {
-  u16 word;
+  u16 word[1];
+};
+template <>
+struct Bits<1> {
+  u8 word[1];
+};
+
+// A chunk as a vector load delivers it. Narrow elements stay in their words until they are used,
+// since unpacking them would wait for the load.
+template <class T, int lanes>
+struct Vector {
+  Bits<lanes * sizeof(T)> bits;
+  SINTER_FN T operator[](int l) const {
+    if constexpr (sizeof(T) < 4) {
+      return bit_cast<T>(u32(bits.word[l * sizeof(T) / 4]) >> (l * sizeof(T) % 4 * 8));
+    } else {
+      return bit_cast<Chunk<T, lanes>>(bits)[l];
+    }
+  }
 };
 
 template <int lanes, class T>
-SINTER_FN Chunk<T, lanes> load_vector(const T* from) {
-  return bit_cast<Chunk<T, lanes>>(*reinterpret_cast<const Bits<lanes * sizeof(T)>*>(from));
+SINTER_FN Vector<T, lanes> load_vector(const T* from) {
+  return {*reinterpret_cast<const Bits<lanes * sizeof(T)>*>(from)};
 }
 
 template <int lanes, class T>
@@ -31,20 +54,67 @@ SINTER_FN void store_vector(T* to, Chunk<T, lanes> chunk) {
   *reinterpret_cast<Bits<lanes * sizeof(T)>*>(to) = bit_cast<Bits<lanes * sizeof(T)>>(chunk);
 }
 
-template <int lanes, class T, class Index>
-SINTER_FN Chunk<T, lanes> load_strided(const T* from, Index stride, int valid = lanes) {
+// Likewise, but telling the cache to drop these bytes before others.
+template <int lanes, class T>
+SINTER_FN Vector<T, lanes> load_last(const T* from) {
+#ifdef __CUDA_ARCH__
+  if constexpr (lanes * sizeof(T) == 16) {
+    return bit_cast<Vector<T, lanes>>(__ldcs(reinterpret_cast<const uint4*>(from)));
+  }
+#endif
+  return load_vector<lanes>(from);
+}
+
+template <int lanes, class T>
+SINTER_FN void store_last(T* to, Chunk<T, lanes> chunk) {
+#ifdef __CUDA_ARCH__
+  if constexpr (lanes * sizeof(T) == 16) {
+    return __stcs(reinterpret_cast<uint4*>(to), bit_cast<uint4>(chunk));
+  }
+#endif
+  store_vector(to, chunk);
+}
+
+template <int lanes, class T>
+SINTER_FN Vector<T, lanes> as_vector(Chunk<T, lanes> chunk) {
+  return {bit_cast<Bits<lanes * sizeof(T)>>(chunk)};
+}
+
+// Which lanes of a chunk, `gap` elements apart, lie inside their axis.
+template <int gap, class Index>
+struct Valid {
+  Index first, end;  // Of the axis, measured from the chunk's start.
+  SINTER_FN bool has(int l) const { return (l * gap >= first) & (l * gap < end); }
+  SINTER_FN bool has_all(int lanes) const { return (first <= 0) & ((lanes - 1) * gap < end); }
+};
+
+struct AllValid {
+  SINTER_FN bool has(int) const { return true; }
+};
+
+template <int lanes, class T, class Index, class Lanes = AllValid>
+SINTER_FN Chunk<T, lanes> load_strided(const T* from, Index stride, Lanes valid = {}) {
   Chunk<T, lanes> chunk = {};
   SINTER_UNROLL for (int l = 0; l < lanes; ++l) {
-    if (l < valid) chunk[l] = from[l * stride];
+    if (valid.has(l)) chunk[l] = from[l * stride];
   }
   return chunk;
 }
 
-template <int lanes, class T, class Index>
-SINTER_FN void store_strided(T* to, Chunk<T, lanes> chunk, Index stride, int valid = lanes) {
+template <int lanes, class T, class Index, class Lanes = AllValid>
+SINTER_FN void store_strided(T* to, Chunk<T, lanes> chunk, Index stride, Lanes valid = {}) {
   SINTER_UNROLL for (int l = 0; l < lanes; ++l) {
-    if (l < valid) to[l * stride] = chunk[l];
+    if (valid.has(l)) to[l * stride] = chunk[l];
   }
+}
+
+template <int lanes, class T, class Index>
+SINTER_FN void prefetch(const T* from, Index stride) {
+#ifdef __CUDA_ARCH__
+  SINTER_UNROLL for (int l = 0; l < lanes; ++l) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(from + l * stride));
+  }
+#endif
 }
 
 // An extent to divide by. The host works out the multiplication that replaces a 32-bit division.
@@ -64,111 +134,10 @@ struct Divisor<i64> {
 
 // Returns `position` modulo the extent, and leaves the quotient in it.
 template <class Index>
-SINTER_FN Index peel(Index& position, Divisor<Index> by) {
+SINTER_FN Index take_digit(Index& position, Divisor<Index> by) {
   const Index whole = position;
   position = by.into(whole);
   return whole - position * by.extent;
-}
-
-// Room for the state of any reduction.
-struct alignas(16) Cell {
-  u32 word[8];
-};
-
-// A state as the 32-bit words in which it travels.
-template <class State>
-struct Words {
-  static constexpr int count = (sizeof(State) + 3) / 4;
-  u32 word[count];
-
-  static SINTER_FN Words of(State state) {
-    Words words = {};
-    memcpy(words.word, &state, sizeof state);
-    return words;
-  }
-  SINTER_FN State state() const {
-    State state;
-    memcpy(&state, word, sizeof state);
-    return state;
-  }
-};
-
-template <class State>
-SINTER_FN State from_lane(State state, int lane) {
-  auto words = Words<State>::of(state);
-  SINTER_UNROLL for (int w = 0; w < words.count; ++w) {
-    words.word[w] = __shfl_sync(0xffffffffU, words.word[w], lane);
-  }
-  return words.state();
-}
-
-// Merges among the lanes of a warp that are `stride` apart within groups of `span`. A merge need
-// not be symmetric, so all take the first lane's answer.
-template <int stride, int span, class State>
-SINTER_FN State merge_in_warp(State state) {
-  if constexpr (stride < span) {
-    const int lane = threadIdx.x % 32;
-    SINTER_UNROLL for (int step = stride; step < span; step *= 2) {
-      state.merge(from_lane(state, lane ^ step));
-    }
-    state = from_lane(state, lane & ~(span - stride));
-  }
-  return state;
-}
-
-// Merges the states of `count` threads that are `stride` apart, and gives each the result.
-template <int stride, int count, class State>
-SINTER_FN State merge_in_block(State state, Cell* scratch) {
-  constexpr int span = stride * count;
-  state = merge_in_warp<stride, (span < 32 ? span : 32)>(state);
-  if constexpr (count > 1 && span > 32) {
-    constexpr int team = stride > 32 ? stride : 32;  // Threads that have merged so far.
-    constexpr int teams = span / team;
-    const int thread = threadIdx.x;
-    State* shared = reinterpret_cast<State*>(scratch);
-    __syncthreads();
-    if (thread % team < stride) shared[thread / team * stride + thread % stride] = state;
-    __syncthreads();
-    if constexpr (stride == 1) {
-      state = merge_in_warp<1, teams>(shared[thread / span * teams + thread % teams]);
-    } else {
-      state = shared[thread % stride];
-      SINTER_NO_UNROLL for (int t = 1; t < teams; ++t)
-          state.merge(shared[t * stride + thread % stride]);
-    }
-  }
-  return state;
-}
-
-// A reduction that is split over the blocks of grid axis y keeps each block's state in memory.
-template <class State>
-SINTER_FN void publish(Cell* cells, State state) {
-  const auto words = Words<State>::of(state);
-  SINTER_UNROLL for (int w = 0; w < words.count; ++w) cells[blockIdx.y].word[w] = words.word[w];
-}
-
-// True in the block that finishes last. The counter wraps to zero, ready for the next launch.
-SINTER_FN bool finishes_last(u32* counters) {
-  __threadfence();
-  __syncthreads();
-  const u32 last = gridDim.y - 1;
-  const bool mine = threadIdx.x == 0 && atomicInc(counters + blockIdx.x, last) == last;
-  const bool is_last = __syncthreads_or(mine);
-  __threadfence();
-  return is_last;
-}
-
-// Merges every `count`th block's state before `end`, in a fixed order whichever block came last.
-template <int count, class State>
-SINTER_FN State collect(const Cell* cells, int first, int end) {
-  State state = State::none();
-  for (int block = first; block < end; block += count) {
-    Words<State> words;
-    SINTER_UNROLL for (int w = 0; w < words.count; ++w) words.word[w] =
-        __ldcg(cells[block].word + w);
-    state.merge(words.state());
-  }
-  return state;
 }
 
 }  // namespace sinter::scalar

@@ -10,7 +10,11 @@ extern const std::string_view real;
 extern const std::string_view complex;
 extern const std::string_view combiners;
 extern const std::string_view prelude;
+extern const std::string_view merging;
+extern const std::string_view cluster;
 extern const std::string_view scan;
+extern const std::string_view staging;
+extern const std::string_view division;
 extern const std::string_view indexing;
 
 }  // namespace sinter::cuda::prelude

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "backend/cuda/coordinates.hpp"
+
 namespace sinter::cuda {
 namespace {
 
@@ -12,8 +14,6 @@ using passes::Instruction;
 using passes::Ref;
 using passes::Section;
 using Kind = Instruction::Kind;
-
-std::string variable(Ref ref) { return fmt::format("v{}", passes::number(ref)); }
 
 std::string guarded(std::string_view condition) {
   return condition.empty() ? "" : fmt::format("if ({}) ", condition);
@@ -25,44 +25,72 @@ std::string both(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-SectionWriter::SectionWriter(const passes::KernelStep& step, const std::vector<Section>& sections,
-                             Signature& signature, SourceWriter& out)
-    : kernel_(step.kernel),
-      schedule_(std::get<passes::GpuSchedule>(step.schedule)),
-      signature_(signature),
-      out_(out),
+std::string variable(Ref ref) { return fmt::format("v{}", passes::number(ref)); }
+
+SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
+                             const std::vector<Section>& sections)
+    : text_(text),
+      kernel_(text.kernel),
+      schedule_(text.schedule),
+      signature_(text.signature),
+      out_(text.out),
+      addressing_(addressing),
       outlives_section_(kernel_.code.size()),
+      users_(kernel_.code.size()),
       names_(kernel_.code.size()) {
   for (const Section& section : sections) {
     for (const Ref ref : section.code) {
+      const bool revisits = kernel_[ref].combiner == graph::Combiner::sum_exp;
       kernel_[ref].for_each_input([&](Ref input) {
-        if (!std::ranges::binary_search(section.code, input)) outlives_section_[input] = true;
+        if (revisits || !std::ranges::binary_search(section.code, input)) {
+          outlives_section_[input] = true;
+        }
       });
     }
   }
+  for (const Instruction& user : kernel_.code)
+    user.for_each_input([&](Ref input) { ++users_[input]; });
+}
+
+bool SectionWriter::divides_together(Ref ref) const {
+  const Instruction& any = kernel_[ref];
+  return schedule_.shares_reciprocals && any.kind == Kind::apply && any.op == graph::Op::divide &&
+         any.dtype == float32 && any.level == passes::Level::element &&
+         kernel_[any.operands[1]].level != passes::Level::element;
+}
+
+// Whether it is done for all a thread's elements at once, in a result that first holds the operand.
+bool SectionWriter::is_collective(Ref ref) const {
+  return kernel_[ref].kind == Kind::scan || divides_together(ref);
 }
 
 bool SectionWriter::moves_chunks(Ref ref, const SectionShape& shape) const {
-  return shape.lanes > 0 && kernel_[ref].is_plain_access();
+  const Instruction& access = kernel_[ref];
+  if (shape.lanes == 0 || !access.is_plain_access() || bundles_.contains(ref)) return false;
+  if (schedule_.layout == passes::LaneLayout::flat) return addressing_.is_vector(ref);
+  return access.kind == Kind::store || access.address.strides[kernel_.lane_axis()] != 0;
 }
 
 std::string SectionWriter::declare_result(Ref ref, const SectionShape& shape) {
-  const std::string_view type = type_name(kernel_[ref].dtype);
-  out_.line("{} {}{};",
-            shape.lanes > 0 ? fmt::format("Chunk<{}, {}>", type, shape.lanes) : std::string(type),
-            variable(ref), shape.items > 0 ? fmt::format("[{}]", shape.items) : "");
+  std::string type(type_name(kernel_[ref].dtype));
+  if (shape.lanes > 0) {
+    const bool as_loaded = kernel_[ref].kind == Kind::load && addressing_.is_vector(ref);
+    type = fmt::format("{}<{}, {}>", as_loaded ? "Vector" : "Chunk", type, shape.lanes);
+  }
+  out_.line("{} {}{};", type, variable(ref),
+            shape.items > 0 ? fmt::format("[{}]", shape.items) : "");
   return names_[ref] =
              variable(ref) + (shape.items > 0 ? "[i]" : "") + (shape.lanes > 0 ? "[l]" : "");
 }
 
-SectionWriter::Phases SectionWriter::phases(const Section& section,
-                                            const SectionShape& shape) const {
+std::vector<SectionWriter::Phase> SectionWriter::phases(const Section& section,
+                                                        const SectionShape& shape) const {
   if (shape.lanes == 0) return {section.code};
   const auto ends_phase = [&](Ref ref) {
-    return kernel_[ref].kind == Kind::load || kernel_[ref].kind == Kind::scan;
+    return kernel_[ref].kind == Kind::load || is_collective(ref);
   };
 
-  // Loads and scans go as early as they can.
+  // These go as early as they can.
   std::map<Ref, std::size_t> phase_of;
   std::size_t last = 0;
   for (const Ref ref : section.code) {
@@ -75,7 +103,7 @@ SectionWriter::Phases SectionWriter::phases(const Section& section,
     last = std::max(last, earliest + (ends_phase(ref) ? 1 : 0));
   }
   // The rest go as late as they can, which holds the fewest registers.
-  Phases all(last + 1);
+  std::vector<Phase> all(last + 1);
   std::map<Ref, std::size_t> first_needed;
   for (const Ref ref : section.code | std::views::reverse) {
     const std::size_t phase =
@@ -89,14 +117,14 @@ SectionWriter::Phases SectionWriter::phases(const Section& section,
   return all;
 }
 
-void SectionWriter::declare(const Phases& phases, const SectionShape& shape) {
+void SectionWriter::declare(const std::vector<Phase>& phases, const SectionShape& shape) {
   passes::Table<Ref, bool> seen_later = outlives_section_;
-  for (const std::vector<Ref>& phase : phases | std::views::reverse) {
+  for (const Phase& phase : phases | std::views::reverse) {
     for (const Ref ref : phase) {
       const Kind kind = kernel_[ref].kind;
       if (kind == Kind::reduce) continue;
       names_[ref].clear();
-      if (shape.lanes > 0 && (seen_later[ref] || moves_chunks(ref, shape) || kind == Kind::scan))
+      if (shape.lanes > 0 && (seen_later[ref] || moves_chunks(ref, shape) || is_collective(ref)))
         declare_result(ref, shape);
     }
     for (const Ref ref : phase)
@@ -109,104 +137,160 @@ void SectionWriter::for_each_item(const SectionShape& shape, Body&& body) {
   if (shape.items == 0) return body();
   const auto each_item = out_.unrolled('i', shape.items);
   out_.line("Index at = {};", shape.position);
-  const auto if_in_range = out_.block(fmt::format("if ({})", shape.in_range));
+  const auto if_in_range = out_.if_block(shape.in_range);
   shape.write_coordinates();
   body();
 }
 
 void SectionWriter::write(const Section& section, const SectionShape& shape) {
   if (section.code.empty()) return;
-  const auto is_scan = [&](Ref ref) { return kernel_[ref].kind == Kind::scan; };
-  const Phases all = phases(section, shape);
+  const auto collectives = std::views::filter([&](Ref ref) { return is_collective(ref); });
+  const std::vector<Phase> all = phases(section, shape);
+  bundles_ = find_bundles(kernel_, section.code);
+  bundles_loaded_.clear();
   declare(all, shape);
-  auto scans_left = std::ranges::count_if(section.code, is_scan);
-  for (const std::vector<Ref>& phase : all) {
-    for (const Ref scan : phase | std::views::filter(is_scan)) {
+  for (const Phase& phase : all) {
+    for (const Ref ref : phase | collectives) {
       const auto each_item = out_.unrolled('i', shape.items);
       const auto each_lane = out_.unrolled('l', shape.lanes);
-      out_.line("{} = {};", names_[scan], shape.identity_of(scan));
+      out_.line("{} = {};", names_[ref], divides_together(ref) ? "0" : shape.identity_of(ref));
     }
     write_phase(phase, shape);
-    for (const Ref scan : phase | std::views::filter(is_scan))
-      shape.write_scan(scan, --scans_left == 0);
+    for (const Ref ref : phase | collectives) write_collective(ref, shape);
   }
 }
 
-void SectionWriter::write_phase(const std::vector<Ref>& phase, const SectionShape& shape) {
+void SectionWriter::write_collective(Ref ref, const SectionShape& shape) {
+  if (!divides_together(ref)) return shape.write_scan(ref);
+  out_.line("divide_all({}, [&](int l) {{ return {}; }});", variable(ref),
+            names_[kernel_[ref].operands[1]]);
+}
+
+void SectionWriter::revisit(Ref reduce, const SectionShape& shape,
+                            const std::function<std::string(std::string_view)>& statement) {
+  for_each_item(shape, [&] {
+    const auto each_lane = out_.unrolled('l', shape.lanes);
+    out_.line("{}{}", guarded(in_use(reduce, shape)),
+              statement(names_[kernel_[reduce].operands[0]]));
+  });
+}
+
+void SectionWriter::write_phase(const Phase& phase, const SectionShape& shape) {
   if (phase.empty()) return;
-  std::vector<Ref> loads;
-  std::vector<Ref> stores;
+  phase_ = phase;
+  Phase loads;
+  Phase stores;
   for (const Ref ref : phase) {
     if (moves_chunks(ref, shape)) (kernel_[ref].kind == Kind::load ? loads : stores).push_back(ref);
   }
   for_each_item(shape, [&] {
-    if (!loads.empty()) write_transfers(loads, shape);
+    write_transfers(loads, shape);
+    for (const Ref ref : shape.items > 0 ? loads : Phase()) addressing_.look_ahead(ref);
     if (phase.size() > loads.size()) {
       const auto each_lane = out_.unrolled('l', shape.lanes);
+      if (shape.write_lane_coordinates) shape.write_lane_coordinates();
       for (const Ref ref : phase) write_statement(ref, shape);
     }
     if (stores.empty()) return;
-    const auto if_storing = shape.may_store.empty()
-                                ? SourceWriter::Block()
-                                : out_.block(fmt::format("if ({})", shape.may_store));
+    const auto if_storing = out_.if_block(shape.may_act);
     write_transfers(stores, shape);
   });
 }
 
-void SectionWriter::write_transfers(const std::vector<Ref>& accesses, const SectionShape& shape) {
-  const auto write_all = [&](bool whole) {
-    for (const Ref ref : accesses) write_transfer(ref, shape, whole);
-  };
-  if (!schedule_.ragged) return write_all(true);
+void SectionWriter::write_transfers(const Phase& accesses, const SectionShape& shape) {
+  Phase vectors;
+  for (const Ref ref : accesses) {
+    if (shape.ragged && addressing_.is_vector(ref)) {
+      vectors.push_back(ref);
+    } else {
+      write_transfer(ref, shape, !shape.ragged);
+    }
+  }
+  if (vectors.empty()) return;
   {
-    const auto if_whole = out_.block(fmt::format("if (valid == {})", shape.lanes));
-    write_all(true);
+    const auto if_whole = out_.block(fmt::format("if (valid.has_all({}))", shape.lanes));
+    for (const Ref ref : vectors) write_transfer(ref, shape, true);
   }
   const auto otherwise = out_.block("else");
-  write_all(false);
+  for (const Ref ref : vectors) write_transfer(ref, shape, false);
 }
 
 void SectionWriter::write_transfer(Ref ref, const SectionShape& shape, bool whole) {
-  const Instruction& access = kernel_[ref];
   const std::string chunk = variable(ref) + (shape.items > 0 ? "[i]" : "");
-  const std::string start =
-      fmt::format("{} + ({})", signature_.array(ref, access), offset(access, false));
-  const bool as_vector = whole && shape.lanes > 1 && is_vector_access(kernel_, access, shape.lanes);
-  const std::string how =
-      as_vector ? ""
-                : fmt::format(", {}{}", signature_.stride(access.address, kernel_.lane_axis()),
-                              whole ? "" : ", valid");
-  const char* manner = as_vector ? "vector" : "strided";
-  if (access.kind == Kind::load) {
-    out_.line("{} = load_{}<{}>({}{});", chunk, manner, shape.lanes, start, how);
-  } else {
-    out_.line("store_{}({}, {}{});", manner, start, chunk, how);
+  const std::string start = addressing_.start(ref);
+  const bool loads = kernel_[ref].kind == Kind::load;
+  const bool is_vector = addressing_.is_vector(ref);
+  if (is_vector && whole) {
+    const bool rows_differ = kernel_[ref].address.strides[0] != 0;
+    const char* manner = shape.evicts && rows_differ ? "last" : "vector";
+    if (loads) return out_.line("{} = load_{}<{}>({});", chunk, manner, shape.lanes, start);
+    return out_.line("store_{}({}, {});", manner, start, chunk);
   }
+  const std::string how = addressing_.lane_step(ref) + (whole ? "" : ", valid");
+  if (!loads) return out_.line("store_strided({}, {}, {});", start, chunk, how);
+  const std::string loaded = fmt::format("load_strided<{}>({}, {})", shape.lanes, start, how);
+  out_.line("{} = {};", chunk, is_vector ? fmt::format("as_vector({})", loaded) : loaded);
 }
 
-std::string SectionWriter::offset(const Instruction& instruction, bool with_lane) {
-  std::vector<std::string> terms;
-  for (std::size_t axis = 0; axis < kernel_.extents.size(); ++axis) {
-    const std::string stride = signature_.stride(instruction.address, axis);
-    if (stride == "0") continue;
-    const std::string coordinate = with_lane && axis == kernel_.lane_axis()
-                                       ? fmt::format("(c{} + l)", axis)
-                                       : fmt::format("c{}", axis);
-    terms.push_back(stride == "1" ? coordinate : fmt::format("{} * {}", coordinate, stride));
-  }
-  return terms.empty() ? "0" : fmt::format("{}", fmt::join(terms, " + "));
+std::string SectionWriter::lane_pointer(Ref ref, const SectionShape& shape) {
+  const bool has_lanes = shape.lanes > 1 && schedule_.layout != passes::LaneLayout::flat;
+  const std::string step = has_lanes ? addressing_.lane_step(ref) : "0";
+  return addressing_.start(ref) + (step == "0" ? "" : step == "1" ? " + l" : " + l * " + step);
 }
 
 std::string SectionWriter::element(Ref ref, const SectionShape& shape) {
-  const Instruction& access = kernel_[ref];
-  return fmt::format("{}[{}{}]", signature_.array(ref, access), offset(access, shape.lanes > 0),
-                     access.displacement ? " + " + names_[*access.displacement] : "");
+  const std::optional<Ref> displacement = kernel_[ref].displacement;
+  return fmt::format("({})[{}]", lane_pointer(ref, shape),
+                     displacement ? names_[*displacement] : "0");
+}
+
+// Whether an instruction may run in a lane that lies outside its axis.
+bool SectionWriter::ignores_absent_lanes(Ref ref) const {
+  const Instruction& instruction = kernel_[ref];
+  if (instruction.kind == Kind::reduce || is_collective(ref)) {
+    // Such a lane is a whole row there, whose results go nowhere.
+    return kernel_.traversal == passes::Traversal::columns;
+  }
+  const bool same_in_every_lane = schedule_.layout != passes::LaneLayout::flat &&
+                                  instruction.is_plain_access() &&
+                                  instruction.address.strides[kernel_.lane_axis()] == 0;
+  return instruction.kind == Kind::load && same_in_every_lane;
 }
 
 // The condition, if there is one, under which an instruction with effects or an address applies.
 std::string SectionWriter::in_use(Ref ref, const SectionShape& shape) const {
   const std::optional<Ref> guard = kernel_[ref].guard;
-  return both(schedule_.ragged && shape.lanes > 0 ? "l < valid" : "", guard ? names_[*guard] : "");
+  const bool masked = shape.ragged && shape.lanes > 0 && !ignores_absent_lanes(ref);
+  return both(masked ? "valid.has(l)" : "", guard ? names_[*guard] : "");
+}
+
+std::string SectionWriter::load(Ref ref, const SectionShape& shape) {
+  const std::string condition = in_use(ref, shape);
+  const auto if_in_use = [&](std::string value, std::string_view type) {
+    return condition.empty() ? value : fmt::format("{} ? {} : {}{{}}", condition, value, type);
+  };
+  const std::string_view type = type_name(kernel_[ref].dtype);
+  const auto bundle = bundles_.find(ref);
+  if (bundle == bundles_.end()) return if_in_use(element(ref, shape), type);
+  const auto [first, width, place] = bundle->second;
+  if (bundles_loaded_.insert(first).second) {
+    out_.line("const auto run{} = {};", passes::number(first),
+              if_in_use(fmt::format("load_vector<{}>({})", width, lane_pointer(first, shape)),
+                        fmt::format("Vector<{}, {}>", type, width)));
+  }
+  return fmt::format("run{}[{}]", passes::number(first), place);
+}
+
+// The two factors of `term`, if it is a product that only `sum` uses.
+std::optional<std::string> SectionWriter::factors(const Instruction& sum, Ref term) const {
+  const Instruction& product = kernel_[term];
+  const bool multiplies = product.op == graph::Op::multiply || product.op == graph::Op::square;
+  if (!sum.may_contract || product.kind != Kind::apply || !multiplies || users_[term] > 1 ||
+      graph::category(product.dtype) != graph::Category::floating ||
+      !std::ranges::binary_search(phase_, term)) {
+    return std::nullopt;
+  }
+  return fmt::format("{}, {}", names_[product.operands.front()], names_[product.operands.back()]);
 }
 
 std::string SectionWriter::bound(Ref ref, const SectionShape& shape) {
@@ -214,7 +298,8 @@ std::string SectionWriter::bound(Ref ref, const SectionShape& shape) {
   const std::size_t id = passes::number(ref);
   const std::string start = signature_.index(fmt::format("start{}", id), within.address.offset);
   const std::string limit = signature_.index(fmt::format("limit{}", id), within.extent);
-  const std::string index = fmt::format("{} + ({})", start, offset(within, shape.lanes > 0));
+  const std::string index =
+      fmt::format("{} + ({})", start, strided_offset(text_, within.address, shape.lanes > 0));
   if (!within.displacement) return fmt::format("within({}, {})", index, limit);
   return fmt::format("within({} + {}, i64({}))", index, names_[*within.displacement], limit);
 }
@@ -229,17 +314,19 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   if (instruction.kind == Kind::within) return bound(ref, shape);
   if (instruction.kind == Kind::coordinate) {
     const std::string start = whole_number("start", instruction.address.offset);
-    return fmt::format("{} + ({})", start, offset(instruction, shape.lanes > 0));
+    return fmt::format("{} + ({})", start,
+                       strided_offset(text_, instruction.address, shape.lanes > 0));
   }
   if (instruction.kind == Kind::check) {
     const std::string limit = whole_number("limit", instruction.extent);
+    // A thread beyond the last row has reduced nothing, so its index means nothing.
+    const std::string reports = both(shape.may_act, condition);
     return fmt::format("check_index({}, {}, {}, {})", names_[instruction.operands[0]], limit,
-                       condition.empty() ? "true" : condition, signature_.fault(ref, instruction));
+                       reports.empty() ? "true" : reports, signature_.fault(ref, instruction));
   }
-  if (instruction.kind == Kind::load) {
-    if (condition.empty()) return element(ref, shape);
-    return fmt::format("{} ? {} : {}{{}}", condition, element(ref, shape),
-                       type_name(instruction.dtype));
+  if (instruction.kind == Kind::load) return load(ref, shape);
+  if (const auto product = factors(instruction, instruction.operands.back())) {
+    return fmt::format("multiply_add({}, {})", *product, names_[instruction.operands[0]]);
   }
   std::vector<std::string_view> operands;
   operands.reserve(instruction.operands.size());
@@ -252,7 +339,7 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
 
 void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
   const Instruction& store = kernel_[ref];
-  const std::string condition = guarded(both(shape.may_store, in_use(ref, shape)));
+  const std::string condition = guarded(both(shape.may_act, in_use(ref, shape)));
   const std::string target = element(ref, shape);
   const std::string& value = names_[store.operands[0]];
   if (store.op == graph::Op::copy) return out_.line("{}{} = {};", condition, target, value);
@@ -266,6 +353,17 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
             signature_.counters(), adds ? value : change);
 }
 
+void SectionWriter::write_take(Ref ref, const SectionShape& shape) {
+  const std::vector<Ref>& operands = kernel_[ref].operands;
+  const std::string condition = guarded(in_use(ref, shape));
+  const std::string state = shape.state_of(ref);
+  if (const auto product = factors(kernel_[ref], operands[0])) {
+    return out_.line("{0}{1}.value = multiply_add({2}, {1}.value);", condition, state, *product);
+  }
+  out_.line("{}{}.take({}{});", condition, state, names_[operands[0]],
+            operands.size() > 1 ? ", " + names_[operands[1]] : "");
+}
+
 void SectionWriter::write_statement(Ref ref, const SectionShape& shape) {
   const Instruction& instruction = kernel_[ref];
   const auto operand = [&](std::size_t i) -> const std::string& {
@@ -274,9 +372,8 @@ void SectionWriter::write_statement(Ref ref, const SectionShape& shape) {
   if (instruction.kind == Kind::parameter) {
     names_[ref] = signature_.number(variable(ref), instruction.dtype, instruction.literal);
   } else if (instruction.kind == Kind::reduce) {
-    out_.line("{}{}.take({}{});", guarded(in_use(ref, shape)), shape.state_of(ref), operand(0),
-              instruction.operands.size() > 1 ? ", " + operand(1) : "");
-  } else if (instruction.kind == Kind::scan) {
+    write_take(ref, shape);
+  } else if (is_collective(ref)) {
     out_.line("{}{} = {};", guarded(in_use(ref, shape)), names_[ref], operand(0));
   } else if (moves_chunks(ref, shape)) {
     if (instruction.kind == Kind::store) out_.line("{} = {};", names_[ref], operand(0));

@@ -43,16 +43,12 @@ std::string Signature::array(passes::Ref ref, const passes::Instruction& access)
       {.kind = Argument::Kind::array, .array = access.array, .offset = access.address.offset});
 }
 
-std::string Signature::workspace() {
-  return declare("Cell*", "workspace", {Argument::Kind::workspace});
+std::string Signature::workspace(std::string name, std::int64_t offset) {
+  return declare("u8*", std::move(name), {.kind = Argument::Kind::workspace, .offset = offset});
 }
 
 std::string Signature::counters() {
   return declare("u32*", "counters", {Argument::Kind::counters});
-}
-
-std::string Signature::is_first_pass() {
-  return declare("bool", "totals_only", {Argument::Kind::is_first_pass});
 }
 
 std::string Signature::fault(passes::Ref ref, const passes::Instruction& check) {

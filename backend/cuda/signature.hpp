@@ -19,9 +19,9 @@ class Signature {
 
   /// The pointer that a load or store goes through, with its offset already added.
   std::string array(passes::Ref ref, const passes::Instruction& access);
-  std::string workspace();
+  /// A pointer `offset` bytes into the workspace.
+  std::string workspace(std::string name, std::int64_t offset);
   std::string counters();
-  std::string is_first_pass();
 
   /// The two arguments through which a check reports a fault.
   std::string fault(passes::Ref ref, const passes::Instruction& check);

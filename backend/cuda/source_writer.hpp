@@ -46,6 +46,12 @@ class SourceWriter {
     return Block(this);
   }
 
+  /// An `if`; nothing at all if there is no condition.
+  [[nodiscard]] Block if_block(std::string_view condition) {
+    if (condition.empty()) return Block();
+    return block(fmt::format("if ({})", condition));
+  }
+
   /// An unrolled loop of `variable` up to `count`; nothing at all if `count` is 0.
   [[nodiscard]] Block unrolled(char variable, int count) {
     if (count == 0) return Block();

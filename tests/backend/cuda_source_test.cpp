@@ -32,7 +32,9 @@ TEST(CudaSource, DoesNotDependOnNumbersOrExtents) {
 TEST(CudaSource, HoldsRowsInRegistersAndSplitsLongReductions) {
   const auto report = [](const Array& y) { return plan({y}, {}, Target::cuda(90)).explain(); };
   EXPECT_THAT(report(nn::softmax(sample({4, 4096}).array)), HasSubstr("rows held in registers"));
-  EXPECT_THAT(report(nn::softmax(sample({1, 100000}).array)), HasSubstr("rows read again"));
+  EXPECT_THAT(report(nn::softmax(input({128, 131072}))), HasSubstr("clusters of"));
+  EXPECT_THAT(report(nn::softmax(input({64, 300000}))), HasSubstr("rows read again"));
+  EXPECT_THAT(report(cumsum(input({1 << 22}), 0)), HasSubstr("chains of"));
   EXPECT_THAT(report(sum(sample({1 << 20}).array)), HasSubstr("split"));
 }
 
@@ -87,6 +89,21 @@ TEST(CudaSource, CompilesForTheOldestAndNewestArchitectures) {
     expect_compiles(Reductions(x).statistics(), architecture, done);
     expect_compiles({(x * 2).astype(float16), sum(ones({3, 1LL << 31}, bool_), 1)}, architecture,
                     done);
+  }
+}
+
+TEST(CudaSource, SchedulesOfLargeKernelsCompileForEveryGeneration) {
+  const Array square = input({2048, 2049}), centres = input({64, 8});
+  const std::vector results{
+      nn::softmax(input({64, 100003}, bfloat16)),
+      nn::softmax(input({1 << 18, 5})),
+      nn::softmax(input({32, 300000}, float16)),
+      cumsum(input({1 << 22}), 0),
+      transpose(square) * 2,
+      argmin(sum(sinter::square(expand_dims(input({1 << 16, 8}), 1) - centres), -1), 1)};
+  for (const int architecture : {75, 80, 100, 120}) {
+    std::set<std::string> done;
+    for (const Array& result : results) expect_compiles({result}, architecture, done);
   }
 }
 

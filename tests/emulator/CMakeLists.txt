@@ -7,7 +7,7 @@ target_link_libraries(sinter_tests PRIVATE sinter_emulator)
 
 # At a fixed address the runner cannot land in the sanitizer's heap, as it may where Linux
 # randomises more bits than g++ 12 expects.
-set(sanitized_link -fsanitize=address,alignment -no-pie)
+set(sanitized_link -fsanitize=address,alignment,shift-exponent -no-pie)
 include(CheckLinkerFlag)
 check_linker_flag(CXX "${sanitized_link}" SINTER_HAS_SANITIZERS)
 if(SINTER_HAS_SANITIZERS)

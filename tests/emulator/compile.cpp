@@ -33,7 +33,7 @@ std::vector<std::string> compiler_command() {
           "-fno-exceptions",
           "-fno-strict-aliasing",
           "-ffp-contract=off",
-          "-fsanitize=address,alignment",
+          "-fsanitize=address,alignment,shift-exponent",
           "-fno-sanitize-recover=all",
           "-include",
           own_folder / "intrinsics.cuh",

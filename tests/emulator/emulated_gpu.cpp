@@ -106,12 +106,6 @@ class EmulatedGpu final : public backend::Backend {
     reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
     launched_kernels().push_back(kernel);
 
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (kernel.arguments[i].kind != Kind::is_first_pass) continue;
-      std::vector<Parameter> first_pass = parameters;
-      first_pass[i].value.bits[0] = 1;
-      launch(kernel, first_pass);
-    }
     launch(kernel, parameters);
 
     if (std::ranges::any_of(counters_, [](std::uint32_t word) { return word != 0; })) {

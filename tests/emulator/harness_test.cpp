@@ -35,7 +35,7 @@ std::vector<int> run(const cuda::Grid& grid, std::string_view body) {
       "extern \"C\" __global__ void __cluster_dims__({}, 1, 1) probe(int* out) {{\n"
       "const int thread = threadIdx.x, at = blockIdx.x * blockDim.x + thread;\n{}\n}}",
       grid.cluster, body);
-  std::vector<int> out(std::size_t{grid.blocks_x} * grid.threads);
+  std::vector<int> out(std::size_t{grid.blocks} * grid.threads);
   const emulator::Parameter pointer{{{reinterpret_cast<std::uintptr_t>(out.data()), 0}},
                                     std::as_writable_bytes(std::span(out))};
   emulator::launch(kernel, {&pointer, 1});
@@ -52,7 +52,7 @@ std::string failure_of(const cuda::Grid& grid, std::string_view body) {
 }
 
 cuda::Grid blocks(unsigned count, unsigned threads, unsigned cluster = 1) {
-  return {.blocks_x = count, .threads = threads, .cluster = cluster};
+  return {.blocks = count, .threads = threads, .cluster = cluster};
 }
 
 TEST_F(Emulator, ReportsACompileError) {

@@ -33,13 +33,13 @@ void check_grid(const cuda::Generated& kernel) {
       throw DeviceError(fmt::format("{} cannot be launched: {}", kernel.entry_point, rule));
   };
   const cuda::Grid& grid = kernel.grid;
-  require(grid.blocks_x > 0 && grid.threads > 0, "the grid is empty");
+  require(grid.blocks > 0 && grid.threads > 0, "the grid is empty");
   require(grid.threads <= std::min(attribute(kernel, "__launch_bounds__", 1024), 1024UL),
           "a block has too many threads");
   require(grid.cluster == attribute(kernel, "__cluster_dims__", 1),
           "the grid's clusters differ from __cluster_dims__");
   require(grid.cluster <= 8, "a cluster has more than 8 blocks");
-  require(grid.blocks_x % grid.cluster == 0, "the grid is not a whole number of clusters");
+  require(grid.blocks % grid.cluster == 0, "the grid is not a whole number of clusters");
 }
 
 // Adds the parameter's buffer to `buffers`, unless an earlier parameter has.
@@ -57,8 +57,8 @@ std::vector<Buffer> write_launch(const std::filesystem::path& path, const cuda::
   std::vector<Buffer> buffers;
   std::vector<ParameterRecord> records;
   for (const Parameter& parameter : parameters) records.push_back(record_of(parameter, buffers));
-  const LaunchHeader header{grid.blocks_x, grid.blocks_y,  grid.threads,
-                            grid.cluster,  records.size(), buffers.size()};
+  const LaunchHeader header{grid.blocks, grid.threads, grid.cluster, records.size(),
+                            buffers.size()};
   std::ofstream file(path, std::ios::binary);
   write_raw(file, &header);
   write_raw(file, records.data(), records.size());

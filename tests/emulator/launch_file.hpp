@@ -14,7 +14,7 @@ namespace sinter::emulator {
 inline constexpr int junk = 0xff;
 
 struct LaunchHeader {
-  unsigned blocks_x, blocks_y, threads, cluster;
+  unsigned blocks, threads, cluster;
   std::size_t parameters, buffers;
 };
 

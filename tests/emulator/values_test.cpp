@@ -1,27 +1,15 @@
 // Generated kernels of each kind, on emulated GPUs, against plain loops.
-#include <cmath>
 #include <numeric>
 
 #include <gmock/gmock.h>
 
 #include "tests/emulator/on_emulated_gpu.hpp"
-#include "tests/support/samples.hpp"
+#include "tests/support/lines.hpp"
 
 namespace sinter::testing {
 namespace {
 
 SINTER_EMULATED_SUITE(EmulatedValues, sm_75, sm_90);
-
-// The sums over the middle axis of a sample with three.
-Values middle_sums(const Sample& x) {
-  const std::int64_t length = x.array.shape()[1], inner = x.array.shape()[2];
-  return tabulate(x.array.size() / length, [&](std::int64_t row) {
-    double total = 0;
-    for (std::int64_t i = 0; i < length; ++i)
-      total += x[(row / inner * length + i) * inner + row % inner];
-    return total;
-  });
-}
 
 TEST_P(EmulatedValues, Elementwise) {
   for (const DType dtype : {float16, float32}) {
@@ -35,34 +23,33 @@ TEST_P(EmulatedValues, Elementwise) {
 
 TEST_P(EmulatedValues, RowReduction) {
   const Sample x = sample({101, 1001, 1});
-  EXPECT_TRUE(matches(sum(x.array, 1), middle_sums(x)));
+  EXPECT_TRUE(matches(sum(x.array, 1), reduce_lines(x, plain::sum)));
 }
 
 TEST_P(EmulatedValues, ColumnReduction) {
   const Sample x = sample({2, 301, 170});
-  EXPECT_TRUE(matches(sum(x.array, 1), middle_sums(x)));
+  EXPECT_TRUE(matches(sum(x.array, 1), reduce_lines(x, plain::sum)));
 }
 
 TEST_P(EmulatedValues, SplitReduction) {
   const Sample x = sample({1, 300001, 1});
   const Array total = sum(x.array, 1);
   const cuda::Grid grid = eval_as_one_kernel({total}).grid;
-  EXPECT_GT(grid.blocks_x * grid.blocks_y, 1);
-  EXPECT_TRUE(matches(total, middle_sums(x)));
+  EXPECT_GT(grid.blocks, 1);
+  EXPECT_TRUE(matches(total, reduce_lines(x, plain::sum)));
 }
 
-TEST_P(EmulatedValues, Softmax) {
-  constexpr std::int64_t length = 25000;
-  const Sample x = sample({4, length});
-  Values totals(4);
-  for (std::int64_t at = 0; at < 4 * length; ++at)
-    totals[std::size_t(at / length)] += std::exp(x[at]);
-  EXPECT_TRUE(matches(nn::softmax(x.array, 1) * length,
-                      tabulate(4 * length,
-                               [&](auto at) {
-                                 return std::exp(x[at]) / totals[std::size_t(at / length)] * length;
-                               }),
-                      1e-5));
+// With more multiprocessors than rows, a cluster is worth its cost.
+SINTER_EMULATED_SUITE(FewRows, passes::Hardware{75, 16}, passes::Hardware{90, 16});
+
+TEST_P(FewRows, ALongRowTakesAClusterOrASecondRead) {
+  const Sample x = sample({2, 40001, 1});
+  const Array y = nn::softmax(x.array, 1);
+  const cuda::Generated kernel = eval_as_one_kernel({y});
+  const bool has_clusters = GetParam().architecture >= 90;
+  EXPECT_EQ(kernel.grid.cluster > 1, has_clusters);
+  EXPECT_EQ(kernel.function.find("SumExp") == std::string::npos, has_clusters);
+  EXPECT_TRUE(matches(y, map_lines(x, plain::softmax), 1e-10));
 }
 
 TEST_P(EmulatedValues, Scan) {

@@ -43,7 +43,7 @@ bool run_warp(Warp& warp, unsigned first_thread, bool backward) {
 
 bool run_block(Block& block, unsigned number) {
   running.block = &block;
-  position.block = {number % position.grid_size.x, number / position.grid_size.x, 0};
+  position.block = {number, 0, 0};
   const bool backward = number % 2 == 1;
   return take_turns(block.warps.size(), backward, [&](unsigned warp) {
     return run_warp(block.warps[warp], warp * warp_size, backward);
@@ -104,11 +104,11 @@ void run_cluster(Cluster cluster, unsigned number) {
 void run_grid(const LaunchHeader& grid, const std::function<void()>& kernel) {
   thread_body = &kernel;
   position.block_size = {grid.threads, 1, 1};
-  position.grid_size = {grid.blocks_x, grid.blocks_y, 1};
+  position.grid_size = {grid.blocks, 1, 1};
   position.cluster_size = grid.cluster;
   std::deque<Fiber> fibers;
   for (unsigned i = 0; i < grid.cluster * grid.threads; ++i) fibers.emplace_back(run_thread);
-  for (unsigned number = 0; number < grid.blocks_x * grid.blocks_y / grid.cluster; ++number) {
+  for (unsigned number = 0; number < grid.blocks / grid.cluster; ++number) {
     run_cluster(make_cluster(grid, fibers), number);
   }
   thread_body = nullptr;

@@ -1,0 +1,309 @@
+#include "backend/cuda/reduction_writer.hpp"
+
+#include <algorithm>
+
+#include "backend/cuda/batches.hpp"
+#include "backend/cuda/coordinates.hpp"
+#include "backend/cuda/section_writer.hpp"
+
+namespace sinter::cuda {
+namespace {
+
+using graph::Combiner;
+using passes::Instruction;
+using passes::number;
+using passes::Ref;
+using passes::Section;
+using passes::Sharing;
+
+using Kind = Instruction::Kind;
+
+std::string state_type(const Instruction& total, DType dtype) {
+  constexpr std::string_view reduces[] = {"Sum",    "Prod",   "Least",  "Greatest",
+                                          "ArgMin", "ArgMax", "Spread", "SumExp"};
+  constexpr std::string_view scans[] = {"RunningSum", "RunningProd", "Min", "Max"};
+  const auto combiner = static_cast<std::size_t>(total.combiner);
+  return fmt::format("{}<{}>", total.kind == Kind::scan ? scans[combiner] : reduces[combiner],
+                     type_name(dtype));
+}
+
+// Writes how threads find their rows and merge their reductions, around the kernel's sections.
+class ReductionWriter {
+ public:
+  explicit ReductionWriter(KernelText& text)
+      : text_(text),
+        kernel_(text.kernel),
+        schedule_(text.schedule),
+        signature_(text.signature),
+        out_(text.out),
+        sections_(passes::sections(kernel_, schedule_.hold_rows)),
+        workspace_(workspace_of(kernel_, schedule_)),
+        by_column_(kernel_.traversal == passes::Traversal::columns),
+        addressing_(text),
+        code_(text, addressing_, sections_) {}
+
+  void run() {
+    code_.write(sections_[0], {});
+    find_block();
+    addressing_.stage_in();
+    write_rows();
+    addressing_.stage_out();
+  }
+
+ private:
+  void write_rows() {
+    const auto each_turn = out_.unrolled('t', schedule_.turns > 1 ? schedule_.turns : 0);
+    find_row();
+    code_.write(sections_[1], row_shape(schedule_.splits > 1));
+    for (std::size_t i = 2; i < sections_.size(); i += 2) {
+      out_.line("// Sweep {}", ++sweep_);
+      write_sweep(sections_[i]);
+      code_.write(sections_[i + 1], row_shape(schedule_.sharing == Sharing::cluster));
+    }
+  }
+
+  void open_inboxes() {
+    const std::int64_t bytes = inbox_bytes(kernel_, schedule_);
+    std::set<int> sweeps;
+    for (const Instruction& any : kernel_.code) {
+      if (any.kind != Kind::reduce || !sweeps.insert(any.stage).second) continue;
+      text_.declare_shared("u8", fmt::format("received{}", any.stage), bytes);
+      out_.line("const Inbox<{1}, {2}, {3}> inbox{0} = {{received{0}}};", any.stage,
+                schedule_.splits, schedule_.kept_threads, bytes);
+      out_.line("inbox{}.open();", any.stage);
+    }
+    out_.line("__cluster_barrier_arrive_relaxed();");
+  }
+
+  // The blocks of a cluster must be neighbours. Otherwise neighbours take neighbouring rows.
+  void find_block() {
+    if (schedule_.sharing == Sharing::none) {
+      out_.line("const Index block = blockIdx.x;");
+    } else if (schedule_.sharing == Sharing::cluster) {
+      open_inboxes();
+      out_.line("const Index block = blockIdx.x / {0}, split = blockIdx.x % {0};",
+                split_count(text_));
+    } else {
+      out_.line("Index split = blockIdx.x;");
+      out_.line("const Index block = take_digit(split, {});",
+                signature_.divisor("kept_blocks", schedule_.kept_blocks));
+    }
+    out_.line("const Index first_row = block * {};", schedule_.kept_threads * schedule_.turns);
+  }
+
+  void find_row() {
+    const std::int64_t bytes = scratch_bytes(kernel_, schedule_);
+    if (bytes > 0) text_.declare_shared("u8", "scratch", bytes);
+    out_.line("const Row<{}, {}, {}> threads = {{{}}};", thread_stride(kernel_, schedule_),
+              schedule_.row_threads, bytes, bytes > 0 ? "scratch" : "");
+    out_.line("const int part = threads.part();");
+    out_.line("const int own_row = {}threadIdx.x {} {};",
+              schedule_.turns > 1 ? fmt::format("t * {} + ", schedule_.kept_threads) : "",
+              by_column_ ? '%' : '/', by_column_ ? schedule_.kept_threads : schedule_.row_threads);
+    out_.line("const Index row = first_row + own_row;");
+    if (schedule_.kept_threads == 1) {
+      out_.line("constexpr bool live = true;");
+      out_.line("Index position = row;");
+    } else {
+      const std::string rows = signature_.index("rows", kept_steps(kernel_, schedule_));
+      out_.line("const bool live = row < {};  // The others stay for the barriers.", rows);
+      out_.line("Index position = live ? row : {} - 1;", rows);
+    }
+    write_kept_coordinates(text_, "position");
+  }
+
+  // Along the rows of a column kernel, each lane is a row of its own.
+  SectionShape row_shape(bool in_every_split = false) const {
+    return {.lanes = by_column_ ? schedule_.lanes : 0,
+            .ragged = by_column_ && schedule_.ragged,
+            .may_act = in_every_split ? "live && part == 0 && split == 0" : "live && part == 0"};
+  }
+
+  std::string for_each_row(std::string_view type) const {
+    return fmt::format("Each<{}, {}>", type, rows_per_thread(kernel_, schedule_));
+  }
+  std::string_view own_lane() const { return by_column_ ? "[l]" : "[0]"; }
+
+  bool sees_positions_in_order(const Instruction& reduce) const {
+    return kernel_[reduce.operands[1]].kind == Kind::coordinate && goes_in_order(text_, sweep_);
+  }
+
+  DType element_dtype(Ref ref) const { return kernel_[kernel_[ref].operands[0]].dtype; }
+  std::string running_type(Ref ref) const {
+    if (finds_position(kernel_[ref].combiner) && sees_positions_in_order(kernel_[ref])) {
+      return fmt::format("FirstExtreme<{}, {}, Index>", type_name(element_dtype(ref)),
+                         kernel_[ref].combiner == Combiner::argmax);
+    }
+    return state_type(kernel_[ref], running_dtype(kernel_, schedule_, kernel_[ref]));
+  }
+
+  // The states of a sweep's reductions are one variable, so that they are merged together.
+  void declare_states() {
+    if (reductions_.empty()) return;
+    std::string type = running_type(reductions_.back());
+    for (const Ref ref : reductions_ | std::views::reverse | std::views::drop(1)) {
+      type = fmt::format("Both<{}, {}>", running_type(ref), type);
+    }
+    out_.line("auto state{} = {}::none();", sweep_, for_each_row(type));
+  }
+
+  std::string state(Ref ref) const {
+    std::string name = fmt::format("state{}{}", sweep_, own_lane());
+    for (auto other = reductions_.begin(); *other != ref; ++other) name += ".rest";
+    return ref == reductions_.back() ? name : name + ".first";
+  }
+
+  // Some reductions see a batch by itself first.
+  bool sums_exponentials(Ref ref) const { return kernel_[ref].combiner == Combiner::sum_exp; }
+  bool goes_by_batch(Ref ref) const {
+    return sums_exponentials(ref) ||
+           running_dtype(kernel_, schedule_, kernel_[ref]) != element_dtype(ref);
+  }
+  std::string batch_state(Ref ref) const {
+    return fmt::format("batch{}{}", number(ref), own_lane());
+  }
+
+  // Threads beyond the last row may repeat its work, unless they could meet a bad index.
+  SectionShape sweep_shape(const Batch& batch) {
+    std::string in_range = batch.in_range;
+    const bool must_be_live = std::ranges::any_of(kernel_.code, [](const Instruction& any) {
+      return any.kind == Kind::check || (any.accesses_memory() && any.displacement);
+    });
+    if (must_be_live) in_range = in_range.empty() ? "live" : fmt::format("live && ({})", in_range);
+    return {
+        .items = batch.items,
+        .lanes = schedule_.lanes,
+        .ragged = batch.ragged,
+        .position = batch.position,
+        .in_range = std::move(in_range),
+        .may_act = "live",
+        .evicts = schedule_.whole_batches && sweep_ > 1 && sweep_ == kernel_.sweeps(),
+        .write_coordinates = [this] { write_reduced_coordinates(text_, "at"); },
+        .state_of = [this](Ref ref) { return goes_by_batch(ref) ? batch_state(ref) : state(ref); },
+        .identity_of =
+            [this](Ref ref) {
+              return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().value";
+            },
+        .write_scan = [this](Ref ref) { write_scan(ref); }};
+  }
+
+  void write_sweep(const Section& section) {
+    reductions_.clear();
+    scans_.clear();
+    for (const Ref ref : section.code) {
+      if (kernel_[ref].kind == Kind::reduce) reductions_.push_back(ref);
+      if (kernel_[ref].kind == Kind::scan) scans_.push_back(ref);
+    }
+    declare_states();
+    for (const Ref ref : scans_) {
+      out_.line("auto {} = {}::none();", carry(ref), for_each_row(running_type(ref)));
+    }
+    for_each_batch(text_, sweep_,
+                   [&](const Batch& batch) { write_batch(section, sweep_shape(batch)); });
+    if (!reductions_.empty()) finish_reductions();
+  }
+
+  void write_batch(const Section& section, const SectionShape& shape) {
+    auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
+    for (const Ref ref : batched) {
+      const std::string type = fmt::format("{}<{}>", sums_exponentials(ref) ? "Greatest" : "Sum",
+                                           type_name(element_dtype(ref)));
+      out_.line("auto batch{} = {}::none();", number(ref), for_each_row(type));
+    }
+
+    code_.write(section, shape);
+    for (const Ref ref : batched) {
+      if (sums_exponentials(ref)) weigh_batch(ref, shape);
+      const auto each_lane = out_.unrolled('l', row_shape().lanes);
+      out_.line("{}.take(cast<{}>({}.value));", state(ref),
+                type_name(running_dtype(kernel_, schedule_, kernel_[ref])), batch_state(ref));
+    }
+  }
+
+  // Turns the batch's maximum into the sum of its weights.
+  void weigh_batch(Ref ref, const SectionShape& shape) {
+    {
+      const auto each_lane = out_.unrolled('l', row_shape().lanes);
+      out_.line("{}.raise({}.value);", state(ref), batch_state(ref));
+      out_.line("{}.value = 0;", batch_state(ref));
+    }
+    code_.revisit(ref, shape, [&](std::string_view element) {
+      return fmt::format("{}.value += {}.weight({});", batch_state(ref), state(ref), element);
+    });
+  }
+
+  // A scan runs again in each sweep that reads its row again.
+  std::string carry(Ref ref) const { return fmt::format("carry{}_{}", number(ref), sweep_); }
+
+  // The rows of all the blocks, which is how far apart the splits keep what they share.
+  std::string pitch() {
+    return signature_.index("pitch", schedule_.kept_blocks * schedule_.kept_threads);
+  }
+
+  void write_scan(Ref ref) {
+    const auto scope = out_.block("");
+    out_.line("const auto [before, total] = scan_{}_lanes<{}{}>(threads, {});",
+              by_column_ ? "across" : "along", state_type(kernel_[ref], kernel_[ref].dtype),
+              by_column_ ? fmt::format(", {}", scan_team(kernel_, schedule_) > 1) : "",
+              variable(ref));
+    const std::string total = fmt::format("kept_as<{}>(total)", running_type(ref));
+    if (schedule_.sharing == Sharing::chain) {
+      const std::string links =
+          signature_.workspace(fmt::format("links{}", number(ref)), workspace_.links.at(ref));
+      out_.line("{} = look_back(threads, {}, {}, row, {}, split);", carry(ref), total, links,
+                pitch());
+    }
+    out_.line("finish_scan({}, {}, before);", variable(ref), carry(ref));
+    if (!schedule_.hold_rows) out_.line("{}.merge({});", carry(ref), total);
+  }
+
+  void merge_in_cluster() {
+    if (sweep_ == 1) out_.line("__cluster_barrier_wait();  // Until all the inboxes are open.");
+    out_.line("state{0} = inbox{0}.merge(state{0}, own_row, part);", sweep_);
+  }
+
+  void merge_in_last_block() {
+    out_.line("static_assert(sizeof state1 <= {});", thread_state_bytes(kernel_, schedule_));
+    out_.line("auto* const left = reinterpret_cast<decltype(state1)*>({}) + row;",
+              signature_.workspace("states", workspace_.states));
+    out_.line("if (part == 0) left[split * {}] = state1;", pitch());
+    out_.line("if (!finishes_last({} + block, {})) return;", signature_.counters(),
+              split_count(text_));
+    out_.line("state1 = collect(threads, left, {}, {});", split_count(text_), pitch());
+  }
+
+  void finish_reductions() {
+    out_.line("state{0} = threads.merge(state{0});", sweep_);
+    if (schedule_.sharing == Sharing::cluster) {
+      merge_in_cluster();
+    } else if (schedule_.splits > 1) {
+      merge_in_last_block();
+    }
+    for (const Ref ref : reductions_) {
+      const std::string result = code_.declare_result(ref, row_shape());
+      const auto each_lane = out_.unrolled('l', row_shape().lanes);
+      out_.line("{} = cast<{}>({}.result());", result, type_name(kernel_[ref].dtype), state(ref));
+    }
+  }
+
+  KernelText& text_;
+  const passes::Kernel& kernel_;
+  const passes::GpuSchedule& schedule_;
+  Signature& signature_;
+  SourceWriter& out_;
+  std::vector<Section> sections_;
+  passes::Workspace workspace_;
+  bool by_column_;
+  Addressing addressing_;
+  SectionWriter code_;
+
+  int sweep_ = 0;
+  std::vector<Ref> reductions_;  // Of this sweep.
+  std::vector<Ref> scans_;
+};
+
+}  // namespace
+
+void write_reduction(KernelText& text) { ReductionWriter(text).run(); }
+
+}  // namespace sinter::cuda

@@ -1,0 +1,73 @@
+#include "passes/rescale_sums.hpp"
+
+#include <algorithm>
+
+#include "passes/coordinates.hpp"
+#include "passes/gpu/capacity.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using graph::Combiner;
+using graph::Op;
+using graph::Reduce;
+
+// Shorter rows and columns gain nothing from one sweep, and pay an exponential in every merge.
+constexpr std::int64_t long_row = 8192;
+constexpr std::int64_t long_column = 256;
+
+bool applies(const Value& value, Op op) { return value.recipe == graph::Recipe(graph::Map{op}); }
+
+// Whether `gap` is each element of its first operand less the maximum of that element's own row.
+bool is_gap_to_max(const Program& program, const Value& gap, graph::AxisSet axes) {
+  if (!applies(gap, Op::subtract) || program[gap.operands[0]].shape != gap.shape) return false;
+  const Value* top = &program[gap.operands[1]];
+  Coordinates at = broadcast_from(top->shape, variables(gap.shape));
+  for (; graph::is_view(top->recipe); top = &program[top->operands[0]]) {
+    at = operand_coordinates(*top, program[top->operands[0]], at);
+  }
+  const Shape kept = graph::reduced_shape(gap.shape, axes, true);
+  return top->recipe == graph::Recipe(Reduce{Combiner::max, axes}) &&
+         top->operands[0] == gap.operands[0] &&
+         flatten(at, top->shape) == flatten(variables(kept), kept);
+}
+
+// Assumes row-major elements; a wrong guess costs only time.
+bool spares_a_read(const Program& program, const Value& x, graph::AxisSet axes, bool used_again,
+                   const Hardware& hardware) {
+  std::size_t innermost = x.shape.size();
+  while (innermost > 0 && x.shape[innermost - 1] == 1) --innermost;
+  const bool by_row = innermost == 0 || axes[innermost - 1];
+  const std::int64_t length = graph::element_count(x.shape, axes);
+  if (!used_again && length > (by_row ? long_row : long_column)) return true;
+  return !stays_on_chip({by_row ? Traversal::rows : Traversal::columns, x.size() / length, length,
+                         stored_itemsize(program, x)},
+                        hardware);
+}
+
+}  // namespace
+
+Program rescale_sums(Program program, const Options& options, const Hardware& hardware) {
+  if (!hardware.is_gpu()) return program;
+  PerValue<int> uses(program.values.size());
+  for (const ValueId output : program.outputs) ++uses[output];
+  for (const Value& value : program.values) {
+    for (const ValueId operand : value.operands) ++uses[operand];
+  }
+  for (Value& total : program.values) {
+    const auto* reduce = total.as<Reduce>();
+    if (!reduce || reduce->combiner != Combiner::sum || graph::is_complex(total.dtype)) continue;
+    const graph::AxisSet axes = reduce->axes;
+    const Value& weights = program[total.operands[0]];
+    if (!applies(weights, Op::exp) || (!options.fuse && weights.ends_operation)) continue;
+    const Value& gap = program[weights.operands[0]];
+    if (is_gap_to_max(program, gap, axes) && spares_a_read(program, program[gap.operands[0]], axes,
+                                                           uses[total.operands[0]] > 1, hardware)) {
+      total.recipe = Reduce{Combiner::sum_exp, axes};
+      total.operands = {gap.operands[0]};
+    }
+  }
+  return program;
+}
+
+}  // namespace sinter::passes
