@@ -42,6 +42,48 @@ TEST_P(Eval, ChangingANumberDoesNotRecompile) {
   EXPECT_LE(stats().compilations, 1);
 }
 
+TEST_P(Eval, ARepeatedProgramReusesItsPlanWithNewBuffers) {
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    const Sample x = sample({37}, float32, seed);
+    const Array y = x.array * 0.375 + 11;
+    reset_stats();
+    eval(y);
+    EXPECT_EQ(stats().plan_hits, seed > 1 ? 1 : 0);
+    EXPECT_EQ(stats().plan_misses, seed > 1 ? 0 : 1);
+    EXPECT_TRUE(matches(y, tabulate(37, [&](auto i) { return x[i] * 0.375 + 11; })));
+  }
+}
+
+TEST_P(Eval, APlanIsNotReusedForAProgramThatDiffers) {
+  const Sample x = sample({40}), other = sample({40}, float32, 2);
+  const auto check = [](const Sample& a, const Sample& b, int start, double factor) {
+    const Array y =
+        a.array(indexing::Slice{start, start + 8}) * factor - b.array(indexing::Slice{0, 8});
+    EXPECT_TRUE(matches(y, tabulate(8, [&](auto i) { return a[start + i] * factor - b[i]; })));
+  };
+  check(x, other, 0, 2);
+  check(x, other, 1, 2);
+  check(x, other, 0, 3);
+  check(x, x, 0, 2);
+
+  // The first run may overwrite its input, and the second may not.
+  Array expendable = sample({40}).array;
+  expendable = expendable * 4;
+  eval(expendable);
+  eval(x.array * 4);
+  EXPECT_TRUE(matches(x.array, x.host));
+}
+
+TEST_P(Eval, OldPlansAreForgotten) {
+  const Array x = input({3});
+  for (int number = 0; number < 12000; ++number) eval(x + number);
+  reset_stats();
+  eval(x + 11999);
+  EXPECT_EQ(stats().plan_hits, 1);
+  eval(x + 0);
+  EXPECT_EQ(stats().plan_misses, 1);
+}
+
 TEST_P(Eval, AMillionOperationsDeep) {
   const auto count_up = [] {
     Array x = zeros({4});
