@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_library(sinter_bench_support STATIC check.cpp hardware.cpp input.cpp)
+add_library(sinter_bench_support STATIC check.cpp hardware.cpp input.cpp workloads.cpp)
 target_link_libraries(sinter_bench_support PUBLIC sinter OpenMP::OpenMP_CXX)
 if(SINTER_HAS_CUDA)
   # The runtime is linked statically and opens the driver on first use, so none is needed to start.
@@ -11,9 +11,13 @@ if(SINTER_HAS_CUDA)
                         CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 17)
 endif()
 
-add_executable(sinter_bench main.cpp workloads.cpp)
+add_executable(sinter_bench main.cpp)
 target_link_libraries(sinter_bench PRIVATE sinter_bench_support benchmark::benchmark)
 target_compile_definitions(sinter_bench PRIVATE SINTER_VERSION="${PROJECT_VERSION}")
 
 add_executable(sinter_sweep sweep.cpp sweep_case.cpp sweep_report.cpp)
 target_link_libraries(sinter_sweep PRIVATE sinter_bench_support)
+
+add_executable(sinter_schedules schedules.cpp)
+target_include_directories(sinter_schedules PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sinter_schedules PRIVATE sinter_bench_support fmt::fmt)

@@ -25,7 +25,7 @@ constexpr const char* usage = R"(usage: sinter_sweep [OPTIONS]
   --op LIST        of sum and softmax, with commas between; all by default, as for the next two
   --dtype LIST     of float16, float32 and float64
   --axis LIST      of 0 and 1: the reduced axis
-  --lengths LIST   extents of the reduced axis; by default 25 of them, from 2 to 2^20
+  --lengths LIST   extents of the reduced axis; by default 28 of them, from 2 to 27 million
   --mib N          the least size of an input, in MiB; 256 by default
   --shard I/N      only every Nth case, from case I, where 0 <= I < N. Shards run side by side fill
                    the driver's compile cache, though their times then mean nothing
@@ -39,9 +39,10 @@ struct Settings {
   std::vector<Operation> operations = every_operation;
   std::vector<sn::DType> dtypes = every_dtype;
   std::vector<int> axes = both_axes;
-  std::vector<int64_t> lengths{2,     3,     5,      8,      10,     17,     32,     33,   64,
-                               100,   127,   256,    257,    1000,   1025,   4096,   4099, 16384,
-                               20001, 65536, 100003, 131072, 262144, 500001, 1 << 20};
+  std::vector<int64_t> lengths{2,      3,      5,      8,       10,      17,      32,
+                               33,     64,     100,    127,     256,     257,     1000,
+                               1025,   4096,   4099,   16384,   20001,   65536,   100003,
+                               131072, 262144, 500001, 1 << 20, 4000001, 8000001, 27000001};
   int64_t least_bytes = 256 << 20;
   int64_t shard = 0;
   int64_t shards = 1;

@@ -1,0 +1,98 @@
+// Times every candidate schedule of each kernel beside the cost model's estimate, to show where the
+// model chooses badly. Unlike the other benchmarks, it uses the library's internals.
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <sinter/sinter.hpp>
+
+#include "backend/backend.hpp"
+#include "passes/capture.hpp"
+#include "passes/gpu/candidates.hpp"
+#include "passes/gpu/cost.hpp"
+#include "timing.hpp"
+#include "workloads.hpp"
+
+namespace sn = sinter;
+namespace passes = sinter::passes;
+
+namespace bench {
+namespace {
+
+constexpr const char* usage = R"(usage: sinter_schedules WORKLOAD
+       sinter_schedules sum|softmax ITEMSIZE AXIS ROWS COLUMNS
+)";
+
+Arrays results_of(const std::vector<std::string>& arguments) {
+  InputSource source(1);
+  if (arguments.size() == 5 && (arguments[0] == "sum" || arguments[0] == "softmax")) {
+    const std::map<std::string, sn::DType> floats{
+        {"2", sn::float16}, {"4", sn::float32}, {"8", sn::float64}};
+    const sn::Shape shape{std::stoll(arguments[3]), std::stoll(arguments[4])};
+    const sn::Array x = source.uniform(shape, floats.at(arguments[1])).array();
+    const int axis = std::stoi(arguments[2]);
+    return {arguments[0] == "sum" ? sum(x, axis) : sn::nn::softmax(x, axis)};
+  }
+  for (const Workload& workload : workloads()) {
+    if (arguments != std::vector{workload.name}) continue;
+    const Problem problem = workload.set_up(source);
+    return problem.build(problem.timed_inputs);
+  }
+  throw std::invalid_argument("there is no such workload");
+}
+
+void time_candidates(passes::Step step, sn::backend::Bindings memory, sn::backend::Backend& gpu) {
+  auto& work = std::get<passes::KernelStep>(step.work);
+  const passes::Demands demands(work.kernel);
+  const bool wide_index = std::get<passes::GpuSchedule>(work.schedule).wide_index;
+  const auto estimate = [&](const passes::GpuSchedule& schedule) {
+    return estimated_clocks(work.kernel, demands, schedule, gpu.hardware());
+  };
+  std::vector<passes::GpuSchedule> all = candidates(work.kernel, demands, gpu.hardware());
+  std::ranges::stable_sort(all, {}, estimate);
+
+  step.workspace = memory.slots.add({});
+  fmt::print("{}\n    clocks        us\n", step.name);
+  for (passes::GpuSchedule& schedule : all) {
+    schedule.wide_index = wide_index;
+    work.schedule = schedule;
+    memory.slots[*step.workspace] = gpu.allocate(workspace_of(work.kernel, schedule).bytes + 1);
+    const sn::backend::Launch launch = gpu.prepare(step, {});
+    const double seconds = median_seconds([&] { launch(memory); }, sn::synchronize, 1e-3);
+    fmt::print("{:10.0f}{:10.1f}  {}\n", estimate(schedule), seconds * 1e6,
+               describe(work.kernel, schedule));
+  }
+}
+
+void time_plan(const Arrays& results) {
+  sn::backend::Backend& gpu = sn::backend::backend_for(sn::default_device());
+  std::vector<sn::graph::NodeRef> nodes;
+  std::ranges::transform(results, std::back_inserter(nodes), sn::graph::Access::node);
+  const passes::Capture captured = passes::capture(nodes);
+  const passes::Plan plan = make_plan(captured.program, {}, gpu.hardware());
+  sn::backend::Bindings memory{plan, {}, sn::backend::make_checks(plan, gpu)};
+  for (const passes::Slot& slot : plan.slots) {
+    memory.slots.add(slot.input ? *captured.buffers[*slot.input] : gpu.allocate(slot.bytes));
+  }
+  for (const passes::Step& step : plan.steps) {
+    if (std::holds_alternative<passes::KernelStep>(step.work)) time_candidates(step, memory, gpu);
+    gpu.prepare(step, {})(memory);
+  }
+  sn::synchronize();
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  if (!sn::default_device().is_cuda()) throw std::runtime_error("this needs a GPU");
+  bench::time_plan(bench::results_of({argv + 1, argv + argc}));
+} catch (const std::logic_error& error) {
+  std::cerr << error.what() << '\n' << bench::usage;
+  return 2;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
