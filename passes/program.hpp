@@ -47,6 +47,12 @@ struct Value {
   friend bool operator==(const Value&, const Value&) = default;
 };
 
+/// Whether `value` is the elementwise `op` of its operands.
+inline bool applies(const Value& value, graph::Op op) {
+  const auto* map = value.as<graph::Map>();
+  return map && map->op == op;
+}
+
 /// Equal for values with the same recipe, dtype, shape, operands and buffer.
 std::size_t hash(const Value& value);
 

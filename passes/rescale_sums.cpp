@@ -16,8 +16,6 @@ using graph::Reduce;
 constexpr std::int64_t long_row = 8192;
 constexpr std::int64_t long_column = 256;
 
-bool applies(const Value& value, Op op) { return value.recipe == graph::Recipe(graph::Map{op}); }
-
 // Whether `gap` is each element of its first operand less the maximum of that element's own row.
 bool is_gap_to_max(const Program& program, const Value& gap, graph::AxisSet axes) {
   if (!applies(gap, Op::subtract) || program[gap.operands[0]].shape != gap.shape) return false;

@@ -11,8 +11,6 @@ using graph::Map;
 using graph::Op;
 using graph::View;
 
-bool applies(const Value& value, Op op) { return value.as<Map>() && value.as<Map>()->op == op; }
-
 // The operand that a map merely hands on, if there is one.
 std::optional<ValueId> passed_through(const Program& program, const Value& value, Op op) {
   const ValueId last = value.operands.back();

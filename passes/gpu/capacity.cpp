@@ -28,8 +28,8 @@ std::int64_t blocks_per_row(const Lines& lines, const Hardware& hardware) {
 }  // namespace
 
 std::int64_t stored_itemsize(const Program& program, const Value& value) {
-  const bool is_cast = value.recipe == graph::Recipe(graph::Map{graph::Op::cast});
-  const bool widens_half = is_cast && graph::is_half(program[value.operands[0]].dtype);
+  const bool widens_half =
+      applies(value, graph::Op::cast) && graph::is_half(program[value.operands[0]].dtype);
   return widens_half && value.dtype == float32 ? 2 : itemsize(value.dtype);
 }
 

@@ -67,7 +67,7 @@ class Estimate {
         demands_(demands),
         schedule_(schedule),
         hardware_(hardware),
-        work_(schedule.hold_rows ? demands.holding_rows : demands.reading_again),
+        work_(demands.work_under(schedule)),
         traffic_(traffic_of(kernel, demands, schedule)),
         rows_(rows_per_thread(kernel, schedule)),
         team_(std::clamp(warp_size / thread_stride(kernel, schedule), 1, schedule.row_threads)),

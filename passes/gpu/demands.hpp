@@ -20,6 +20,9 @@ struct Demands {
   };
   Work holding_rows;
   Work reading_again;
+  const Work& work_under(const GpuSchedule& schedule) const {
+    return schedule.hold_rows ? holding_rows : reading_again;
+  }
 
   std::int64_t itemsize = 4;  ///< Of the anchor, if there is one.
   std::map<Ref, Bundled> bundles;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "passes/gpu/staging.hpp"
 
@@ -63,7 +62,7 @@ class TrafficCounter {
         windows_(windows(kernel, schedule)) {}
 
   Traffic run(const Demands& demands) {
-    const Demands::Work& work = schedule_.hold_rows ? demands.holding_rows : demands.reading_again;
+    const Demands::Work& work = demands.work_under(schedule_);
     for (std::size_t i = 0; i < work.accesses.size(); ++i) {
       const Ref ref = work.accesses[i];
       const auto earlier = std::span(work.accesses).first(i);

@@ -2,10 +2,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
+#include "tests/support/lines.hpp"
 #include "tests/support/on_device.hpp"
-#include "tests/support/samples.hpp"
 
 namespace sinter::testing {
 namespace {
@@ -47,16 +46,6 @@ Values along(const Sample& x, int axis, const std::function<double(const Values&
   });
 }
 
-double total(const Values& line) { return std::accumulate(line.begin(), line.end(), 0.0); }
-
-double variance(const Values& line) {
-  const auto count = static_cast<double>(line.size());
-  const double mean = total(line) / count;
-  double squares = 0;
-  for (const double value : line) squares += (value - mean) * (value - mean);
-  return squares / count;
-}
-
 template <bool largest>
 double position_of_extreme(const Values& line) {
   auto found = std::ranges::find_if(line, [](double value) { return std::isnan(value); });
@@ -73,8 +62,8 @@ double extreme(const Values& line) {
 void check_reductions(const Sample& x) {
   for (const int axis : {0, 1}) {
     SCOPED_TRACE(to_string(x.array.shape()) + " along " + std::to_string(axis));
-    EXPECT_TRUE(matches(sum(x.array, axis), along(x, axis, total)));
-    EXPECT_TRUE(matches(var(x.array, axis), along(x, axis, variance), 1e-6));
+    EXPECT_TRUE(matches(sum(x.array, axis), along(x, axis, plain::sum)));
+    EXPECT_TRUE(matches(var(x.array, axis), along(x, axis, plain::variance), 1e-6));
     EXPECT_TRUE(matches(min(x.array, axis), along(x, axis, extreme<false>)));
     EXPECT_TRUE(matches(max(x.array, axis), along(x, axis, extreme<true>)));
     EXPECT_TRUE(matches(argmin(x.array, axis), along(x, axis, position_of_extreme<false>)));
@@ -108,8 +97,8 @@ TEST_F(CpuTiles, ReductionsWithNanAndInfinity) {
 
 TEST_F(CpuTiles, ReductionsOfWideColumns) {
   const Sample x = sample_of(small_numbers(1027 * 1031), {1027, 1031}, float32);
-  EXPECT_TRUE(matches(sum(x.array, 0), along(x, 0, total)));
-  EXPECT_TRUE(matches(var(x.array, 0), along(x, 0, variance), 1e-6));
+  EXPECT_TRUE(matches(sum(x.array, 0), along(x, 0, plain::sum)));
+  EXPECT_TRUE(matches(var(x.array, 0), along(x, 0, plain::variance), 1e-6));
   EXPECT_TRUE(matches(argmax(x.array, 0), along(x, 0, position_of_extreme<true>)));
 }
 
@@ -127,7 +116,8 @@ TEST_F(CpuTiles, VarianceSurvivesAnOffsetAndALeadingOutlier) {
   for (double& value : values) value += 1e7;
   for (const double first : {1e7, 0.0}) {
     values[0] = first;
-    EXPECT_TRUE(matches(var(sample_of(values, {8191}, float32).array), {variance(values)}, 2e-7));
+    EXPECT_TRUE(
+        matches(var(sample_of(values, {8191}, float32).array), {plain::variance(values)}, 2e-7));
   }
 }
 
