@@ -41,6 +41,7 @@ target_include_directories(sinter
 set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_compile_options(sinter PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${arithmetic};-fno-semantic-interposition>")
+target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions)  # Calls within it go direct.
 target_link_libraries(sinter PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
                       ${CMAKE_DL_LIBS})
 

@@ -22,29 +22,37 @@ target_sources(sinter PRIVATE
   devices.cpp
   eval.cpp
   inspect.cpp
+  memory.cpp
   nonzero.cpp
   plan_cache.cpp
+  plan_key.cpp
+  prepared_plan.cpp
   transfer.cpp
-  # Writing CUDA source needs no toolkit.
+  # Writing and storing CUDA source needs no toolkit.
   cuda/addressing.cpp
   cuda/arguments.cpp
   cuda/batches.cpp
   cuda/codegen.cpp
   cuda/coordinates.cpp
+  cuda/disk_cache.cpp
   cuda/elementwise_writer.cpp
   cuda/reduction_writer.cpp
   cuda/section_writer.cpp
+  cuda/shared_kernel.cpp
   cuda/signature.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
 )
 
 if(SINTER_HAS_CUDA)
   target_sources(sinter PRIVATE
+    cuda/binaries.cpp
     cuda/cublas.cpp
     cuda/cuda_backend.cpp
     cuda/cudnn.cpp
     cuda/driver.cpp
+    cuda/kernel_series.cpp
     cuda/kernels.cpp
+    cuda/launcher.cpp
     cuda/memory_pool.cpp
     cuda/nvrtc.cpp
     cuda/select.cu

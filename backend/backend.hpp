@@ -8,29 +8,13 @@
 #include <span>
 #include <string>
 
-#include "backend/bounds_checks.hpp"
+#include "backend/bindings.hpp"
+#include "backend/block_cache.hpp"
 #include "graph/node.hpp"
-#include "passes/plan.hpp"
 
 namespace sinter::backend {
 
-/// The memory of one run of a plan.
-struct Bindings {
-  const passes::Plan& plan;
-  passes::Table<passes::SlotId, graph::BufferRef> slots;
-  BoundsChecks checks;
-
-  /// The buffer that holds `value`.
-  const graph::BufferRef& buffer(passes::ValueId value) const { return slots[plan.slot_of[value]]; }
-
-  /// The address of an element of the array that holds `value`.
-  std::byte* at(passes::ValueId value, std::int64_t element = 0) const {
-    return buffer(value)->data + element * itemsize(plan.program[value].dtype);
-  }
-  std::byte* at(const passes::Alias& alias) const { return at(alias.base, alias.layout.offset); }
-};
-
-/// Starts a prepared step. It may refer to the step, and so must not outlive the plan.
+/// Starts prepared work. It may refer to its plan, and so must not outlive that.
 using Launch = std::function<void(const Bindings&)>;
 
 /// One device. Its work runs in the order in which it is started.
@@ -44,8 +28,7 @@ class Backend {
   virtual std::string name() const = 0;
   virtual const passes::Hardware& hardware() const = 0;
 
-  /// Uninitialised memory, aligned for any vector access; throws `OutOfMemory`.
-  virtual graph::BufferRef allocate(std::int64_t bytes) = 0;
+  virtual BlockCache& memory() = 0;
 
   /// Memory that both kernels and the host can address, and that is never freed.
   virtual void* allocate_shared(std::size_t bytes) = 0;
@@ -56,8 +39,9 @@ class Backend {
   /// Copies to the host once earlier work has finished, and waits.
   virtual void download(std::span<std::byte> destination, const std::byte* source) = 0;
 
-  /// Does all that a step needs before it can start, such as compiling. Needs the evaluation lock.
-  virtual Launch prepare(const passes::Step& step, const Options& options) = 0;
+  /// Does all that a plan's steps need before they can start, such as compiling. Both this and the
+  /// launch need the evaluation lock.
+  virtual Launch prepare(const passes::Plan& plan, const Options& options) = 0;
 
   /// Starts writing the positions of the true flags, in order. Both are in the device's memory.
   virtual void list_positions(std::int64_t* positions, std::span<const bool> flags) = 0;

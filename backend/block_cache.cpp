@@ -1,5 +1,9 @@
 #include "backend/block_cache.hpp"
 
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
 #include "backend/counters.hpp"
 #include "graph/operation.hpp"
 #include "passes/explain.hpp"
@@ -7,58 +11,124 @@
 namespace sinter::backend {
 namespace {
 
-constexpr std::size_t most_idle_blocks = 4096;
+using passes::describe_bytes;
+
+constexpr std::size_t most_idle_blocks = 16384;
+constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
+constinit std::mutex memory_lock;  // One for all devices, since it guards their counters too.
 
 }  // namespace
 
-struct BlockCache::Lease final : graph::Buffer {
-  Lease(BlockCache& from, std::int64_t size) : Buffer(from.take(size), size), cache(from) {
-    counters.count_bytes(bytes);
-  }
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() override {
-    counters.count_bytes(-bytes);
-    cache.put_back({data, bytes});
-  }
-
-  BlockCache& cache;
-};
-
 graph::BufferRef BlockCache::allocate(std::int64_t bytes) {
-  return std::make_shared<Lease>(*this, bytes);
+  const std::scoped_lock lock(memory_lock);
+  if (Block* block = take(bytes)) return graph::BufferRef(block);
+  refuse({&bytes, 1}, bytes_in_use_);
 }
 
-void* BlockCache::take(std::int64_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  if (auto [oldest, end] = by_size_.equal_range(bytes); oldest != end) {
-    const auto newest = by_size_.extract(--end).mapped();
-    void* block = newest->block;
-    by_age_.erase(newest);
-    idle_bytes_ -= bytes;
-    return block;
+std::vector<graph::BufferRef> BlockCache::allocate(std::span<const std::int64_t> sizes) {
+  std::vector<graph::BufferRef> buffers;  // If there is a failure, they return after the lock has.
+  buffers.reserve(sizes.size());
+  const std::scoped_lock lock(memory_lock);
+  const std::int64_t before = bytes_in_use_;
+  for (const std::int64_t bytes : sizes) {
+    Block* block = take(bytes);
+    if (!block) refuse(sizes, before);
+    buffers.emplace_back(block);
   }
-  if (void* block = source_.acquire(bytes)) return block;
-  while (!by_age_.empty()) release_oldest();
-  if (void* block = source_.acquire(bytes)) return block;
-  graph::fail<OutOfMemory>(
-      "{} has no room for {}, with {} in use by arrays; release some or work in parts", device_,
-      passes::describe_bytes(bytes), passes::describe_bytes(counters.bytes_in_use));
+  return buffers;
 }
 
-void BlockCache::put_back(Idle idle) {
-  const std::scoped_lock lock(mutex_);
-  by_size_.emplace(idle.bytes, by_age_.insert(by_age_.end(), idle));
-  idle_bytes_ += idle.bytes;
-  while (idle_bytes_ > capacity_ || by_age_.size() > most_idle_blocks) release_oldest();
+MemoryUsage BlockCache::usage() {
+  const std::scoped_lock lock(memory_lock);
+  return {.in_use = bytes_in_use_,
+          .cached = idle_bytes_,
+          .reserved = source_.reserved().value_or(bytes_in_use_ + idle_bytes_),
+          .limit = limit_};
+}
+
+void BlockCache::set_limit(std::optional<std::int64_t> bytes) {
+  const std::scoped_lock lock(memory_lock);
+  limit_ = bytes;
+  keep_idle_within(room());
+  source_.trim();
+}
+
+void BlockCache::release_idle() {
+  const std::scoped_lock lock(memory_lock);
+  keep_idle_within(0);
+  source_.trim();
+}
+
+// What the limit leaves for idle blocks and new ones.
+std::int64_t BlockCache::room() const { return limit_.value_or(unlimited) - bytes_in_use_; }
+
+BlockCache::Block* BlockCache::take(std::int64_t bytes) {
+  const auto found = shelves_.find(bytes);
+  Block* block = nullptr;
+  if (found != shelves_.end() && !found->second.idle.empty()) {
+    block = found->second.idle.back();
+    found->second.idle.pop_back();
+    in_use_.splice(in_use_.end(), idle_, block->self);
+    idle_bytes_ -= bytes;
+  } else if (block = take_fresh(bytes); !block) {
+    return nullptr;
+  }
+  bytes_in_use_ += bytes;
+  counters.count_bytes(bytes);
+  return block;
+}
+
+BlockCache::Block* BlockCache::take_fresh(std::int64_t bytes) {
+  if (bytes > room()) return nullptr;
+  keep_idle_within(room() - bytes);
+  void* memory = source_.acquire(bytes);
+  if (!memory) {
+    keep_idle_within(0);
+    source_.trim();
+    memory = source_.acquire(bytes);
+  }
+  if (!memory) return nullptr;
+  Shelf& shelf = shelves_[bytes];
+  // Giving a block back must not allocate.
+  if (++shelf.blocks > shelf.idle.capacity()) shelf.idle.reserve(2 * shelf.blocks);
+  Block& block = in_use_.emplace_back(memory, bytes, *this, shelf);
+  block.self = std::prev(in_use_.end());
+  return &block;
+}
+
+void BlockCache::refuse(std::span<const std::int64_t> sizes, std::int64_t in_use) const {
+  std::int64_t needed = 0;
+  for (const std::int64_t bytes : sizes) needed += std::min(bytes, unlimited - needed);
+  graph::fail<OutOfMemory>(
+      "{} has no room for {}, with {} in use by arrays{}; release some or work in parts", device_,
+      describe_bytes(needed), describe_bytes(in_use),
+      limit_ ? " and a limit of " + describe_bytes(*limit_) : "");
+}
+
+void BlockCache::put_back(Block& block) {
+  block.checks = nullptr;
+  const std::scoped_lock lock(memory_lock);
+  block.shelf.idle.push_back(&block);
+  idle_.splice(idle_.end(), in_use_, block.self);
+  idle_bytes_ += block.bytes;
+  bytes_in_use_ -= block.bytes;
+  counters.count_bytes(-block.bytes);
+  keep_idle_within(std::min(capacity_, room()));
+}
+
+void BlockCache::keep_idle_within(std::int64_t bytes) {
+  while (!idle_.empty() && (idle_bytes_ > bytes || idle_.size() > most_idle_blocks))
+    release_oldest();
 }
 
 void BlockCache::release_oldest() {
-  const Idle oldest = by_age_.front();
-  by_size_.erase(by_size_.lower_bound(oldest.bytes));
-  by_age_.pop_front();
+  const Block& oldest = idle_.front();
+  oldest.shelf.idle.erase(oldest.shelf.idle.begin());
+  if (--oldest.shelf.blocks == 0) shelves_.erase(oldest.bytes);
   idle_bytes_ -= oldest.bytes;
-  source_.release(oldest.block);
+  source_.release(oldest.data);
+  idle_.pop_front();
 }
 
 }  // namespace sinter::backend

@@ -1,50 +1,90 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <list>
-#include <map>
-#include <mutex>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
 
-#include "graph/node.hpp"
+#include <sinter/memory.hpp>
+
+#include "graph/buffer.hpp"
 
 namespace sinter::backend {
 
-/// Keeps just-freed blocks at hand, so that a loop reaches no allocator once it is warm. Reuse is
-/// safe at once because a device's work runs in order.
+/// Where a device's blocks come from.
+class BlockSource {
+ public:
+  BlockSource() = default;
+  BlockSource(const BlockSource&) = delete;
+  BlockSource& operator=(const BlockSource&) = delete;
+  virtual ~BlockSource() = default;
+
+  /// Null if there is no room.
+  virtual void* acquire(std::int64_t bytes) = 0;
+  virtual void release(void* block) noexcept = 0;
+
+  /// Hands the system back what it holds beyond the blocks that are out.
+  virtual void trim() {}
+  /// All that it has taken from the system, if it keeps more than the blocks that are out.
+  virtual std::optional<std::int64_t> reserved() { return std::nullopt; }
+};
+
+/// A device's memory. It keeps just-freed blocks at hand, so that a loop reaches no allocator once
+/// it is warm. Reuse is safe at once because a device's work runs in order.
 class BlockCache {
  public:
-  /// Where blocks come from.
-  struct Source {
-    std::function<void*(std::int64_t bytes)> acquire;  ///< Null if there is no room.
-    std::function<void(void* block)> release;
-  };
-
   /// Keeps at most `capacity` idle bytes, beyond which the oldest go back to the source.
-  BlockCache(Device device, Source source, std::int64_t capacity)
-      : device_(device), source_(std::move(source)), capacity_(capacity) {}
+  BlockCache(Device device, BlockSource& source, std::int64_t capacity)
+      : device_(device), source_(source), capacity_(capacity) {}
 
-  /// A block that returns here when it is dropped. Throws `OutOfMemory`.
+  /// Uninitialised memory, aligned for any vector access, that returns here when it is dropped.
+  /// Throws `OutOfMemory`.
   graph::BufferRef allocate(std::int64_t bytes);
+  /// Likewise for a block of each size.
+  std::vector<graph::BufferRef> allocate(std::span<const std::int64_t> sizes);
+
+  MemoryUsage usage();
+  void set_limit(std::optional<std::int64_t> bytes);
+  void release_idle();
 
  private:
-  struct Lease;
-  struct Idle {
-    void* block;
-    std::int64_t bytes;
+  struct Block;
+
+  // The blocks of one size.
+  struct Shelf {
+    std::vector<Block*> idle;  // Oldest first.
+    std::size_t blocks = 0;
   };
 
-  void* take(std::int64_t bytes);
-  void put_back(Idle idle);
+  struct Block final : graph::Buffer {
+    Block(void* start, std::int64_t size, BlockCache& from, Shelf& kept_on)
+        : Buffer(start, size), cache(from), shelf(kept_on) {}
+    void give_back() override { cache.put_back(*this); }
+
+    BlockCache& cache;
+    Shelf& shelf;
+    std::list<Block>::iterator self;
+  };
+
+  Block* take(std::int64_t bytes);
+  Block* take_fresh(std::int64_t bytes);
+  [[noreturn]] void refuse(std::span<const std::int64_t> sizes, std::int64_t in_use) const;
+  void put_back(Block& block);
+  void keep_idle_within(std::int64_t bytes);
   void release_oldest();
+  std::int64_t room() const;
 
   Device device_;
-  Source source_;
+  BlockSource& source_;
   std::int64_t capacity_;
+  std::optional<std::int64_t> limit_;
 
-  std::mutex mutex_;
-  std::list<Idle> by_age_;
-  std::multimap<std::int64_t, std::list<Idle>::iterator> by_size_;  // Equal sizes are by age too.
+  std::list<Block> in_use_;
+  std::list<Block> idle_;  // Oldest first.
+  std::unordered_map<std::int64_t, Shelf> shelves_;
+  std::int64_t bytes_in_use_ = 0;
   std::int64_t idle_bytes_ = 0;
 };
 

@@ -86,7 +86,9 @@ void inherit_checks(const Bindings& memory, Backend& device) {
   passes::PerValue<SharedChecks> rests_on(plan.program.values.size());
   for (const passes::ValueId id : plan.program.values.ids()) {
     const passes::Value& value = plan.program[id];
-    if (graph::is<graph::Stored>(value.recipe)) rests_on[id] = memory.buffer(id)->checks;
+    // An empty array has no buffer.
+    if (graph::is<graph::Stored>(value.recipe) && value.size() > 0)
+      rests_on[id] = memory.buffer(id).checks;
     if (graph::is<graph::CheckIndex>(value.recipe)) {
       rests_on[id] = std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
     }
@@ -97,7 +99,7 @@ void inherit_checks(const Bindings& memory, Backend& device) {
   for (const passes::Alias& output : plan.outputs) {
     // An input that a result only views keeps its own, which other threads may be reading.
     if (graph::is<graph::Stored>(plan.program[output.base].recipe)) continue;
-    memory.buffer(output.base)->checks = rests_on[output.base];
+    memory.buffer(output.base).checks = rests_on[output.base];
   }
 }
 

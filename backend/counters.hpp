@@ -9,13 +9,18 @@ namespace sinter::backend {
 struct Counters {
   std::atomic<std::int64_t> launches = 0;
   std::atomic<std::int64_t> compilations = 0;
+  std::atomic<std::int64_t> disk_hits = 0;
   std::atomic<std::int64_t> plan_hits = 0;
   std::atomic<std::int64_t> plan_misses = 0;
   std::atomic<std::int64_t> bytes_in_use = 0;
   std::atomic<std::int64_t> peak_bytes = 0;
 
-  /// Records memory taken, or given back if `bytes` is negative.
-  void count_bytes(std::int64_t bytes);
+  /// Records memory taken, or given back if `bytes` is negative. Callers must take turns.
+  void count_bytes(std::int64_t bytes) {
+    const std::int64_t now = bytes_in_use + bytes;
+    bytes_in_use.store(now, std::memory_order_relaxed);
+    if (now > peak_bytes) peak_bytes.store(now, std::memory_order_relaxed);
+  }
 };
 
 extern Counters counters;

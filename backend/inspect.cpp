@@ -5,7 +5,6 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/codegen.hpp"
-#include "backend/pending.hpp"
 #include "graph/operation.hpp"
 #include "passes/dot.hpp"
 #include "passes/explain.hpp"
@@ -21,18 +20,29 @@ passes::Hardware hardware_for(std::optional<Target> target, Device device) {
   return {target->architecture(), 132, [] { return true; }};
 }
 
-Step describe(const passes::Step& step, const passes::Hardware& hardware) {
-  Step described{StepKind::kernel, step.name, step.bytes_read, step.bytes_written, {}};
+Step describe(passes::Launch launch, const passes::Hardware& hardware) {
+  Step described{StepKind::kernel, launch[0].name, 0, 0, {}};
+  for (const passes::Step& step : launch) {
+    described.bytes_read += step.bytes_read;
+    described.bytes_written += step.bytes_written;
+  }
   std::visit(graph::Overloaded{
-                 [&](const passes::KernelStep& work) {
+                 [&](const passes::KernelStep&) {
                    if (!hardware.is_gpu()) return;
-                   described.source = cuda::generate(work, step.name).complete_source();
+                   described.source = cuda::generate(launch)[0].complete_source();
                  },
                  [&](const passes::GemmStep&) { described.kind = StepKind::gemm; },
                  [&](const passes::BatchNormStep&) { described.kind = StepKind::dnn; },
              },
-             step.work);
+             launch[0].work);
   return described;
+}
+
+passes::Plan plan_for(const passes::Walk& walk, const Options& options,
+                      const passes::Hardware& hardware) {
+  passes::Capture captured = capture(walk);
+  settle_ownership(captured);
+  return make_plan(std::move(captured.program), options, hardware);
 }
 
 }  // namespace
@@ -53,20 +63,15 @@ std::ostream& operator<<(std::ostream& out, StepKind kind) {
 
 std::string to_dot(const std::vector<Array>& arrays) {
   const std::scoped_lock lock(backend::evaluation_lock());
-  std::vector<graph::NodeRef> nodes;
-  nodes.reserve(arrays.size());
-  for (const Array& array : arrays) nodes.push_back(graph::Access::node(array));
-  return passes::to_dot(passes::capture(nodes).program);
+  return passes::to_dot(capture(passes::Walk(arrays)).program);
 }
 
 bool is_contiguous(const Array& a, Order order) {
   const graph::Operation operation("is_contiguous");
   if (a.size() == 0) return true;
   const std::scoped_lock lock(backend::evaluation_lock());
-  passes::Capture captured = passes::capture(std::array{graph::Access::node(a)});
-  passes::settle_ownership(captured);  // A write that can be in place keeps its strides.
-  const passes::Plan made =
-      make_plan(std::move(captured.program), {}, hardware_for({}, a.device()));
+  // A write that can be in place keeps its strides, so only a plan can tell.
+  const passes::Plan made = plan_for(passes::Walk({&a, 1}), {}, hardware_for({}, a.device()));
   const graph::Layout& layout = made.outputs[0].layout;
   if (order == Order::c) return graph::is_row_major(layout, a.shape());
   const auto reversed = [](const Shape& values) { return Shape(std::views::reverse(values)); };
@@ -76,21 +81,24 @@ bool is_contiguous(const Array& a, Order order) {
 Plan plan(const std::vector<Array>& arrays, const Options& options, std::optional<Target> target) {
   const graph::Operation operation("plan");
   const std::scoped_lock lock(backend::evaluation_lock());
-  auto pending = backend::pending_by_device(arrays);
-  if (pending.size() > 1) {
-    graph::fail<DeviceError>("the arrays are on both {} and {}; plan for one device at a time",
-                             pending[0][0]->device, pending[1][0]->device);
+  passes::Walk walk;
+  std::optional<Device> device;
+  for (const Array& array : arrays) {
+    if (array.is_evaluated()) continue;
+    if (device && device != array.device()) {
+      graph::fail<DeviceError>("the arrays are on both {} and {}; plan for one device at a time",
+                               *device, array.device());
+    }
+    device = array.device();
+    walk.add(*graph::Access::node(array));
   }
-  const Device device = !pending.empty() ? pending[0][0]->device
-                        : arrays.empty() ? default_device()
-                                         : arrays[0].device();
-  const passes::Hardware hardware = hardware_for(target, device);
-  passes::Capture captured = passes::capture(pending.empty() ? pending.emplace_back() : pending[0]);
-  passes::settle_ownership(captured);
-  const passes::Plan made = make_plan(std::move(captured.program), options, hardware);
+  if (!device) device = arrays.empty() ? default_device() : arrays[0].device();
+  const passes::Hardware hardware = hardware_for(target, *device);
+  const passes::Plan made = plan_for(walk, options, hardware);
 
   Plan shown;
-  for (const passes::Step& step : made.steps) shown.steps_.push_back(describe(step, hardware));
+  for (const passes::Launch launch : launches(made))
+    shown.steps_.push_back(describe(launch, hardware));
   shown.explanation_ = passes::explain(made, hardware);
   shown.dot_ = passes::to_dot(made, hardware);
   return shown;

@@ -19,7 +19,7 @@ Array flatnonzero(const Array& a) {
   if (count > 0) {
     backend::Backend& device = backend::backend_for(a.device());
     const backend::Dense flags = backend::evaluate_dense(mask);
-    positions = device.allocate(count * itemsize(int64));
+    positions = device.memory().allocate(count * itemsize(int64));
     device.list_positions(
         reinterpret_cast<std::int64_t*>(positions->data),
         {reinterpret_cast<const bool*>(flags.data), static_cast<std::size_t>(a.size())});

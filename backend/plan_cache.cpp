@@ -1,105 +1,59 @@
 #include "backend/plan_cache.hpp"
 
 #include <algorithm>
-#include <list>
-#include <unordered_map>
-
-#include <boost/container_hash/hash.hpp>
-
-#include "backend/counters.hpp"
+#include <cstring>
 
 namespace sinter::backend {
 namespace {
 
-using passes::Program;
-
-constexpr std::size_t most_values_kept = 1 << 15;  // Over all the programs.
-
-struct Request {
-  Program program;
-  const Backend* device;
-  bool fuse, fast_math, decompose_batch_norm;
-
-  friend bool operator==(const Request&, const Request&) = default;
-};
-
-std::size_t hash(const Request& request) {
-  std::size_t seed = 0;
-  for (const passes::Value& value : request.program.values) {
-    boost::hash_combine(seed, passes::hash(value));
-  }
-  return seed;
-}
-
-// Forgets the plan that has gone unused for longest.
-class PlanCache {
- public:
-  std::shared_ptr<const PreparedPlan> find(const Request& request, std::size_t key) {
-    for (auto [found, end] = by_key_.equal_range(key); found != end; ++found) {
-      if (found->second->request != request) continue;
-      by_age_.splice(by_age_.end(), by_age_, found->second);
-      return found->second->prepared;
-    }
-    return nullptr;
-  }
-
-  void add(Request request, std::size_t key, std::shared_ptr<const PreparedPlan> prepared) {
-    values_ += request.program.values.size();
-    by_age_.push_back({std::move(request), key, std::move(prepared)});
-    by_key_.emplace(key, std::prev(by_age_.end()));
-    while (values_ > most_values_kept) forget_oldest();
-  }
-
- private:
-  struct Entry {
-    Request request;
-    std::size_t key;
-    std::shared_ptr<const PreparedPlan> prepared;
-  };
-
-  void forget_oldest() {
-    const auto [first, end] = by_key_.equal_range(by_age_.front().key);
-    by_key_.erase(std::find_if(first, end,
-                               [&](const auto& entry) { return entry.second == by_age_.begin(); }));
-    values_ -= by_age_.front().request.program.values.size();
-    by_age_.pop_front();
-  }
-
-  std::list<Entry> by_age_;
-  std::unordered_multimap<std::size_t, std::list<Entry>::iterator> by_key_;
-  std::size_t values_ = 0;
-};
-
-std::shared_ptr<const PreparedPlan> prepare_afresh(Program program, const Options& options,
-                                                   Backend& device) {
-  const auto prepared = std::make_shared<PreparedPlan>(
-      PreparedPlan{make_plan(std::move(program), options, device.hardware())});
-  ++counters.plan_misses;
-  prepared->launches.reserve(prepared->plan.steps.size());
-  for (const passes::Step& step : prepared->plan.steps) {
-    prepared->launches.push_back(device.prepare(step, options));
-  }
-  return prepared;
-}
+// Plans of one structure differ in what they assume, and a search tries each.
+constexpr std::size_t most_of_one_structure = 32;
+constexpr std::size_t least_nodes_counted = 16;  // For what even a small plan holds.
 
 }  // namespace
 
-std::shared_ptr<const PreparedPlan> prepare_plan(Program program, const Options& options,
-                                                 Backend& device) {
-  if (program.values.size() > most_values_kept / 4) {
-    return prepare_afresh(std::move(program), options, device);
+bool PlanCache::InAnyOrder::operator()(Structure a, Structure b) const {
+  if (a.size() != b.size()) return a.size() < b.size();
+  return std::memcmp(a.data(), b.data(), a.size_bytes()) < 0;
+}
+
+// Trying the oldest first means that a graph keeps the plan that it had.
+const PreparedPlan* PlanCache::find(const PlanKey& key) {
+  const Structure structure = key.structure();
+  for (auto found = by_structure_.lower_bound(structure);
+       found != by_structure_.end() && std::ranges::equal(found->first, structure); ++found) {
+    Entry& entry = *found->second;
+    if (!entry.plan->suits(key.variables())) continue;
+    entry.last_use = ++uses_;
+    by_age_.splice(by_age_.end(), by_age_, found->second);
+    return entry.plan.get();
   }
-  static auto* const cache = new PlanCache;
-  const auto& [fuse, fast_math, decompose_batch_norm] = options;
-  Request request{std::move(program), &device, fuse, fast_math, decompose_batch_norm};
-  const std::size_t key = hash(request);
-  if (auto known = cache->find(request, key)) {
-    ++counters.plan_hits;
-    return known;
-  }
-  auto prepared = prepare_afresh(request.program, options, device);
-  cache->add(std::move(request), key, prepared);
-  return prepared;
+  return nullptr;
+}
+
+const PreparedPlan& PlanCache::add(const PlanKey& key, std::size_t nodes,
+                                   std::unique_ptr<PreparedPlan> plan) {
+  const Structure structure = key.structure();
+  const auto least_recent = [&](Structure like) {
+    const auto [first, end] = by_structure_.equal_range(like);
+    return std::ranges::min_element(first, end, {},
+                                    [](const auto& any) { return any.second->last_use; });
+  };
+  if (by_structure_.count(structure) == most_of_one_structure) forget(least_recent(structure));
+  nodes = std::max(nodes, least_nodes_counted);
+  while (nodes_ + nodes > most_nodes) forget(least_recent(by_age_.front().structure));
+
+  by_age_.push_back({{structure.begin(), structure.end()}, nodes, std::move(plan), ++uses_});
+  by_structure_.emplace(by_age_.back().structure, std::prev(by_age_.end()));
+  nodes_ += nodes;
+  return *by_age_.back().plan;
+}
+
+void PlanCache::forget(Index::iterator found) {
+  const auto entry = found->second;
+  nodes_ -= entry->nodes;
+  by_structure_.erase(found);
+  by_age_.erase(entry);
 }
 
 }  // namespace sinter::backend

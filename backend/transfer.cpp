@@ -25,7 +25,7 @@ Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, 
   backend::Backend& target = backend::backend_for(device);
   graph::BufferRef buffer;
   if (!bytes.empty()) {
-    buffer = target.allocate(std::ssize(bytes));
+    buffer = target.memory().allocate(std::ssize(bytes));
     target.upload(buffer->data, bytes);
   }
   return graph::make_stored(std::move(buffer), dtype, shape, device);
@@ -57,7 +57,7 @@ backend::Dense backend::evaluate_dense(const Array& array) {
         make_node(graph::Map{graph::Op::copy}, array.dtype(), array.shape(), {array}));
   }
   const graph::BufferRef& buffer = graph::Access::node(array)->buffer;
-  return {buffer, buffer->data + layout_of(array).offset * itemsize(array.dtype())};
+  return {buffer, buffer->data + layout_of(array).offset.planned() * itemsize(array.dtype())};
 }
 
 Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype,

@@ -43,7 +43,9 @@ Arrays results_of(const std::vector<std::string>& arguments) {
   throw std::invalid_argument("there is no such workload");
 }
 
-void time_candidates(passes::Step step, sn::backend::Bindings memory, sn::backend::Backend& gpu) {
+// The plan has one step.
+void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backend::Backend& gpu) {
+  passes::Step& step = plan.steps[0];
   auto& work = std::get<passes::KernelStep>(step.work);
   const passes::Demands demands(work.kernel);
   const bool wide_index = std::get<passes::GpuSchedule>(work.schedule).wide_index;
@@ -58,8 +60,10 @@ void time_candidates(passes::Step step, sn::backend::Bindings memory, sn::backen
   for (passes::GpuSchedule& schedule : all) {
     schedule.wide_index = wide_index;
     work.schedule = schedule;
-    memory.slots[*step.workspace] = gpu.allocate(workspace_of(work.kernel, schedule).bytes + 1);
-    const sn::backend::Launch launch = gpu.prepare(step, {});
+    const sn::graph::BufferRef workspace =
+        gpu.memory().allocate(workspace_of(work.kernel, schedule).bytes + 1);
+    memory.slots[*step.workspace] = workspace.get();
+    const sn::backend::Launch launch = gpu.prepare(plan, {});
     const double seconds = median_seconds([&] { launch(memory); }, sn::synchronize, 1e-3);
     fmt::print("{:10.0f}{:10.1f}  {}\n", estimate(schedule), seconds * 1e6,
                describe(work.kernel, schedule));
@@ -68,17 +72,21 @@ void time_candidates(passes::Step step, sn::backend::Bindings memory, sn::backen
 
 void time_plan(const Arrays& results) {
   sn::backend::Backend& gpu = sn::backend::backend_for(sn::default_device());
-  std::vector<sn::graph::NodeRef> nodes;
-  std::ranges::transform(results, std::back_inserter(nodes), sn::graph::Access::node);
-  const passes::Capture captured = passes::capture(nodes);
-  const passes::Plan plan = make_plan(captured.program, {}, gpu.hardware());
-  sn::backend::Bindings memory{plan, {}, sn::backend::make_checks(plan, gpu)};
+  const passes::Walk walk(results);
+  const passes::Plan plan = make_plan(capture(walk).program, {}, gpu.hardware());
+  const sn::graph::Variables none;
+  sn::backend::Bindings memory{plan, none, {}, sn::backend::make_checks(plan, gpu)};
+  std::vector<sn::graph::BufferRef> allocated;
   for (const passes::Slot& slot : plan.slots) {
-    memory.slots.add(slot.input ? *captured.buffers[*slot.input] : gpu.allocate(slot.bytes));
+    memory.slots.add(slot.input ? walk.inputs()[passes::number(*slot.input)].buffer
+                                : allocated.emplace_back(gpu.memory().allocate(slot.bytes)).get());
   }
+  passes::Plan alone = plan;
   for (const passes::Step& step : plan.steps) {
-    if (std::holds_alternative<passes::KernelStep>(step.work)) time_candidates(step, memory, gpu);
-    gpu.prepare(step, {})(memory);
+    alone.steps = {step};
+    alone.steps[0].joins_previous = false;
+    if (std::holds_alternative<passes::KernelStep>(step.work)) time_candidates(alone, memory, gpu);
+    gpu.prepare(alone, {})(memory);
   }
   sn::synchronize();
 }

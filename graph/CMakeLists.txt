@@ -1,5 +1,6 @@
 target_sources(sinter PRIVATE
   array.cpp
+  assumptions.cpp
   device.cpp
   dtypes.cpp
   literal.cpp

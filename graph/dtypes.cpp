@@ -9,31 +9,28 @@
 namespace sinter {
 namespace {
 
-using graph::Category;
-
 struct DTypeInfo {
   std::string_view name;
   std::int64_t itemsize;
-  Category category;
 };
 
 const DTypeInfo& info(DType dtype) {
   static constexpr std::array<DTypeInfo, 15> table{{
-      {"bool", 1, Category::boolean},
-      {"int8", 1, Category::integer},
-      {"int16", 2, Category::integer},
-      {"int32", 4, Category::integer},
-      {"int64", 8, Category::integer},
-      {"uint8", 1, Category::integer},
-      {"uint16", 2, Category::integer},
-      {"uint32", 4, Category::integer},
-      {"uint64", 8, Category::integer},
-      {"float16", 2, Category::floating},
-      {"bfloat16", 2, Category::floating},
-      {"float32", 4, Category::floating},
-      {"float64", 8, Category::floating},
-      {"complex64", 8, Category::complex},
-      {"complex128", 16, Category::complex},
+      {"bool", 1},
+      {"int8", 1},
+      {"int16", 2},
+      {"int32", 4},
+      {"int64", 8},
+      {"uint8", 1},
+      {"uint16", 2},
+      {"uint32", 4},
+      {"uint64", 8},
+      {"float16", 2},
+      {"bfloat16", 2},
+      {"float32", 4},
+      {"float64", 8},
+      {"complex64", 8},
+      {"complex128", 16},
   }};
   const auto row = static_cast<std::size_t>(dtype);
   if (row >= table.size()) graph::fail<DTypeError>("{} is not the number of a dtype", row);
@@ -74,8 +71,6 @@ DType result_type(DType a, DType b) {
 }
 
 namespace graph {
-
-Category category(DType dtype) { return info(dtype).category; }
 
 Category category(const Scalar& number) { return category(default_dtype(number)); }
 

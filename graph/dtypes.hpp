@@ -11,7 +11,12 @@ namespace sinter::graph {
 /// Families of dtypes, in the order in which they promote.
 enum class Category : std::uint8_t { boolean, integer, floating, complex };
 
-Category category(DType dtype);
+constexpr Category category(DType dtype) {
+  return dtype >= complex64 ? Category::complex
+         : dtype >= float16 ? Category::floating
+         : dtype >= int8    ? Category::integer
+                            : Category::boolean;
+}
 Category category(const Scalar& number);
 
 inline bool is_inexact(DType dtype) { return category(dtype) >= Category::floating; }

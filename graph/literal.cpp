@@ -1,5 +1,6 @@
 #include "graph/literal.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "graph/dtypes.hpp"
@@ -35,6 +36,11 @@ bool fits(const Scalar& number, DType dtype) {
 }
 
 Literal make_literal(const Scalar& number, DType dtype) {
+  // The usual case, which cannot fail.
+  if (const double* real = std::get_if<double>(&number.value())) {
+    if (dtype == float32) return {{std::bit_cast<std::uint32_t>(static_cast<float>(*real)), 0}};
+    if (dtype == float64) return {{std::bit_cast<std::uint64_t>(*real), 0}};
+  }
   if (category(number) == Category::complex && !is_complex(dtype) && dtype != bool_) {
     fail<DTypeError>("{} cannot hold the complex number {}; use a complex dtype", dtype,
                      describe(number));

@@ -1,65 +1,44 @@
 #include "graph/node.hpp"
 
-#include <algorithm>
-#include <iterator>
-
-#include "graph/operation.hpp"
-
 namespace sinter::graph {
-namespace {
 
-Array make_checked(Recipe recipe, DType dtype, const Shape& shape, Device device,
-                   std::vector<NodeRef> operands) {
-  check_shape(shape);
-  if (element_count(shape) == 0) return make_stored(nullptr, dtype, shape, device);
-  return Access::wrap(
-      std::make_shared<Node>(std::move(recipe), dtype, shape, device, std::move(operands)));
+void Operands::assign(std::span<const Array> arrays) {
+  if (arrays.size() > few_.size()) first_ = new Node*[arrays.size()];
+  for (const Array& array : arrays) first_[size_++] = NodeRef(Access::node(array)).detach();
 }
 
-}  // namespace
-
-Node::Node(Recipe how, DType type, const Shape& extents, Device where, std::vector<NodeRef> inputs)
-    : dtype(type),
-      shape(extents),
-      device(where),
-      operation_name(Operation::name()),
-      operation(Operation::serial()),
-      recipe(std::move(how)),
-      operands(std::move(inputs)) {}
-
-Node::~Node() {
-  // A long chain would overflow the stack, so nested destructors hand their operands to the first.
-  thread_local std::vector<NodeRef>* orphans = nullptr;
-  if (orphans != nullptr) {
-    std::ranges::move(operands, std::back_inserter(*orphans));
-    return;
-  }
-  orphans = &operands;
-  while (!operands.empty()) {
-    const NodeRef last = std::move(operands.back());
-    operands.pop_back();
-  }
-  orphans = nullptr;
+void Operands::clear() {
+  for (Node* operand : *this) release(operand);
+  if (std::exchange(size_, 0) > few_.size()) delete[] std::exchange(first_, few_.data());
 }
 
-void Node::settle(BufferRef memory, const Layout& layout) {
-  recipe = Stored{layout};
+void Node::settle(BufferRef memory, std::int64_t offset, const PerAxis& strides) {
+  recipe = Stored{{offset, strides}};
+  number_side = NumberSide::none;
+  computed_before = false;
   buffer = std::move(memory);
-  operands = {};
-  evaluated = true;
+  evaluated.store(true, std::memory_order_release);
 }
 
-const NodeRef& Access::node(const Array& array) {
-  if (array.node_) return array.node_;
+void retain(Node* node) { node->references.add(); }
+
+// A loop, since recursion along a long chain would overflow the stack.
+void release(Node* node) {
+  if (!node->references.drop()) return;
+  node->next = nullptr;
+  while (node) {
+    Node* next = node->next;
+    for (Node* operand : node->operands) {
+      if (operand->references.drop()) operand->next = std::exchange(next, operand);
+    }
+    delete std::exchange(node, next);
+  }
+}
+
+const NodeRef& Access::empty() {
   // Never destroyed, since a global array may be used after this function's statics would be.
-  static const auto* const empty = new Array(make_stored(nullptr, float64, {0}, Device::cpu()));
-  return empty->node_;
-}
-
-Array Access::wrap(NodeRef node) {
-  Array array;
-  array.node_ = std::move(node);
-  return array;
+  static const auto* const array = new Array(make_stored(nullptr, float64, {0}, Device::cpu()));
+  return array->node_;
 }
 
 void require_same_device(const Array& a, const Array& b) {
@@ -69,23 +48,21 @@ void require_same_device(const Array& a, const Array& b) {
 }
 
 Array make_node(Recipe recipe, DType dtype, const Shape& shape, std::span<const Array> operands) {
-  const Device device = operands[0].device();
-  std::vector<NodeRef> nodes;
-  nodes.reserve(operands.size());
-  for (const Array& operand : operands) {
-    require_same_device(operands[0], operand);
-    nodes.push_back(Access::node(operand));
-  }
-  return make_checked(std::move(recipe), dtype, shape, device, std::move(nodes));
+  for (const Array& operand : operands.subspan(1)) require_same_device(operands[0], operand);
+  Array array = make_leaf(std::move(recipe), dtype, shape, operands[0].device());
+  if (Node& node = *Access::node(array); !node.evaluated) node.operands.assign(operands);
+  return array;
 }
 
 Array make_leaf(Recipe recipe, DType dtype, const Shape& shape, Device device) {
-  return make_checked(std::move(recipe), dtype, shape, device, {});
+  check_shape(shape);
+  if (element_count(shape) == 0) return make_stored(nullptr, dtype, shape, device);
+  return Access::wrap(NodeRef(new Node(std::move(recipe), dtype, shape, device)));
 }
 
 Array make_stored(BufferRef buffer, DType dtype, const Shape& shape, Device device) {
-  auto node = std::make_shared<Node>(Stored{}, dtype, shape, device, std::vector<NodeRef>{});
-  node->settle(std::move(buffer), {0, row_major_strides(shape)});
+  NodeRef node(new Node(Stored{}, dtype, shape, device));
+  node->settle(std::move(buffer), 0, row_major_strides(shape));
   return Access::wrap(std::move(node));
 }
 

@@ -1,64 +1,110 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
-#include <vector>
 
 #include <sinter/array.hpp>
 
+#include "graph/buffer.hpp"
+#include "graph/operation.hpp"
 #include "graph/recipe.hpp"
+#include "graph/recycler.hpp"
 
 namespace sinter::graph {
 
-/// Bounds checks that a buffer's contents rest on. The back end defines it.
-struct PendingChecks;
+using NodeRef = detail::Counted<Node>;
 
-/// A block of a device's memory. A back end derives from it to give the block back.
-struct Buffer {
-  Buffer(void* start, std::int64_t size) : data(static_cast<std::byte*>(start)), bytes(size) {}
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  virtual ~Buffer() = default;
+/// A node's references to its operands. Up to two need no allocation.
+class Operands {
+ public:
+  Operands() = default;
+  Operands(const Operands&) = delete;
+  Operands& operator=(const Operands&) = delete;
+  ~Operands() {
+    if (size_ > few_.size()) delete[] first_;
+  }
 
-  std::byte* const data;
-  const std::int64_t bytes;
-  std::shared_ptr<const PendingChecks> checks;
+  /// These fill a list that is empty.
+  void assign(NodeRef a) { few_[size_++] = a.detach(); }
+  void assign(NodeRef a, NodeRef b) {
+    few_ = {a.detach(), b.detach()};
+    size_ = 2;
+  }
+  void assign(std::span<const Array> arrays);
+
+  /// Drops the references. The destructor does not, since `release` must do so without recursion.
+  void clear();
+
+  std::size_t size() const { return size_; }
+  Node* const* begin() const { return first_; }
+  Node* const* end() const { return first_ + size_; }
+  Node* operator[](std::size_t position) const { return first_[position]; }
+
+ private:
+  std::size_t size_ = 0;
+  Node** first_ = few_.data();
+  std::array<Node*, 2> few_;
 };
 
-using BufferRef = std::shared_ptr<Buffer>;
-using NodeRef = std::shared_ptr<Node>;
+/// Which operand of a map is a C++ number, if any. It lives in the node, which spares one.
+enum class NumberSide : std::uint8_t { none, left, right };
 
 /// One value in the graph. Its value never changes, but evaluation swaps its recipe for a buffer,
 /// so the members that are not const belong to whoever holds the evaluation lock.
 struct Node {
-  Node(Recipe how, DType type, const Shape& extents, Device where, std::vector<NodeRef> inputs);
-  Node(const Node&) = delete;
-  Node& operator=(const Node&) = delete;
-  ~Node();
+  template <class Kind>
+  Node(Kind&& how, DType type, const Shape& extents, Device where)
+      : dtype(type),
+        device(where),
+        operation(Operation::serial()),
+        operation_name(Operation::name()),
+        shape(extents),
+        recipe(std::forward<Kind>(how)) {}
 
-  /// Replaces the recipe with elements in memory, and lets go of the operands.
-  void settle(BufferRef memory, const Layout& layout);
+  static void* operator new(std::size_t /*bytes*/) { return Recycler<Node>::allocate(); }
+  static void operator delete(void* memory) { Recycler<Node>::free(memory); }
 
+  /// Replaces the recipe with elements in memory. The operands should be cleared next.
+  void settle(BufferRef memory, std::int64_t offset, const PerAxis& strides);
+
+  // What every walk reads comes first, to share cache lines.
+  ReferenceCount references;
   const DType dtype;
-  const Shape shape;
-  const Device device;
-  const char* const operation_name;  ///< The public function that made it.
-  const std::uint64_t operation;     ///< Which call of that function.
-
-  Recipe recipe;
-  std::vector<NodeRef> operands;
-  BufferRef buffer;              ///< Null while pending, and for an empty array.
+  NumberSide number_side = NumberSide::none;
   bool computed_before = false;  ///< An earlier evaluation computed it and did not keep it.
   std::atomic<bool> evaluated = false;
+  const Device device;
+  std::uint32_t place = 0;        ///< In the walk below.
+  std::uint64_t walk = 0;         ///< The latest `Walk` to reach it.
+  const std::uint64_t operation;  ///< Which call of a public function made it.
+  Operands operands;
+  BufferRef buffer;      ///< Null while pending, and for an empty array.
+  Node* next = nullptr;  ///< Links it into a stack, while it is being walked or freed.
+
+  Literal number;  ///< It has the dtype of the map's other operand.
+  const char* const operation_name;
+  const Shape shape;
+  Recipe recipe;
 };
 
 /// The library's way between an `Array` and its node.
 struct Access {
-  static const NodeRef& node(const Array& array);
-  static Array wrap(NodeRef node);
+  static const NodeRef& node(const Array& array) { return array.node_ ? array.node_ : empty(); }
+  static NodeRef take(Operand& operand) {
+    NodeRef& node = std::get_if<Array>(&operand.value_)->node_;
+    return node ? std::move(node) : NodeRef(empty());
+  }
+  static Array wrap(NodeRef node) {
+    Array array;
+    array.node_ = std::move(node);
+    return array;
+  }
+
+ private:
+  static const NodeRef& empty();
 };
 
 /// A pending array on the device of its operands, which must agree. An empty one is born evaluated.

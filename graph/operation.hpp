@@ -18,18 +18,35 @@ namespace sinter::graph {
 /// function composed of others gives its own name to errors and is one unit when fusion is off.
 class Operation {
  public:
-  explicit Operation(const char* name);
-  ~Operation();
+  explicit Operation(const char* name) : outermost_(current_.name ? nullptr : &current_) {
+    if (!outermost_) return;
+    outermost_->name = name;
+    if (outermost_->serial % serials_reserved == 0) outermost_->serial = reserve_serials();
+    ++outermost_->serial;
+  }
+  ~Operation() {
+    if (outermost_) outermost_->name = nullptr;
+  }
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
 
   /// The name of the call in progress on this thread.
-  static const char* name();
+  static const char* name() { return current_.name ? current_.name : "sinter"; }
   /// A number that tells that call from every other.
-  static std::uint64_t serial();
+  static std::uint64_t serial() { return current_.serial; }
 
  private:
-  bool outermost_;
+  struct Call {
+    const char* name;
+    std::uint64_t serial;
+  };
+
+  // A thread takes many serial numbers at once, so that a call costs no atomic write.
+  static constexpr std::uint64_t serials_reserved = 1 << 20;
+  static std::uint64_t reserve_serials();
+
+  [[gnu::visibility("hidden")]] static inline constinit thread_local Call current_ = {nullptr, 0};
+  Call* outermost_;
 };
 
 /// Throws `Exception` with a message that starts with the name of the call in progress.

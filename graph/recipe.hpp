@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/literal.hpp"
+#include "graph/offset.hpp"
 #include "graph/op_table.hpp"
 #include "graph/shapes.hpp"
 
@@ -14,7 +15,7 @@ namespace sinter::graph {
 
 /// Where an array's elements lie in a buffer, counted in elements.
 struct Layout {
-  std::int64_t offset = 0;
+  Offset offset = 0;
   PerAxis strides;
 
   friend bool operator==(const Layout&, const Layout&) = default;
@@ -51,10 +52,12 @@ struct View {
   /// Along one axis of the operand, the coordinate is `start + step * c`, where `c` is the
   /// coordinate along `axis` of the view. A step of 0 pins it to `start`.
   struct Pick {
-    std::int64_t start = 0;
+    Offset start = 0;
     std::int64_t step = 0;
     std::size_t axis = 0;
-    friend bool operator==(const Pick&, const Pick&) = default;
+    friend bool operator==(const Pick& a, const Pick& b) {
+      return a.step == b.step && a.axis == b.axis && a.start == b.start;
+    }
   };
   std::vector<Pick> picks;
   friend bool operator==(const View&, const View&) = default;
@@ -167,6 +170,15 @@ inline bool is_write(const Recipe& recipe) { return is<Update, Scatter>(recipe);
 
 /// Whether a library computes the recipe.
 inline bool is_call(const Recipe& recipe) { return is<Gemm, BatchNorm>(recipe); }
+
+/// The view of its first operand that a recipe reads or writes, or null.
+template <class AnyRecipe>
+auto* view_in(AnyRecipe& recipe) {
+  if (auto* update = std::get_if<Update>(&recipe)) return &update->region;
+  if (auto* gather = std::get_if<Gather>(&recipe)) return &gather->picks.view;
+  if (auto* scatter = std::get_if<Scatter>(&recipe)) return &scatter->picks.view;
+  return std::get_if<View>(&recipe);
+}
 
 /// One word for the recipe, such as "exp" or "sum".
 std::string_view name(const Recipe& recipe);

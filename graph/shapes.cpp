@@ -24,8 +24,6 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << 
 
 namespace graph {
 
-std::int64_t element_count(const Shape& shape) { return element_count(shape, ~AxisSet{}); }
-
 std::int64_t element_count(const Shape& shape, AxisSet axes) {
   std::int64_t count = 1;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -19,7 +19,11 @@ using AxisSet = std::bitset<max_ndim>;
 using PerAxis = Shape;
 
 /// The number of elements of a shape that has passed `check_shape`.
-std::int64_t element_count(const Shape& shape);
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
 
 /// The product of the extents of `axes`.
 std::int64_t element_count(const Shape& shape, AxisSet axes);
@@ -51,6 +55,11 @@ Shape reduced_shape(const Shape& shape, AxisSet axes, bool keepdims);
 /// `a / b` rounded up, for positive `b` and `a` not negative.
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
   return a / b + (a % b != 0 ? 1 : 0);
+}
+
+/// `a / b` rounded down, for positive `b`.
+constexpr std::int64_t floor_div(std::int64_t a, std::int64_t b) {
+  return a / b - (a % b < 0 ? 1 : 0);
 }
 
 }  // namespace sinter::graph

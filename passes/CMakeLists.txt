@@ -41,6 +41,8 @@ target_sources(sinter PRIVATE
   refine_axes.cpp
   rescale_sums.cpp
   schedule_cpu.cpp
+  share_launches.cpp
   simplify.cpp
   verify.cpp
+  walk.cpp
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 
 namespace sinter::passes {
 namespace {
@@ -16,12 +17,20 @@ class MemoryAssigner {
   explicit MemoryAssigner(Plan& plan) : plan_(plan), last_use_(plan.program.values.size()) {}
 
   void run() {
-    for (std::size_t now = 0; now < plan_.steps.size(); ++now) {
-      for (const ValueId read : plan_.steps[now].reads) last_use_[read] = now;
+    std::size_t now = 0;  // It counts launches, whose steps run at once.
+    for (const Step& step : plan_.steps) {
+      if (!step.joins_previous) ++now;
+      for (const ValueId read : step.reads) last_use_[read] = now;
     }
     for (const Alias& output : plan_.outputs) last_use_[output.base] = forever;
     add_inputs();
-    for (std::size_t now = 0; now < plan_.steps.size(); ++now) assign(plan_.steps[now], now);
+    now = 0;
+    for (const Launch launch : launches(plan_)) {
+      assign(
+          std::span(plan_.steps)
+              .subspan(static_cast<std::size_t>(launch.data() - plan_.steps.data()), launch.size()),
+          ++now);
+    }
   }
 
  private:
@@ -40,10 +49,31 @@ class MemoryAssigner {
     }
   }
 
-  void assign(Step& step, std::size_t now) {
-    std::vector<SlotId> touched;
-    touched.reserve(step.reads.size() + step.writes.size());
-    for (const ValueId read : step.reads) touched.push_back(plan_.slot_of[read]);
+  void assign(std::span<Step> launch, std::size_t now) {
+    std::map<SlotId, const Step*> touched_by;  // Null if by several.
+    for (const Step& step : launch) {
+      for (const ValueId read : step.reads) {
+        const Step*& only = touched_by.try_emplace(plan_.slot_of[read], &step).first->second;
+        if (only != &step) only = nullptr;
+      }
+    }
+    for (Step& step : launch) {
+      std::vector<SlotId> read_alone;
+      for (const ValueId read : step.reads) {
+        if (touched_by[plan_.slot_of[read]] == &step) read_alone.push_back(plan_.slot_of[read]);
+      }
+      for (const SlotId slot : assign(step, read_alone, now)) touched_by.emplace(slot, &step);
+    }
+    for (const auto& [slot, _] : touched_by) {
+      if (busy_until_[slot] != now) continue;
+      busy_until_[slot] = forever;  // Until it is taken again.
+      free_.emplace(plan_.slots[slot].bytes, slot);
+      if (!plan_.slots[slot].input) growable_.emplace(plan_.slots[slot].bytes, slot);
+    }
+  }
+
+  // Returns the slots that the step writes.
+  std::vector<SlotId> assign(Step& step, std::span<const SlotId> read_alone, std::size_t now) {
     std::vector<SlotId> written;
     for (const ValueId value : step.writes) {
       const auto reusable = [&](SlotId slot) {
@@ -53,8 +83,8 @@ class MemoryAssigner {
       };
       const auto choose = [&] {
         if (step.overwrites) return plan_.slot_of[*step.overwrites];
-        const auto dying = std::ranges::find_if(touched, reusable);
-        if (dying != touched.end()) return *dying;
+        const auto dying = std::ranges::find_if(read_alone, reusable);
+        if (dying != read_alone.end()) return *dying;
         return take(plan_.program[value].bytes(), last_use_[value] == forever);
       };
       const SlotId slot = choose();
@@ -67,12 +97,7 @@ class MemoryAssigner {
       busy_until_[*step.workspace] = now;
       written.push_back(*step.workspace);
     }
-    touched.insert(touched.end(), written.begin(), written.end());
-    for (const SlotId slot : touched) {
-      if (busy_until_[slot] != now) continue;
-      busy_until_[slot] = forever;  // Until it is taken again, so that it is freed only once.
-      free_.emplace(plan_.slots[slot].bytes, slot);
-    }
+    return written;
   }
 
   // A result keeps its slot after the plan, so that must be no larger than it needs.
@@ -83,12 +108,24 @@ class MemoryAssigner {
   }
 
   SlotId take(std::int64_t bytes, bool exactly) {
-    const auto found = free_.lower_bound(bytes);
+    const auto found = free_.lower_bound({bytes, SlotId()});
     if (found != free_.end() && found->first <= (exactly ? bytes : 4 * bytes)) {
-      return free_.extract(found).mapped();
+      return occupy(found->second);
+    }
+    // Growing a smaller slot keeps a chain of ever larger values to a few slots.
+    if (auto smaller = growable_.lower_bound({bytes, SlotId()}); smaller != growable_.begin()) {
+      const SlotId slot = occupy((--smaller)->second);
+      plan_.slots[slot].bytes = bytes;
+      return slot;
     }
     busy_until_.add(0);
     return plan_.slots.add({bytes});
+  }
+
+  SlotId occupy(SlotId slot) {
+    free_.erase({plan_.slots[slot].bytes, slot});
+    growable_.erase({plan_.slots[slot].bytes, slot});
+    return slot;
   }
 
   // True if each element of `slot` is loaded only by the point that then stores `value` over it.
@@ -116,7 +153,8 @@ class MemoryAssigner {
   Plan& plan_;
   PerValue<std::size_t> last_use_;
   Table<SlotId, std::size_t> busy_until_;
-  std::multimap<std::int64_t, SlotId> free_;  // By size.
+  std::set<std::pair<std::int64_t, SlotId>> free_;      // By size.
+  std::set<std::pair<std::int64_t, SlotId>> growable_;  // Those of them that are not inputs.
 };
 
 }  // namespace

@@ -1,72 +1,94 @@
 #include "passes/capture.hpp"
 
-#include <unordered_map>
-
 namespace sinter::passes {
 namespace {
 
 using graph::Node;
-using graph::NodeRef;
+
+// Whether the elements leave room in their buffer to start elsewhere.
+bool has_slack(const Node& node, const graph::Layout& layout) {
+  std::int64_t span = 1;
+  for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+    span += std::abs(layout.strides[axis]) * (node.shape[axis] - 1);
+  }
+  return node.buffer && span * itemsize(node.dtype) < node.buffer->bytes;
+}
 
 class Capturer {
  public:
-  Capture run(std::span<const NodeRef> outputs) {
-    for (const NodeRef& output : outputs) result_.program.outputs.push_back(walk(output));
+  Capturer(const Walk& walk, graph::Assumptions* assumptions)
+      : walk_(walk), assumptions_(assumptions) {}
+
+  Capture run() {
+    program().assumptions = assumptions_;
+    for (const auto [buffer, outside_references] : walk_.inputs()) {
+      program().inputs.add({.bytes = buffer->bytes});
+      result_.shared_outside.add(outside_references > 0);
+    }
+    std::size_t values = 0;
+    for (const Walk::Visit& visit : walk_.visits())
+      values += visit.node->number_side == graph::NumberSide::none ? 1 : 2;
+    program().values.reserve(values);
+    for (const Walk::Visit& visit : walk_.visits()) ids_.push_back(add(visit));
+    for (const std::uint32_t place : walk_.outputs()) program().outputs.push_back(ids_[place]);
     mark_operation_ends();
-    for (const long references : outside_references_) result_.held_outside.add(references > 0);
     return std::move(result_);
   }
 
  private:
-  ValueId walk(const NodeRef& root) {
-    struct Frame {
-      const NodeRef* node;
-      std::size_t next_operand = 0;
-    };
-    std::vector<Frame> stack;
-    if (!ids_.contains(root.get())) stack.push_back({&root});
-    while (!stack.empty()) {
-      Frame& frame = stack.back();
-      const std::vector<NodeRef>& operands = (*frame.node)->operands;
-      if (frame.next_operand == operands.size()) {
-        add(*frame.node);
-        stack.pop_back();
-      } else if (const NodeRef& operand = operands[frame.next_operand++];
-                 !ids_.contains(operand.get())) {
-        stack.push_back({&operand});
-      }
+  Program& program() { return result_.program; }
+
+  ValueId add(const Walk::Visit& visit) {
+    Node& node = *visit.node;
+    Value value{node.recipe, node.dtype, node.shape, {}, node.operation_name};
+    value.ends_operation = visit.ends_operation || visit.is_output;
+    value.operands.reserve(std::max<std::size_t>(node.operands.size(), 2));
+    for (const Node* operand : node.operands) value.operands.push_back(ids_[operand->place]);
+    if (node.number_side != graph::NumberSide::none) {
+      const ValueId number =
+          add({graph::Constant{node.number}, node.operands[0]->dtype, {}, {}, node.operation_name},
+              nullptr, false);
+      const bool first = node.number_side == graph::NumberSide::left;
+      value.operands.insert(first ? value.operands.begin() : value.operands.end(), number);
     }
-    return ids_.at(root.get());
+    if (is<graph::Stored>(node.recipe)) value.input = input_for(node.buffer);
+    if (assumptions_) vary_offsets(value, node);
+    return add(std::move(value), &node, visit.outside_references > 0);
   }
 
-  void add(const NodeRef& node) {
-    Value value{node->recipe, node->dtype, node->shape, {}, node->operation_name};
-    value.operands.reserve(node->operands.size());
-    for (const NodeRef& operand : node->operands) {
-      const ValueId id = ids_.at(operand.get());
-      value.operands.push_back(id);
-      --outside_references_[id];
-      result_.program.values[id].ends_operation |= operand->operation != node->operation;
-    }
-    if (is<graph::Stored>(node->recipe)) value.input = input_for(node->buffer);
-    ids_.emplace(node.get(), result_.program.values.add(std::move(value)));
-    result_.nodes.add(node.get());
-    outside_references_.add(node.use_count());
+  ValueId add(Value value, Node* node, bool held_outside) {
+    if (assumptions_ && is<graph::Constant>(value.recipe)) value.variable = NumberId(numbers_++);
+    result_.nodes.add(node);
+    result_.held_outside.add(held_outside);
+    return program().values.add(std::move(value));
   }
 
+  // An empty array has no buffer.
   InputId input_for(const graph::BufferRef& buffer) {
-    const auto [entry, is_new] = inputs_.try_emplace(buffer.get());
-    if (is_new) {
-      entry->second = result_.program.inputs.add({.bytes = buffer ? buffer->bytes : 0});
-      result_.buffers.add(&buffer);
+    if (buffer) return InputId(buffer->place);
+    result_.shared_outside.add(true);
+    return program().inputs.add({});
+  }
+
+  void vary_offsets(Value& value, Node& node) {
+    const auto vary = [&](graph::Offset& offset, bool can_vary) {
+      offset = assumptions_->add_offset(offset.planned(), can_vary);
+    };
+    if (auto* stored = std::get_if<graph::Stored>(&value.recipe)) {
+      vary(stored->layout.offset, has_slack(node, stored->layout));
     }
-    return entry->second;
+    graph::View* view = graph::view_in(value.recipe);
+    if (!view) return;
+    const Shape& picked = graph::is_write(node.recipe) ? node.operands[1]->shape : node.shape;
+    for (std::size_t source = 0; auto& [start, step, axis] : view->picks) {
+      const std::int64_t span = step == 0 ? 1 : std::abs(step) * (picked[axis] - 1) + 1;
+      vary(start, span < node.operands[0]->shape[source++]);
+    }
   }
 
   // An operation that ends in a view has done its work by the value under that view.
   void mark_operation_ends() {
-    auto& values = result_.program.values;
-    for (const ValueId output : result_.program.outputs) values[output].ends_operation = true;
+    auto& values = program().values;
     for (const ValueId id : values.ids_backwards()) {
       if (values[id].ends_operation && graph::is_view(values[id].recipe)) {
         values[values[id].operands[0]].ends_operation = true;
@@ -74,14 +96,17 @@ class Capturer {
     }
   }
 
+  const Walk& walk_;
+  graph::Assumptions* assumptions_;
   Capture result_;
-  PerValue<long> outside_references_;
-  std::unordered_map<const Node*, ValueId> ids_;
-  std::unordered_map<const graph::Buffer*, InputId> inputs_;
+  std::vector<ValueId> ids_;  // By place.
+  std::uint32_t numbers_ = 0;
 };
 
 }  // namespace
 
-Capture capture(std::span<const NodeRef> outputs) { return Capturer().run(outputs); }
+Capture capture(const Walk& walk, graph::Assumptions* assumptions) {
+  return Capturer(walk, assumptions).run();
+}
 
 }  // namespace sinter::passes

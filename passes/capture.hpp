@@ -1,21 +1,20 @@
 #pragma once
 
-#include <span>
-
-#include "graph/node.hpp"
 #include "passes/program.hpp"
+#include "passes/walk.hpp"
 
 namespace sinter::passes {
 
 /// A program, and the nodes that it was read from. The evaluation lock must be held throughout.
 struct Capture {
   Program program;
-  PerValue<graph::Node*> nodes;
-  PerValue<bool> held_outside;  ///< Something other than the captured nodes refers to it.
-  Table<InputId, const graph::BufferRef*> buffers;
+  PerValue<graph::Node*> nodes;         ///< Null for a number that lives in its user's node.
+  PerValue<bool> held_outside;          ///< Something other than the captured nodes refers to it.
+  Table<InputId, bool> shared_outside;  ///< Likewise for a buffer.
 };
 
-/// Flattens everything that `outputs` depend on, operands first.
-Capture capture(std::span<const graph::NodeRef> outputs);
+/// Flattens a walk, whose inputs keep their places. Given `assumptions`, the program's numbers and
+/// offsets become variables, in the order in which they appear.
+Capture capture(const Walk& walk, graph::Assumptions* assumptions = nullptr);
 
 }  // namespace sinter::passes

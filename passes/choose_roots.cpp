@@ -34,7 +34,24 @@ struct Use {
 struct Spending {
   int weight = 0;
   int arrays = 0;
+  int at_last_repeat = 0;  // The weight when the chain last looked as it does at the root.
 };
+
+// For each value, a hash of the last 32 or so steps of the longest chain that leads to it.
+PerValue<std::uint64_t> looks_of(const Program& program) {
+  PerValue<std::uint64_t> looks(program.values.size());
+  PerValue<std::size_t> depth(program.values.size());
+  for (const ValueId id : program.values.ids()) {
+    const Value& value = program[id];
+    for (const ValueId operand : value.operands) {
+      if (depth[operand] < depth[id]) continue;
+      depth[id] = depth[operand] + 1;
+      looks[id] = looks[operand] << 2;
+    }
+    looks[id] += std::hash<std::string_view>()(graph::name(value.recipe));
+  }
+  return looks;
+}
 
 // Walks from the outputs to the inputs, so that each value is judged knowing all its uses.
 class RootChooser {
@@ -45,6 +62,7 @@ class RootChooser {
         reasons_(program.values.size()),
         uses_(program.values.size()),
         spent_(program.values.size()),
+        looks_(looks_of(program)),
         overwritten_by_(program.values.size()) {}
 
   PerValue<Reason> run() {
@@ -104,6 +122,10 @@ class RootChooser {
           (value.operands.size() > 1 && spent.arrays >= budget::arrays_per_kernel)) {
         return Reason::over_budget;
       }
+      // Cutting a repetitive chain after whole periods gives the same kernel over and over.
+      const int period = spent.weight - spent.at_last_repeat;
+      if (looks_[id] == looks_[use.root] && spent.weight + period > budget::weight_per_kernel)
+        return Reason::over_budget;
       if (use.reshapes > most_reshapes) return Reason::tangled_indices;
     }
     return graph::is_view(value.recipe) || cheaper_repeated(id, uses) ? Reason::none
@@ -224,6 +246,7 @@ class RootChooser {
   void pass_to_operands(ValueId id, const Use& use) {
     const Value& value = program_[id];
     Spending& spent = spent_[use.root];
+    if (looks_[id] == looks_[use.root]) spent.at_last_repeat = spent.weight;
     spent.weight += use.copies * budget::weight(program_, value);
     if (id != use.root) --spent.arrays;  // It was counted as one until now.
     for (std::size_t position = value.in_place ? 1 : 0; position < value.operands.size();
@@ -244,6 +267,7 @@ class RootChooser {
   PerValue<Reason> reasons_;
   PerValue<std::vector<Use>> uses_;
   PerValue<Spending> spent_;  // By root.
+  PerValue<std::uint64_t> looks_;
   PerValue<std::optional<ValueId>> overwritten_by_;
 };
 

@@ -79,13 +79,15 @@ Coordinates operand_coordinates(const Value& user, const Value& operand, const C
 InRegion locate(const graph::View& region, const Shape& shape, const Coordinates& at) {
   InRegion found{Coordinates(shape.size()), {}};
   const auto require = [&](Index index, std::int64_t extent) {
-    const auto [low, high] = index.range();
-    if (low < 0 || high >= extent) found.bounds.push_back({std::move(index), extent});
+    const auto [low, high] = index.reach();
+    if (high - low >= extent || index.constant() + low < 0 || index.constant() + high >= extent) {
+      found.bounds.push_back({std::move(index), extent});
+    }
   };
   graph::AxisSet known;
   for (std::size_t source = 0; source < at.size(); ++source) {
     const auto& [start, step, axis] = region.picks[source];
-    const Index distance = at[source] + -start;
+    const Index distance = at[source] + start * -1;
     if (step != 0 && !known[axis]) {
       known.set(axis);
       found.at[axis] = distance * (step > 0 ? 1 : -1) / std::abs(step);

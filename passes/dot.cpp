@@ -81,15 +81,17 @@ std::string to_dot(const Plan& plan, const Hardware& hardware) {
   }
 
   std::string edges;
+  std::size_t launch = 0;
   for (std::size_t now = 1; now <= plan.steps.size(); ++now) {
     const Step& step = plan.steps[now - 1];
+    if (!step.joins_previous) ++launch;
     const bool is_kernel = std::holds_alternative<KernelStep>(step.work);
     // A library call is one box already, so only kernels are clusters.
     if (is_kernel) {
       text += fmt::format(
           "  subgraph cluster_{} {{\n  label={}; style=\"rounded,filled\"; color=\"#7aa5d2\"; "
           "fillcolor=\"#e6f0fa\";\n",
-          now, quoted(fmt::format("{}. {}", now, title(step, hardware))));
+          now, quoted(fmt::format("{}. {}", launch, title(step, hardware))));
     }
     for (const ValueId id : step.computed) {
       text += node(program, id, name_in_step(id, now), is_output[id]);

@@ -34,7 +34,7 @@ std::vector<ValueId> add_decomposition(Program& program, const Value& call) {
   };
   const auto [y, mean, inv_std] =
       graph::decompose(*call.as<graph::BatchNorm>(), stand_in(0), stand_in(1), stand_in(2));
-  Capture parts = capture(std::array{Access::node(y), Access::node(mean), Access::node(inv_std)});
+  Capture parts = capture(Walk(std::array{y, mean, inv_std}));
 
   PerValue<ValueId> renamed;
   for (const ValueId id : parts.program.values.ids()) {
@@ -74,6 +74,7 @@ ValueId add_widened_gemm(Program& program, Value gemm) {
 }  // namespace
 
 Program expand_calls(Program program, const Options& options, const Hardware& hardware) {
+  if (!has(program, graph::is_call)) return program;
   // A decomposed call stays, for its results to name, until pruning removes it.
   std::map<ValueId, std::vector<ValueId>> decomposed;
   return rewrite(std::move(program), [&](Program& next, Value value) {

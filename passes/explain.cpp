@@ -71,14 +71,25 @@ std::string title(const Step& step, const Hardware& hardware) {
 std::string explain(const Plan& plan, const Hardware& hardware) {
   std::int64_t allocated = 0;
   for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
+  const std::vector<Launch> all = launches(plan);
   std::string text =
       fmt::format("Plan for {}: {}, allocating {}\n",
                   hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
-                  counted(plan.steps.size(), "step"), describe_bytes(allocated));
+                  counted(all.size(), "step"), describe_bytes(allocated));
 
-  for (std::size_t number = 0; const Step& step : plan.steps) {
+  for (std::size_t number = 0; const Launch launch : all) {
+    const Step& step = launch[0];
+    const auto total = [&](std::int64_t Step::* bytes) {
+      std::int64_t sum = 0;
+      for (const Step& part : launch) sum += part.*bytes;
+      return describe_bytes(sum);
+    };
     text += fmt::format("{:3}. {}: reads {}, writes {}\n", ++number, title(step, hardware),
-                        describe_bytes(step.bytes_read), describe_bytes(step.bytes_written));
+                        total(&Step::bytes_read), total(&Step::bytes_written));
+    if (launch.size() > 1) {
+      text += fmt::format("     one launch for {} independent parts, of which the first is\n",
+                          launch.size());
+    }
     text += fmt::format(
         "     {}\n", std::visit([](const auto& work) { return describe_work(work); }, step.work));
     if (std::holds_alternative<KernelStep>(step.work)) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "graph/shapes.hpp"
+
 namespace sinter::passes {
 namespace {
 
-std::int64_t floor_div(std::int64_t a, std::int64_t divisor) {
-  return a / divisor - (a % divisor < 0 ? 1 : 0);
-}
+using graph::floor_div;
 
 // Orders what two terms multiply: variables by number, and then quotients.
 std::strong_ordering compare_factors(const Index::Term& a, const Index::Term& b) {
@@ -26,8 +26,8 @@ Index Index::variable(std::size_t id, std::int64_t extent) {
   return index;
 }
 
-Range Index::range() const {
-  Range total{constant_, constant_};
+Range Index::reach() const {
+  Range total;
   for (const Term& term : terms_) {
     const Range factor = term.quotient ? term.quotient->range : Range{0, term.extent - 1};
     total.low += term.coefficient * (term.coefficient > 0 ? factor.low : factor.high);
@@ -63,35 +63,36 @@ void Index::add(const Term& term) {
 }
 
 Index& Index::operator+=(const Index& other) {
-  constant_ += other.constant_;
+  constant_ = constant_ + other.constant_;
   for (const Term& term : other.terms_) add(term);
   return *this;
 }
 
 Index operator*(Index a, std::int64_t factor) {
   if (factor == 0) return 0;
-  a.constant_ *= factor;
+  a.constant_ = a.constant_ * factor;
   for (Index::Term& term : a.terms_) term.coefficient *= factor;
   return a;
 }
 
 Index operator/(const Index& a, std::int64_t divisor) {
   // Multiples of the divisor come out whole, and only the rest needs dividing.
-  Index whole = floor_div(a.constant_, divisor);
-  Index rest = a.constant_ - whole.constant_ * divisor;
+  Index whole = a.constant_ / divisor;
+  const std::int64_t left_over = (a.constant_ - whole.constant_ * divisor).pinned();
+  Index rest = left_over;
   for (Index::Term term : a.terms_) {
     const bool divides = term.coefficient % divisor == 0;
     if (divides) term.coefficient /= divisor;
     (divides ? whole : rest).terms_.push_back(std::move(term));
   }
 
-  const Range bounds = rest.range();
-  const Range range{floor_div(bounds.low, divisor), floor_div(bounds.high, divisor)};
+  const auto [low, high] = rest.reach();
+  const Range range{floor_div(left_over + low, divisor), floor_div(left_over + high, divisor)};
   if (range.low == range.high) return whole + range.low;
   if (const Index::Term& only = rest.terms_[0];
       rest.terms_.size() == 1 && only.quotient && only.coefficient == 1) {
     const auto& inner = *only.quotient;
-    return whole + (inner.numerator + rest.constant_ * inner.divisor) / (inner.divisor * divisor);
+    return whole + (inner.numerator + left_over * inner.divisor) / (inner.divisor * divisor);
   }
   whole.add({.quotient = std::make_shared<const Index::Quotient>(
                  Index::Quotient{std::move(rest), divisor, range})});
@@ -99,13 +100,13 @@ Index operator/(const Index& a, std::int64_t divisor) {
 }
 
 std::strong_ordering operator<=>(const Index& a, const Index& b) {
-  if (a.constant_ != b.constant_) return a.constant_ <=> b.constant_;
-  return std::lexicographical_compare_three_way(
+  const std::strong_ordering by_terms = std::lexicographical_compare_three_way(
       a.terms_.begin(), a.terms_.end(), b.terms_.begin(), b.terms_.end(),
       [](const Index::Term& x, const Index::Term& y) {
         return x.coefficient != y.coefficient ? x.coefficient <=> y.coefficient
                                               : compare_factors(x, y);
       });
+  return std::is_neq(by_terms) ? by_terms : any_order(a.constant_, b.constant_);
 }
 
 }  // namespace sinter::passes

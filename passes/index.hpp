@@ -6,7 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "graph/offset.hpp"
+
 namespace sinter::passes {
+
+using graph::Offset;
 
 /// The integers from `low` to `high`, both included.
 struct Range {
@@ -35,15 +39,16 @@ class Index {
   };
 
   Index(std::int64_t constant = 0) : constant_(constant) {}
+  Index(Offset constant) : constant_(constant) {}
 
   /// A variable that runs over `[0, extent)`; simply 0 if that is its only value.
   static Index variable(std::size_t id, std::int64_t extent);
 
-  std::int64_t constant() const { return constant_; }
+  Offset constant() const { return constant_; }
   const std::vector<Term>& terms() const { return terms_; }
 
-  /// Bounds that hold for every value of the variables, though they may not be reached.
-  Range range() const;
+  /// Bounds on what the terms add to the constant, though they may not be reached.
+  Range reach() const;
 
   /// This index with each axis `i` replaced by `values[i]`.
   Index substitute(std::span<const Index> values) const;
@@ -64,12 +69,12 @@ class Index {
  private:
   void add(const Term& term);
 
-  std::int64_t constant_;
+  Offset constant_;
   std::vector<Term> terms_;  // Sorted, distinct, and with no coefficient of zero.
 };
 
 struct Index::Quotient {
-  Index numerator;
+  Index numerator;  ///< Its constant is in `[0, divisor)`, and never varies.
   std::int64_t divisor;
   Range range;
 };

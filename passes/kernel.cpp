@@ -56,7 +56,7 @@ bool Affine::is_aligned(std::int64_t unit, std::optional<std::size_t> free_axis)
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (axis != free_axis && strides[axis] % unit != 0) return false;
   }
-  return offset % unit == 0;
+  return offset.is_multiple_of(unit);
 }
 
 std::int64_t Kernel::rows() const { return product(std::span(extents).first(kept_axes)); }
@@ -83,11 +83,11 @@ bool Kernel::is_dense(const Affine& address) const {
   return true;
 }
 
-Range Kernel::range(const Affine& address) const {
-  Range all{address.offset, address.offset};
+Range Kernel::reach(const Affine& address) const {
+  Range all;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    const std::int64_t reach = address.strides[axis] * (extents[axis] - 1);
-    (reach < 0 ? all.low : all.high) += reach;
+    const std::int64_t span = address.strides[axis] * (extents[axis] - 1);
+    (span < 0 ? all.low : all.high) += span;
   }
   return all;
 }

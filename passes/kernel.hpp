@@ -15,13 +15,15 @@ enum class Ref : std::uint32_t {};
 
 /// `offset` plus each axis's coordinate times its stride.
 struct Affine {
-  std::int64_t offset = 0;
+  Offset offset = 0;
   std::vector<std::int64_t> strides;
 
   /// Whether the offset and every stride but that of `free_axis` are multiples of `unit`.
   bool is_aligned(std::int64_t unit, std::optional<std::size_t> free_axis = {}) const;
 
-  friend bool operator==(const Affine&, const Affine&) = default;
+  friend bool operator==(const Affine& a, const Affine& b) {
+    return a.strides == b.strides && a.offset == b.offset;
+  }
 };
 
 /// What a result varies with: nothing, the kept axes, or the reduced axes too.
@@ -32,7 +34,7 @@ enum class Traversal : std::uint8_t { elementwise, rows, columns };
 
 struct Instruction {
   enum class Kind : std::uint8_t {
-    parameter,   ///< `literal`, passed as an argument.
+    parameter,   ///< The run's number `variable`, or else `literal`, passed as an argument.
     coordinate,  ///< The value of `address`.
     apply,       ///< `op` on the operands, which are of half types only if it just moves them.
     load,        ///< From `array` at `address` plus `displacement`.
@@ -50,6 +52,7 @@ struct Instruction {
   graph::Op op = {};
   graph::Combiner combiner = {};
   graph::Literal literal = {};
+  std::optional<NumberId> variable = {};
   ValueId array = {};
   Affine address = {};
   std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
@@ -110,8 +113,8 @@ struct Kernel {
   /// Whether `address` counts the kernel's points one by one, in row-major order.
   bool is_dense(const Affine& address) const;
 
-  /// The least and the greatest value of `address`.
-  Range range(const Affine& address) const;
+  /// The least and the greatest amount that the strides add to the offset of `address`.
+  Range reach(const Affine& address) const;
 
   /// The bytes that a load or store touches, counting each element once.
   std::int64_t footprint(const Instruction& access) const;

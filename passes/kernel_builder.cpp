@@ -54,8 +54,9 @@ Instruction KernelBuilder::addressed(Kind kind, DType dtype, const Index& index)
   return instruction;
 }
 
-Ref KernelBuilder::parameter(const graph::Literal& literal, DType dtype) {
-  return add({.kind = Kind::parameter, .dtype = dtype, .literal = literal});
+Ref KernelBuilder::parameter(const graph::Literal& literal, DType dtype,
+                             std::optional<NumberId> variable) {
+  return add({.kind = Kind::parameter, .dtype = dtype, .literal = literal, .variable = variable});
 }
 
 Ref KernelBuilder::whole_number(std::int64_t number) {
@@ -72,9 +73,9 @@ Ref KernelBuilder::integer(const Index& index) {
 Ref KernelBuilder::quotient(const Index::Quotient& quotient) {
   return shared(quotients_, {quotient.numerator, quotient.divisor}, [&] {
     // A GPU divides 32-bit numbers several times as fast.
-    const auto [low, high] = quotient.numerator.range();
+    const auto [low, high] = quotient.numerator.reach();
     const bool narrow =
-        std::max({-low, high, quotient.divisor}) <= std::numeric_limits<std::int32_t>::max();
+        std::max(-low, high) + quotient.divisor <= std::numeric_limits<std::int32_t>::max();
     const DType dtype = narrow ? int32 : int64;
     const Ref numerator = cast(integer(quotient.numerator), dtype);
     const Ref divisor = cast(whole_number(quotient.divisor), dtype);

@@ -22,7 +22,7 @@ class KernelBuilder {
   /// Variable `i` of an `Index` is `axes[i]`.
   explicit KernelBuilder(std::vector<Axis> axes) : axes_(std::move(axes)) {}
 
-  Ref parameter(const graph::Literal& literal, DType dtype);
+  Ref parameter(const graph::Literal& literal, DType dtype, std::optional<NumberId> variable = {});
   Ref integer(const Index& index);
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
   Ref load(ValueId array, DType dtype, const Index& address, Guard guard);

@@ -180,7 +180,7 @@ class Lowering {
     const Value& value = program_[id];
     // Each use of a constant is its own argument, so that equal numbers do not change the code.
     if (const auto* constant = value.as<graph::Constant>()) {
-      return builder_.parameter(constant->value, value.dtype);
+      return builder_.parameter(constant->value, value.dtype, value.variable);
     }
     if (const auto member = members_.find(id); member != members_.end()) return member->second;
     if (is<graph::Stored>(value.recipe) || fusion_.roots[id] != Reason::none) {

@@ -8,10 +8,10 @@ namespace {
 
 using Pick = graph::View::Pick;
 
-std::pair<std::int64_t, std::int64_t> ends(const Pick& pick, const Shape& shape) {
-  const std::int64_t last =
-      pick.step == 0 ? pick.start : pick.start + pick.step * (shape[pick.axis] - 1);
-  return std::minmax(pick.start, last);
+std::pair<graph::Offset, graph::Offset> ends(const Pick& pick, const Shape& shape) {
+  const std::int64_t span = pick.step == 0 ? 0 : pick.step * (shape[pick.axis] - 1);
+  return {pick.start + std::min<std::int64_t>(span, 0),
+          pick.start + std::max<std::int64_t>(span, 0)};
 }
 
 // Along one axis, two stretches are apart if one ends before the other, or if they interleave.
@@ -19,7 +19,8 @@ bool apart(const Pick& a, const Shape& a_shape, const Pick& b, const Shape& b_sh
   const auto [a_low, a_high] = ends(a, a_shape);
   const auto [b_low, b_high] = ends(b, b_shape);
   const std::int64_t period = std::gcd(a.step, b.step);
-  return a_high < b_low || b_high < a_low || (period > 1 && (a.start - b.start) % period != 0);
+  return a_high < b_low || b_high < a_low ||
+         (period > 1 && !(a.start - b.start).is_multiple_of(period));
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ Overlap overlap(const Program& program, const Value& reader, const Value& write)
     if (apart(view->picks[axis], reader.shape, update->region.picks[axis], region))
       return Overlap::none;
   }
-  return *view == update->region && reader.shape == region ? Overlap::exact : Overlap::possible;
+  return reader.shape == region && *view == update->region ? Overlap::exact : Overlap::possible;
 }
 
 }  // namespace sinter::passes

@@ -23,7 +23,7 @@ PerValue<bool> cheaper_stored_than_pending(const Program& program) {
       largest_held[id] = std::max(largest_held[id], largest_held[operand]);
       depth[id] = std::max(depth[id], depth[operand] + 1);
     }
-    cheaper[id] = !is<graph::Stored, graph::BatchNorm>(value.recipe) &&
+    cheaper[id] = !is<graph::Stored, graph::Constant, graph::BatchNorm>(value.recipe) &&
                   (value.bytes() <= largest_held[id] ||
                    (depth[id] > long_recipe && value.bytes() <= largest_output));
   }
@@ -32,30 +32,31 @@ PerValue<bool> cheaper_stored_than_pending(const Program& program) {
 
 }  // namespace
 
-void settle_ownership(Capture& captured) {
+std::vector<ValueId> settle_ownership(Capture& captured) {
   Program& program = captured.program;
   const PerValue<bool> worth_storing = cheaper_stored_than_pending(program);
   PerValue<bool> is_output(program.values.size());
   for (const ValueId output : program.outputs) is_output[output] = true;
 
   PerValue<bool> survives = captured.held_outside;
-  Table<InputId, long> dying_references(program.inputs.size());
+  std::vector<ValueId> left_pending;
+  for (const InputId input : program.inputs.ids()) {
+    program.inputs[input].expendable = !captured.shared_outside[input];
+  }
   for (const ValueId id : program.values.ids_backwards()) {
     const Value& value = program[id];
-    if (is_output[id]) continue;
-    if (!survives[id]) {
-      if (is<graph::Stored>(value.recipe)) ++dying_references[value.input];
-    } else if (captured.nodes[id]->computed_before && worth_storing[id]) {
+    if (is_output[id] || !survives[id]) continue;
+    if (is<graph::Stored>(value.recipe)) {
+      program.inputs[value.input].expendable = false;
+    } else if (worth_storing[id] && captured.nodes[id]->computed_before) {
       program.outputs.push_back(id);
     } else {
+      if (!is<graph::Constant>(value.recipe)) left_pending.push_back(id);
       program.values[id].survives = is<graph::Reduce>(value.recipe);
       for (const ValueId operand : value.operands) survives[operand] = true;
     }
   }
-  for (const InputId input : program.inputs.ids()) {
-    program.inputs[input].expendable =
-        dying_references[input] == captured.buffers[input]->use_count();
-  }
+  return left_pending;
 }
 
 }  // namespace sinter::passes

@@ -29,7 +29,7 @@ bool suits_blas(const Alias& where, const Value& value) {
 
 bool suits_cudnn(const Alias& where, const Value& value) {
   return graph::is_row_major(where.layout, value.shape) &&
-         where.layout.offset * itemsize(value.dtype) % 16 == 0;
+         (where.layout.offset * itemsize(value.dtype)).is_multiple_of(16);
 }
 
 ValueId add_batch_norm(Program& program, Value call) {
@@ -42,10 +42,8 @@ ValueId add_batch_norm(Program& program, Value call) {
   return id;
 }
 
-}  // namespace
-
-Program place_operands(Program program) {
-  program = rewrite(std::move(program), [](Program& next, Value value) {
+Program place_for_calls(Program program) {
+  return rewrite(std::move(program), [](Program& next, Value value) {
     if (is<BatchNorm>(value.recipe)) return add_batch_norm(next, std::move(value));
     if (const auto* result = value.as<graph::Result>()) {
       return result_of(value.operands[0], result->index);
@@ -55,6 +53,12 @@ Program place_operands(Program program) {
     }
     return next.values.add(std::move(value));
   });
+}
+
+}  // namespace
+
+Program place_operands(Program program) {
+  if (has(program, graph::is_call)) program = place_for_calls(std::move(program));
   for (ValueId& output : program.outputs) output = place(program, output, suits_anyone);
   return program;
 }

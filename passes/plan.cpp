@@ -1,7 +1,5 @@
 #include "passes/plan.hpp"
 
-#include <algorithm>
-
 #include "passes/adopt_views.hpp"
 #include "passes/assign_memory.hpp"
 #include "passes/delay_writes.hpp"
@@ -12,10 +10,20 @@
 #include "passes/place_operands.hpp"
 #include "passes/plan_writes.hpp"
 #include "passes/rescale_sums.hpp"
+#include "passes/share_launches.hpp"
 #include "passes/simplify.hpp"
 #include "passes/verify.hpp"
 
 namespace sinter::passes {
+
+std::vector<Launch> launches(const Plan& plan) {
+  std::vector<Launch> all;
+  for (const Step& step : plan.steps) {
+    if (!step.joins_previous) all.emplace_back(&step, 0);
+    all.back() = {all.back().data(), &step + 1};
+  }
+  return all;
+}
 
 Plan make_plan(Program program, const Options& options, const Hardware& hardware) {
   program = verified("capture", std::move(program));
@@ -26,7 +34,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   program = verified("rescale_sums", rescale_sums(std::move(program), options, hardware));
   program = verified("prune", prune(std::move(program)));
   program = verified("place_operands", place_operands(std::move(program)));
-  if (std::ranges::any_of(program.values, graph::is_write, &Value::recipe)) {
+  if (has(program, graph::is_write)) {
     program = verified("delay_writes", delay_writes(std::move(program)));
     program = verified("plan_writes", plan_writes(std::move(program), options));
     // A write in place keeps its array's strides, which its readers may be unable to address.
@@ -42,6 +50,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   for (const ValueId output : plan.program.outputs) {
     plan.outputs.push_back(alias(plan.program, output));
   }
+  if (options.fuse) share_launches(plan, hardware);
   assign_memory(plan);
   return verified(std::move(plan));
 }

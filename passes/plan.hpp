@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <variant>
 
@@ -53,7 +54,14 @@ struct Step {
   std::int64_t bytes_written = 0;
   std::int64_t workspace_bytes = 0;
   std::optional<SlotId> workspace = {};
+  bool joins_previous = false;  ///< The two are kernels that run at once, in one launch.
 };
+
+/// Steps that start together.
+using Launch = std::span<const Step>;
+
+/// What the parameters of one launch can hold.
+inline constexpr std::int64_t most_argument_bytes = 30000;
 
 /// Everything needed to evaluate a program, but for the memory itself.
 struct Plan {
@@ -61,9 +69,12 @@ struct Plan {
   PerValue<Reason> reasons;
   std::vector<Step> steps = {};
   std::vector<Alias> outputs = {};
-  Table<SlotId, Slot> slots = {};
-  PerValue<SlotId> slot_of = {};  ///< For inputs and the values that steps write.
+  Table<SlotId, Slot> slots = {};  ///< The inputs come first, in order.
+  PerValue<SlotId> slot_of = {};   ///< For inputs and the values that steps write.
 };
+
+/// The steps, launch by launch.
+std::vector<Launch> launches(const Plan& plan);
 
 /// Runs all the passes.
 Plan make_plan(Program program, const Options& options, const Hardware& hardware);

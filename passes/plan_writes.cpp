@@ -171,7 +171,7 @@ void carry_out(const Decision& decision, Program& program, Value& write) {
   }
   write.in_place = decision.in_place;
   if (decision.in_place) {
-    write.layout = layout_of(program[write.operands[0]]);
+    write.layout = std::make_shared<graph::Layout>(layout_of(program[write.operands[0]]));
   } else {
     write.whole_copy = decision.copy;
   }

@@ -1,25 +1,6 @@
 #include "passes/program.hpp"
 
-#include <boost/container_hash/hash.hpp>
-
 namespace sinter::passes {
-
-std::size_t hash(const Value& value) {
-  std::size_t seed = boost::hash_range(value.shape.begin(), value.shape.end());
-  const auto mix = [&](const auto&... parts) { (boost::hash_combine(seed, parts), ...); };
-  mix(value.recipe.index(), value.dtype, value.input, value.operands);
-  std::visit(graph::Overloaded{
-                 [&](const graph::Stored& stored) { mix(stored.layout.offset); },
-                 [&](const graph::Constant& constant) { mix(constant.value.bits); },
-                 [&](graph::Map map) { mix(map.op); },
-                 [&](const graph::View& view) {
-                   for (const auto& pick : view.picks) mix(pick.start, pick.step, pick.axis);
-                 },
-                 [](const auto&) {},
-             },
-             value.recipe);
-  return seed;
-}
 
 Program prune(Program program) {
   PerValue<bool> needed(program.values.size());
@@ -29,11 +10,17 @@ Program prune(Program program) {
     for (const ValueId operand : program[id].operands) needed[operand] = true;
   }
 
-  std::vector<ValueId> order;
+  PerValue<ValueId> renamed(program.values.size());
+  std::size_t kept = 0;
   for (const ValueId id : program.values.ids()) {
-    if (needed[id]) order.push_back(id);
+    if (!needed[id]) continue;
+    for (ValueId& operand : program.values[id].operands) operand = renamed[operand];
+    renamed[id] = ValueId(kept++);
+    if (renamed[id] != id) program.values[renamed[id]] = std::move(program.values[id]);
   }
-  return reorder(std::move(program), order);
+  program.values.truncate(kept);
+  for (ValueId& output : program.outputs) output = renamed[output];
+  return program;
 }
 
 Program reorder(Program program, const std::vector<ValueId>& order) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
+#include "graph/assumptions.hpp"
 #include "graph/recipe.hpp"
 #include "passes/reason.hpp"
 #include "passes/table.hpp"
@@ -11,6 +13,7 @@
 namespace sinter::passes {
 
 using graph::is;
+using graph::NumberId;
 
 enum class ValueId : std::uint32_t {};
 enum class InputId : std::uint32_t {};
@@ -19,8 +22,6 @@ enum class InputId : std::uint32_t {};
 struct Input {
   std::int64_t bytes = 0;
   bool expendable = false;  ///< Nothing will read it after this plan, which may overwrite it.
-
-  friend bool operator==(const Input&, const Input&) = default;
 };
 
 struct Value {
@@ -32,10 +33,11 @@ struct Value {
   bool ends_operation = false;  ///< It is that function's result rather than a step on the way.
   InputId input = {};           ///< The buffer of a `Stored` value.
   bool in_place = false;        ///< A write that changes its first operand's memory.
-  std::optional<graph::Layout> layout = {};  ///< Of a write in place.
+  std::shared_ptr<const graph::Layout> layout = {};  ///< Of a write in place.
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
   bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
+  std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
 
   std::int64_t size() const { return graph::element_count(shape); }
   std::int64_t bytes() const { return size() * itemsize(dtype); }
@@ -43,8 +45,6 @@ struct Value {
   const Kind* as() const {
     return std::get_if<Kind>(&recipe);
   }
-
-  friend bool operator==(const Value&, const Value&) = default;
 };
 
 /// Whether `value` is the elementwise `op` of its operands.
@@ -53,17 +53,13 @@ inline bool applies(const Value& value, graph::Op op) {
   return map && map->op == op;
 }
 
-/// Equal for values with the same recipe, dtype, shape, operands and buffer.
-std::size_t hash(const Value& value);
-
 struct Program {
   Table<ValueId, Value> values;  ///< Operands come before their users.
   Table<InputId, Input> inputs;
   std::vector<ValueId> outputs;
+  graph::Assumptions* assumptions = nullptr;  ///< Null if the plan will run only once.
 
   const Value& operator[](ValueId id) const { return values[id]; }
-
-  friend bool operator==(const Program&, const Program&) = default;
 };
 
 /// Something about each value of a program.
@@ -74,7 +70,10 @@ using PerValue = Table<ValueId, T>;
 /// already in `next`, adds what it likes there, and returns the id that stands for the value.
 template <class Replace>
 Program rewrite(Program program, Replace&& replace) {
-  Program next{.values = {}, .inputs = std::move(program.inputs), .outputs = program.outputs};
+  Program next{.values = {},
+               .inputs = std::move(program.inputs),
+               .outputs = program.outputs,
+               .assumptions = program.assumptions};
   next.values.reserve(program.values.size());
   PerValue<ValueId> renamed(program.values.size());
   for (const ValueId id : program.values.ids()) {
@@ -88,6 +87,29 @@ Program rewrite(Program program, Replace&& replace) {
   }
   for (ValueId& output : next.outputs) output = renamed[output];
   return next;
+}
+
+/// Likewise, but in place. `replace(id)` may change that value, and returns the id that stands for
+/// it. A value that is replaced stays until the program is pruned.
+template <class Replace>
+void replace_values(Program& program, Replace&& replace) {
+  PerValue<ValueId> renamed(program.values.size());
+  for (const ValueId id : program.values.ids()) {
+    Value& value = program.values[id];
+    for (ValueId& operand : value.operands) operand = renamed[operand];
+    renamed[id] = replace(id);
+    program.values[renamed[id]].ends_operation |= value.ends_operation;
+    program.values[renamed[id]].survives |= value.survives;
+  }
+  for (ValueId& output : program.outputs) output = renamed[output];
+}
+
+/// Whether any value's recipe passes `test`.
+inline bool has(const Program& program, bool (*test)(const graph::Recipe&)) {
+  for (const Value& value : program.values) {
+    if (test(value.recipe)) return true;
+  }
+  return false;
 }
 
 /// The values in `order`, which lists operands before their users, and no others.

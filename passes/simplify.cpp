@@ -51,7 +51,7 @@ void compose_views(const Program& program, Value& outer) {
   for (View::Pick& pick : composed.picks) {
     if (pick.step == 0) continue;
     const View::Pick& through = outer.as<View>()->picks[pick.axis];
-    pick = {pick.start + pick.step * through.start, pick.step * through.step, through.axis};
+    pick = {pick.start + through.start * pick.step, pick.step * through.step, through.axis};
   }
   outer.recipe = graph::canonical(std::move(composed), outer.shape);
   outer.operands = inner.operands;
@@ -75,7 +75,9 @@ std::optional<ValueId> simplified(const Program& program, Value& value) {
   }
   if (is<View>(value.recipe)) {
     compose_views(program, value);
-    if (*value.as<View>() == graph::identity_view(value.shape)) return value.operands[0];
+    const bool same_shape = program[value.operands[0]].shape == value.shape;
+    if (same_shape && *value.as<View>() == graph::identity_view(value.shape))
+      return value.operands[0];
   }
   if (is<graph::Reshape>(value.recipe)) {
     const Value& inner = program[value.operands[0]];
@@ -88,11 +90,11 @@ std::optional<ValueId> simplified(const Program& program, Value& value) {
 }  // namespace
 
 Program simplify(Program program) {
-  return rewrite(std::move(program), [](Program& next, Value value) {
-    const std::optional<ValueId> same = simplified(next, value);
-    if (same && next[*same].shape == value.shape) return *same;
-    return next.values.add(std::move(value));
+  replace_values(program, [&](ValueId id) {
+    const std::optional<ValueId> same = simplified(program, program.values[id]);
+    return same && program[*same].shape == program[id].shape ? *same : id;
   });
+  return prune(std::move(program));
 }
 
 }  // namespace sinter::passes

@@ -29,6 +29,9 @@ class Table {
   }
 
   std::size_t size() const { return rows_.size(); }
+  void truncate(std::size_t count) {
+    rows_.erase(rows_.begin() + static_cast<std::ptrdiff_t>(count), rows_.end());
+  }
   void reserve(std::size_t count) { rows_.reserve(count); }
   auto begin() { return rows_.begin(); }
   auto end() { return rows_.end(); }
@@ -43,8 +46,6 @@ class Table {
 
   /// Every id, last to first.
   auto ids_backwards() const { return ids() | std::views::reverse; }
-
-  friend bool operator==(const Table&, const Table&) = default;
 
  private:
   std::vector<T> rows_;

@@ -1,6 +1,7 @@
 #include "passes/verify.hpp"
 
 #include <atomic>
+#include <map>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -40,8 +41,9 @@ void check_view(const Value& view, const Value& operand) {
   require(view.as<graph::View>()->picks.size() == operand.shape.size(), "a view misses an axis");
   const Coordinates picked = operand_coordinates(view, operand, variables(view.shape));
   for (std::size_t axis = 0; axis < picked.size(); ++axis) {
-    const auto [low, high] = picked[axis].range();
-    require(low >= 0 && high < operand.shape[axis], "a view leaves its operand");
+    const auto [low, high] = picked[axis].reach();
+    const std::int64_t start = picked[axis].constant().planned();
+    require(start + low >= 0 && start + high < operand.shape[axis], "a view leaves its operand");
   }
 }
 
@@ -63,9 +65,11 @@ void check(const Program& program, ValueId id) {
 
 void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {
   if (access.displacement || access.guard) return;
-  const auto [low, high] = kernel.range(access.address);
+  const auto [low, high] = kernel.reach(access.address);
+  const std::int64_t start = access.address.offset.planned();
   const std::int64_t bytes = plan.slots[plan.slot_of[access.array]].bytes;
-  require(low >= 0 && (high + 1) * itemsize(access.dtype) <= bytes, "an address leaves its slot");
+  require(start + low >= 0 && (start + high + 1) * itemsize(access.dtype) <= bytes,
+          "an address leaves its slot");
 }
 
 void check(const Plan& plan, const Kernel& kernel) {
@@ -78,6 +82,22 @@ void check(const Plan& plan, const Kernel& kernel) {
   }
   require((kernel.sweeps() == 0) == (kernel.traversal == Traversal::elementwise),
           "a kernel's sweeps do not match its axes");
+}
+
+void check_independent(const Plan& plan, Launch launch) {
+  std::map<SlotId, const Step*> writers;
+  const auto require_own = [&](const Step& step, ValueId value) {
+    const auto writer = writers.find(plan.slot_of[value]);
+    require(writer == writers.end() || writer->second == &step,
+            "a step touches a slot that another of its launch writes");
+  };
+  for (const Step& step : launch) {
+    for (const ValueId write : step.writes) writers.emplace(plan.slot_of[write], &step);
+  }
+  for (const Step& step : launch) {
+    for (const ValueId read : step.reads) require_own(step, read);
+    for (const ValueId write : step.writes) require_own(step, write);
+  }
 }
 
 }  // namespace
@@ -114,6 +134,7 @@ Plan verified(Plan plan) {
       last_written[plan.slot_of[write]] = write;
     }
   }
+  for (const Launch launch : launches(plan)) check_independent(plan, launch);
   for (const Alias& output : plan.outputs) require_intact(output.base);
   return plan;
 }

@@ -9,7 +9,8 @@ target_compile_definitions(sinter_tests PRIVATE SINTER_HAS_CUDA=$<BOOL:${SINTER_
 # Tests compile far faster unoptimised, and their loops must round as the library's do.
 target_compile_options(sinter_tests PRIVATE -O0 -ffp-contract=off)
 gtest_discover_tests(sinter_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                     DISCOVERY_TIMEOUT 60)
+                     DISCOVERY_TIMEOUT 60
+                     PROPERTIES ENVIRONMENT SINTER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 add_subdirectory(emulator)
 add_subdirectory(package)

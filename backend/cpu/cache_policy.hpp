@@ -27,7 +27,7 @@ inline CachePolicy cache_policy(const passes::Kernel& kernel,
 
   const auto loads_same_memory = [&](const Instruction& other) {
     return other.kind == Instruction::Kind::load &&
-           memory.at(other.array, 0) == memory.at(instruction.array, 0);
+           memory.at(other.array) == memory.at(instruction.array);
   };
   if (instruction.kind == Instruction::Kind::store) {
     if (std::ranges::any_of(kernel.code, loads_same_memory)) return CachePolicy::ordinary;
@@ -37,7 +37,8 @@ inline CachePolicy cache_policy(const passes::Kernel& kernel,
   }
   // Of a stencil's loads, the one in front brings the memory in for the rest.
   const bool follows = std::ranges::any_of(kernel.code, [&](const Instruction& other) {
-    const std::int64_t lead = other.address.offset - instruction.address.offset;
+    const std::int64_t lead =
+        memory.value_of(other.address.offset) - memory.value_of(instruction.address.offset);
     return loads_same_memory(other) && other.address.strides == instruction.address.strides &&
            lead > 0 && lead * itemsize(instruction.dtype) <= near_cache_bytes;
   });

@@ -8,28 +8,31 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backend/block_cache.hpp"
 #include "backend/cpu/gemm.hpp"
 #include "backend/cpu/interpreter.hpp"
 
 namespace sinter::cpu {
 namespace {
 
-std::int64_t physical_memory() {
-  return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
-}
+class HostMemory final : public backend::BlockSource {
+ public:
+  void* acquire(std::int64_t bytes) override {
+    // The kernel may promise more memory than it has, and then kill the process that uses it.
+    if (bytes > physical_bytes) return nullptr;
+    constexpr std::size_t huge_page = 2 << 20;
+    const auto size = static_cast<std::size_t>(bytes);
+    const bool is_large = size >= 2 * huge_page;
+    void* block = nullptr;
+    if (posix_memalign(&block, is_large ? huge_page : 64, size) != 0) return nullptr;
+    if (is_large) madvise(block, size, MADV_HUGEPAGE);  // Only a hint, so failure is harmless.
+    return block;
+  }
 
-void* acquire(std::int64_t bytes) {
-  // The kernel may promise more memory than it has, and then kill the process that uses it.
-  if (bytes > physical_memory()) return nullptr;
-  constexpr std::size_t huge_page = 2 << 20;
-  const auto size = static_cast<std::size_t>(bytes);
-  const bool is_large = size >= 2 * huge_page;
-  void* block = nullptr;
-  if (posix_memalign(&block, is_large ? huge_page : 64, size) != 0) return nullptr;
-  if (is_large) madvise(block, size, MADV_HUGEPAGE);  // Only a hint, so failure is harmless.
-  return block;
-}
+  void release(void* block) noexcept override { std::free(block); }
+
+  const std::int64_t physical_bytes =
+      std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+};
 
 class CpuBackend final : public backend::Backend {
  public:
@@ -37,7 +40,7 @@ class CpuBackend final : public backend::Backend {
     return fmt::format("CPU ({} threads)", omp_get_max_threads());
   }
   const passes::Hardware& hardware() const override { return hardware_; }
-  graph::BufferRef allocate(std::int64_t bytes) override { return cache_.allocate(bytes); }
+  backend::BlockCache& memory() override { return cache_; }
 
   void* allocate_shared(std::size_t bytes) override { return ::operator new(bytes); }
 
@@ -49,9 +52,15 @@ class CpuBackend final : public backend::Backend {
     std::copy_n(source, destination.size(), destination.begin());
   }
 
-  backend::Launch prepare(const passes::Step& step, const Options& /*options*/) override {
-    if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) return prepare_gemm(*gemm);
-    return prepare_kernel(std::get<passes::KernelStep>(step.work));
+  backend::Launch prepare(const passes::Plan& plan, const Options& /*options*/) override {
+    std::vector<backend::Launch> all;
+    for (const passes::Launch launch : launches(plan)) {
+      const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work);
+      all.push_back(gemm ? prepare_gemm(*gemm) : prepare_kernels(launch));
+    }
+    return [all = std::move(all)](const backend::Bindings& memory) {
+      for (const backend::Launch& launch : all) launch(memory);
+    };
   }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
@@ -68,7 +77,8 @@ class CpuBackend final : public backend::Backend {
 
  private:
   passes::Hardware hardware_;
-  backend::BlockCache cache_{Device::cpu(), {acquire, std::free}, physical_memory() / 8};
+  HostMemory source_;
+  backend::BlockCache cache_{Device::cpu(), source_, source_.physical_bytes / 8};
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "backend/cpu/interpreter.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <span>
 
 #include <omp.h>
@@ -171,10 +172,11 @@ class alignas(64) Worker {
 
     switch (instruction.kind) {
       case Kind::parameter:
-        values_[op.result] = reinterpret_cast<const std::byte*>(instruction.literal.bits.data());
+        values_[op.result] =
+            reinterpret_cast<const std::byte*>(job_.memory.value_of(instruction).bits.data());
         break;
       case Kind::coordinate:
-        access.write_offsets(home(op), instruction.address.offset, tile);
+        access.write_offsets(home(op), job_.memory.value_of(instruction.address.offset), tile);
         break;
       case Kind::apply: look_ahead_.apply(op, home(op), inputs, tile.size()); break;
       case Kind::load:
@@ -210,7 +212,8 @@ class alignas(64) Worker {
         }
         break;
       case Kind::within:
-        access.write_within(home(op), instruction.address.offset, instruction.extent, how, tile);
+        access.write_within(home(op), job_.memory.value_of(instruction.address.offset),
+                            instruction.extent, how, tile);
         break;
       case Kind::check:
         check_indices(reinterpret_cast<std::int64_t*>(home(op)),
@@ -226,7 +229,7 @@ class alignas(64) Worker {
       if (checked[i] >= 0 && checked[i] < check.extent) continue;
       checked[i] = 0;
       if (!how.is_used(i)) continue;
-      const backend::BoundsCheck& verdict = *job_.checks.at(check.array);
+      const backend::BoundsCheck& verdict = *job_.memory.checks.at(check.array);
 #pragma omp critical(sinter_fault)
       *verdict.record() = {verdict.serial(), indices[i]};
     }
@@ -240,15 +243,18 @@ class alignas(64) Worker {
   LookAhead look_ahead_;
 };
 
-void run(const Job& job) {
+// How many threads the kernel could keep busy.
+std::int64_t threads_worth(const passes::Kernel& kernel) {
+  return kernel.rows() * kernel.row_length() / (work_for_a_thread / std::ssize(kernel.code) + 1);
+}
+
+void run(const Job& job, int most_threads) {
   const CpuSchedule& schedule = job.schedule;
   const std::int64_t rows = job.rows;
   const std::int64_t blocks = ceil_div(rows, schedule.tile_rows);
   const std::int64_t tasks = blocks * schedule.splits;
-  const std::int64_t work =
-      rows * job.row_length / (work_for_a_thread / std::ssize(job.kernel.code) + 1);
-  const int threads = static_cast<int>(
-      std::clamp<std::int64_t>(std::min(work, tasks), 1, job.scatters ? 1 : omp_get_max_threads()));
+  const int threads = static_cast<int>(std::clamp<std::int64_t>(
+      std::min(threads_worth(job.kernel), tasks), 1, job.scatters ? 1 : most_threads));
 
   // Allocated out here, since an exception cannot leave a parallel region.
   std::vector<Worker> workers;
@@ -285,12 +291,47 @@ void run(const Job& job) {
   });
 }
 
+struct Part {
+  const passes::Kernel& kernel;
+  const CpuSchedule& schedule;
+  const TileProgram& program;
+
+  void start(const backend::Bindings& memory, int most_threads) const {
+    run(Job(kernel, program, schedule, memory), most_threads);
+  }
+};
+
+void run_on_a_thread_each(std::span<const Part> parts, const backend::Bindings& memory) {
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic)
+  for (const Part& part : parts) {
+    try {
+      part.start(memory, 1);
+    } catch (...) {
+#pragma omp critical(sinter_failure)
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace
 
-backend::Launch prepare_kernel(const passes::KernelStep& step) {
-  const auto& schedule = std::get<CpuSchedule>(step.schedule);
-  const TileProgram& program = compile(step.kernel, schedule.hold_rows);
-  return [&](const backend::Bindings& memory) { run(Job(step.kernel, program, schedule, memory)); };
+backend::Launch prepare_kernels(passes::Launch steps) {
+  std::vector<Part> parts;
+  std::int64_t work = 0;
+  for (const passes::Step& step : steps) {
+    const auto& [kernel, any_schedule] = std::get<passes::KernelStep>(step.work);
+    const auto& schedule = std::get<CpuSchedule>(any_schedule);
+    parts.push_back({kernel, schedule, compile(kernel, schedule.hold_rows)});
+    if (steps.size() > 1) work += kernel.rows() * kernel.row_length() * std::ssize(kernel.code);
+  }
+  return [parts = std::move(parts), work](const backend::Bindings& memory) {
+    const int threads = omp_get_max_threads();
+    if (std::ssize(parts) >= threads && work >= 2 * work_for_a_thread)
+      return run_on_a_thread_each(parts, memory);
+    for (const Part& part : parts) part.start(memory, threads);
+  };
 }
 
 }  // namespace sinter::cpu

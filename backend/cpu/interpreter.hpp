@@ -4,7 +4,7 @@
 
 namespace sinter::cpu {
 
-/// Compiles a kernel into loops over tiles, which the launch runs on OpenMP's threads.
-backend::Launch prepare_kernel(const passes::KernelStep& step);
+/// Compiles independent kernels into loops over tiles, which the launch runs on OpenMP's threads.
+backend::Launch prepare_kernels(passes::Launch steps);
 
 }  // namespace sinter::cpu

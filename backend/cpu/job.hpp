@@ -18,11 +18,11 @@ struct Job {
   using Kind = passes::Instruction::Kind;
 
   Job(const passes::Kernel& code, const TileProgram& compiled, const passes::CpuSchedule& chosen,
-      const backend::Bindings& memory)
+      const backend::Bindings& bindings)
       : kernel(code),
         program(compiled),
         schedule(chosen),
-        checks(memory.checks),
+        memory(bindings),
         row_length(has_patches(code, chosen) ? code.extents.back() : code.row_length()),
         rows(code.rows() * code.row_length() / row_length) {
     std::int64_t widest = 1;
@@ -54,7 +54,7 @@ struct Job {
   const passes::Kernel& kernel;
   const TileProgram& program;
   const passes::CpuSchedule& schedule;
-  const backend::BoundsChecks& checks;
+  const backend::Bindings& memory;
   std::int64_t row_length;
   std::int64_t rows;
   bool scatters = false;  ///< Two tiles may then write to one element.

@@ -1,15 +1,43 @@
 #pragma once
 
-#include <vector>
-
-#include "backend/backend.hpp"
+#include "backend/bindings.hpp"
 #include "backend/cuda/codegen.hpp"
 
 namespace sinter::cuda {
 
-/// The bytes to pass for each of a kernel's parameters in one run. `counters` is device memory for
-/// `most_split_blocks` words, which are zero between launches.
-std::vector<graph::Literal> bind_arguments(const Generated& kernel, const passes::Step& step,
-                                           const backend::Bindings& memory, void* counters);
+/// The bytes of a kernel's parameters. A run rewrites only those that can change.
+class Arguments {
+ public:
+  /// `counters` is the device's memory for split kernels and locks.
+  Arguments(const Generated& kernel, const passes::Plan& plan, void* counters);
+  Arguments(Arguments&&) = default;
+
+  /// Returns whether any byte has changed.
+  bool bind(const backend::Bindings& memory);
+
+  std::span<const std::byte> bytes() const { return bytes_; }
+  /// The address of each parameter, as the driver takes them.
+  void** parameters() { return parameters_.data(); }
+
+ private:
+  struct Pointer {
+    std::uint32_t place;
+    passes::SlotId slot;
+    graph::Offset bytes;
+  };
+  struct Number {
+    std::uint32_t place;
+    std::uint32_t size;
+    graph::NumberId id;
+  };
+
+  bool put(std::size_t place, std::size_t size, const graph::Literal& value);
+
+  std::vector<std::byte> bytes_;
+  std::vector<void*> parameters_;
+  std::vector<Pointer> pointers_;
+  std::vector<Number> numbers_;
+  std::vector<Argument> others_;
+};
 
 }  // namespace sinter::cuda

@@ -7,6 +7,7 @@
 #include "backend/cuda/elementwise_writer.hpp"
 #include "backend/cuda/prelude.hpp"
 #include "backend/cuda/reduction_writer.hpp"
+#include "backend/cuda/shared_kernel.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -50,6 +51,53 @@ std::string attributes(const Grid& grid, int resident_blocks) {
   return text;
 }
 
+KernelBody write_body(const passes::Step& step, std::string_view block) {
+  KernelText text(std::get<passes::KernelStep>(step.work), block);
+  if (text.kernel.traversal == passes::Traversal::elementwise) {
+    write_elementwise(text);
+  } else {
+    write_reduction(text);
+  }
+  KernelBody body{text.shared.text() + text.out.text(), text.signature.take_declarations(),
+                  text.signature.take_arguments(), grid_of(text.schedule)};
+  for (Argument& argument : body.arguments)
+    argument.workspace = step.workspace.value_or(passes::SlotId());
+  return body;
+}
+
+bool has_wide_index(const passes::Step& step) {
+  return std::get<GpuSchedule>(std::get<passes::KernelStep>(step.work).schedule).wide_index;
+}
+
+// All but the function itself, and its declaration up to the parameters.
+std::pair<Generated, std::string> begin_kernel(const passes::Step& step) {
+  const auto& [kernel, any_schedule] = std::get<passes::KernelStep>(step.work);
+  const auto& schedule = std::get<GpuSchedule>(any_schedule);
+  Generated generated{
+      .entry_point = "sinter_" + step.name,
+      .function = fmt::format("using Index = {};\n\n", schedule.wide_index ? "i64" : "i32"),
+      .arguments = {},
+      .preludes = preludes_for(kernel, schedule),
+      .grid = grid_of(schedule),
+      .cleared_bytes = workspace_of(kernel, schedule).states};
+  std::string head =
+      fmt::format("extern \"C\" __global__ void {} {}",
+                  attributes(generated.grid, schedule.resident_blocks), generated.entry_point);
+  return {std::move(generated), std::move(head)};
+}
+
+Generated generate_alone(const passes::Step& step) {
+  auto [kernel, head] = begin_kernel(step);
+  KernelBody body = write_body(step, "blockIdx.x");
+  kernel.function += fmt::format("{}(\n    {}) {{\n{}}}\n", head,
+                                 fmt::join(body.declarations, ",\n    "), body.text);
+  kernel.arguments = std::move(body.arguments);
+  for (Argument& argument : kernel.arguments)
+    argument.place = kernel.parameters++ * parameter_pitch;
+  kernel.parameter_bytes = kernel.parameters * parameter_pitch;
+  return std::move(kernel);
+}
+
 }  // namespace
 
 std::string Generated::complete_source() const {
@@ -60,26 +108,34 @@ std::string Generated::complete_source() const {
       fmt::join(preludes, ""), function);
 }
 
-Generated generate(const passes::KernelStep& step, std::string_view name) {
-  KernelText text(step);
-  const GpuSchedule& schedule = text.schedule;
-  if (step.kernel.traversal == passes::Traversal::elementwise) {
-    write_elementwise(text);
-  } else {
-    write_reduction(text);
+std::vector<Generated> generate(passes::Launch steps) {
+  std::vector<Generated> kernels;
+  if (steps.size() == 1) {
+    kernels.push_back(generate_alone(steps[0]));
+    return kernels;
   }
-  Generated generated{.entry_point = fmt::format("sinter_{}", name),
-                      .function = {},
-                      .arguments = text.signature.take_arguments(),
-                      .preludes = preludes_for(step.kernel, schedule),
-                      .grid = grid_of(schedule),
-                      .cleared_bytes = workspace_of(step.kernel, schedule).states};
-  generated.function = fmt::format(
-      "using Index = {};\n\nextern \"C\" __global__ void {} {}(\n    {}) {{\n{}{}}}\n",
-      schedule.wide_index ? "i64" : "i32", attributes(generated.grid, schedule.resident_blocks),
-      generated.entry_point, fmt::join(text.signature.declarations(), ",\n    "),
-      text.shared.text(), text.out.text());
-  return generated;
+  struct Alike {
+    const passes::Step& first;
+    std::vector<KernelBody> bodies = {};
+  };
+  std::vector<Alike> all;
+  for (const passes::Step& step : steps) {
+    KernelBody body = write_body(step, own_block);
+    const std::size_t most = most_parts(body);
+    const auto found = std::ranges::find_if(all, [&](const Alike& alike) {
+      const KernelBody& other = alike.bodies[0];
+      return alike.bodies.size() < most && other.grid.threads == body.grid.threads &&
+             other.text == body.text && other.declarations == body.declarations &&
+             has_wide_index(alike.first) == has_wide_index(step);
+    });
+    (found != all.end() ? *found : all.emplace_back(Alike{step})).bodies.push_back(std::move(body));
+  }
+  for (const auto& [first, bodies] : all) {
+    auto [kernel, head] = begin_kernel(first);
+    write_shared_kernel(kernel, head, bodies);
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
 }
 
 }  // namespace sinter::cuda

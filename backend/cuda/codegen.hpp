@@ -7,15 +7,31 @@
 
 namespace sinter::cuda {
 
-/// What to pass for one of a kernel's parameters.
+/// One value that a kernel is given.
 struct Argument {
-  enum class Kind : std::uint8_t { bytes, array, workspace, counters, fault_record, fault_serial };
+  enum class Kind : std::uint8_t {
+    bytes,         ///< `bytes`, the same in every run.
+    number,        ///< The run's `number`.
+    offset,        ///< The value of `offset`.
+    array,         ///< The address of the element `offset` of `array`.
+    workspace,     ///< The address `offset` bytes into `workspace`.
+    counters,      ///< The address of the device's counters.
+    fault_record,  ///< Where the check `array` reports,
+    fault_serial,  ///< and what it writes there.
+  };
 
   Kind kind = Kind::bytes;
+  std::size_t size = sizeof(void*);
   graph::Literal bytes = {};
-  passes::ValueId array = {};  ///< Or the check whose fault this is.
-  std::int64_t offset = 0;     ///< Into `array` in elements, or into the workspace in bytes.
+  graph::NumberId number = {};
+  passes::ValueId array = {};
+  passes::SlotId workspace = {};
+  graph::Offset offset = 0;
+  std::size_t place = 0;  ///< Among the bytes of the parameters.
 };
+
+/// The distance between the places of parameters, which suits the alignment of any.
+inline constexpr std::size_t parameter_pitch = 16;
 
 /// The threads of one launch.
 struct Grid {
@@ -29,6 +45,8 @@ struct Generated {
   std::string entry_point;
   std::string function;  ///< Two kernels with the same text are the same kernel.
   std::vector<Argument> arguments;
+  std::size_t parameters = 0;  ///< One for each argument, or one table of them all.
+  std::size_t parameter_bytes = 0;
   std::vector<std::string_view> preludes = {};
   Grid grid = {};
   std::int64_t cleared_bytes = 0;  ///< How much of the workspace must be zero at the launch.
@@ -37,7 +55,8 @@ struct Generated {
   std::string complete_source() const;
 };
 
-/// Writes out a kernel that has a GPU schedule.
-Generated generate(const passes::KernelStep& step, std::string_view name);
+/// Writes out kernels that have GPU schedules. That is one kernel, unless the steps turn out to
+/// differ in their source.
+std::vector<Generated> generate(passes::Launch steps);
 
 }  // namespace sinter::cuda

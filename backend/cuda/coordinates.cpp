@@ -24,7 +24,7 @@ void write_coordinates(KernelText& text, std::string_view position, std::size_t 
 std::string misalignment(KernelText& text) {
   const passes::Affine& address = text.kernel[anchor(text.kernel).value()].address;
   const int lanes = text.schedule.lanes;
-  const std::string start = text.signature.index("misalignment", address.offset % lanes);
+  const std::string start = text.signature.index("misalignment", address.offset.residue(lanes));
   return fmt::format("(({} + {}) & {})", start,
                      strided_offset(text, address, false, text.kernel.lane_axis()), lanes - 1);
 }

@@ -2,10 +2,7 @@
 
 #include <array>
 
-#include "backend/block_cache.hpp"
-#include "backend/cuda/cublas.hpp"
-#include "backend/cuda/cudnn.hpp"
-#include "backend/cuda/kernels.hpp"
+#include "backend/cuda/launcher.hpp"
 #include "backend/cuda/memory_pool.hpp"
 #include "backend/cuda/nvrtc.hpp"
 #include "backend/cuda/select.hpp"
@@ -95,13 +92,8 @@ class CudaBackend final : public backend::Backend {
         hardware_(hardware_of(device_)),
         queue_(open_queue(device_)),
         pool_(index, queue_),
-        cache_(Device::cuda(index),
-               {[this](std::int64_t bytes) { return pool_.acquire(bytes); },
-                [this](void* block) { pool_.release(block); }},
-               total_memory(device_) / 8),
-        kernels_(queue_, hardware_.architecture, pool_.acquire(passes::most_split_blocks * 4)),
-        cublas_(queue_),
-        cudnn_(queue_) {}
+        cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
+        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::most_split_blocks * 4)) {}
 
   std::string name() const override {
     std::array<char, 256> model{};
@@ -112,7 +104,7 @@ class CudaBackend final : public backend::Backend {
   }
 
   const passes::Hardware& hardware() const override { return hardware_; }
-  graph::BufferRef allocate(std::int64_t bytes) override { return cache_.allocate(bytes); }
+  backend::BlockCache& memory() override { return cache_; }
 
   void* allocate_shared(std::size_t bytes) override {
     const ContextScope scope(queue_.context);
@@ -144,19 +136,13 @@ class CudaBackend final : public backend::Backend {
     synchronize();
   }
 
-  backend::Launch prepare(const passes::Step& step, const Options& options) override {
-    return std::visit(
-        graph::Overloaded{
-            [&](const passes::KernelStep&) { return kernels_.prepare(step, options); },
-            [&](const passes::GemmStep& gemm) { return cublas_.prepare(gemm, options); },
-            [&](const passes::BatchNormStep& norm) { return cudnn_.prepare(norm); },
-        },
-        step.work);
+  backend::Launch prepare(const passes::Plan& plan, const Options& options) override {
+    return launcher_.prepare(plan, options);
   }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
     const ContextScope scope(queue_.context);
-    const graph::BufferRef found = allocate(sizeof(std::int64_t));
+    const graph::BufferRef found = cache_.allocate(sizeof(std::int64_t));
     std::size_t scratch_bytes = 0;
     const auto call = [&](void* scratch) {
       const char* error =
@@ -165,7 +151,7 @@ class CudaBackend final : public backend::Backend {
       if (error) graph::fail<DeviceError>("CUB's selection failed: {}", error);
     };
     call(nullptr);
-    call(allocate(static_cast<std::int64_t>(scratch_bytes))->data);
+    call(cache_.allocate(static_cast<std::int64_t>(scratch_bytes))->data);
   }
 
   void synchronize() override {
@@ -179,9 +165,7 @@ class CudaBackend final : public backend::Backend {
   Queue queue_;
   MemoryPool pool_;
   backend::BlockCache cache_;
-  Kernels kernels_;
-  Cublas cublas_;
-  Cudnn cudnn_;
+  Launcher launcher_;
 };
 
 }  // namespace

@@ -25,15 +25,17 @@ void check(CUresult status, const char* doing) {
   graph::fail<DeviceError>("{} failed: {}", doing, describe(status));
 }
 
+void report(CUresult status, const char* doing) noexcept {
+  if (status == CUDA_SUCCESS || status == CUDA_ERROR_DEINITIALIZED) return;
+  std::fprintf(stderr, "sinter: %s failed with CUDA error %d\n", doing, status);
+}
+
 ContextScope::ContextScope(CUcontext context) {
   check(driver().cuCtxPushCurrent(context), "entering the GPU's context");
 }
 
 ContextScope::~ContextScope() {
-  const CUresult status = driver().cuCtxPopCurrent(nullptr);
-  if (status != CUDA_SUCCESS && status != CUDA_ERROR_DEINITIALIZED) {
-    std::fprintf(stderr, "sinter: leaving the GPU's context failed with CUDA error %d\n", status);
-  }
+  report(driver().cuCtxPopCurrent(nullptr), "leaving the GPU's context");
 }
 
 }  // namespace sinter::cuda

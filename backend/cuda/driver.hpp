@@ -28,6 +28,7 @@ struct Driver {
   SINTER_IMPORT(cuStreamSynchronize);
   SINTER_IMPORT(cuMemPoolCreate);
   SINTER_IMPORT(cuMemPoolSetAttribute);
+  SINTER_IMPORT(cuMemPoolGetAttribute);
   SINTER_IMPORT(cuMemPoolTrimTo);
   SINTER_IMPORT(cuMemAllocFromPoolAsync);
   SINTER_IMPORT(cuMemFreeAsync);
@@ -39,6 +40,13 @@ struct Driver {
   SINTER_IMPORT(cuModuleLoadData);
   SINTER_IMPORT(cuModuleGetFunction);
   SINTER_IMPORT(cuLaunchKernel);
+  SINTER_IMPORT(cuGraphCreate);
+  SINTER_IMPORT(cuGraphAddKernelNode);
+  SINTER_IMPORT(cuGraphInstantiateWithFlags);
+  SINTER_IMPORT(cuGraphExecKernelNodeSetParams);
+  SINTER_IMPORT(cuGraphLaunch);
+  SINTER_IMPORT(cuGraphExecDestroy);
+  SINTER_IMPORT(cuGraphDestroy);
 };
 
 /// The driver, loaded on first use. Throws `DeviceError` if it is missing.
@@ -49,6 +57,9 @@ std::string describe(CUresult status);
 
 /// Throws `OutOfMemory` or `DeviceError`, saying that `doing` failed, unless `status` is success.
 void check(CUresult status, const char* doing);
+
+/// The same for a destructor: it writes to standard error, unless the driver has shut down.
+void report(CUresult status, const char* doing) noexcept;
 
 /// One GPU's primary context and the stream on which all its work runs.
 struct Queue {

@@ -15,14 +15,13 @@ std::string chunk_count(KernelText& text) {
 // Blocks take the chunks in order.
 SectionShape in_runs(KernelText& text) {
   const passes::GpuSchedule& schedule = text.schedule;
-  SectionShape shape{
-      .items = schedule.items,
-      .lanes = schedule.lanes,
-      .ragged = schedule.ragged,
-      .position = fmt::format("(Index(blockIdx.x) * {} + i) * {} + Index(threadIdx.x)",
-                              schedule.items, schedule.kept_threads),
-      .in_range = "at < " + chunk_count(text),
-      .write_coordinates = [&] { write_kept_coordinates(text, "at"); }};
+  SectionShape shape{.items = schedule.items,
+                     .lanes = schedule.lanes,
+                     .ragged = schedule.ragged,
+                     .position = fmt::format("(Index({}) * {} + i) * {} + Index(threadIdx.x)",
+                                             text.block, schedule.items, schedule.kept_threads),
+                     .in_range = "at < " + chunk_count(text),
+                     .write_coordinates = [&] { write_kept_coordinates(text, "at"); }};
   if (schedule.layout != passes::LaneLayout::flat) return shape;
   shape.write_coordinates = [&] {
     if (!schedule.ragged) return;
@@ -47,7 +46,7 @@ SectionShape in_tiles(KernelText& text) {
                        text.signature.divisor(fmt::format("blocks{}", axis), count));
   };
   const std::int64_t steps = steps_along(kernel, schedule, along);
-  text.out.line("Index block = blockIdx.x;");
+  text.out.line("Index block = {};", text.block);
   text.out.line("const Index origin{} = {} * {};", along, take_digit(along, ceil_div(steps, width)),
                 schedule.tile_width());
   text.out.line("const Index origin{} = {} * {};", across,

@@ -7,13 +7,15 @@ namespace sinter::cuda {
 
 /// A kernel and its schedule, and as much of its source as has been written.
 struct KernelText {
-  explicit KernelText(const passes::KernelStep& step)
+  KernelText(const passes::KernelStep& step, std::string_view block_number)
       : kernel(step.kernel),
         schedule(std::get<passes::GpuSchedule>(step.schedule)),
+        block(block_number),
         signature(schedule.wide_index) {}
 
   const passes::Kernel& kernel;
   const passes::GpuSchedule& schedule;
+  std::string_view block;  ///< The block's number.
   Signature signature;
   SourceWriter shared;  ///< Declarations of shared memory, which come before the body.
   SourceWriter out;

@@ -1,30 +1,35 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
-#include "backend/backend.hpp"
+#include "backend/cuda/binaries.hpp"
 #include "backend/cuda/codegen.hpp"
 #include "backend/cuda/driver.hpp"
 
 namespace sinter::cuda {
 
-/// Compiles, caches and launches one GPU's generated kernels.
+/// The generated kernels that are loaded on one GPU, by their text.
 class Kernels {
  public:
-  /// `counters` is device memory for `most_split_blocks` words.
-  Kernels(Queue queue, int architecture, void* counters);
+  Kernels(Queue queue, int architecture) : queue_(queue), architecture_(architecture) {}
 
-  backend::Launch prepare(const passes::Step& step, const Options& options);
+  /// Where the kernel will be once `load_requested` has returned.
+  const CUfunction& request(const Generated& kernel, bool fast_math);
+
+  /// Builds all that are missing, together.
+  void load_requested();
 
  private:
-  CUfunction function_for(const Generated& generated, bool fast_math);
-  void clear(void* memory, std::int64_t bytes) const;
-  void launch(CUfunction function, const Grid& grid, std::span<graph::Literal> values) const;
+  struct Request {
+    std::string entry_point;
+    Source source;
+  };
 
   Queue queue_;
   int architecture_;
-  void* counters_;  // Zero between launches, since each kernel that counts or locks leaves them so.
-  std::unordered_map<std::string, CUfunction> functions_;
+  std::unordered_map<std::string, CUfunction> exact_, fast_;
+  std::map<CUfunction*, Request> missing_;
 };
 
 }  // namespace sinter::cuda

@@ -26,8 +26,7 @@ void* MemoryPool::acquire(std::int64_t bytes) {
   const CUresult status = driver().cuMemAllocFromPoolAsync(&block, in_words, pool_, queue_.stream);
   if (status == CUDA_ERROR_OUT_OF_MEMORY) {
     // What the pool gathered while it tried would otherwise be kept from everyone else.
-    check(driver().cuStreamSynchronize(queue_.stream), "waiting for the GPU");
-    check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
+    trim();
     return nullptr;
   }
   check(status, "allocating memory");
@@ -35,6 +34,20 @@ void* MemoryPool::acquire(std::int64_t bytes) {
     check(driver().cuMemsetD32Async(block + in_words - 4, 0, 1, queue_.stream), "clearing memory");
   }
   return reinterpret_cast<void*>(block);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void MemoryPool::trim() {
+  const ContextScope scope(queue_.context);
+  check(driver().cuStreamSynchronize(queue_.stream), "waiting for the GPU");
+  check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
+}
+
+std::optional<std::int64_t> MemoryPool::reserved() {
+  const ContextScope scope(queue_.context);
+  cuuint64_t bytes = 0;
+  check(driver().cuMemPoolGetAttribute(pool_, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes),
+        "asking about the memory pool");
+  return static_cast<std::int64_t>(bytes);
 }
 
 void MemoryPool::release(void* block) noexcept {

@@ -2,20 +2,23 @@
 
 #include <cstdint>
 
+#include "backend/block_cache.hpp"
 #include "backend/cuda/driver.hpp"
 
 namespace sinter::cuda {
 
 /// A GPU's stream-ordered memory, in a pool of Sinter's own so that the caller's is left as it is.
-class MemoryPool {
+class MemoryPool final : public backend::BlockSource {
  public:
   MemoryPool(int device_index, Queue queue);
 
-  /// Null if there is no room.
-  void* acquire(std::int64_t bytes);
+  void* acquire(std::int64_t bytes) override;
 
   /// Does not throw, since destructors call it. A failure is reported by the next `acquire`.
-  void release(void* block) noexcept;
+  void release(void* block) noexcept override;
+
+  void trim() override;
+  std::optional<std::int64_t> reserved() override;
 
  private:
   Queue queue_;

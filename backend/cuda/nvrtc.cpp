@@ -1,11 +1,13 @@
 #include "backend/cuda/nvrtc.hpp"
 
 #include <algorithm>
-#include <array>
+#include <filesystem>
 #include <memory>
 #include <vector>
 
 #include <cuda.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #include "backend/cuda/shared_library.hpp"
@@ -16,6 +18,7 @@ namespace {
 
 struct Nvrtc {
   SharedLibrary library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+  SINTER_IMPORT(nvrtcVersion);
   SINTER_IMPORT(nvrtcGetErrorString);
   SINTER_IMPORT(nvrtcGetNumSupportedArchs);
   SINTER_IMPORT(nvrtcGetSupportedArchs);
@@ -62,26 +65,55 @@ int newest_known_up_to(int architecture) {
   return *std::prev(newer);
 }
 
+std::vector<std::string> options_for(const Source& source) {
+  const int known = newest_known_up_to(source.architecture);
+  return {fmt::format("-arch={}_{}", known == source.architecture ? "sm" : "compute", known),
+          source.fast_math ? "--use_fast_math" : "--fmad=false",
+          "--std=c++17",
+          "--modify-stack-limit=false",
+          "--disable-warnings",
+          "--minimal",
+          "--no-cache"};  // It would only repeat Sinter's own.
+}
+
+// The numbers leave out the patch release, which the name of the library's file has.
+std::string version() {
+  int major = 0;
+  int minor = 0;
+  check(nvrtc().nvrtcVersion(&major, &minor));
+  Dl_info library{};
+  std::error_code ignored;
+  const bool found = dladdr(reinterpret_cast<void*>(nvrtc().nvrtcVersion), &library) != 0;
+  const std::filesystem::path file =
+      std::filesystem::canonical(found ? library.dli_fname : "", ignored);
+  return fmt::format("NVRTC {}.{} ({}, {} bytes)", major, minor, file.filename().string(),
+                     std::filesystem::file_size(file, ignored));
+}
+
 }  // namespace
 
 void require_nvrtc() { nvrtc(); }
 
-std::string compile(const std::string& source, int architecture, bool fast_math) {
+std::string describe_compiler(const Source& source) {
+  static const auto* const known = new std::string(version());
+  return fmt::format("{} {}\n", *known, fmt::join(options_for(source), " "));
+}
+
+std::string compile(const Source& source) {
   const Nvrtc& api = nvrtc();
-  const int known = newest_known_up_to(architecture);
-  const std::string target =
-      fmt::format("-arch={}_{}", known == architecture ? "sm" : "compute", known);
-  const std::array options{target.c_str(), "--std=c++17", "--modify-stack-limit=false",
-                           "--disable-warnings", fast_math ? "--use_fast_math" : "--fmad=false"};
+  const std::vector<std::string> words = options_for(source);
+  std::vector<const char*> options(words.size());
+  std::ranges::transform(words, options.begin(), &std::string::c_str);
 
   nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  check(api.nvrtcCreateProgram(&program, source.text.c_str(), "kernel.cu", 0, nullptr, nullptr));
   std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(&program,
                                                                          api.nvrtcDestroyProgram);
-  const nvrtcResult status = api.nvrtcCompileProgram(program, options.size(), options.data());
+  const nvrtcResult status =
+      api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   if (status != NVRTC_SUCCESS)
     check(status, fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog));
-  std::string binary = known == architecture
+  std::string binary = words[0].starts_with("-arch=sm")
                            ? fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)
                            : fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
   check(api.nvrtcDestroyProgram(owner.release()));

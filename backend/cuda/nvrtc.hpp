@@ -4,11 +4,21 @@
 
 namespace sinter::cuda {
 
+/// CUDA C++, and how to compile it.
+struct Source {
+  std::string text;
+  int architecture;  ///< Such as 90.
+  bool fast_math = false;
+};
+
 /// Throws `DeviceError` unless NVRTC can be loaded.
 void require_nvrtc();
 
-/// Compiles CUDA C++ for an architecture such as 90, with no need of a GPU. The result is a cubin,
-/// or PTX for a GPU newer than NVRTC knows.
-std::string compile(const std::string& source, int architecture, bool fast_math);
+/// A cubin, or PTX for a GPU newer than NVRTC knows. It needs no GPU, and threads may call it at
+/// once.
+std::string compile(const Source& source);
+
+/// All but the text that decides what `compile` gives: NVRTC's version and its options.
+std::string describe_compiler(const Source& source);
 
 }  // namespace sinter::cuda

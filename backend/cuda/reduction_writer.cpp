@@ -78,7 +78,7 @@ class ReductionWriter {
   // The blocks of a cluster must be neighbours. Otherwise neighbours take neighbouring rows.
   void find_block() {
     if (schedule_.sharing == Sharing::none) {
-      out_.line("const Index block = blockIdx.x;");
+      out_.line("const Index block = {};", text_.block);
     } else if (schedule_.sharing == Sharing::cluster) {
       open_inboxes();
       out_.line("const Index block = blockIdx.x / {0}, split = blockIdx.x % {0};",

@@ -1,7 +1,6 @@
 #include "backend/cuda/section_writer.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/format.h>
 
@@ -20,12 +19,12 @@ std::string guarded(std::string_view condition) {
 }
 
 std::string both(std::string_view a, std::string_view b) {
-  return fmt::format("{}{}{}", a, a.empty() || b.empty() ? "" : " && ", b);
+  return std::string(a).append(a.empty() || b.empty() ? "" : " && ").append(b);
 }
 
 }  // namespace
 
-std::string variable(Ref ref) { return fmt::format("v{}", passes::number(ref)); }
+std::string variable(Ref ref) { return "v" + std::to_string(passes::number(ref)); }
 
 SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
                              const std::vector<Section>& sections)
@@ -91,29 +90,25 @@ std::vector<SectionWriter::Phase> SectionWriter::phases(const Section& section,
   };
 
   // These go as early as they can.
-  std::map<Ref, std::size_t> phase_of;
+  passes::Table<Ref, std::size_t> phase_of(kernel_.code.size());
+  passes::Table<Ref, std::size_t> usable_from(kernel_.code.size());
   std::size_t last = 0;
   for (const Ref ref : section.code) {
-    std::size_t earliest = 0;
-    kernel_[ref].for_each_input([&](Ref input) {
-      if (phase_of.contains(input))
-        earliest = std::max(earliest, phase_of[input] + (ends_phase(input) ? 1 : 0));
-    });
-    phase_of[ref] = earliest;
-    last = std::max(last, earliest + (ends_phase(ref) ? 1 : 0));
+    kernel_[ref].for_each_input(
+        [&](Ref input) { phase_of[ref] = std::max(phase_of[ref], usable_from[input]); });
+    usable_from[ref] = phase_of[ref] + (ends_phase(ref) ? 1 : 0);
+    last = std::max(last, usable_from[ref]);
   }
   // The rest go as late as they can, which holds the fewest registers.
   std::vector<Phase> all(last + 1);
-  std::map<Ref, std::size_t> first_needed;
+  passes::Table<Ref, std::size_t> first_needed(kernel_.code.size(), last);
   for (const Ref ref : section.code | std::views::reverse) {
-    const std::size_t phase =
-        ends_phase(ref) ? phase_of[ref] : first_needed.try_emplace(ref, last).first->second;
-    all[phase].insert(all[phase].begin(), ref);
-    kernel_[ref].for_each_input([&](Ref input) {
-      std::size_t& needed = first_needed.try_emplace(input, last).first->second;
-      needed = std::min(needed, phase);
-    });
+    const std::size_t phase = ends_phase(ref) ? phase_of[ref] : first_needed[ref];
+    all[phase].push_back(ref);
+    kernel_[ref].for_each_input(
+        [&](Ref input) { first_needed[input] = std::min(first_needed[input], phase); });
   }
+  for (Phase& phase : all) std::ranges::reverse(phase);
   return all;
 }
 
@@ -306,9 +301,8 @@ std::string SectionWriter::bound(Ref ref, const SectionShape& shape) {
 
 std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   const Instruction& instruction = kernel_[ref];
-  const auto whole_number = [&](std::string_view name, std::int64_t value) {
-    return signature_.number(fmt::format("{}{}", name, passes::number(ref)), int64,
-                             graph::make_literal(value, int64));
+  const auto whole_number = [&](std::string_view name, graph::Offset value) {
+    return signature_.integer(fmt::format("{}{}", name, passes::number(ref)), value);
   };
   const std::string condition = in_use(ref, shape);
   if (instruction.kind == Kind::within) return bound(ref, shape);
@@ -370,7 +364,7 @@ void SectionWriter::write_statement(Ref ref, const SectionShape& shape) {
     return names_[instruction.operands[i]];
   };
   if (instruction.kind == Kind::parameter) {
-    names_[ref] = signature_.number(variable(ref), instruction.dtype, instruction.literal);
+    names_[ref] = signature_.number(variable(ref), instruction);
   } else if (instruction.kind == Kind::reduce) {
     write_take(ref, shape);
   } else if (is_collective(ref)) {

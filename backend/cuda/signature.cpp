@@ -5,6 +5,14 @@
 #include "backend/cuda/source_writer.hpp"
 
 namespace sinter::cuda {
+namespace {
+
+Argument whole_number(graph::Offset value, std::size_t size) {
+  if (value.varies()) return {.kind = Argument::Kind::offset, .size = size, .offset = value};
+  return {.size = size, .bytes = {{static_cast<std::uint64_t>(value.planned()), 0}}};
+}
+
+}  // namespace
 
 std::string Signature::declare(std::string_view type, std::string name, const Argument& argument) {
   if (names_.insert(name).second) {
@@ -14,13 +22,20 @@ std::string Signature::declare(std::string_view type, std::string name, const Ar
   return name;
 }
 
-std::string Signature::number(std::string name, DType dtype, const graph::Literal& value) {
-  return declare(type_name(dtype), std::move(name), {.bytes = value});
+std::string Signature::number(std::string name, const passes::Instruction& parameter) {
+  return declare(type_name(parameter.dtype), std::move(name),
+                 {.kind = parameter.variable ? Argument::Kind::number : Argument::Kind::bytes,
+                  .size = static_cast<std::size_t>(itemsize(parameter.dtype)),
+                  .bytes = parameter.literal,
+                  .number = parameter.variable.value_or(graph::NumberId())});
 }
 
-std::string Signature::index(std::string name, std::int64_t value) {
-  return declare("Index", std::move(name),
-                 {.bytes = graph::make_literal(value, wide_index_ ? int64 : int32)});
+std::string Signature::index(std::string name, graph::Offset value) {
+  return declare("Index", std::move(name), whole_number(value, wide_index_ ? 8 : 4));
+}
+
+std::string Signature::integer(std::string name, graph::Offset value) {
+  return declare("i64", std::move(name), whole_number(value, 8));
 }
 
 std::string Signature::divisor(std::string name, std::int64_t extent) {
@@ -32,7 +47,8 @@ std::string Signature::divisor(std::string name, std::int64_t extent) {
     const std::uint64_t multiplier = (((1ULL << shift) - by) << 32) / by + 1;
     fields.bits = {by | (multiplier << 32), shift};
   }
-  return declare("Divisor<Index>", std::move(name), {.bytes = fields});
+  return declare("Divisor<Index>", std::move(name),
+                 {.size = wide_index_ ? 8U : 12U, .bytes = fields});
 }
 
 std::string Signature::array(passes::Ref ref, const passes::Instruction& access) {

@@ -13,8 +13,10 @@ class Signature {
  public:
   explicit Signature(bool wide_index) : wide_index_(wide_index) {}
 
-  std::string number(std::string name, DType dtype, const graph::Literal& value);
-  std::string index(std::string name, std::int64_t value);
+  std::string number(std::string name, const passes::Instruction& parameter);
+  /// An integer of the kernel's `Index` type, and one of 64 bits.
+  std::string index(std::string name, graph::Offset value);
+  std::string integer(std::string name, graph::Offset value);
   std::string divisor(std::string name, std::int64_t extent);
 
   /// The pointer that a load or store goes through, with its offset already added.
@@ -29,7 +31,7 @@ class Signature {
   /// A stride of `address`: a literal if it is 0 or 1. Addresses with equal strides share theirs.
   std::string stride(const passes::Affine& address, std::size_t axis);
 
-  const std::vector<std::string>& declarations() const { return declarations_; }
+  std::vector<std::string> take_declarations() { return std::move(declarations_); }
   std::vector<Argument> take_arguments() { return std::move(arguments_); }
 
  private:

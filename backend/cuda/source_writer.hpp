@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,12 +37,14 @@ class SourceWriter {
 
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
-    text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Args>(args)...)) += '\n';
+    fmt::format_to(std::back_inserter(text_.append(2 * depth_, ' ')), format,
+                   std::forward<Args>(args)...);
+    text_ += '\n';
   }
 
   /// Writes `head` and an opening brace.
   [[nodiscard]] Block block(std::string_view head) {
-    line("{}{}{{", head, head.empty() ? "" : " ");
+    text_.append(2 * depth_, ' ').append(head).append(head.empty() ? "{\n" : " {\n");
     ++depth_;
     return Block(this);
   }
@@ -63,7 +66,7 @@ class SourceWriter {
  private:
   void close() {
     --depth_;
-    line("}}");
+    text_.append(2 * depth_, ' ').append("}\n");
   }
 
   std::string text_;

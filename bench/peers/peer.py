@@ -71,6 +71,13 @@ class Peer(ABC):
         self._free_memory()
         return seconds
 
+    def first_call(self, workload: Workload) -> float:
+        """The seconds for one call of a workload that has not run before."""
+        inputs = self._inputs(workload.inputs)
+        start = time.perf_counter()
+        self._wait(self._function(workload.name)(*inputs))
+        return time.perf_counter() - start
+
     def _median_seconds(self, function: Callable[..., Results], inputs: list[Array]) -> float:
         def seconds_per_call(calls: int) -> float:
             start = time.perf_counter()

@@ -57,7 +57,7 @@ class SinterBench:
     log: Path
 
     def warm(self, rows: list[str], seconds: float) -> None:
-        """Runs the rows once, which leaves their kernels in the driver's compile cache."""
+        """Runs the rows once, which leaves their kernels in Sinter's disk cache."""
         self._run(rows, seconds, ["--benchmark_min_time=1e-9"], {"OMP_NUM_THREADS": "1"})
 
     def measure(self, board: Board, workloads: dict[str, Workload], seconds: float) -> None:

@@ -25,6 +25,9 @@ Array as_array(const Operand& operand, DType dtype, Device device);
 
 /// `op` applied after promotion and broadcasting, as the operation `name`.
 Array map(const char* name, Op op, const Array& a);
-Array map(const char* name, Op op, const Operand& a, const Operand& b);
+Array map(const char* name, Op op, Operand&& a, Operand&& b);
+inline Array map(const char* name, Op op, const Operand& a, const Operand& b) {
+  return map(name, op, Operand(a), Operand(b));
+}
 
 }  // namespace sinter::graph

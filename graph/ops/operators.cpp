@@ -31,27 +31,35 @@ Array operator-(const Array& a) { return map("operator-", Op::negate, a); }
 Array operator~(const Array& a) { return map("operator~", Op::invert, a); }
 Array operator!(const Array& a) { return logical_not(a); }
 
-Array operator+(const Operand& a, const Operand& b) { return map("operator+", Op::add, a, b); }
-Array operator-(const Operand& a, const Operand& b) { return map("operator-", Op::subtract, a, b); }
-Array operator*(const Operand& a, const Operand& b) { return map("operator*", Op::multiply, a, b); }
-Array operator/(const Operand& a, const Operand& b) { return map("operator/", Op::divide, a, b); }
-Array operator%(const Operand& a, const Operand& b) {
-  return map("operator%", Op::remainder, a, b);
+Array operator+(Operand a, Operand b) {
+  return map("operator+", Op::add, std::move(a), std::move(b));
 }
-Array operator&(const Operand& a, const Operand& b) {
-  return map("operator&", Op::bitwise_and, a, b);
+Array operator-(Operand a, Operand b) {
+  return map("operator-", Op::subtract, std::move(a), std::move(b));
 }
-Array operator|(const Operand& a, const Operand& b) {
-  return map("operator|", Op::bitwise_or, a, b);
+Array operator*(Operand a, Operand b) {
+  return map("operator*", Op::multiply, std::move(a), std::move(b));
 }
-Array operator^(const Operand& a, const Operand& b) {
-  return map("operator^", Op::bitwise_xor, a, b);
+Array operator/(Operand a, Operand b) {
+  return map("operator/", Op::divide, std::move(a), std::move(b));
 }
-Array operator<<(const Operand& a, const Operand& b) {
-  return map("operator<<", Op::left_shift, a, b);
+Array operator%(Operand a, Operand b) {
+  return map("operator%", Op::remainder, std::move(a), std::move(b));
 }
-Array operator>>(const Operand& a, const Operand& b) {
-  return map("operator>>", Op::right_shift, a, b);
+Array operator&(Operand a, Operand b) {
+  return map("operator&", Op::bitwise_and, std::move(a), std::move(b));
+}
+Array operator|(Operand a, Operand b) {
+  return map("operator|", Op::bitwise_or, std::move(a), std::move(b));
+}
+Array operator^(Operand a, Operand b) {
+  return map("operator^", Op::bitwise_xor, std::move(a), std::move(b));
+}
+Array operator<<(Operand a, Operand b) {
+  return map("operator<<", Op::left_shift, std::move(a), std::move(b));
+}
+Array operator>>(Operand a, Operand b) {
+  return map("operator>>", Op::right_shift, std::move(a), std::move(b));
 }
 
 Array& Array::operator+=(const Operand& b) & { return assign("operator+=", Op::add, *this, b); }

@@ -59,6 +59,12 @@ Array checked(const Array& indices, const Shape& shape, std::size_t axis) {
   return make_node(CheckIndex{axis, shape[axis]}, int64, indices.shape(), {bounded.astype(int64)});
 }
 
+void append_opened(const Subscript& subscripts, std::vector<Subscript>& opened) {
+  const auto* run = std::get_if<std::vector<Subscript>>(&subscripts.value());
+  if (!run) return opened.push_back(subscripts);
+  for (const Subscript& part : *run) append_opened(part, opened);
+}
+
 struct Stretch {
   std::int64_t start, step, count;
 };
@@ -84,7 +90,9 @@ Stretch resolve(const Slice& slice, const Shape& shape, std::size_t axis) {
 // broadcast together, and their axes are put in at the end.
 class Selector {
  public:
-  explicit Selector(const Array& a) : array_(a), source_(a.shape()) {}
+  explicit Selector(const Array& a) : array_(a), source_(a.shape()) {
+    picks_.view.picks.reserve(source_.size());
+  }
 
   Selection run(const Subscript& run) {
     const std::vector<Subscript> subscripts = open_runs(run);
@@ -207,10 +215,9 @@ class Selector {
 }  // namespace
 
 std::vector<Subscript> open_runs(const Subscript& subscripts) {
-  const auto* run = std::get_if<std::vector<Subscript>>(&subscripts.value());
-  if (!run) return std::vector<Subscript>(1, subscripts);
   std::vector<Subscript> opened;
-  for (const Subscript& part : *run) std::ranges::move(open_runs(part), std::back_inserter(opened));
+  opened.reserve(4);
+  append_opened(subscripts, opened);
   return opened;
 }
 

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <sinter/detail/counted.hpp>
 #include <sinter/device.hpp>
 #include <sinter/dtype.hpp>
 #include <sinter/scalar.hpp>
@@ -20,6 +21,8 @@ namespace sinter {
 namespace graph {
 struct Node;
 struct Access;
+void retain(Node* node);
+void release(Node* node);
 }  // namespace graph
 
 class Operand;
@@ -131,19 +134,19 @@ class Array {
   /// Elementwise arithmetic. `/` is true division, and `%` takes the sign of the divisor.
   friend Array operator+(const Array& a);
   friend Array operator-(const Array& a);
-  friend Array operator+(const Operand& a, const Operand& b);
-  friend Array operator-(const Operand& a, const Operand& b);
-  friend Array operator*(const Operand& a, const Operand& b);
-  friend Array operator/(const Operand& a, const Operand& b);
-  friend Array operator%(const Operand& a, const Operand& b);
+  friend Array operator+(Operand a, Operand b);
+  friend Array operator-(Operand a, Operand b);
+  friend Array operator*(Operand a, Operand b);
+  friend Array operator/(Operand a, Operand b);
+  friend Array operator%(Operand a, Operand b);
 
   /// Elementwise bit operations on integers and booleans.
   friend Array operator~(const Array& a);
-  friend Array operator&(const Operand& a, const Operand& b);
-  friend Array operator|(const Operand& a, const Operand& b);
-  friend Array operator^(const Operand& a, const Operand& b);
-  friend Array operator<<(const Operand& a, const Operand& b);
-  friend Array operator>>(const Operand& a, const Operand& b);
+  friend Array operator&(Operand a, Operand b);
+  friend Array operator|(Operand a, Operand b);
+  friend Array operator^(Operand a, Operand b);
+  friend Array operator<<(Operand a, Operand b);
+  friend Array operator>>(Operand a, Operand b);
 
   /// Elementwise comparisons, giving booleans.
   friend Array operator==(const Operand& a, const Operand& b);
@@ -163,7 +166,7 @@ class Array {
   void read(void* destination, DType as) const;
   void read_one(void* destination, DType as, const char* caller) const;
 
-  std::shared_ptr<graph::Node> node_;
+  detail::Counted<graph::Node> node_;
 };
 
 /// An argument that may be an array or a C++ number.
@@ -181,6 +184,8 @@ class Operand {
   const Scalar* scalar() const { return std::get_if<Scalar>(&value_); }
 
  private:
+  friend struct graph::Access;
+
   std::variant<Array, Scalar> value_;
 };
 

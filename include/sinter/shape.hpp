@@ -56,11 +56,15 @@ class Shape {
   /// Adds an innermost axis. Throws `LimitError` past `max_ndim`.
   void push_back(std::int64_t extent);
 
-  friend bool operator==(const Shape&, const Shape&) = default;
+  friend bool operator==(const Shape& a, const Shape& b) {
+    bool same = a.size_ == b.size_;
+    for (std::size_t axis = 0; same && axis < a.size_; ++axis) same = a[axis] == b[axis];
+    return same;
+  }
 
  private:
-  std::array<std::int64_t, max_ndim> extents_{};
   std::size_t size_ = 0;
+  std::array<std::int64_t, max_ndim> extents_{};
 };
 
 /// The shape as NumPy writes it: `(2, 3)`, `(3,)` or `()`.

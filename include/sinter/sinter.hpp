@@ -14,6 +14,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>
+#include <sinter/memory.hpp>
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
 #include <sinter/region.hpp>

@@ -12,19 +12,24 @@ std::map<Ref, Bundled> find_bundles(const Kernel& kernel, std::span<const Ref> c
     return kernel[ref].kind == Instruction::Kind::load && kernel[ref].is_plain_access() &&
            kernel[ref].level != Level::uniform;
   });
-  const auto key = [&](Ref ref) {
-    return std::tie(kernel[ref].array, kernel[ref].address.strides, kernel[ref].address.offset);
-  };
-  std::ranges::sort(loads, {}, key);
+  std::ranges::sort(loads, {}, [&](Ref ref) {
+    const Affine& address = kernel[ref].address;
+    return std::pair(std::tie(kernel[ref].array, address.strides), address.offset.planned());
+  });
 
   std::map<Ref, Bundled> bundles;
   for (std::size_t at = 0; at < loads.size();) {
     const Instruction& first = kernel[loads[at]];
     const auto is_run = [&](std::size_t width) {
-      const std::int64_t last = first.address.offset + static_cast<std::int64_t>(width) - 1;
-      return at + width <= loads.size() &&
-             first.address.is_aligned(static_cast<std::int64_t>(width)) &&
-             key(loads[at + width - 1]) == std::tie(first.array, first.address.strides, last);
+      if (at + width > loads.size()) return false;
+      for (std::size_t place = 1; place < width; ++place) {
+        const Instruction& next = kernel[loads[at + place]];
+        if (next.array != first.array || next.address.strides != first.address.strides ||
+            next.address.offset - first.address.offset != static_cast<std::int64_t>(place)) {
+          return false;
+        }
+      }
+      return first.address.is_aligned(static_cast<std::int64_t>(width));
     };
     auto width = static_cast<std::size_t>(vector_bytes / itemsize(first.dtype));
     while (width > 1 && !is_run(width)) width /= 2;

@@ -18,11 +18,13 @@ bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
     largest += schedule.splits * schedule.row_threads * schedule.items;  // The loop's last step.
   }
   for (const Instruction& instruction : kernel.code) {
-    std::int64_t span = instruction.kind == Instruction::Kind::within
-                            ? std::abs(instruction.address.offset) + instruction.extent
-                            : 0;
+    std::int64_t span = instruction.kind == Instruction::Kind::within ? instruction.extent : 0;
     for (std::size_t axis = 0; axis < instruction.address.strides.size(); ++axis) {
       span += std::abs(instruction.address.strides[axis]) * kernel.extents[axis];
+    }
+    if (instruction.kind == Instruction::Kind::within) {
+      const Offset start = instruction.address.offset;
+      if (start + span >= limit || start - span < -limit) return true;
     }
     largest = std::max(largest, span);
   }

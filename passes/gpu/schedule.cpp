@@ -27,7 +27,7 @@ bool in_step(const Affine& a, const Affine& b, std::size_t lane_axis, int lanes)
   for (std::size_t axis = 0; axis < a.strides.size(); ++axis) {
     if (axis != lane_axis && (a.strides[axis] - b.strides[axis]) % lanes != 0) return false;
   }
-  return (a.offset - b.offset) % lanes == 0;
+  return (a.offset - b.offset).is_multiple_of(lanes);
 }
 
 struct StateSize {
@@ -104,7 +104,8 @@ bool is_vector_access(const Kernel& kernel, const GpuSchedule& schedule,
     case LaneLayout::adjacent: return address.is_aligned(schedule.lanes, axis);
     case LaneLayout::peeled:
       return in_step(address, kernel[anchor(kernel).value()].address, axis, schedule.lanes);
-    case LaneLayout::flat: return address.offset % schedule.lanes == 0 && kernel.is_dense(address);
+    case LaneLayout::flat:
+      return kernel.is_dense(address) && address.offset.is_multiple_of(schedule.lanes);
     case LaneLayout::spread: break;
   }
   return false;

@@ -30,7 +30,7 @@ std::vector<Window> row_windows(const Kernel& kernel, const GpuSchedule& schedul
   for (const Ref ref : inner_accesses(kernel)) {
     const Instruction& access = kernel[ref];
     const std::int64_t unit = per_vector(access.dtype);
-    if (!kernel.is_dense(access.address) || access.address.offset % unit != 0 ||
+    if (!kernel.is_dense(access.address) || !access.address.offset.is_multiple_of(unit) ||
         schedule.kept_threads * kernel.row_length() % unit != 0) {
       continue;
     }
@@ -53,13 +53,14 @@ std::vector<Window> whole_windows(const Kernel& kernel) {
     const Instruction& load = kernel[ref];
     const auto kept = std::span(load.address.strides).first(kernel.kept_axes);
     if (load.kind != Kind::load || std::ranges::count(kept, 0) != std::ssize(kept)) continue;
-    auto [low, high] = kernel.range(load.address);
-    low -= low % per_vector(load.dtype);
+    const auto [low, high] = kernel.reach(load.address);
+    Offset first = load.address.offset + low;
+    first = first - first.residue(per_vector(load.dtype));
     Window& window =
-        by_array.try_emplace(load.array, Window{load.dtype, 0, {}, {}, low}).first->second;
-    const std::int64_t end = std::max(window.first + window.count, high + 1);
-    window.first = std::min(window.first, low);
-    window.count = end - window.first;
+        by_array.try_emplace(load.array, Window{load.dtype, 0, {}, {}, first}).first->second;
+    const Offset end = std::max(window.first + window.count, load.address.offset + high + 1);
+    window.first = std::min(window.first, first);
+    window.count = (end - window.first).pinned();
     window.loads.push_back(ref);
   }
   std::vector<Window> all;

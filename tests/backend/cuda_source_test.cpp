@@ -29,6 +29,23 @@ TEST(CudaSource, DoesNotDependOnNumbersOrExtents) {
   EXPECT_EQ(chain(1000, 0.5, 3), chain(2400, 1, 1));
 }
 
+TEST(CudaSource, ALongRepetitiveChainIsAFewKernelsManyTimes) {
+  Array x = input({1000});
+  for (int i = 0; i < 1000; ++i) x = log(abs(cos(exp(tanh(x * 0.5 + i)) / 3 - 2)) + 1) * 2;
+  const Plan made = plan({sum(x)}, {}, Target::cuda(90));
+  std::set<std::string> sources;
+  for (const Step& step : made.steps()) sources.insert(step.source);
+  EXPECT_GT(made.steps().size(), 50);
+  EXPECT_LE(sources.size(), 3);
+}
+
+TEST(CudaSource, ASumOverAnyLengthNeedsFewKernels) {
+  std::set<std::string> sources;
+  for (int length = 1000; length <= 3000; ++length)
+    sources.insert(source_of(sum(exp(input({length})) * 2 + 1)));
+  EXPECT_LE(sources.size(), 8);
+}
+
 TEST(CudaSource, HoldsRowsInRegistersAndSplitsLongReductions) {
   const auto report = [](const Array& y) { return plan({y}, {}, Target::cuda(90)).explain(); };
   EXPECT_THAT(report(nn::softmax(sample({4, 4096}).array)), HasSubstr("rows held in registers"));
@@ -43,8 +60,7 @@ void expect_compiles(const std::vector<Array>& results, int architecture,
                      std::set<std::string>& done) {
   for (const Step& step : plan(results, {}, Target::cuda(architecture)).steps()) {
     if (!done.insert(step.source).second) continue;
-    EXPECT_NO_THROW(
-        EXPECT_THAT(cuda::compile(step.source, architecture, false), HasSubstr("sinter_")))
+    EXPECT_NO_THROW(EXPECT_THAT(cuda::compile({step.source, architecture}), HasSubstr("sinter_")))
         << step.source.substr(step.source.rfind("using Index"));
   }
 }
@@ -111,7 +127,7 @@ TEST(CudaSource, SchedulesOfLargeKernelsCompileForEveryGeneration) {
 TEST(CudaSource, StatesStayOutOfLocalMemory) {
   const Array x = input({4, 1 << 19});
   for (const Array& result : {sum(x, 1), var(x, 0), argmax(x), cumsum(x.astype(float64), 1)}) {
-    EXPECT_THAT(cuda::compile(source_of(result), 91, false), Not(HasSubstr(".local")));
+    EXPECT_THAT(cuda::compile({source_of(result), 91}), Not(HasSubstr(".local")));
   }
 }
 
@@ -119,7 +135,7 @@ TEST(CudaSource, StatesStayOutOfLocalMemory) {
 TEST(CudaSource, IntegerDivisionDoesNotBranch) {
   const Array x = input({1 << 19}, int32);
   const auto branches = [](const Array& result) {
-    const std::string ptx = cuda::compile(source_of(result), 91, false);
+    const std::string ptx = cuda::compile({source_of(result), 91});
     int count = 0;
     for (std::size_t at = ptx.find("bra"); at != ptx.npos; at = ptx.find("bra", at + 1)) ++count;
     return count;
@@ -131,7 +147,7 @@ TEST(CudaSource, UsesSixteenByteAccessesAndNoContraction) {
   for (const DType dtype : {uint8, float16, float32, float64}) {
     const Array a = ones({1003}, dtype), b = zeros({1003}, dtype);
     eval(a, b);
-    const std::string ptx = cuda::compile(source_of(a * b + a), 91, false);
+    const std::string ptx = cuda::compile({source_of(a * b + a), 91});
     EXPECT_THAT(ptx, ::testing::ContainsRegex("ld.global.(nc.)?(v4.[a-z]32|v2.[a-z]64)")) << dtype;
     EXPECT_THAT(ptx, ::testing::ContainsRegex("st.global.(v4.[a-z]32|v2.[a-z]64)")) << dtype;
     EXPECT_THAT(ptx, Not(HasSubstr("fma."))) << dtype;

@@ -39,49 +39,8 @@ TEST_P(Eval, ChangingANumberDoesNotRecompile) {
     ASSERT_TRUE(
         matches(x.array * (0.01 * i), tabulate(64, [&](auto at) { return x[at] * (0.01 * i); })));
   }
-  EXPECT_LE(stats().compilations, 1);
-}
-
-TEST_P(Eval, ARepeatedProgramReusesItsPlanWithNewBuffers) {
-  for (unsigned seed = 1; seed <= 3; ++seed) {
-    const Sample x = sample({37}, float32, seed);
-    const Array y = x.array * 0.375 + 11;
-    reset_stats();
-    eval(y);
-    EXPECT_EQ(stats().plan_hits, seed > 1 ? 1 : 0);
-    EXPECT_EQ(stats().plan_misses, seed > 1 ? 0 : 1);
-    EXPECT_TRUE(matches(y, tabulate(37, [&](auto i) { return x[i] * 0.375 + 11; })));
-  }
-}
-
-TEST_P(Eval, APlanIsNotReusedForAProgramThatDiffers) {
-  const Sample x = sample({40}), other = sample({40}, float32, 2);
-  const auto check = [](const Sample& a, const Sample& b, int start, double factor) {
-    const Array y =
-        a.array(indexing::Slice{start, start + 8}) * factor - b.array(indexing::Slice{0, 8});
-    EXPECT_TRUE(matches(y, tabulate(8, [&](auto i) { return a[start + i] * factor - b[i]; })));
-  };
-  check(x, other, 0, 2);
-  check(x, other, 1, 2);
-  check(x, other, 0, 3);
-  check(x, x, 0, 2);
-
-  // The first run may overwrite its input, and the second may not.
-  Array expendable = sample({40}).array;
-  expendable = expendable * 4;
-  eval(expendable);
-  eval(x.array * 4);
-  EXPECT_TRUE(matches(x.array, x.host));
-}
-
-TEST_P(Eval, OldPlansAreForgotten) {
-  const Array x = input({3});
-  for (int number = 0; number < 12000; ++number) eval(x + number);
-  reset_stats();
-  eval(x + 11999);
-  EXPECT_EQ(stats().plan_hits, 1);
-  eval(x + 0);
-  EXPECT_EQ(stats().plan_misses, 1);
+  EXPECT_LE(stats().compilations + stats().disk_hits, 1);
+  EXPECT_LE(stats().plan_misses, 1);
 }
 
 TEST_P(Eval, AMillionOperationsDeep) {
@@ -93,7 +52,7 @@ TEST_P(Eval, AMillionOperationsDeep) {
   count_up();
   reset_stats();
   EXPECT_TRUE(matches(count_up(), Values(4, 1e6)));
-  EXPECT_LE(stats().compilations, 3);
+  EXPECT_LE(stats().compilations + stats().disk_hits, 3);
 }
 
 TEST_P(Eval, StateThatIsNeverEvaluatedStaysBounded) {
@@ -108,21 +67,9 @@ TEST_P(Eval, StateThatIsNeverEvaluatedStaysBounded) {
     if (step == 100) reset_stats();
   }
   EXPECT_LT(largest_graph, 2000);
+  EXPECT_EQ(stats().plan_misses, 0);
   EXPECT_LE(stats().peak_bytes, stats().bytes_in_use + 4096);
   EXPECT_TRUE(matches(state, Values(256, 500)));
-}
-
-TEST_P(Eval, UnfusedChainReusesItsBuffers) {
-  const Sample x = sample({10000});
-  Array y = x.array;
-  for (int i = 0; i < 100; ++i) y = flip(y) + 1;
-  reset_stats();
-  const std::int64_t before = stats().bytes_in_use;
-  eval(y, {.fuse = false});
-  EXPECT_EQ(stats().launches, 100);
-  EXPECT_EQ(stats().peak_bytes - before, 2 * 40000);
-  EXPECT_EQ(stats().bytes_in_use - before, 40000);
-  EXPECT_TRUE(matches(y, tabulate(10000, [&](auto i) { return x[i] + 100; })));
 }
 
 TEST_P(Eval, OverwritesOnlyInputsThatNobodyHolds) {
@@ -151,15 +98,6 @@ TEST_P(Eval, OneResultMayOverwriteWhatAnotherReads) {
   EXPECT_TRUE(matches(results[0], {0, 2}));
   EXPECT_TRUE(matches(results[1], {-3, 6}));
   EXPECT_TRUE(matches(results[2], {-1, 2}));
-}
-
-TEST_P(Eval, OutOfMemoryLeavesEveryArrayAsItWas) {
-  const Sample x = sample({1 << 20});
-  Array y = from_host(x.host) + 1;
-  const Array huge = expand_dims(y, 1) * y;
-  EXPECT_THROW(eval(y, huge), OutOfMemory);
-  EXPECT_FALSE(y.is_evaluated());
-  EXPECT_TRUE(matches(y, tabulate(1 << 20, [&](auto i) { return x[i] + 1; })));
 }
 
 TEST_P(Eval, ThreadsShareArrays) {

@@ -8,7 +8,6 @@
 
 #include <sinter/error.hpp>
 
-#include "backend/block_cache.hpp"
 #include "backend/cuda/arguments.hpp"
 #include "backend/install.hpp"
 #include "tests/emulator/launch.hpp"
@@ -25,10 +24,14 @@ constexpr int first_with_clusters = 90;
 // its neighbours too. Only the kernels that make such writes may reach that padding.
 std::size_t padded(std::int64_t bytes) { return static_cast<std::size_t>(bytes + 3) / 4 * 4; }
 
-void* acquire_junk(std::int64_t bytes) {
-  void* block = std::malloc(padded(bytes));
-  return block ? std::memset(block, junk, padded(bytes)) : nullptr;
-}
+class JunkMemory final : public backend::BlockSource {
+ public:
+  void* acquire(std::int64_t bytes) override {
+    void* block = std::malloc(padded(bytes));
+    return block ? std::memset(block, junk, padded(bytes)) : nullptr;
+  }
+  void release(void* block) noexcept override { std::free(block); }
+};
 
 class EmulatedGpu final : public backend::Backend {
  public:
@@ -39,7 +42,7 @@ class EmulatedGpu final : public backend::Backend {
                        hardware_.multiprocessors);
   }
   const passes::Hardware& hardware() const override { return hardware_; }
-  graph::BufferRef allocate(std::int64_t bytes) override { return memory_.allocate(bytes); }
+  backend::BlockCache& memory() override { return memory_; }
   void* allocate_shared(std::size_t bytes) override { return ::operator new(bytes); }
   void synchronize() override {}
 
@@ -55,14 +58,23 @@ class EmulatedGpu final : public backend::Backend {
     backend::backend_for(Device::cpu()).list_positions(positions, flags);
   }
 
-  backend::Launch prepare(const passes::Step& step, const Options& /*options*/) override {
-    const auto* work = std::get_if<passes::KernelStep>(&step.work);
-    if (!work) throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
-    const cuda::Generated kernel = cuda::generate(*work, step.name);
-    if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
-      throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
+  backend::Launch prepare(const passes::Plan& plan, const Options& /*options*/) override {
+    std::vector<std::pair<cuda::Generated, const passes::Step*>> kernels;
+    for (const passes::Launch steps : launches(plan)) {
+      const passes::Step& step = steps[0];
+      if (!std::holds_alternative<passes::KernelStep>(step.work)) {
+        throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
+      }
+      for (cuda::Generated& kernel : cuda::generate(steps)) {
+        if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
+          throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
+        }
+        kernels.emplace_back(std::move(kernel), &step);
+      }
     }
-    return [this, &step, kernel](const backend::Bindings& memory) { run(kernel, step, memory); };
+    return [this, kernels](const backend::Bindings& memory) {
+      for (const auto& [kernel, step] : kernels) run(kernel, *step, memory);
+    };
   }
 
  private:
@@ -70,7 +82,7 @@ class EmulatedGpu final : public backend::Backend {
                                 const passes::Step& step, const backend::Bindings& memory) {
     switch (argument.kind) {
       case Kind::array: {
-        const graph::Buffer& buffer = *memory.buffer(argument.array);
+        const graph::Buffer& buffer = memory.buffer(argument.array);
         const bool swaps_words = kernel.function.find("_atomically") != std::string::npos;
         return {buffer.data, swaps_words ? padded(buffer.bytes) : std::size_t(buffer.bytes)};
       }
@@ -97,16 +109,17 @@ class EmulatedGpu final : public backend::Backend {
 
   void run(const cuda::Generated& kernel, const passes::Step& step,
            const backend::Bindings& memory) {
-    const auto values = cuda::bind_arguments(kernel, step, memory, counters_.data());
-    std::vector<Parameter> parameters;
-    parameters.reserve(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      parameters.push_back({values[i], reach_of(kernel.arguments[i], kernel, step, memory)});
+    cuda::Arguments arguments(kernel, memory.plan, counters_.data());
+    arguments.bind(memory);
+    std::vector<Pointer> pointers;
+    for (const cuda::Argument& argument : kernel.arguments) {
+      const std::span<std::byte> reach = reach_of(argument, kernel, step, memory);
+      if (reach.data()) pointers.push_back({argument.place, reach});
     }
     reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
     launched_kernels().push_back(kernel);
 
-    launch(kernel, parameters);
+    launch(kernel, arguments.bytes(), pointers);
 
     if (std::ranges::any_of(counters_, [](std::uint32_t word) { return word != 0; })) {
       std::ranges::fill(counters_, 0);
@@ -115,8 +128,9 @@ class EmulatedGpu final : public backend::Backend {
   }
 
   passes::Hardware hardware_;
+  JunkMemory source_;
   // It counts the bytes in use, and keeps no block, so that each is fresh junk.
-  backend::BlockCache memory_{Device::cpu(), {acquire_junk, std::free}, 0};
+  backend::BlockCache memory_{Device::cpu(), source_, 0};
   std::vector<std::uint32_t> counters_ = std::vector<std::uint32_t>(passes::most_split_blocks);
 };
 

@@ -36,9 +36,9 @@ std::vector<int> run(const cuda::Grid& grid, std::string_view body) {
       "const int thread = threadIdx.x, at = blockIdx.x * blockDim.x + thread;\n{}\n}}",
       grid.cluster, body);
   std::vector<int> out(std::size_t{grid.blocks} * grid.threads);
-  const emulator::Parameter pointer{{{reinterpret_cast<std::uintptr_t>(out.data()), 0}},
-                                    std::as_writable_bytes(std::span(out))};
-  emulator::launch(kernel, {&pointer, 1});
+  const std::array parameters{out.data()};
+  emulator::launch(kernel, std::as_bytes(std::span(parameters)),
+                   {{{0, std::as_writable_bytes(std::span(out))}}});
   return out;
 }
 

@@ -42,25 +42,23 @@ void check_grid(const cuda::Generated& kernel) {
   require(grid.blocks % grid.cluster == 0, "the grid is not a whole number of clusters");
 }
 
-// Adds the parameter's buffer to `buffers`, unless an earlier parameter has.
-ParameterRecord record_of(const Parameter& parameter, std::vector<Buffer>& buffers) {
-  const std::byte* start = parameter.buffer.data();
-  if (!start) return {parameter.value.bits, -1};
-  const std::int64_t index = std::ranges::find(buffers, start, &Buffer::data) - buffers.begin();
-  if (index == std::ssize(buffers)) buffers.push_back(parameter.buffer);
-  return {{parameter.value.bits[0] - reinterpret_cast<std::uintptr_t>(start), 0}, index};
-}
-
 // Returns the buffers in the file's order.
 std::vector<Buffer> write_launch(const std::filesystem::path& path, const cuda::Grid& grid,
-                                 std::span<const Parameter> parameters) {
+                                 std::span<const std::byte> parameters,
+                                 std::span<const Pointer> pointers) {
   std::vector<Buffer> buffers;
-  std::vector<ParameterRecord> records;
-  for (const Parameter& parameter : parameters) records.push_back(record_of(parameter, buffers));
-  const LaunchHeader header{grid.blocks, grid.threads, grid.cluster, records.size(),
-                            buffers.size()};
+  std::vector<PointerRecord> records;
+  for (const auto& [place, buffer] : pointers) {
+    const auto index =
+        std::size_t(std::ranges::find(buffers, buffer.data(), &Buffer::data) - buffers.begin());
+    if (index == buffers.size()) buffers.push_back(buffer);
+    records.push_back({place, index, reinterpret_cast<std::uintptr_t>(buffer.data())});
+  }
+  const LaunchHeader header{grid.blocks,       grid.threads,   grid.cluster,
+                            parameters.size(), records.size(), buffers.size()};
   std::ofstream file(path, std::ios::binary);
   write_raw(file, &header);
+  write_raw(file, parameters.data(), parameters.size());
   write_raw(file, records.data(), records.size());
   for (const Buffer buffer : buffers) {
     const std::size_t size = buffer.size();
@@ -82,12 +80,13 @@ const std::optional<std::string>& why_unavailable() {
   return reason;
 }
 
-void launch(const cuda::Generated& kernel, std::span<const Parameter> parameters) {
+void launch(const cuda::Generated& kernel, std::span<const std::byte> parameters,
+            std::span<const Pointer> pointers) {
   check_grid(kernel);
   const CompiledKernel compiled = compile(kernel);
   const testing::ScratchFolder folder;
   const std::filesystem::path path = folder / "launch";
-  const std::vector<Buffer> buffers = write_launch(path, kernel.grid, parameters);
+  const std::vector<Buffer> buffers = write_launch(path, kernel.grid, parameters, pointers);
 
   const Outcome outcome = run_command({runner, compiled.library, path});
   if (!outcome.succeeded) {

@@ -9,10 +9,10 @@
 
 namespace sinter::emulator {
 
-/// What to pass for one of a kernel's parameters.
-struct Parameter {
-  graph::Literal value;
-  std::span<std::byte> buffer = {};  ///< If the value is a pointer, all that it may reach.
+/// A pointer among a kernel's parameters.
+struct Pointer {
+  std::size_t place;
+  std::span<std::byte> buffer;  ///< All that it may reach.
 };
 
 /// Why kernels cannot be emulated on this machine, if they cannot.
@@ -20,6 +20,7 @@ const std::optional<std::string>& why_unavailable();
 
 /// Runs the kernel in a process of its own. If it misbehaves, throws `DeviceError` with the report
 /// and leaves the buffers as they were.
-void launch(const cuda::Generated& kernel, std::span<const Parameter> parameters);
+void launch(const cuda::Generated& kernel, std::span<const std::byte> parameters,
+            std::span<const Pointer> pointers);
 
 }  // namespace sinter::emulator

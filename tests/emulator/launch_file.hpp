@@ -1,8 +1,7 @@
-// How a launch reaches the runner: a header, the parameters, then each buffer's size and bytes. The
-// runner replaces the file with the buffers' bytes alone.
+// How a launch reaches the runner: a header, the parameters, the pointers among them, then each
+// buffer's size and bytes. The runner replaces the file with the buffers' bytes alone.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <istream>
@@ -15,12 +14,12 @@ inline constexpr int junk = 0xff;
 
 struct LaunchHeader {
   unsigned blocks, threads, cluster;
-  std::size_t parameters, buffers;
+  std::size_t parameter_bytes, pointers, buffers;
 };
 
-struct ParameterRecord {
-  std::array<std::uint64_t, 2> bits;
-  std::int64_t buffer;  ///< Unless it is negative, the bits are an offset from this buffer's start.
+struct PointerRecord {
+  std::size_t place, buffer;
+  std::uintptr_t old_start;  ///< Where the buffer was.
 };
 
 /// Writes the bytes of `count` objects.

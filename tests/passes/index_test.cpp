@@ -34,12 +34,12 @@ TEST(Index, AgreesWithPlainArithmeticAndStaysInItsRange) {
       const int scale = between(-4, 4), weight = between(-6, 6), shift = between(-9, 9);
       const int divisor = between(1, 6);
       index = (index * scale + variables(extents)[axis] * weight + shift) / divisor;
-      plain = plain * scale + point[axis].constant() * weight + shift;
+      plain = plain * scale + point[axis].constant().planned() * weight + shift;
       plain = (plain - (plain % divisor + divisor) % divisor) / divisor;
     }
     ASSERT_EQ(index.substitute(point), Index(plain)) << trial;
-    ASSERT_GE(plain, index.range().low) << trial;
-    ASSERT_LE(plain, index.range().high) << trial;
+    ASSERT_GE(plain - index.constant().planned(), index.reach().low) << trial;
+    ASSERT_LE(plain - index.constant().planned(), index.reach().high) << trial;
   }
 }
 

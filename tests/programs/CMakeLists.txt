@@ -10,7 +10,7 @@ function(add_program_test name program)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${test_ENV}")
 endfunction()
 
-foreach(program report_device global_array)
+foreach(program report_device global_array cached_kernels)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE sinter)
   target_compile_options(${program} PRIVATE -O0)
@@ -24,6 +24,9 @@ add_program_test(Process.RefusesDeviceCudaWithoutAGpu report_device
 add_program_test(Process.RefusesAnUnknownDevice report_device ENV SINTER_DEVICE=set:nonsense
   STATUS 1 STDERR "^DeviceError: SINTER_DEVICE is .nonsense., but must be cpu, cuda or cuda:N")
 add_program_test(Process.ExitsCleanlyWithGlobalArrays global_array STATUS 0 STDOUT "2. 4. 6.")
+add_test(NAME Process.CompilesNothingOnItsSecondRun
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/disk_cache.sh $<TARGET_FILE:cached_kernels>)
+set_tests_properties(Process.CompilesNothingOnItsSecondRun PROPERTIES SKIP_RETURN_CODE 77)
 
 if(SINTER_HAS_CUDA)
   # The toolkit's stub has every function of the driver, and each of them fails.

@@ -57,7 +57,7 @@ class CompilesForCuda : public ::testing::Test {
     int kernels = 0;
     for (const Step& step : plan(load_group(location_).results(), {}, Target::cuda(90)).steps()) {
       if (step.kind != StepKind::kernel) continue;
-      EXPECT_FALSE(cuda::compile(step.source, 90, false).empty()) << step.name;
+      EXPECT_FALSE(cuda::compile({step.source, 90}).empty()) << step.name;
       ++kernels;
     }
     EXPECT_GT(kernels, 0);

@@ -15,7 +15,7 @@ class RescheduledGpu final : public backend::Backend {
 
   std::string name() const override { return gpu_.name(); }
   const passes::Hardware& hardware() const override { return hardware_; }
-  graph::BufferRef allocate(std::int64_t bytes) override { return gpu_.allocate(bytes); }
+  backend::BlockCache& memory() override { return gpu_.memory(); }
   void* allocate_shared(std::size_t bytes) override { return gpu_.allocate_shared(bytes); }
   void synchronize() override { gpu_.synchronize(); }
 
@@ -30,20 +30,28 @@ class RescheduledGpu final : public backend::Backend {
   }
 
   // A cached plan outlasts a rescheduler, so the choice waits for the launch.
-  backend::Launch prepare(const passes::Step& step, const Options& options) override {
-    return [this, &step, options](const backend::Bindings& memory) { run(step, options, memory); };
+  backend::Launch prepare(const passes::Plan& plan, const Options& options) override {
+    return [this, &plan, options](const backend::Bindings& memory) { run(plan, options, memory); };
   }
 
  private:
-  void run(passes::Step step, const Options& options, backend::Bindings memory) {
-    if (auto* work = std::get_if<passes::KernelStep>(&step.work); work && rescheduler()) {
+  void run(passes::Plan plan, const Options& options, backend::Bindings memory) {
+    std::vector<graph::BufferRef> workspaces;
+    for (passes::Step& step : plan.steps) {
+      auto* work = std::get_if<passes::KernelStep>(&step.work);
+      if (!work || !rescheduler()) continue;
+      // The new schedule must suit this run's offsets.
+      for (passes::Instruction& any : work->kernel.code)
+        any.address.offset = memory.value_of(any.address.offset);
       auto& schedule = std::get<passes::GpuSchedule>(work->schedule);
       schedule = rescheduler()(work->kernel, schedule, hardware_);
+      step.joins_previous = false;
       step.workspace_bytes = workspace_of(work->kernel, schedule).bytes;
-      if (step.workspace_bytes > 0)
-        step.workspace = memory.slots.add(allocate(step.workspace_bytes));
+      if (step.workspace_bytes == 0) continue;
+      workspaces.push_back(gpu_.memory().allocate(step.workspace_bytes));
+      step.workspace = memory.slots.add(workspaces.back().get());
     }
-    gpu_.prepare(step, options)(memory);
+    gpu_.prepare(plan, options)(memory);
   }
 
   Backend& gpu_;

@@ -1,5 +1,6 @@
 // usage: sinter_kernel_runner KERNEL.so LAUNCH_FILE
 // Runs one launch under the sanitizers. With no arguments it only shows that they can start.
+#include <cstring>
 #include <fstream>
 #include <vector>
 
@@ -35,10 +36,13 @@ Allocation read_buffer(std::istream& file) {
   return buffer;
 }
 
-Slot relocate(const ParameterRecord& record, const std::vector<Allocation>& buffers) {
-  if (record.buffer < 0) return {{record.bits[0], record.bits[1]}};
-  const std::byte* start = buffers.at(std::size_t(record.buffer)).bytes().data();
-  return {{reinterpret_cast<std::uintptr_t>(start) + record.bits[0], 0}};
+void relocate(std::byte* parameters, const PointerRecord& record,
+              const std::vector<Allocation>& buffers) {
+  std::uintptr_t address = 0;
+  std::memcpy(&address, parameters + record.place, sizeof address);
+  address +=
+      reinterpret_cast<std::uintptr_t>(buffers.at(record.buffer).bytes().data()) - record.old_start;
+  std::memcpy(parameters + record.place, &address, sizeof address);
 }
 
 void run(Entry kernel, const char* launch_path) {
@@ -46,13 +50,14 @@ void run(Entry kernel, const char* launch_path) {
   in.exceptions(std::ios::failbit);
   LaunchHeader header{};
   read_raw(in, &header);
-  std::vector<ParameterRecord> records(header.parameters);
+  std::vector<Slot> parameters(header.parameter_bytes / sizeof(Slot) + 1);
+  auto* parameter_bytes = reinterpret_cast<std::byte*>(parameters.data());
+  read_raw(in, parameter_bytes, header.parameter_bytes);
+  std::vector<PointerRecord> records(header.pointers);
   read_raw(in, records.data(), records.size());
   std::vector<Allocation> buffers;
   while (buffers.size() < header.buffers) buffers.push_back(read_buffer(in));
-  std::vector<Slot> parameters;
-  parameters.reserve(records.size());
-  for (const ParameterRecord& record : records) parameters.push_back(relocate(record, buffers));
+  for (const PointerRecord& record : records) relocate(parameter_bytes, record, buffers);
 
   run_grid(header, [&] { kernel(parameters.data()); });
 

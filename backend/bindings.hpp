@@ -1,0 +1,31 @@
+#pragma once
+
+#include "backend/bounds_checks.hpp"
+#include "passes/plan.hpp"
+
+namespace sinter::backend {
+
+/// The memory, numbers and offsets of one run of a plan.
+struct Bindings {
+  const passes::Plan& plan;
+  const graph::Variables& variables;
+  passes::Table<passes::SlotId, graph::Buffer*> slots = {};
+  BoundsChecks checks = {};
+
+  /// The buffer that holds `value`.
+  graph::Buffer& buffer(passes::ValueId value) const { return *slots[plan.slot_of[value]]; }
+
+  std::int64_t value_of(graph::Offset offset) const { return offset.at(variables.offsets); }
+
+  const graph::Literal& value_of(const passes::Instruction& parameter) const {
+    return parameter.variable ? variables[*parameter.variable] : parameter.literal;
+  }
+
+  /// The address of an element of the array that holds `value`.
+  std::byte* at(passes::ValueId value, graph::Offset element = 0) const {
+    return buffer(value).data + value_of(element) * itemsize(plan.program[value].dtype);
+  }
+  std::byte* at(const passes::Alias& alias) const { return at(alias.base, alias.layout.offset); }
+};
+
+}  // namespace sinter::backend

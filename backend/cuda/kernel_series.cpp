@@ -1,0 +1,92 @@
+#include "backend/cuda/kernel_series.hpp"
+
+#include <cstdlib>
+
+namespace sinter::cuda {
+namespace {
+
+constexpr std::size_t longest_graph = 256;
+
+// On an H100 a graph takes about 70 µs and 9 a kernel to make, and each run saves 2.6 a kernel.
+bool repays_a_graph(std::size_t kernels, std::size_t runs) {
+  static const std::size_t least =
+      std::getenv("X_LEAST") ? std::size_t(std::atoi(std::getenv("X_LEAST"))) : 2;
+  return kernels >= least && runs * kernels >= 32 + 4 * kernels;
+}
+
+}  // namespace
+
+void KernelSeries::Destroy::operator()(CUgraph graph) const {
+  report(driver().cuGraphDestroy(graph), "destroying a CUDA graph");
+}
+
+void KernelSeries::Destroy::operator()(CUgraphExec instance) const {
+  report(driver().cuGraphExecDestroy(instance), "destroying a CUDA graph");
+}
+
+CUDA_KERNEL_NODE_PARAMS KernelSeries::Kernel::parameters() {
+  CUDA_KERNEL_NODE_PARAMS all{};
+  all.func = *function;
+  all.gridDimX = grid.blocks;
+  all.blockDimX = grid.threads;
+  all.gridDimY = all.gridDimZ = all.blockDimY = all.blockDimZ = 1;
+  all.kernelParams = arguments.parameters();
+  return all;
+}
+
+bool KernelSeries::takes(bool is_brief) const {
+  return is_brief == is_brief_ && kernels_.size() < longest_graph;
+}
+
+void KernelSeries::add(const CUfunction* function, Grid grid, Arguments arguments) {
+  kernels_.push_back({function, grid, std::move(arguments)});
+}
+
+void KernelSeries::get_ready() {
+  if (is_brief_ && !instance_ && repays_a_graph(kernels_.size(), runs_++)) make_graph();
+}
+
+void KernelSeries::make_graph() {
+  const ContextScope scope(queue_.context);
+  CUgraph graph = nullptr;
+  check(driver().cuGraphCreate(&graph, 0), "making a CUDA graph");
+  graph_.reset(graph);
+  for (const CUgraphNode* previous = nullptr; Kernel & kernel : kernels_) {
+    const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+    check(
+        driver().cuGraphAddKernelNode(&kernel.node, graph, previous, previous ? 1 : 0, &parameters),
+        "adding to a CUDA graph");
+    previous = &kernel.node;
+  }
+  CUgraphExec instance = nullptr;
+  const CUresult status = driver().cuGraphInstantiateWithFlags(&instance, graph, 0);
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
+    runs_ = 0;  // Launches will do for a while.
+    return;
+  }
+  check(status, "instantiating a CUDA graph");
+  instance_.reset(instance);
+}
+
+void KernelSeries::start(const backend::Bindings& memory) {
+  const Driver& api = driver();
+  const ContextScope scope(queue_.context);
+  // After a failure the instance may lag behind the arguments, so it is dropped.
+  auto instance = std::move(instance_);
+  for (Kernel& kernel : kernels_) {
+    const bool changed = kernel.arguments.bind(memory);
+    if (!instance) {
+      check(api.cuLaunchKernel(*kernel.function, kernel.grid.blocks, 1, 1, kernel.grid.threads, 1,
+                               1, 0, queue_.stream, kernel.arguments.parameters(), nullptr),
+            "launching a kernel");
+    } else if (changed) {
+      const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+      check(api.cuGraphExecKernelNodeSetParams(instance.get(), kernel.node, &parameters),
+            "updating a CUDA graph");
+    }
+  }
+  if (instance) check(api.cuGraphLaunch(instance.get(), queue_.stream), "launching a CUDA graph");
+  instance_ = std::move(instance);
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/cuda/arguments.hpp"
+#include "backend/cuda/driver.hpp"
+
+namespace sinter::cuda {
+
+/// Generated kernels that run one after another. Brief ones that run often become a CUDA graph, in
+/// which a kernel costs a quarter of a launch.
+class KernelSeries {
+ public:
+  KernelSeries(Queue queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
+
+  /// Whether a kernel can join. `add` takes the function by its address, since it may not be loaded
+  /// yet.
+  bool takes(bool is_brief) const;
+  void add(const CUfunction* function, Grid grid, Arguments arguments);
+
+  /// Makes the graph once that will pay. It starts nothing.
+  void get_ready();
+  void start(const backend::Bindings& memory);
+
+ private:
+  struct Kernel {
+    const CUfunction* function;
+    Grid grid;
+    Arguments arguments;
+    CUgraphNode node = nullptr;
+
+    CUDA_KERNEL_NODE_PARAMS parameters();
+  };
+
+  // The instance is updated through the nodes of the graph, which must therefore stay.
+  struct Destroy {
+    void operator()(CUgraph graph) const;
+    void operator()(CUgraphExec instance) const;
+  };
+
+  void make_graph();
+
+  Queue queue_;
+  bool is_brief_;
+  std::vector<Kernel> kernels_;
+  std::size_t runs_ = 0;
+  std::unique_ptr<CUgraph_st, Destroy> graph_;
+  std::unique_ptr<CUgraphExec_st, Destroy> instance_;
+};
+
+}  // namespace sinter::cuda

@@ -1,0 +1,74 @@
+#include "backend/cuda/launcher.hpp"
+
+#include "backend/cuda/kernel_series.hpp"
+
+namespace sinter::cuda {
+namespace {
+
+// Whether starting it may take the host longer than running it takes the GPU.
+bool is_brief(passes::Launch launch) {
+  constexpr std::int64_t most_bytes = 32 << 20;
+  std::int64_t bytes = 0;
+  for (const passes::Step& step : launch)
+    bytes += std::min(step.bytes_read + step.bytes_written, most_bytes);
+  return bytes < most_bytes;
+}
+
+}  // namespace
+
+Launcher::Launcher(Queue queue, int architecture, void* counters)
+    : queue_(queue),
+      counters_(counters),
+      kernels_(queue, architecture),
+      cublas_(queue),
+      cudnn_(queue) {
+  clear(counters, passes::most_split_blocks * 4);
+}
+
+void Launcher::clear(void* memory, std::int64_t bytes) const {
+  const ContextScope scope(queue_.context);
+  check(driver().cuMemsetD32Async(device_pointer(memory), 0, static_cast<std::size_t>(bytes / 4),
+                                  queue_.stream),
+        "clearing memory");
+}
+
+backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& options) {
+  std::vector<backend::Launch> all;
+  std::vector<std::shared_ptr<KernelSeries>> every_series;
+  KernelSeries* open = nullptr;
+  const auto interrupt = [&](backend::Launch launch) {
+    all.push_back(std::move(launch));
+    open = nullptr;
+  };
+  const auto add = [&](const Generated& kernel, passes::Launch launch) {
+    if (kernel.cleared_bytes > 0) {
+      interrupt([this, slot = launch[0].workspace.value(), bytes = kernel.cleared_bytes](
+                    const backend::Bindings& memory) { clear(memory.slots[slot]->data, bytes); });
+    }
+    if (!open || !open->takes(is_brief(launch))) {
+      open =
+          every_series.emplace_back(std::make_shared<KernelSeries>(queue_, is_brief(launch))).get();
+      all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
+    }
+    open->add(&kernels_.request(kernel, options.fast_math), kernel.grid, {kernel, plan, counters_});
+  };
+
+  for (const passes::Launch launch : launches(plan)) {
+    std::visit(graph::Overloaded{
+                   [&](const passes::KernelStep&) {
+                     for (const Generated& kernel : generate(launch)) add(kernel, launch);
+                   },
+                   [&](const passes::GemmStep& gemm) { interrupt(cublas_.prepare(gemm, options)); },
+                   [&](const passes::BatchNormStep& norm) { interrupt(cudnn_.prepare(norm)); },
+               },
+               launch[0].work);
+  }
+  kernels_.load_requested();
+  return [all = std::move(all),
+          every_series = std::move(every_series)](const backend::Bindings& memory) {
+    for (const auto& series : every_series) series->get_ready();
+    for (const backend::Launch& launch : all) launch(memory);
+  };
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,135 @@
+// Times what the host spends around small kernels: steps of a loop, new shapes and long graphs.
+#include <cstdio>
+#include <fstream>
+#include <iostream>
+
+#include <unistd.h>
+
+#include <sinter/sinter.hpp>
+
+#include "check.hpp"
+#include "hardware.hpp"
+#include "input.hpp"
+#include "timing.hpp"
+
+namespace sn = sinter;
+
+namespace bench {
+namespace {
+
+using namespace sn::indexing;
+using sn::Array;
+using std::int64_t;
+
+constexpr int64_t side = 256;
+
+double resident_mebibytes() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * static_cast<double>(sysconf(_SC_PAGE_SIZE)) / (1 << 20);
+}
+
+// A bare launch is measured beside each, since the host's speed drifts.
+template <class Step>
+void time_step(const char* name, const Step& step) {
+  for (int warming = 0; warming < 100; ++warming) step();
+  sn::reset_stats();
+  const double seconds = median_seconds(step, sn::synchronize, 0.02);
+  const sn::Stats counts = sn::stats();
+  const auto each = [&](int64_t count) {
+    return static_cast<double>(count) / static_cast<double>(counts.plan_hits + counts.plan_misses);
+  };
+  std::printf("%-14s %8.2f us  %5.1f launches  %4.2f plans made", name, seconds * 1e6,
+              each(counts.launches), each(counts.plan_misses));
+  if (const auto bare = bare_launch_seconds(sn::default_device())) {
+    std::printf("  %5.2f bare launches of %.2f us", seconds / *bare, *bare * 1e6);
+  }
+  std::puts("");
+}
+
+void heat_step(Array& u) {
+  const Slice in{1, -1}, lo{_, -2}, hi{2, _};
+  u.at(in, in) = 0.25 * (u(lo, in) + u(hi, in) + u(in, lo) + u(in, hi));
+  sn::eval(u);
+}
+
+Array hot_plate() {
+  Array u = sn::zeros({side, side});
+  u.at(0, _) = 100;
+  sn::eval(u);
+  return u;
+}
+
+void time_steps() {
+  InputSource source(1);
+  const Array a = source.uniform({1024}).array(), b = source.uniform({1024}).array();
+  const Array c = source.uniform({1024}).array();
+  const auto chain = [](const Array& x, const Array& y, const Array& z) {
+    return tanh(x * y + z) * exp(-x) + sqrt(abs(y - z)) * 0.5;
+  };
+  time_step("tiny", [&] { sn::eval(chain(a, b, c)); });
+  time_step("tiny, unfused", [&] { sn::eval(chain(a, b, c), {.fuse = false}); });
+
+  Array u = hot_plate();
+  time_step("heat", [&] { heat_step(u); });
+
+  Array rows = source.uniform({1000, 1024}).array();
+  int64_t row = 0;
+  time_step("row sweep", [&] {
+    row = row % 999 + 1;
+    rows.at(row) = rows(row - 1) * (1.0 / static_cast<double>(row)) + a;
+    sn::eval(rows);
+  });
+
+  // Twenty nodes. The lengths come round again only after their plans have been forgotten.
+  const Array line = source.uniform({32000}).array();
+  int64_t length = 0;
+  time_step("new length", [&] {
+    length = length % 20000 + 1;
+    const auto from = [&](int64_t start) { return line(Slice{start, start + 1000 + length}); };
+    const Array x = from(0), y = from(4), z = from(8);
+    sn::eval(sum(chain(x, y, z) + x * y * y + z));
+  });
+}
+
+void watch_memory(int64_t steps) {
+  Array u = hot_plate();
+  for (int64_t done = 0; done < steps;) {
+    const int64_t count = done == 0 ? steps / 100 : steps / 100 * 33;
+    for (int64_t step = 0; step < count; ++step) heat_step(u);
+    done += count;
+    sn::synchronize();
+    std::printf("after %7ld heat steps: %.2f MiB resident, %ld bytes in use, %ld reserved\n", done,
+                resident_mebibytes(), sn::memory_usage().in_use, sn::memory_usage().reserved);
+  }
+  // By symmetry, the settled centre has a quarter of the one hot side's temperature.
+  const Slice middle{side / 2 - 1, side / 2 + 1};
+  if (steps >= 1000000)
+    check(mean(u(middle, middle)), [](int64_t) { return 25.0; }, {.absolute = 1e-6});
+}
+
+void time_long_graphs() {
+  for (const int operations : {10000, 100000, 1000000}) {
+    Array x = sn::zeros({4});
+    const double seconds = seconds_for([&] {
+      for (int i = 0; i < operations; ++i) x = x + 1;
+      sn::eval(x);
+      sn::synchronize();
+    });
+    check(x, [=](int64_t) { return operations; }, {});
+    std::printf("a chain of %7d additions: %.2f s\n", operations, seconds);
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main() try {
+  std::cout << sn::device_name(sn::default_device()) << '\n';
+  bench::watch_memory(sn::default_device().is_cuda() ? 1000000 : 10000);
+  bench::time_steps();
+  bench::time_long_graphs();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

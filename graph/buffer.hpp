@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "graph/reference_count.hpp"
+
+namespace sinter::graph {
+
+/// Bounds checks that a buffer's contents rest on. The back end defines it.
+struct PendingChecks;
+
+/// A block of a device's memory. A back end derives from it to take the block back.
+struct Buffer {
+  Buffer(void* start, std::int64_t size) : data(static_cast<std::byte*>(start)), bytes(size) {}
+  virtual ~Buffer() = default;
+
+  /// Called when the last reference goes.
+  virtual void give_back() = 0;
+
+  ReferenceCount references;
+  std::uint32_t place = 0;  ///< Among the inputs of the latest `Walk` to reach it.
+  std::byte* const data;
+  const std::int64_t bytes;
+  std::shared_ptr<const PendingChecks> checks;
+};
+
+inline void retain(Buffer* buffer) { buffer->references.add(); }
+inline void release(Buffer* buffer) {
+  if (buffer->references.drop()) buffer->give_back();
+}
+
+using BufferRef = detail::Counted<Buffer>;
+
+}  // namespace sinter::graph

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+namespace sinter::graph {
+
+/// Memory for objects of one type. Each thread keeps some of what it frees, since a loop builds and
+/// drops far more nodes at a time than `malloc` keeps at hand.
+template <class T>
+class [[gnu::visibility("hidden")]] Recycler {
+ public:
+  static void* allocate() {
+    Shelf& own = shelf_;
+    if (!own.top) return allocate_afresh();
+    ++own.room;
+    return std::exchange(own.top, own.top->below);
+  }
+
+  static void free(void* memory) {
+    Shelf& own = shelf_;
+    if (own.room == 0) return ::operator delete(memory);
+    --own.room;
+    own.top = new (memory) Spare{own.top};
+  }
+
+ private:
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t capacity = 0;  // Reuse would hide a use after free.
+#else
+  static constexpr std::size_t capacity = 1 << 14;
+#endif
+  struct Spare {
+    Spare* below;
+  };
+
+  // It has no destructor, so that an array which outlives its thread can still be freed.
+  struct Shelf {
+    Spare* top = nullptr;
+    std::size_t room = 0;
+  };
+
+  // Gives the shelf room for as long as its thread lives.
+  struct Keeper {
+    Keeper() { shelf_.room = capacity; }
+    ~Keeper() {
+      while (shelf_.top) ::operator delete(std::exchange(shelf_.top, shelf_.top->below));
+      shelf_.room = 0;
+    }
+  };
+
+  [[gnu::noinline]] static void* allocate_afresh() {
+    thread_local const Keeper keeper;
+    return ::operator new(sizeof(T));
+  }
+
+  static inline constinit thread_local Shelf shelf_ = {nullptr, 0};
+};
+
+}  // namespace sinter::graph

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace sinter::passes {
+
+/// The nodes that some arrays depend on, and who else refers to them. It marks each node and buffer
+/// with its place, so the evaluation lock must be held from `add` until its last use.
+class Walk {
+ public:
+  struct Visit {
+    graph::Node* node;
+    std::uint32_t outside_references;  ///< From anything but the nodes here.
+    bool ends_operation = false;       ///< Another call of a public function uses it.
+    bool is_output = false;
+  };
+
+  struct Input {
+    graph::Buffer* buffer;
+    std::uint32_t outside_references;
+  };
+
+  Walk() = default;
+  explicit Walk(std::span<const Array> outputs);
+
+  /// Adds an output, and what it depends on.
+  void add(graph::Node& output);
+  /// Starts again, keeping the memory.
+  void clear();
+
+  /// Operands come before their users.
+  std::span<const Visit> visits() const { return visits_; }
+  /// The distinct buffers of the evaluated nodes.
+  std::span<const Input> inputs() const { return inputs_; }
+  /// The places of the distinct outputs.
+  std::span<const std::uint32_t> outputs() const { return outputs_; }
+
+ private:
+  static std::uint64_t next_serial();
+
+  void visit(graph::Node& node);
+
+  std::uint64_t serial_ = next_serial();
+  std::vector<Visit> visits_;
+  std::vector<Input> inputs_;
+  std::vector<std::uint32_t> outputs_;
+};
+
+}  // namespace sinter::passes
