@@ -13,6 +13,9 @@ inline constexpr int weight_per_kernel = 2000;
 /// Arrays read and written, each of which holds registers while its load is in flight.
 inline constexpr int arrays_per_kernel = 48;
 
+/// A sweep that reads its row again repeats those before it, so code grows with the square of this.
+inline constexpr int sweeps_per_kernel = 6;
+
 /// The longest kept axis that a thread takes all of, so that its elements share work.
 inline constexpr std::int64_t longest_shared_axis = 4;
 
@@ -30,12 +33,15 @@ inline int instructions(const Program& program, const Value& value) {
   return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;
 }
 
-/// What `value` adds to a kernel. Reductions and scans weigh much, for the registers that they
-/// hold.
+/// What `value` adds to a kernel. Reductions and scans weigh much, for the registers that they hold
+/// and the code that merges their states.
 inline int weight(const Program& program, const Value& value) {
   if (is<graph::Constant>(value.recipe)) return 0;
-  return is<graph::Reduce, graph::Scan>(value.recipe) ? 100
-                                                      : std::max(instructions(program, value), 4);
+  if (!is<graph::Reduce, graph::Scan>(value.recipe))
+    return std::max(instructions(program, value), 4);
+  const auto* reduce = value.as<graph::Reduce>();
+  const int for_real = !reduce ? 300 : reduce->combiner > graph::Combiner::max ? 200 : 100;
+  return graph::is_complex(program[value.operands[0]].dtype) ? 2 * for_real : for_real;
 }
 
 }  // namespace sinter::passes::budget

@@ -168,7 +168,7 @@ class Fuser {
       return member != group.members.end() && member->value == value ? &*member : nullptr;
     };
     struct Follows {
-      bool reduction = false;
+      int reductions = 0;  // One after another.
       bool scan = false;
     };
     std::map<ValueId, Follows> follows;
@@ -182,7 +182,10 @@ class Fuser {
       // A value stays in a register only if the point that computes it is the one that needs it.
       if (read.address != source->position) return Reason::other_element;
       const graph::Recipe& recipe = program_[read.source].recipe;
-      follows[read.reader].reduction |= is<graph::Reduce>(recipe) || follows[read.source].reduction;
+      int& reductions = follows[read.reader].reductions;
+      reductions = std::max(reductions,
+                            follows[read.source].reductions + (is<graph::Reduce>(recipe) ? 1 : 0));
+      if (reductions >= budget::sweeps_per_kernel) return Reason::over_budget;
       follows[read.reader].scan |= is<graph::Scan>(recipe) || follows[read.source].scan;
     }
 
@@ -192,7 +195,7 @@ class Fuser {
       if (must_store_[member.value]) arrays.push_back(member.value);
       const Value& value = program_[member.value];
       const bool sweeps = is<graph::Reduce>(value.recipe) || value.size() > group.domain.rows();
-      needs_whole_rows |= (sweeps && follows[member.value].reduction) ||
+      needs_whole_rows |= (sweeps && follows[member.value].reductions > 0) ||
                           (is<graph::Scan>(value.recipe) && follows[member.value].scan);
       lines.scanned |= is<graph::Scan>(value.recipe);
       if (is<graph::Reduce, graph::Scan>(value.recipe) && lines.itemsize == 0) {
