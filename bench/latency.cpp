@@ -68,6 +68,10 @@ void time_steps() {
     return tanh(x * y + z) * exp(-x) + sqrt(abs(y - z)) * 0.5;
   };
   time_step("tiny", [&] { sn::eval(chain(a, b, c)); });
+  time_step("tiny, waited", [&] {
+    sn::eval(chain(a, b, c));
+    sn::synchronize();
+  });
   time_step("tiny, unfused", [&] { sn::eval(chain(a, b, c), {.fuse = false}); });
 
   Array u = hot_plate();

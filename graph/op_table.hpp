@@ -131,7 +131,10 @@ inline int cost(Op op, DType operand) {
   const int base = info(op).cost;
   if (only_moves(op)) return base;
   const int for_width = base > 2 && itemsize(real_dtype(operand)) == 8 ? 2 : 1;
-  return base * for_width * (is_complex(operand) ? 6 : 1) + (is_half(operand) ? 2 : 0);
+  if (!is_complex(operand)) return base * for_width + (is_half(operand) ? 2 : 0);
+  // Beyond arithmetic, a complex function takes several real ones, often a sine and a cosine.
+  const bool divides = op == Op::divide || op == Op::reciprocal;
+  return 6 * base * for_width + (op == Op::abs ? 25 : base > 2 && !divides ? 250 : 0);
 }
 
 /// A reduction. `spread` is the sum of squared deviations from the mean. `sum_exp` is

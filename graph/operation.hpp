@@ -18,7 +18,7 @@ namespace sinter::graph {
 /// function composed of others gives its own name to errors and is one unit when fusion is off.
 class Operation {
  public:
-  explicit Operation(const char* name) : outermost_(current_.name ? nullptr : &current_) {
+  explicit Operation(const char* name) : outermost_(current().name ? nullptr : &current()) {
     if (!outermost_) return;
     outermost_->name = name;
     if (outermost_->serial % serials_reserved == 0) outermost_->serial = reserve_serials();
@@ -31,9 +31,9 @@ class Operation {
   Operation& operator=(const Operation&) = delete;
 
   /// The name of the call in progress on this thread.
-  static const char* name() { return current_.name ? current_.name : "sinter"; }
+  static const char* name() { return current().name ? current().name : "sinter"; }
   /// A number that tells that call from every other.
-  static std::uint64_t serial() { return current_.serial; }
+  static std::uint64_t serial() { return current().serial; }
 
  private:
   struct Call {
@@ -45,7 +45,9 @@ class Operation {
   static constexpr std::uint64_t serials_reserved = 1 << 20;
   static std::uint64_t reserve_serials();
 
-  [[gnu::visibility("hidden")]] static inline constinit thread_local Call current_ = {nullptr, 0};
+  // The attribute lets a function look it up once.
+  [[gnu::const]] static Call& current();
+
   Call* outermost_;
 };
 

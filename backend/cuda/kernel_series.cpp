@@ -1,17 +1,14 @@
 #include "backend/cuda/kernel_series.hpp"
 
-#include <cstdlib>
-
 namespace sinter::cuda {
 namespace {
 
 constexpr std::size_t longest_graph = 256;
 
-// On an H100 a graph takes about 70 µs and 9 a kernel to make, and each run saves 2.6 a kernel.
+// On an H100 a graph takes about 70 µs to make, and 9 more for each kernel. A run then saves over 2
+// a kernel, even if there is only one.
 bool repays_a_graph(std::size_t kernels, std::size_t runs) {
-  static const std::size_t least =
-      std::getenv("X_LEAST") ? std::size_t(std::atoi(std::getenv("X_LEAST"))) : 2;
-  return kernels >= least && runs * kernels >= 32 + 4 * kernels;
+  return runs * kernels >= 32 + 4 * kernels;
 }
 
 }  // namespace

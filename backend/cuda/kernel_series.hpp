@@ -8,14 +8,14 @@
 namespace sinter::cuda {
 
 /// Generated kernels that run one after another. Brief ones that run often become a CUDA graph, in
-/// which a kernel costs a quarter of a launch.
+/// which a kernel costs far less than a launch.
 class KernelSeries {
  public:
   KernelSeries(Queue queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
 
-  /// Whether a kernel can join. `add` takes the function by its address, since it may not be loaded
-  /// yet.
+  /// Whether such a kernel can join.
   bool takes(bool is_brief) const;
+  /// The function need not be loaded until the first run.
   void add(const CUfunction* function, Grid grid, Arguments arguments);
 
   /// Makes the graph once that will pay. It starts nothing.

@@ -115,7 +115,7 @@ TEST_P(SharedLaunch, NoPartOverwritesWhatAnotherReads) {
 }
 
 TEST_P(SharedLaunch, AWriteInPlaceWaitsForItsReaders) {
-  std::vector<Sample> xs = {sample({40, 50}), sample({30, 60}, float32, 2)};
+  std::vector<Sample> xs = {sample({40, 52}), sample({30, 60}, float32, 2)};
   std::vector<Array> all;
   for (Sample& x : xs) {
     all.push_back(x.array(0) + 1);
