@@ -9,6 +9,32 @@ namespace {
 
 using Term = Variation::Term;
 
+// A collision can only hide that two values differ, and so make a plan that is not needed.
+std::uint64_t hash(const VariableList& list, const Variables& variables) {
+  std::uint64_t seed = 0;
+  const auto mix = [&](std::uint64_t word) {
+    seed = (seed ^ word) * 0x9e3779b97f4a7c15;
+    seed ^= seed >> 32;
+  };
+  for (const auto& variable : list) {
+    if (const auto* offset = std::get_if<Offset>(&variable)) {
+      mix(static_cast<std::uint64_t>(offset->at(variables.offsets)));
+    } else {
+      std::ranges::for_each(variables[std::get<NumberId>(variable)].bits, mix);
+    }
+  }
+  return seed;
+}
+
+std::size_t count_distinct(const std::vector<VariableList>& lists, const Variables& variables) {
+  if (lists.size() == 2) return hash(lists[0], variables) == hash(lists[1], variables) ? 1 : 2;
+  std::vector<std::uint64_t> hashes;
+  hashes.reserve(lists.size());
+  for (const VariableList& list : lists) hashes.push_back(hash(list, variables));
+  std::ranges::sort(hashes);
+  return hashes.size() - std::ranges::unique(hashes).size();
+}
+
 }  // namespace
 
 std::int64_t Offset::pinned() const {
@@ -25,8 +51,11 @@ void Offset::note(Question question, std::int64_t unit) const {
 
 std::int64_t Offset::change(std::span<const std::int64_t> variables) const {
   std::int64_t total = 0;
-  for (const auto [variable, coefficient] : variation_->terms) {
-    total += coefficient * (variables[variable] - variation_->owner->planned_[variable]);
+  for (const auto [factor, coefficient] : variation_->terms) {
+    const auto& [planned, variable, numerator, divisor] = variation_->owner->factors_[factor];
+    const std::int64_t now =
+        divisor == 0 ? variables[variable] : floor_div(numerator.at(variables), divisor);
+    total += coefficient * (now - planned);
   }
   return total;
 }
@@ -34,50 +63,81 @@ std::int64_t Offset::change(std::span<const std::int64_t> variables) const {
 const Variation* Offset::combined(const Variation* other, std::int64_t times) const {
   if (!variation_ && times == 1) return other;
   std::vector<Term> terms = variation_ ? variation_->terms : std::vector<Term>();
-  for (const auto [variable, coefficient] : other->terms) {
-    auto place = std::ranges::lower_bound(terms, variable, {}, &Term::variable);
-    if (place == terms.end() || place->variable != variable) {
-      place = terms.insert(place, {variable, 0});
-    }
+  for (const auto [factor, coefficient] : other->terms) {
+    auto place = std::ranges::lower_bound(terms, factor, {}, &Term::factor);
+    if (place == terms.end() || place->factor != factor) place = terms.insert(place, {factor, 0});
     place->coefficient += coefficient * times;
     if (place->coefficient == 0) terms.erase(place);
   }
   return other->owner->intern(std::move(terms));
 }
 
+// Multiples of the divisor come out whole.
 Offset Offset::divided_by(std::int64_t divisor) const {
   if (!variation_) return floor_div(value_, divisor);
   std::vector<Term> whole;
   std::vector<Term> rest;
-  for (const auto [variable, coefficient] : variation_->terms) {
+  for (const auto [factor, coefficient] : variation_->terms) {
     const bool divides = coefficient % divisor == 0;
-    (divides ? whole : rest).push_back({variable, divides ? coefficient / divisor : coefficient});
+    (divides ? whole : rest).push_back({factor, divides ? coefficient / divisor : coefficient});
   }
   Assumptions& owner = *variation_->owner;
-  return {floor_div(Offset(value_, owner.intern(std::move(rest))).pinned(), divisor),
-          owner.intern(std::move(whole))};
+  return Offset(0, owner.intern(std::move(whole))) +
+         owner.quotient({value_, owner.intern(std::move(rest))}, divisor);
 }
 
 const Variation* Assumptions::intern(std::vector<Term> terms) {
   return terms.empty() ? nullptr : &*variations_.insert({this, std::move(terms)}).first;
 }
 
+Offset Assumptions::add_factor(const Factor& factor) {
+  factors_.push_back(factor);
+  return {factor.planned, intern({{factors_.size() - 1, 1}})};
+}
+
+Offset Assumptions::quotient(Offset numerator, std::int64_t divisor) {
+  const std::int64_t planned = floor_div(numerator.value_, divisor);
+  if (!numerator.varies()) return planned;
+  const auto [known, is_new] =
+      quotients_.try_emplace({numerator.variation_, numerator.value_, divisor});
+  if (is_new)
+    known->second = add_factor({.planned = planned, .numerator = numerator, .divisor = divisor});
+  return known->second;
+}
+
+NumberId Assumptions::add_number(const Literal& value) {
+  planned_.numbers.push_back(value);
+  return static_cast<NumberId>(planned_.numbers.size() - 1);
+}
+
 Offset Assumptions::add_offset(std::int64_t value, bool can_vary) {
-  planned_.push_back(value);
-  return {value, can_vary ? intern({{planned_.size() - 1, 1}}) : nullptr};
+  planned_.offsets.push_back(value);
+  return can_vary ? add_factor({.planned = value, .variable = planned_.offsets.size() - 1}) : value;
+}
+
+void Assumptions::assume_distinct(std::vector<VariableList> lists) {
+  const std::size_t count = count_distinct(lists, planned_);
+  distinct_.emplace_back(std::move(lists), count);
 }
 
 bool Assumptions::hold_for(const Variables& variables) const {
-  const auto still_equal = [&](const auto& pair) {
-    return variables[pair.first] == variables[pair.second];
-  };
   const auto answers_alike = [&](const Asked& asked) {
     const std::int64_t now = Offset(asked.value, asked.variation).at(variables.offsets);
     return Offset::answer(asked.question, now, asked.unit) ==
            Offset::answer(asked.question, asked.value, asked.unit);
   };
-  return std::ranges::all_of(equal_numbers_, still_equal) &&
-         (variables.offsets == planned_ || std::ranges::all_of(asked_, answers_alike));
+  const auto still_equal = [&](const auto& pair) {
+    return variables[pair.first] == variables[pair.second];
+  };
+  const auto still_distinct = [&](const auto& lists) {
+    return count_distinct(lists.first, variables) == lists.second;
+  };
+
+  const bool same_offsets = variables.offsets == planned_.offsets;
+  if (same_offsets && variables.numbers == planned_.numbers) return true;
+  return (same_offsets || std::ranges::all_of(asked_, answers_alike)) &&
+         std::ranges::all_of(equal_numbers_, still_equal) &&
+         std::ranges::all_of(distinct_, still_distinct);
 }
 
 }  // namespace sinter::graph

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "graph/literal.hpp"
@@ -21,16 +23,19 @@ struct Variables {
   const Literal& operator[](NumberId id) const { return numbers[static_cast<std::size_t>(id)]; }
 };
 
+/// The variables that one value is made with.
+using VariableList = std::vector<std::variant<NumberId, Offset>>;
+
 /// How an `Offset` changes with the variables.
 struct Variation {
   struct Term {
-    std::size_t variable;
+    std::size_t factor;  ///< One of the owner's.
     std::int64_t coefficient;
     friend auto operator<=>(const Term&, const Term&) = default;
   };
 
   Assumptions* owner;
-  std::vector<Term> terms;  ///< By variable, and with no coefficient of zero.
+  std::vector<Term> terms;  ///< By factor, and with no coefficient of zero.
 
   friend bool operator<(const Variation& a, const Variation& b) { return a.terms < b.terms; }
 };
@@ -42,16 +47,27 @@ class Assumptions {
   Assumptions(const Assumptions&) = delete;
   Assumptions& operator=(const Assumptions&) = delete;
 
-  /// The next of the variable offsets. One that the program's structure fixes need not be followed.
+  /// The next of the variables. An offset that the program's structure fixes need not be followed.
+  NumberId add_number(const Literal& value);
   Offset add_offset(std::int64_t value, bool can_vary);
 
   void assume_equal(NumberId a, NumberId b) { equal_numbers_.emplace_back(a, b); }
+  /// Assumes that no more of the lists come to be equal than are now.
+  void assume_distinct(std::vector<VariableList> lists);
 
-  /// Whether the plan is right for `variables` too.
+  /// Whether the plan is the one for `variables` too.
   bool hold_for(const Variables& variables) const;
 
  private:
   friend class Offset;
+
+  // A variable offset, or the floored quotient of an `Offset`.
+  struct Factor {
+    std::int64_t planned;
+    std::size_t variable = 0;
+    Offset numerator = 0;
+    std::int64_t divisor = 0;
+  };
 
   struct Asked {
     const Variation* variation;
@@ -62,11 +78,16 @@ class Assumptions {
   };
 
   const Variation* intern(std::vector<Variation::Term> terms);
+  Offset add_factor(const Factor& factor);
+  Offset quotient(Offset numerator, std::int64_t divisor);
 
-  std::vector<std::int64_t> planned_;
+  Variables planned_;
+  std::vector<Factor> factors_;
   std::set<Variation> variations_;
+  std::map<std::tuple<const Variation*, std::int64_t, std::int64_t>, Offset> quotients_;
   std::set<Asked> asked_;
   std::vector<std::pair<NumberId, NumberId>> equal_numbers_;
+  std::vector<std::pair<std::vector<VariableList>, std::size_t>> distinct_;  // And how many differ.
 };
 
 }  // namespace sinter::graph

@@ -11,7 +11,7 @@ namespace sinter::graph {
 class Assumptions;
 struct Variation;
 
-/// An integer that is a constant plus multiples of a program's variable offsets.
+/// An integer that is a constant plus multiples of a program's variable offsets, and of quotients.
 class Offset {
  public:
   constexpr Offset(std::int64_t value = 0) : value_(value) {}
@@ -44,7 +44,7 @@ class Offset {
   friend Offset operator+(Offset a, Offset b) { return a.plus(b, 1); }
   friend Offset operator-(Offset a, Offset b) { return a.plus(b, -1); }
   friend Offset operator*(Offset a, std::int64_t factor) { return Offset().plus(a, factor); }
-  /// Floored division by a positive constant. It pins the part that varies in other steps.
+  /// Floored division by a positive constant.
   friend Offset operator/(Offset a, std::int64_t divisor) { return a.divided_by(divisor); }
 
  private:

@@ -57,7 +57,8 @@ class Capturer {
   }
 
   ValueId add(Value value, Node* node, bool held_outside) {
-    if (assumptions_ && is<graph::Constant>(value.recipe)) value.variable = NumberId(numbers_++);
+    const auto* constant = value.as<graph::Constant>();
+    if (assumptions_ && constant) value.variable = assumptions_->add_number(constant->value);
     result_.nodes.add(node);
     result_.held_outside.add(held_outside);
     return program().values.add(std::move(value));
@@ -100,7 +101,6 @@ class Capturer {
   graph::Assumptions* assumptions_;
   Capture result_;
   std::vector<ValueId> ids_;  // By place.
-  std::uint32_t numbers_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "passes/merge_common.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include <boost/container_hash/hash.hpp>
@@ -23,20 +24,61 @@ bool same(const Program& program, const Value& a, const Value& b) {
          a.recipe == b.recipe;
 }
 
-std::size_t hash(const Program& program, const Value& value) {
-  std::size_t seed = boost::hash_range(value.shape.begin(), value.shape.end());
-  const auto mix = [&](const auto&... parts) { (boost::hash_combine(seed, parts), ...); };
+// Values of one family differ only in their numbers and offsets.
+struct Hashes {
+  std::size_t family;
+  std::size_t own;
+};
+
+Hashes hash(const Program& program, const Value& value) {
+  std::size_t family = boost::hash_range(value.shape.begin(), value.shape.end());
+  std::size_t own = 0;
+  const auto mix = [&](const auto&... parts) { (boost::hash_combine(family, parts), ...); };
   mix(value.recipe.index(), value.dtype, value.input);
   for (const ValueId operand : value.operands) {
     const auto* constant = program[operand].as<graph::Constant>();
-    constant ? mix(constant->value.bits) : mix(operand);
+    mix(constant ? 0 : number(operand) + 1);
+    if (constant) boost::hash_combine(own, constant->value.bits);
   }
-  if (const auto* stored = value.as<graph::Stored>()) mix(stored->layout.offset.planned());
+  if (const auto* stored = value.as<graph::Stored>())
+    boost::hash_combine(own, stored->layout.offset.planned());
   if (const auto* map = value.as<graph::Map>()) mix(map->op);
   if (const graph::View* view = graph::view_in(value.recipe)) {
-    for (const auto& pick : view->picks) mix(pick.start.planned(), pick.step, pick.axis);
+    for (const auto& [start, step, axis] : view->picks) {
+      mix(step, axis);
+      boost::hash_combine(own, start.planned());
+    }
   }
-  return seed;
+  boost::hash_combine(own, family);
+  return {family, own};
+}
+
+graph::VariableList variables_of(const Program& program, const Value& value) {
+  graph::VariableList list;
+  for (const ValueId operand : value.operands) {
+    if (const auto variable = program[operand].variable) list.emplace_back(*variable);
+  }
+  if (const auto* stored = value.as<graph::Stored>()) list.emplace_back(stored->layout.offset);
+  if (const graph::View* view = graph::view_in(value.recipe)) {
+    for (const graph::View::Pick& pick : view->picks) list.emplace_back(pick.start);
+  }
+  return list;
+}
+
+// Left unmerged, equal values would still be right. But a reduction might then round otherwise
+// than under their own plan, and so a result would depend on what ran before.
+void assume_families_stay_apart(const Program& program,
+                                std::vector<std::pair<std::size_t, ValueId>> kept) {
+  std::ranges::sort(kept);
+  for (auto first = kept.begin(), end = first; first != kept.end(); first = end) {
+    end =
+        std::find_if(first, kept.end(), [&](const auto& any) { return any.first != first->first; });
+    if (end - first == 1) continue;
+    std::vector<graph::VariableList> lists;
+    std::transform(first, end, std::back_inserter(lists),
+                   [&](const auto& any) { return variables_of(program, program[any.second]); });
+    if (!lists[0].empty()) program.assumptions->assume_distinct(std::move(lists));
+  }
 }
 
 void assume_same_numbers(const Program& program, const Value& a, const Value& b) {
@@ -51,17 +93,20 @@ void assume_same_numbers(const Program& program, const Value& a, const Value& b)
 
 Program merge_common(Program program) {
   std::unordered_multimap<std::size_t, ValueId> seen(program.values.size());
+  std::vector<std::pair<std::size_t, ValueId>> kept;  // With its family.
   replace_values(program, [&](ValueId id) {
     const Value& value = program[id];
     if (is<graph::Constant>(value.recipe)) return id;
-    const std::size_t key = hash(program, value);
+    const auto [family, key] = hash(program, value);
     for (auto [entry, end] = seen.equal_range(key); entry != end; ++entry) {
       if (!same(program, program[entry->second], value)) continue;
       assume_same_numbers(program, program[entry->second], value);
       return entry->second;
     }
+    kept.emplace_back(family, id);
     return seen.emplace(key, id)->second;
   });
+  if (program.assumptions) assume_families_stay_apart(program, std::move(kept));
   return prune(std::move(program));
 }
 

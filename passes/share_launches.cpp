@@ -12,21 +12,21 @@ namespace {
 using Kind = Instruction::Kind;
 using Likeness = std::vector<std::int64_t>;
 
-// Sharing keeps what the kernels read and write alive together, so both are bounded.
-constexpr std::int64_t largest_intermediate = 8 << 20;
-constexpr std::int64_t most_bytes_written = 256 << 20;
+using Launches = std::vector<std::vector<GroupId>>;
 
-bool may_share(const Plan& plan, const Step& step, const Hardware& hardware) {
+// Steps that share a launch keep alive together all that each of them would alone. That may raise
+// the peak by this much, or by a quarter.
+constexpr std::int64_t allowed_bytes = 64 << 20;
+
+bool may_share(const Step& step, const Hardware& hardware) {
   const auto* work = std::get_if<KernelStep>(&step.work);
   if (!work || !is_small(work->kernel, hardware) || work->kernel.in_order) return false;
-  if (const auto* schedule = std::get_if<GpuSchedule>(&work->schedule);
-      schedule && schedule->sharing != Sharing::none) {
-    return false;
-  }
-  return std::ranges::all_of(step.reads, [&](ValueId read) {
-    return is<graph::Stored>(plan.program[read].recipe) ||
-           plan.program[read].bytes() <= largest_intermediate;
-  });
+  const auto* schedule = std::get_if<GpuSchedule>(&work->schedule);
+  return !schedule || schedule->sharing == Sharing::none;
+}
+
+const KernelStep& work_of(const Plan& plan, GroupId id) {
+  return std::get<KernelStep>(plan.steps[number(id)].work);
 }
 
 // What decides a small kernel's source.
@@ -83,41 +83,85 @@ Table<GroupId, std::vector<GroupId>> predecessors(const Plan& plan) {
   return all;
 }
 
-// Steps at one depth are independent, and joining them can make no cycle.
-Table<GroupId, GroupId> choose_leaders(const Plan& plan, const Hardware& hardware,
-                                       const Table<GroupId, std::vector<GroupId>>& before) {
+// Sets of steps that could share a launch. Those at one depth are independent, and joining them can
+// make no cycle.
+Launches find_alike(const Plan& plan, const Hardware& hardware,
+                    const Table<GroupId, std::vector<GroupId>>& before) {
   std::map<std::size_t, std::vector<GroupId>> by_depth;
   Table<GroupId, std::size_t> depth(before.size());
-  Table<GroupId, GroupId> leaders;
   for (const GroupId id : before.ids()) {
     for (const GroupId earlier : before[id]) depth[id] = std::max(depth[id], depth[earlier] + 1);
-    if (may_share(plan, plan.steps[number(id)], hardware)) by_depth[depth[id]].push_back(id);
-    leaders.add(id);
+    if (may_share(plan.steps[number(id)], hardware)) by_depth[depth[id]].push_back(id);
   }
-
-  struct Launch {
-    GroupId leader;
-    std::int64_t argument_bytes = 0;
-    std::int64_t bytes_written = 0;
-  };
-  for (const auto& [_, independent] : by_depth) {
+  Launches all;
+  for (const std::vector<GroupId>& independent : by_depth | std::views::values) {
     if (independent.size() == 1) continue;
-    std::map<Likeness, Launch> open;
-    for (const GroupId id : independent) {
-      const Step& step = plan.steps[number(id)];
-      const auto& work = std::get<KernelStep>(step.work);
-      const Launch alone{id, argument_bytes(work), step.bytes_written};
-      Launch& launch = open.try_emplace(likeness(work), Launch{id}).first->second;
-      launch.argument_bytes += alone.argument_bytes;
-      launch.bytes_written += alone.bytes_written;
-      if (launch.argument_bytes > most_argument_bytes ||
-          launch.bytes_written > most_bytes_written) {
-        launch = alone;
-      }
-      leaders[id] = launch.leader;
+    std::map<Likeness, std::vector<GroupId>> alike;
+    for (const GroupId id : independent) alike[likeness(work_of(plan, id))].push_back(id);
+    for (std::vector<GroupId>& steps : alike | std::views::values) {
+      if (steps.size() > 1) all.push_back(std::move(steps));
     }
   }
-  return leaders;
+  return all;
+}
+
+// Every step, in an order in which they can run.
+Launches arrange(const Plan& plan, const Table<GroupId, std::vector<GroupId>>& before,
+                 const Launches& alike, std::size_t most_parts) {
+  Table<GroupId, GroupId> leaders;
+  for (const GroupId id : before.ids()) leaders.add(id);
+  for (const std::vector<GroupId>& steps : alike) {
+    const auto fit =
+        static_cast<std::size_t>(most_argument_bytes / argument_bytes(work_of(plan, steps[0])));
+    const std::size_t parts = std::clamp<std::size_t>(fit, 1, most_parts);
+    for (std::size_t i = 0; i < steps.size(); ++i) leaders[steps[i]] = steps[i - i % parts];
+  }
+  Dependencies dependencies;
+  Table<GroupId, std::vector<GroupId>> followers(leaders.size());
+  for (const GroupId id : leaders.ids()) {
+    dependencies.add();
+    followers[leaders[id]].push_back(id);
+    for (const GroupId earlier : before[id]) dependencies.connect(leaders[earlier], leaders[id]);
+  }
+  Launches all;
+  for (const GroupId id : dependencies.order()) {
+    if (!followers[id].empty()) all.push_back(std::move(followers[id]));
+  }
+  return all;
+}
+
+// The most bytes that are alive at once, beyond the inputs.
+std::int64_t peak_bytes(const Plan& plan, const Launches& order) {
+  PerValue<bool> wanted(plan.program.values.size());
+  std::int64_t alive = 0;
+  const auto want = [&](ValueId id) {
+    if (!wanted[id] && !is<graph::Stored>(plan.program[id].recipe))
+      alive += plan.program[id].bytes();
+    wanted[id] = true;
+  };
+  for (const Alias& output : plan.outputs) want(output.base);
+  std::int64_t peak = alive;
+  for (const std::vector<GroupId>& launch : order | std::views::reverse) {
+    for (const GroupId id : launch) std::ranges::for_each(plan.steps[number(id)].reads, want);
+    peak = std::max(peak, alive);
+    for (const GroupId id : launch) {
+      for (const ValueId write : plan.steps[number(id)].writes)
+        alive -= wanted[write] ? plan.program[write].bytes() : 0;
+    }
+  }
+  return peak;
+}
+
+void carry_out(Plan& plan, const Launches& order) {
+  std::vector<Step> steps;
+  steps.reserve(plan.steps.size());
+  for (const std::vector<GroupId>& launch : order) {
+    for (const GroupId id : launch) {
+      steps.push_back(std::move(plan.steps[number(id)]));
+      steps.back().joins_previous = id != launch[0];
+    }
+  }
+  plan.steps = std::move(steps);
 }
 
 }  // namespace
@@ -125,25 +169,17 @@ Table<GroupId, GroupId> choose_leaders(const Plan& plan, const Hardware& hardwar
 void share_launches(Plan& plan, const Hardware& hardware) {
   if (plan.steps.size() < 2) return;
   const Table<GroupId, std::vector<GroupId>> before = predecessors(plan);
-  const Table<GroupId, GroupId> leaders = choose_leaders(plan, hardware, before);
-  if (std::ranges::equal(leaders, leaders.ids())) return;
+  const Launches alike = find_alike(plan, hardware, before);
+  if (alike.empty()) return;
 
-  Dependencies dependencies;
-  Table<GroupId, std::vector<GroupId>> parts(leaders.size());
-  for (const GroupId id : leaders.ids()) {
-    dependencies.add();
-    parts[leaders[id]].push_back(id);
-    for (const GroupId earlier : before[id]) dependencies.connect(leaders[earlier], leaders[id]);
+  Launches singly;
+  for (const GroupId id : before.ids()) singly.push_back({id});
+  const std::int64_t least = peak_bytes(plan, singly);
+  for (const std::size_t most_parts : {4096U, 64U, 16U, 4U}) {
+    const Launches order = arrange(plan, before, alike, most_parts);
+    if (peak_bytes(plan, order) - least <= std::max(allowed_bytes, least / 4))
+      return carry_out(plan, order);
   }
-  std::vector<Step> steps;
-  steps.reserve(plan.steps.size());
-  for (const GroupId leader : dependencies.order()) {
-    for (const GroupId id : parts[leader]) {
-      steps.push_back(std::move(plan.steps[number(id)]));
-      steps.back().joins_previous = id != leader;
-    }
-  }
-  plan.steps = std::move(steps);
 }
 
 }  // namespace sinter::passes

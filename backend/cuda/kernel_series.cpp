@@ -1,5 +1,7 @@
 #include "backend/cuda/kernel_series.hpp"
 
+#include <sinter/error.hpp>
+
 namespace sinter::cuda {
 namespace {
 
@@ -40,7 +42,12 @@ void KernelSeries::add(const CUfunction* function, Grid grid, Arguments argument
 }
 
 void KernelSeries::get_ready() {
-  if (is_brief_ && !instance_ && repays_a_graph(kernels_.size(), runs_++)) make_graph();
+  if (!is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
+  try {
+    make_graph();
+  } catch (const OutOfMemory&) {
+    runs_ = 0;  // Launches will do for a while.
+  }
 }
 
 void KernelSeries::make_graph() {
@@ -56,12 +63,7 @@ void KernelSeries::make_graph() {
     previous = &kernel.node;
   }
   CUgraphExec instance = nullptr;
-  const CUresult status = driver().cuGraphInstantiateWithFlags(&instance, graph, 0);
-  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
-    runs_ = 0;  // Launches will do for a while.
-    return;
-  }
-  check(status, "instantiating a CUDA graph");
+  check(driver().cuGraphInstantiateWithFlags(&instance, graph, 0), "instantiating a CUDA graph");
   instance_.reset(instance);
 }
 

@@ -61,6 +61,21 @@ TEST_P(Replay, WorkMergedForEqualNumbersIsDoneTwiceForOthers) {
   }
 }
 
+// Merged work may round otherwise in a reduction, so it must not depend on what ran before.
+TEST_P(Replay, WorkThatComesToBeEqualIsMerged) {
+  const Array x = input({9, 4});
+  const auto launches_for = [&](int a, int b, int i, int j) {
+    const Array y = exp(x(i) * a) + exp(x(j) * b);
+    reset_stats();
+    eval(y, {.fuse = false});
+    return stats().launches;
+  };
+  EXPECT_EQ(launches_for(2, 3, 0, 1), 5);
+  EXPECT_EQ(launches_for(2, 2, 0, 1), 5);
+  EXPECT_EQ(launches_for(2, 3, 1, 1), 5);
+  EXPECT_EQ(launches_for(2, 2, 1, 1), 3);
+}
+
 TEST_P(Replay, TellsSharedAndHeldInputsFromOthers) {
   const Sample x = sample({40}), other = sample({40}, float32, 2);
   for (const Sample* b : {&x, &other, &x}) {
@@ -127,6 +142,20 @@ TEST_P(Replay, SweepsOfEveryKindMakeFewPlans) {
   sweep(
       "reshaped", [&](auto i) { return reshape(m.array + 0, {n, 9, 5})(i, 3); },
       [&](auto i, auto at) { return m[i * n + 15 + at]; });
+  sweep(
+      "flattened", [&](auto i) { return window(reshape(m.array, {-1}), 7 * i, 50) * 2; },
+      [&](auto i, auto at) { return m[7 * i + at] * 2; });
+  sweep(
+      "repeated", [&](auto i) { return window(repeat(v.array, 3), i, 7) * 2; },
+      [&](auto i, auto at) { return v[(i + at) / 3] * 2; });
+  sweep(
+      "strided write",
+      [&](auto i) {
+        Array copy = zeros({60});
+        copy.at(Slice{i, i + 9, 2}) = 1;
+        return copy;
+      },
+      [&](auto i, auto at) { return at >= i && at < i + 9 && (at - i) % 2 == 0; });
   sweep(
       "copying write",
       [&](auto i) {
@@ -257,13 +286,14 @@ TEST_P(Replay, OldPlansAreForgotten) {
   EXPECT_EQ(stats().plan_misses, 1);
 }
 
-// Its quotients tie each plan to one offset, so the plans of one structure must be bounded too.
-TEST_P(Replay, PlansTiedToAnOffsetAreForgotten) {
-  const Sample x = sample({30, 7});
+// Each remainder of the start needs its own plan, so the plans of one structure must be bounded
+// too.
+TEST_P(Replay, PlansOfOneStructureAreForgotten) {
+  const Sample x = sample({100, 7});
   const auto evaluate = [&](int64_t start) {
     ASSERT_TRUE(matches(
         window(reshape(transpose(x.array), {-1}), start, 40) + 1,
-        tabulate(40, [&](auto i) { return x[(start + i) % 30 * 7 + (start + i) / 30] + 1; })));
+        tabulate(40, [&](auto i) { return x[(start + i) % 100 * 7 + (start + i) / 100] + 1; })));
   };
   for (int64_t start = 0; start < 100; ++start) evaluate(start);
   reset_stats();

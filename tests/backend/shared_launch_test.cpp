@@ -140,6 +140,23 @@ TEST_P(SharedLaunch, ABadIndexSpoilsOnlyItsOwnPart) {
   EXPECT_THROW(bad.to_vector<float>(), IndexError);
 }
 
+TEST_P(SharedLaunch, DoesNotKeepManyLargeValuesAlive) {
+  const Sample a = sample({2048, 1}), b = sample({1, 4096}, float32, 2);
+  std::vector<Array> totals;
+  for (int k = 1; k <= 24; ++k) {
+    const Array product = matmul(a.array * k, b.array);  // 32 MiB, and wanted after a small step.
+    totals.push_back(max(product - cumsum(product(0), 0)(7)));
+  }
+  reset_stats();
+  const int64_t before = stats().bytes_in_use;
+  eval(totals);
+  EXPECT_LE(stats().peak_bytes - before, 100 << 20);
+  const auto [a_low, a_high] = std::ranges::minmax(a.host);
+  const auto [b_low, b_high] = std::ranges::minmax(b.host);
+  const double shift = a[0] * std::accumulate(b.host.begin(), b.host.begin() + 8, 0.0);
+  EXPECT_TRUE(matches(totals[23], {24 * (std::max(a_low * b_low, a_high * b_high) - shift)}));
+}
+
 TEST(SharedLaunchPlan, LeavesLargeUnlikeAndUnfusedWorkAlone) {
   const Array a = input({100}), b = input({200});
   EXPECT_EQ(step_count({a + 1, b + 2}), 1);
