@@ -3,6 +3,7 @@ set(scalar ${PROJECT_SOURCE_DIR}/graph/scalar)
 set(cuda ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
 sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/types.hpp ${scalar}/real.hpp ${scalar}/complex.hpp ${scalar}/combiners.hpp
+  ${scalar}/random.hpp
   ${cuda}/prelude.cuh ${cuda}/merging.cuh ${cuda}/cluster.cuh ${cuda}/scan.cuh ${cuda}/staging.cuh
   ${cuda}/division.cuh ${cuda}/indexing.cuh)
 

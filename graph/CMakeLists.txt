@@ -1,3 +1,4 @@
+file(GLOB operations CONFIGURE_DEPENDS ops/*.cpp)
 target_sources(sinter PRIVATE
   array.cpp
   assumptions.cpp
@@ -6,23 +7,7 @@ target_sources(sinter PRIVATE
   literal.cpp
   node.cpp
   operation.cpp
-  ops/assignment.cpp
-  ops/comparison.cpp
-  ops/creation.cpp
-  ops/indexing.cpp
-  ops/joining.cpp
-  ops/linalg.cpp
-  ops/manipulation.cpp
-  ops/map.cpp
-  ops/math.cpp
-  ops/nn.cpp
-  ops/operators.cpp
-  ops/power.cpp
-  ops/reduction.cpp
-  ops/scan.cpp
-  ops/selection.cpp
-  ops/update.cpp
-  ops/view.cpp
   recipe.cpp
   shapes.cpp
+  ${operations}
 )

@@ -18,7 +18,7 @@ enum class Promote : std::uint8_t {
 };
 
 /// The dtype of the result, given that of the operands.
-enum class Yields : std::uint8_t { same, boolean, real };
+enum class Yields : std::uint8_t { same, boolean, real, complex };
 
 // Columns: name, arity, the categories it accepts after promotion (boolean, integer, floating,
 // complex), promotion, result, and its rough cost in GPU instructions on float32.
@@ -37,6 +37,10 @@ enum class Yields : std::uint8_t { same, boolean, real };
   X(atan2,        2, "  f ", to_inexact, same,    50)  \
   X(hypot,        2, "  f ", to_inexact, same,    25)  \
   X(copysign,     2, "  f ", to_inexact, same,     1)  \
+  X(nextafter,    2, "  f ", to_inexact, same,    15)  \
+  X(scale_by_2,   2, "  f ", to_inexact, same,    20)  \
+  X(from_parts,   2, "  f ", to_inexact, complex,  0)  \
+  X(high_product, 2, " i  ", none,       same,     8)  \
   X(equal,        2, "bifc", none,       boolean,  1)  \
   X(not_equal,    2, "bifc", none,       boolean,  1)  \
   X(less,         2, "bifc", none,       boolean,  1)  \
@@ -57,6 +61,7 @@ enum class Yields : std::uint8_t { same, boolean, real };
   X(cbrt,         1, "  f ", to_inexact, same,    20)  \
   X(exp,          1, "  fc", to_inexact, same,    10)  \
   X(exp2,         1, "  fc", to_inexact, same,     5)  \
+  X(exp10,        1, "  f ", to_inexact, same,    12)  \
   X(expm1,        1, "  fc", to_inexact, same,    25)  \
   X(log,          1, "  fc", to_inexact, same,    25)  \
   X(log2,         1, "  fc", to_inexact, same,    25)  \
@@ -76,6 +81,9 @@ enum class Yields : std::uint8_t { same, boolean, real };
   X(atanh,        1, "  fc", to_inexact, same,    35)  \
   X(erf,          1, "  f ", to_inexact, same,    25)  \
   X(erfc,         1, "  f ", to_inexact, same,    45)  \
+  X(probit,       1, "  f ", to_inexact, same,    45)  \
+  X(mantissa,     1, "  f ", to_inexact, same,    12)  \
+  X(exponent,     1, "  f ", to_inexact, same,    12)  \
   X(floor,        1, "  f ", none,       same,     2)  \
   X(ceil,         1, "  f ", none,       same,     2)  \
   X(trunc,        1, "  f ", none,       same,     2)  \
@@ -89,10 +97,11 @@ enum class Yields : std::uint8_t { same, boolean, real };
   X(conj,         1, "   c", none,       same,     1)
 // clang-format on
 
-/// An elementwise op. The first three only move values, and so work on every dtype.
+/// An elementwise op. The first four only move values, and so work on every dtype.
 enum class Op : std::uint8_t {
   copy,
   cast,
+  bit_cast,  ///< To a dtype of the same width.
   select,
 #define SINTER_ENUMERATOR(name, ...) name,
   SINTER_OPS(SINTER_ENUMERATOR)
@@ -115,6 +124,7 @@ struct OpInfo {
 
 inline constexpr OpInfo op_table[] = {{"copy", 1, "bifc", Promote::none, Yields::same, 0},
                                       {"cast", 1, "bifc", Promote::none, Yields::same, 1},
+                                      {"bit_cast", 1, "bifc", Promote::none, Yields::same, 0},
                                       {"select", 3, "bifc", Promote::none, Yields::same, 1},
 #define SINTER_ROW(name, arity, categories, promote, yields, cost) \
   {#name, arity, categories, Promote::promote, Yields::yields, cost},

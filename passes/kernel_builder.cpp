@@ -92,7 +92,7 @@ Ref KernelBuilder::cast(Ref value, DType dtype) {
 
 Ref KernelBuilder::apply(Op op, DType dtype, std::vector<Ref> operands) {
   if (op == Op::copy || op == Op::cast) return cast(operands[0], dtype);
-  if (op == Op::select) {
+  if (only_moves(op)) {
     return add({.kind = Kind::apply, .dtype = dtype, .operands = std::move(operands), .op = op});
   }
   for (Ref& operand : operands) operand = cast(operand, graph::compute_dtype(code_[operand].dtype));

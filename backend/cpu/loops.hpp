@@ -20,6 +20,9 @@ Loop op_loop(graph::Op op, DType dtype);
 /// The loop that converts elements.
 Loop cast_loop(DType from, DType to);
 
+/// The loop that copies elements' bits.
+Loop copy_loop(DType dtype);
+
 /// The loop that picks from its second or third input by the first.
 Loop select_loop(DType dtype);
 

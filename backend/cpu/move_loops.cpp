@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/simd.hpp"
 #include "graph/scalar_type.hpp"
@@ -59,6 +61,14 @@ void ElementUpdate::operator()(std::byte* target, const std::byte* values, std::
   if (widen_value_) widen_value_(given, {value}, 1);
   combine_(result, {widen_target_ ? old : target, widen_value_ ? given : value}, 1);
   narrow_(target, {result}, 1);
+}
+
+Loop copy_loop(DType dtype) {
+  return graph::visit_dtype(dtype, []<class T>(std::type_identity<T>) -> Loop {
+    return [](void* results, const LoopInputs& inputs, std::int64_t count) {
+      std::memcpy(results, inputs[0], static_cast<std::size_t>(count) * sizeof(T));
+    };
+  });
 }
 
 Loop select_loop(DType dtype) {

@@ -1,6 +1,7 @@
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/simd.hpp"
 #include "graph/scalar/complex.hpp"
+#include "graph/scalar/random.hpp"
 #include "graph/scalar_type.hpp"
 
 namespace sinter::cpu {

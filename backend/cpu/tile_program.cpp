@@ -18,6 +18,7 @@ Loop loop_of(const Kernel& kernel, const Instruction& apply) {
   const DType operand = kernel[apply.operands.back()].dtype;
   if (apply.op == graph::Op::select) return select_loop(operand);
   if (apply.op == graph::Op::cast) return cast_loop(operand, apply.dtype);
+  if (apply.op == graph::Op::bit_cast) return copy_loop(operand);
   return op_loop(apply.op, operand);
 }
 

@@ -26,6 +26,11 @@ std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
     parts.push_back(prelude::complex);
   }
   parts.push_back(prelude::prelude);
+  if (any([](const Instruction& i) {
+        return i.op == graph::Op::high_product || i.op == graph::Op::probit;
+      })) {
+    parts.push_back(prelude::random);
+  }
   if (sweeps) parts.insert(parts.end(), {prelude::combiners, prelude::merging});
   if (schedule.sharing == passes::Sharing::cluster) parts.push_back(prelude::cluster);
   if (kernel.has(Kind::scan)) parts.push_back(prelude::scan);

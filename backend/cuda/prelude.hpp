@@ -9,6 +9,7 @@ extern const std::string_view types;
 extern const std::string_view real;
 extern const std::string_view complex;
 extern const std::string_view combiners;
+extern const std::string_view random;
 extern const std::string_view prelude;
 extern const std::string_view merging;
 extern const std::string_view cluster;

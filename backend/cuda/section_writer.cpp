@@ -325,8 +325,9 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   std::vector<std::string_view> operands;
   operands.reserve(instruction.operands.size());
   for (const Ref operand : instruction.operands) operands.emplace_back(names_[operand]);
-  if (instruction.op == graph::Op::cast) {
-    return fmt::format("cast<{}>({})", type_name(instruction.dtype), operands[0]);
+  if (instruction.op == graph::Op::cast || instruction.op == graph::Op::bit_cast) {
+    return fmt::format("{}<{}>({})", info(instruction.op).name, type_name(instruction.dtype),
+                       operands[0]);
   }
   return fmt::format("{}({})", info(instruction.op).name, fmt::join(operands, ", "));
 }

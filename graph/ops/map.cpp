@@ -32,10 +32,13 @@ DType operand_dtype(Op op, DType common) {
 }
 
 DType result_dtype(Op op, DType operands) {
-  const Yields yields = info(op).yields;
-  return yields == Yields::boolean ? bool_
-         : yields == Yields::real  ? real_dtype(operands)
-                                   : operands;
+  switch (info(op).yields) {
+    case Yields::boolean: return bool_;
+    case Yields::real: return real_dtype(operands);
+    case Yields::complex: return result_type(operands, complex64);
+    case Yields::same: break;
+  }
+  return operands;
 }
 
 // The dtype in which two arrays of different dtypes meet.

@@ -10,6 +10,7 @@ namespace sinter::scalar {
   SINTER_FN
 
 // clang-format off
+SINTER_COMPLEX_FN Complex<T> from_parts(T re, T im) { return {re, im}; }
 SINTER_COMPLEX_FN T real(Complex<T> z) { return z.re; }
 SINTER_COMPLEX_FN T imag(Complex<T> z) { return z.im; }
 SINTER_COMPLEX_FN T abs(Complex<T> z) { return hypot(z.re, z.im); }

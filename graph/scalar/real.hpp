@@ -13,7 +13,7 @@ namespace sinter::scalar {
   SINTER_FN f64 name(f64 a, f64 b) { return ::name(a, b); }
 // clang-format off
 SINTER_LIBM_1(fabs) SINTER_LIBM_1(sqrt) SINTER_LIBM_1(cbrt) SINTER_LIBM_1(erf) SINTER_LIBM_1(erfc)
-SINTER_LIBM_1(exp) SINTER_LIBM_1(exp2) SINTER_LIBM_1(expm1)
+SINTER_LIBM_1(exp) SINTER_LIBM_1(exp2) SINTER_LIBM_1(exp10) SINTER_LIBM_1(expm1)
 SINTER_LIBM_1(log) SINTER_LIBM_1(log2) SINTER_LIBM_1(log10) SINTER_LIBM_1(log1p)
 SINTER_LIBM_1(sin) SINTER_LIBM_1(cos) SINTER_LIBM_1(tan)
 SINTER_LIBM_1(asin) SINTER_LIBM_1(acos) SINTER_LIBM_1(atan)
@@ -21,7 +21,7 @@ SINTER_LIBM_1(sinh) SINTER_LIBM_1(cosh) SINTER_LIBM_1(tanh)
 SINTER_LIBM_1(asinh) SINTER_LIBM_1(acosh) SINTER_LIBM_1(atanh)
 SINTER_LIBM_1(floor) SINTER_LIBM_1(ceil) SINTER_LIBM_1(trunc) SINTER_LIBM_1(rint)
 SINTER_LIBM_2(pow) SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2)
-SINTER_LIBM_2(copysign)
+SINTER_LIBM_2(copysign) SINTER_LIBM_2(nextafter)
 
 #ifdef __CUDA_ARCH__
 SINTER_LIBM_1(rsqrt)
@@ -106,6 +106,26 @@ SINTER_FN T reciprocal(T a) {
   } else {
     return abs(a) == 1 ? a : T(0);
   }
+}
+
+// `count` is a whole number that an int holds.
+SINTER_FN f32 scale_by_2(f32 a, f32 count) { return ::ldexpf(a, int(count)); }
+SINTER_FN f64 scale_by_2(f64 a, f64 count) { return ::ldexp(a, int(count)); }
+
+SINTER_FN f32 frexp(f32 a, int* power) { return ::frexpf(a, power); }
+SINTER_FN f64 frexp(f64 a, int* power) { return ::frexp(a, power); }
+
+template <class T>
+SINTER_FN T mantissa(T a) {
+  int power = 0;
+  return frexp(a, &power);
+}
+
+template <class T>
+SINTER_FN T exponent(T a) {
+  int power = 0;
+  frexp(a, &power);
+  return isfinite(a) ? T(power) : T(0);
 }
 
 // A count that is negative or as large as the width shifts every bit out.

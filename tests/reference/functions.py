@@ -1,4 +1,4 @@
-"""Each op of the case files, in NumPy. calls.cpp has the same names in Sinter."""
+"""Each op of the case files, in NumPy. The *_calls.cpp files have the same names in Sinter."""
 
 import ctypes
 import ctypes.util
@@ -173,6 +173,12 @@ RENAMED: dict[str, Function] = {
     "logsumexp": lambda x, axis: np.logaddexp.reduce(x, axis),
     "layer_norm": layer_norm,
 }
+
+
+def define(more: dict[str, Function]) -> None:
+    """Adds a subject's own ops, where NumPy has another name or other arguments."""
+    assert not more.keys() & RENAMED.keys()
+    RENAMED.update(more)
 
 
 def apply(op: str, arguments: list[Any]) -> Array:
