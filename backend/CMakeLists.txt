@@ -3,9 +3,9 @@ set(scalar ${PROJECT_SOURCE_DIR}/graph/scalar)
 set(cuda ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
 sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/types.hpp ${scalar}/real.hpp ${scalar}/complex.hpp ${scalar}/combiners.hpp
-  ${scalar}/random.hpp
+  ${scalar}/order.hpp ${scalar}/random.hpp
   ${cuda}/prelude.cuh ${cuda}/merging.cuh ${cuda}/cluster.cuh ${cuda}/scan.cuh ${cuda}/staging.cuh
-  ${cuda}/division.cuh ${cuda}/indexing.cuh)
+  ${cuda}/division.cuh ${cuda}/indexing.cuh ${cuda}/drawing.cuh ${cuda}/sorting.cuh)
 
 target_sources(sinter PRIVATE
   block_cache.cpp
@@ -17,6 +17,7 @@ target_sources(sinter PRIVATE
   cpu/move_loops.cpp
   cpu/op_loops.cpp
   cpu/reducers.cpp
+  cpu/sort.cpp
   cpu/tile_access.cpp
   cpu/tile_program.cpp
   cpu/vector_math.cpp
@@ -37,10 +38,12 @@ target_sources(sinter PRIVATE
   cuda/coordinates.cpp
   cuda/disk_cache.cpp
   cuda/elementwise_writer.cpp
+  cuda/kernel_body.cpp
   cuda/reduction_writer.cpp
   cuda/section_writer.cpp
   cuda/shared_kernel.cpp
   cuda/signature.cpp
+  cuda/sort_kernels.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
 )
 
@@ -56,6 +59,7 @@ if(SINTER_HAS_CUDA)
     cuda/launcher.cpp
     cuda/memory_pool.cpp
     cuda/nvrtc.cpp
+    cuda/radix_sort.cu
     cuda/select.cu
     cuda/shared_library.cpp
   )

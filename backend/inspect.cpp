@@ -33,6 +33,7 @@ Step describe(passes::Launch launch, const passes::Hardware& hardware) {
                  },
                  [&](const passes::GemmStep&) { described.kind = StepKind::gemm; },
                  [&](const passes::BatchNormStep&) { described.kind = StepKind::dnn; },
+                 [&](const passes::SortStep&) { described.kind = StepKind::sort; },
              },
              launch[0].work);
   return described;

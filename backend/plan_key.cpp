@@ -123,6 +123,11 @@ class Writer {
     put(std::bit_cast<std::uint64_t>(eps), axis);
   }
 
+  void write(const Sort& sort, const Node& /*node*/) {
+    const auto& [gives_positions, descending, radix_bits] = sort;
+    put(gives_positions, descending, radix_bits);
+  }
+
   void write(const Result& result, const Node& /*node*/) {
     const auto& [index] = result;
     put(index);

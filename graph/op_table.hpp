@@ -45,6 +45,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(not_equal,    2, "bifc", none,       boolean,  1)  \
   X(less,         2, "bifc", none,       boolean,  1)  \
   X(less_equal,   2, "bifc", none,       boolean,  1)  \
+  X(sorts_before, 2, "bifc", none,       boolean,  2)  \
   X(bitwise_and,  2, "bi  ", none,       same,     1)  \
   X(bitwise_or,   2, "bi  ", none,       same,     1)  \
   X(bitwise_xor,  2, "bi  ", none,       same,     1)  \
@@ -103,6 +104,7 @@ enum class Op : std::uint8_t {
   cast,
   bit_cast,  ///< To a dtype of the same width.
   select,
+  draw,  ///< Random uint32 or uint64, from a key, a stream and a position that are all int64.
 #define SINTER_ENUMERATOR(name, ...) name,
   SINTER_OPS(SINTER_ENUMERATOR)
 #undef SINTER_ENUMERATOR
@@ -126,6 +128,7 @@ inline constexpr OpInfo op_table[] = {{"copy", 1, "bifc", Promote::none, Yields:
                                       {"cast", 1, "bifc", Promote::none, Yields::same, 1},
                                       {"bit_cast", 1, "bifc", Promote::none, Yields::same, 0},
                                       {"select", 3, "bifc", Promote::none, Yields::same, 1},
+                                      {"draw", 3, " i  ", Promote::none, Yields::same, 8},
 #define SINTER_ROW(name, arity, categories, promote, yields, cost) \
   {#name, arity, categories, Promote::promote, Yields::yields, cost},
                                       SINTER_OPS(SINTER_ROW)

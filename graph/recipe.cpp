@@ -12,29 +12,31 @@ bool is_row_major(const Layout& layout, const Shape& shape) {
 
 std::string_view name(const Recipe& recipe) {
   using Name = std::string_view;
-  return std::visit(Overloaded{
-                        [](const Stored&) -> Name { return "input"; },
-                        [](const Constant&) -> Name { return "constant"; },
-                        [](Iota) -> Name { return "iota"; },
-                        [](Map map) { return info(map.op).name; },
-                        [](const View&) -> Name { return "view"; },
-                        [](Reshape) -> Name { return "reshape"; },
-                        [](const Reduce& reduce) { return name(reduce.combiner); },
-                        [](const Fold& fold) { return name(fold.combiner); },
-                        [](const Scan& scan) {
-                          constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};
-                          return names[static_cast<std::size_t>(scan.combiner)];
-                        },
-                        [](const CheckIndex&) -> Name { return "check_index"; },
-                        [](const Gather&) -> Name { return "gather"; },
-                        [](const Update&) -> Name { return "update"; },
-                        [](const Scatter&) -> Name { return "scatter"; },
-                        [](Blank) -> Name { return "blank"; },
-                        [](Gemm) -> Name { return "gemm"; },
-                        [](const BatchNorm&) -> Name { return "batch_norm"; },
-                        [](Result) -> Name { return "result"; },
-                    },
-                    recipe);
+  return std::visit(
+      Overloaded{
+          [](const Stored&) -> Name { return "input"; },
+          [](const Constant&) -> Name { return "constant"; },
+          [](Iota) -> Name { return "iota"; },
+          [](Map map) { return info(map.op).name; },
+          [](const View&) -> Name { return "view"; },
+          [](Reshape) -> Name { return "reshape"; },
+          [](const Reduce& reduce) { return name(reduce.combiner); },
+          [](const Fold& fold) { return name(fold.combiner); },
+          [](const Scan& scan) {
+            constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};
+            return names[static_cast<std::size_t>(scan.combiner)];
+          },
+          [](const CheckIndex&) -> Name { return "check_index"; },
+          [](const Gather&) -> Name { return "gather"; },
+          [](const Update&) -> Name { return "update"; },
+          [](const Scatter&) -> Name { return "scatter"; },
+          [](Blank) -> Name { return "blank"; },
+          [](Gemm) -> Name { return "gemm"; },
+          [](const BatchNorm&) -> Name { return "batch_norm"; },
+          [](const Sort& sort) -> Name { return sort.gives_positions ? "argsort" : "sort"; },
+          [](Result) -> Name { return "result"; },
+      },
+      recipe);
 }
 
 }  // namespace sinter::graph

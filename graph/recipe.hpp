@@ -147,14 +147,25 @@ struct BatchNorm {
   friend bool operator==(const BatchNorm&, const BatchNorm&) = default;
 };
 
+/// The library call that sorts along the last axis, stably and with NaN last.
+struct Sort {
+  bool gives_positions = false;  ///< Where each element came from, as int64, instead of itself.
+  bool descending = false;
+  /// If not 0, so many low bits tell the keys apart, and a GPU sorts by radix. The lines are then
+  /// ascending, under 2^32 long, and of uint32 or uint64 or, without positions, float32 or float64.
+  int radix_bits = 0;
+  friend bool operator==(const Sort&, const Sort&) = default;
+};
+
 /// One result of its operand, a library call that has several.
 struct Result {
   int index;
   friend bool operator==(Result, Result) = default;
 };
 
-using Recipe = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
-                            CheckIndex, Gather, Update, Scatter, Blank, Gemm, BatchNorm, Result>;
+using Recipe =
+    std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan, CheckIndex, Gather,
+                 Update, Scatter, Blank, Gemm, BatchNorm, Sort, Result>;
 
 /// Whether the recipe is of one of the given kinds.
 template <class... Kinds>
@@ -169,7 +180,7 @@ inline bool is_view(const Recipe& recipe) { return is<View, Reshape>(recipe); }
 inline bool is_write(const Recipe& recipe) { return is<Update, Scatter>(recipe); }
 
 /// Whether a library computes the recipe.
-inline bool is_call(const Recipe& recipe) { return is<Gemm, BatchNorm>(recipe); }
+inline bool is_call(const Recipe& recipe) { return is<Gemm, BatchNorm, Sort>(recipe); }
 
 /// The view of its first operand that a recipe reads or writes, or null.
 template <class AnyRecipe>

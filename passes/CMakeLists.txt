@@ -43,6 +43,7 @@ target_sources(sinter PRIVATE
   schedule_cpu.cpp
   share_launches.cpp
   simplify.cpp
+  sort_step.cpp
   verify.cpp
   walk.cpp
 )

@@ -39,6 +39,8 @@ std::string describe_work(const BatchNormStep& norm) {
   return fmt::format("{} channels of {} elements", norm.channels, norm.outer * norm.inner);
 }
 
+std::string describe_work(const SortStep& sort) { return describe(sort); }
+
 // The operations in a step, in order, with runs cut short so that a long chain stays one line.
 std::string operations(const Program& program, const Step& step) {
   constexpr std::size_t most_listed = 16;
@@ -65,6 +67,9 @@ std::string describe_bytes(std::int64_t bytes) {
 std::string title(const Step& step, const Hardware& hardware) {
   if (std::holds_alternative<KernelStep>(step.work)) return "kernel " + step.name;
   if (std::holds_alternative<BatchNormStep>(step.work)) return "cuDNN " + step.name;
+  if (const auto* sort = std::get_if<SortStep>(&step.work)) {
+    return (sort->sort.radix_bits > 0 ? "CUB " : "") + step.name;
+  }
   return (hardware.is_gpu() ? "cuBLAS " : "OpenBLAS ") + step.name;
 }
 

@@ -105,11 +105,17 @@ BatchNormStep batch_norm_step(const Program& program, ValueId id) {
           result_of(id, BatchNorm::inv_std)};
 }
 
-Step call_step(const Program& program, const Group& group) {
+Step bare_call_step(const Program& program, ValueId id, const Hardware& hardware) {
+  if (is<graph::Gemm>(program[id].recipe)) return {gemm_step(program, id)};
+  if (is<graph::BatchNorm>(program[id].recipe)) return {batch_norm_step(program, id)};
+  const SortStep sort = sort_step(program, id, hardware);
+  return {.work = sort, .workspace_bytes = sort.workspace_bytes};
+}
+
+Step call_step(const Program& program, const Group& group, const Hardware& hardware) {
   const ValueId id = group.members[0].value;
   const Value& call = program[id];
-  Step step = is<graph::Gemm>(call.recipe) ? Step{gemm_step(program, id)}
-                                           : Step{batch_norm_step(program, id)};
+  Step step = bare_call_step(program, id, hardware);
   step.name = graph::name(call.recipe);
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;
@@ -130,7 +136,7 @@ Step call_step(const Program& program, const Group& group) {
 Step make_step(const Program& program, const Fusion& fusion, const Group& group,
                const Hardware& hardware) {
   const Value& first = program[group.members[0].value];
-  if (graph::is_call(first.recipe)) return call_step(program, group);
+  if (graph::is_call(first.recipe)) return call_step(program, group, hardware);
   Step step = kernel_step(program, lower(program, fusion, group), hardware);
   if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
     step.overwrites = first.operands[0];

@@ -27,6 +27,10 @@ bool suits_blas(const Alias& where, const Value& value) {
   return as_matrices(where, value.shape).has_value();
 }
 
+bool suits_sort(const Alias& where, const Value& value) {
+  return graph::is_row_major(where.layout, value.shape);
+}
+
 bool suits_cudnn(const Alias& where, const Value& value) {
   return graph::is_row_major(where.layout, value.shape) &&
          (where.layout.offset * itemsize(value.dtype)).is_multiple_of(16);
@@ -51,6 +55,8 @@ Program place_for_calls(Program program) {
     if (is<graph::Gemm>(value.recipe)) {
       for (ValueId& operand : value.operands) operand = place(next, operand, suits_blas);
     }
+    if (is<graph::Sort>(value.recipe))
+      value.operands[0] = place(next, value.operands[0], suits_sort);
     return next.values.add(std::move(value));
   });
 }

@@ -10,6 +10,7 @@
 #include "passes/gpu/schedule.hpp"
 #include "passes/reason.hpp"
 #include "passes/schedule.hpp"
+#include "passes/sort_step.hpp"
 
 namespace sinter::passes {
 
@@ -44,7 +45,7 @@ struct Slot {
 };
 
 struct Step {
-  std::variant<KernelStep, GemmStep, BatchNormStep> work;
+  std::variant<KernelStep, GemmStep, BatchNormStep, SortStep> work;
   std::string name = {};
   std::vector<ValueId> computed = {};
   std::vector<ValueId> reads = {};

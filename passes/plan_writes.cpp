@@ -70,7 +70,8 @@ class WritePlanner {
 
   bool is_in_memory(ValueId id) const {
     const Value& value = program_[id];
-    return is<graph::Stored, graph::Reduce, graph::Gemm, graph::Result>(value.recipe) ||
+    return is<graph::Stored, graph::Reduce, graph::Gemm, graph::Sort, graph::Result>(
+               value.recipe) ||
            decision_for(id).in_place || (!options_.fuse && value.ends_operation);
   }
 

@@ -10,6 +10,7 @@
 
 #include "backend/cpu/gemm.hpp"
 #include "backend/cpu/interpreter.hpp"
+#include "backend/cpu/sort.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -55,8 +56,13 @@ class CpuBackend final : public backend::Backend {
   backend::Launch prepare(const passes::Plan& plan, const Options& /*options*/) override {
     std::vector<backend::Launch> all;
     for (const passes::Launch launch : launches(plan)) {
-      const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work);
-      all.push_back(gemm ? prepare_gemm(*gemm) : prepare_kernels(launch));
+      if (const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work)) {
+        all.push_back(prepare_gemm(*gemm));
+      } else if (std::holds_alternative<passes::SortStep>(launch[0].work)) {
+        all.push_back(prepare_sort(launch[0]));
+      } else {
+        all.push_back(prepare_kernels(launch));
+      }
     }
     return [all = std::move(all)](const backend::Bindings& memory) {
       for (const backend::Launch& launch : all) launch(memory);

@@ -17,6 +17,9 @@ using Loop = void (*)(void* results, const LoopInputs& inputs, std::int64_t coun
 /// The loop of an op from the table, on operands of `dtype`, which is not a half type.
 Loop op_loop(graph::Op op, DType dtype);
 
+/// The loop that draws random elements of `dtype`.
+Loop draw_loop(DType dtype);
+
 /// The loop that converts elements.
 Loop cast_loop(DType from, DType to);
 

@@ -1,6 +1,7 @@
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/simd.hpp"
 #include "graph/scalar/complex.hpp"
+#include "graph/scalar/order.hpp"
 #include "graph/scalar/random.hpp"
 #include "graph/scalar_type.hpp"
 
@@ -41,6 +42,31 @@ SINTER_FN void apply(void* results, const LoopInputs& inputs, std::int64_t count
   }
 }
 
+// Every element has the same key and stream. Neighbouring positions share a block of bits.
+template <class T>
+SINTER_FN void draw(void* results, const LoopInputs& inputs, std::int64_t count) {
+  using scalar::u64;
+  constexpr int in_block = sizeof(scalar::RandomBlock) / sizeof(T);
+  const u64 key = *static_cast<const u64*>(inputs[0]);
+  const u64 stream = *static_cast<const u64*>(inputs[1]);
+  const auto* __restrict positions = static_cast<const u64*>(inputs[2]);
+  auto* __restrict out = static_cast<T*>(results);
+  for (std::int64_t i = 0; i < count;) {
+    const u64 first = positions[i];
+    std::int64_t run = 1;
+    if (first % in_block == 0) {
+      while (i + run < count && positions[i + run] == first + u64(run)) ++run;
+    }
+    const std::int64_t blocks = run / in_block;
+    for (std::int64_t b = 0; b < blocks; ++b) {
+      const scalar::RandomBlock block = scalar::philox(key, stream, first / in_block + u64(b));
+      for (int l = 0; l < in_block; ++l) out[i + b * in_block + l] = block.element<T>(l);
+    }
+    if (blocks == 0) out[i] = scalar::draw<T>(key, stream, first);
+    i += blocks == 0 ? 1 : blocks * in_block;
+  }
+}
+
 template <class T>
 constexpr Category category_of = scalar::is_complex<T> ? Category::complex
                                  : scalar::is_float<T> ? Category::floating
@@ -61,6 +87,10 @@ Loop loop_for(DType dtype) {
 }
 
 }  // namespace
+
+Loop draw_loop(DType dtype) {
+  return dtype == uint32 ? widest<draw<scalar::u32>>() : widest<draw<scalar::u64>>();
+}
 
 Loop op_loop(Op op, DType dtype) {
   if (const Loop from_library = vector_math_loop(op, dtype)) return from_library;

@@ -19,6 +19,7 @@ Loop loop_of(const Kernel& kernel, const Instruction& apply) {
   if (apply.op == graph::Op::select) return select_loop(operand);
   if (apply.op == graph::Op::cast) return cast_loop(operand, apply.dtype);
   if (apply.op == graph::Op::bit_cast) return copy_loop(operand);
+  if (apply.op == graph::Op::draw) return draw_loop(apply.dtype);
   return op_loop(apply.op, operand);
 }
 

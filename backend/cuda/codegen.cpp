@@ -8,10 +8,12 @@
 #include "backend/cuda/prelude.hpp"
 #include "backend/cuda/reduction_writer.hpp"
 #include "backend/cuda/shared_kernel.hpp"
+#include "backend/cuda/sort_kernels.hpp"
 
 namespace sinter::cuda {
 namespace {
 
+using graph::Op;
 using passes::GpuSchedule;
 using passes::Instruction;
 using Kind = Instruction::Kind;
@@ -20,16 +22,16 @@ using Kind = Instruction::Kind;
 std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
                                            const GpuSchedule& schedule) {
   const auto any = [&](auto&& test) { return std::ranges::any_of(kernel.code, test); };
+  const auto applies = [&](Op op) { return any([&](const Instruction& i) { return i.op == op; }); };
   const bool sweeps = kernel.traversal != passes::Traversal::elementwise;
   std::vector parts{prelude::types, prelude::real};
   if (any([](const Instruction& i) { return graph::is_complex(i.dtype); })) {
     parts.push_back(prelude::complex);
   }
   parts.push_back(prelude::prelude);
-  if (any([](const Instruction& i) {
-        return i.op == graph::Op::high_product || i.op == graph::Op::probit;
-      })) {
-    parts.push_back(prelude::random);
+  if (applies(Op::sorts_before)) parts.push_back(prelude::order);
+  if (applies(Op::draw) || applies(Op::high_product) || applies(Op::probit)) {
+    parts.insert(parts.end(), {prelude::random, prelude::drawing});
   }
   if (sweeps) parts.insert(parts.end(), {prelude::combiners, prelude::merging});
   if (schedule.sharing == passes::Sharing::cluster) parts.push_back(prelude::cluster);
@@ -47,13 +49,6 @@ Grid grid_of(const GpuSchedule& schedule) {
   const bool in_clusters = schedule.sharing == passes::Sharing::cluster;
   return {static_cast<unsigned>(schedule.blocks()), static_cast<unsigned>(schedule.block_threads()),
           in_clusters ? static_cast<unsigned>(schedule.splits) : 1};
-}
-
-std::string attributes(const Grid& grid, int resident_blocks) {
-  std::string text = fmt::format("__launch_bounds__({}{})", grid.threads,
-                                 resident_blocks > 0 ? fmt::format(", {}", resident_blocks) : "");
-  if (grid.cluster > 1) text += fmt::format(" __cluster_dims__({}, 1, 1)", grid.cluster);
-  return text;
 }
 
 KernelBody write_body(const passes::Step& step, std::string_view block) {
@@ -85,21 +80,13 @@ std::pair<Generated, std::string> begin_kernel(const passes::Step& step) {
       .preludes = preludes_for(kernel, schedule),
       .grid = grid_of(schedule),
       .cleared_bytes = workspace_of(kernel, schedule).states};
-  std::string head =
-      fmt::format("extern \"C\" __global__ void {} {}",
-                  attributes(generated.grid, schedule.resident_blocks), generated.entry_point);
+  std::string head = head_of(generated, schedule.resident_blocks);
   return {std::move(generated), std::move(head)};
 }
 
 Generated generate_alone(const passes::Step& step) {
   auto [kernel, head] = begin_kernel(step);
-  KernelBody body = write_body(step, "blockIdx.x");
-  kernel.function += fmt::format("{}(\n    {}) {{\n{}}}\n", head,
-                                 fmt::join(body.declarations, ",\n    "), body.text);
-  kernel.arguments = std::move(body.arguments);
-  for (Argument& argument : kernel.arguments)
-    argument.place = kernel.parameters++ * parameter_pitch;
-  kernel.parameter_bytes = kernel.parameters * parameter_pitch;
+  write_kernel(kernel, head, write_body(step, "blockIdx.x"));
   return std::move(kernel);
 }
 
@@ -114,6 +101,7 @@ std::string Generated::complete_source() const {
 }
 
 std::vector<Generated> generate(passes::Launch steps) {
+  if (std::holds_alternative<passes::SortStep>(steps[0].work)) return sort_kernels(steps[0]);
   std::vector<Generated> kernels;
   if (steps.size() == 1) {
     kernels.push_back(generate_alone(steps[0]));

@@ -55,8 +55,8 @@ struct Generated {
   std::string complete_source() const;
 };
 
-/// Writes out kernels that have GPU schedules. That is one kernel, unless the steps turn out to
-/// differ in their source.
+/// Writes out kernels that have GPU schedules, or a sort that merges. The former are one kernel,
+/// unless the steps turn out to differ in their source.
 std::vector<Generated> generate(passes::Launch steps);
 
 }  // namespace sinter::cuda

@@ -12,4 +12,10 @@ struct KernelBody {
   Grid grid;
 };
 
+/// A kernel's declaration up to its parameters. `resident_blocks` is as in `GpuSchedule`.
+std::string head_of(const Generated& kernel, int resident_blocks);
+
+/// Completes `kernel` with a parameter for each of the body's arguments.
+void write_kernel(Generated& kernel, std::string_view head, KernelBody body);
+
 }  // namespace sinter::cuda

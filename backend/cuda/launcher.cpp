@@ -1,6 +1,8 @@
 #include "backend/cuda/launcher.hpp"
 
 #include "backend/cuda/kernel_series.hpp"
+#include "backend/cuda/radix_sort.hpp"
+#include "graph/operation.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -12,6 +14,32 @@ bool is_brief(passes::Launch launch) {
   for (const passes::Step& step : launch)
     bytes += std::min(step.bytes_read + step.bytes_written, most_bytes);
   return bytes < most_bytes;
+}
+
+backend::Launch prepare_radix_sort(const passes::Step& step, Queue queue) {
+  using Key = RadixSort::Key;
+  const auto& sort = std::get<passes::SortStep>(step.work);
+  const bool wide = itemsize(sort.dtype) == 8;
+  const RadixSort bare{graph::is_inexact(sort.dtype) ? (wide ? Key::float64 : Key::float32)
+                                                     : (wide ? Key::uint64 : Key::uint32),
+                       sort.sort.gives_positions, sort.sort.radix_bits,
+                       static_cast<std::uint32_t>(sort.length),
+                       static_cast<std::size_t>(step.workspace_bytes)};
+  const auto call = [queue](const RadixSort& line) {
+    const ContextScope scope(queue.context);
+    const char* error = radix_sort(line, queue.stream);
+    if (error) graph::fail<DeviceError>("CUB's sort failed: {}", error);
+  };
+  call(bare);
+  return [&sort, bare, call, workspace = step.workspace.value()](const backend::Bindings& memory) {
+    RadixSort line = bare;
+    line.workspace = memory.slots[workspace]->data;
+    for (std::int64_t first = 0; first < sort.lines * sort.length; first += sort.length) {
+      line.source = memory.at(sort.source) + first * itemsize(sort.dtype);
+      line.result = memory.at(sort.result, first);
+      call(line);
+    }
+  };
 }
 
 }  // namespace
@@ -54,9 +82,14 @@ backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& optio
   };
 
   for (const passes::Launch launch : launches(plan)) {
+    const auto add_generated = [&] {
+      for (const Generated& kernel : generate(launch)) add(kernel, launch);
+    };
     std::visit(graph::Overloaded{
-                   [&](const passes::KernelStep&) {
-                     for (const Generated& kernel : generate(launch)) add(kernel, launch);
+                   [&](const passes::KernelStep&) { add_generated(); },
+                   [&](const passes::SortStep& sort) {
+                     if (sort.sort.radix_bits == 0) return add_generated();
+                     interrupt(prepare_radix_sort(launch[0], queue_));
                    },
                    [&](const passes::GemmStep& gemm) { interrupt(cublas_.prepare(gemm, options)); },
                    [&](const passes::BatchNormStep& norm) { interrupt(cudnn_.prepare(norm)); },

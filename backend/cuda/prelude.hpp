@@ -9,6 +9,7 @@ extern const std::string_view types;
 extern const std::string_view real;
 extern const std::string_view complex;
 extern const std::string_view combiners;
+extern const std::string_view order;
 extern const std::string_view random;
 extern const std::string_view prelude;
 extern const std::string_view merging;
@@ -17,5 +18,7 @@ extern const std::string_view scan;
 extern const std::string_view staging;
 extern const std::string_view division;
 extern const std::string_view indexing;
+extern const std::string_view drawing;
+extern const std::string_view sorting;
 
 }  // namespace sinter::cuda::prelude

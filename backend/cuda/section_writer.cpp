@@ -18,6 +18,11 @@ std::string guarded(std::string_view condition) {
   return condition.empty() ? "" : fmt::format("if ({}) ", condition);
 }
 
+// Whether the operands' types leave that of the result open.
+bool names_its_result(graph::Op op) {
+  return op == graph::Op::cast || op == graph::Op::bit_cast || op == graph::Op::draw;
+}
+
 std::string both(std::string_view a, std::string_view b) {
   return std::string(a).append(a.empty() || b.empty() ? "" : " && ").append(b);
 }
@@ -181,6 +186,9 @@ void SectionWriter::write_phase(const Phase& phase, const SectionShape& shape) {
   for_each_item(shape, [&] {
     write_transfers(loads, shape);
     for (const Ref ref : shape.items > 0 ? loads : Phase()) addressing_.look_ahead(ref);
+    for (const Ref ref : phase) {
+      if (draws_together(ref, shape)) write_draws(ref);
+    }
     if (phase.size() > loads.size()) {
       const auto each_lane = out_.unrolled('l', shape.lanes);
       if (shape.write_lane_coordinates) shape.write_lane_coordinates();
@@ -190,6 +198,26 @@ void SectionWriter::write_phase(const Phase& phase, const SectionShape& shape) {
     const auto if_storing = out_.if_block(shape.may_act);
     write_transfers(stores, shape);
   });
+}
+
+bool SectionWriter::draws_together(Ref ref, const SectionShape& shape) const {
+  const Instruction& any = kernel_[ref];
+  return any.op == graph::Op::draw && shape.lanes > 0 && shared_draw(kernel_, schedule_, any);
+}
+
+void SectionWriter::write_draws(Ref ref) {
+  const Instruction& draw = kernel_[ref];
+  const passes::Affine& position = kernel_[draw.operands[2]].address;
+  const std::string along = schedule_.layout == passes::LaneLayout::flat
+                                ? fmt::format("at * {}", schedule_.lanes)
+                                : strided_offset(text_, position, false);
+  out_.line(
+      "const auto {}_drawn = draw_chunk<{}, {}, {}>({}, {}, {} + ({}));", variable(ref),
+      type_name(draw.dtype), schedule_.lanes,
+      shared_draw(kernel_, schedule_, draw).value().alignment, names_[draw.operands[0]],
+      names_[draw.operands[1]],
+      signature_.integer(fmt::format("start{}", passes::number(draw.operands[2])), position.offset),
+      along);
 }
 
 void SectionWriter::write_transfers(const Phase& accesses, const SectionShape& shape) {
@@ -319,15 +347,16 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
                        reports.empty() ? "true" : reports, signature_.fault(ref, instruction));
   }
   if (instruction.kind == Kind::load) return load(ref, shape);
+  if (draws_together(ref, shape)) return variable(ref) + "_drawn[l]";
   if (const auto product = factors(instruction, instruction.operands.back())) {
     return fmt::format("multiply_add({}, {})", *product, names_[instruction.operands[0]]);
   }
   std::vector<std::string_view> operands;
   operands.reserve(instruction.operands.size());
   for (const Ref operand : instruction.operands) operands.emplace_back(names_[operand]);
-  if (instruction.op == graph::Op::cast || instruction.op == graph::Op::bit_cast) {
+  if (names_its_result(instruction.op)) {
     return fmt::format("{}<{}>({})", info(instruction.op).name, type_name(instruction.dtype),
-                       operands[0]);
+                       fmt::join(operands, ", "));
   }
   return fmt::format("{}({})", info(instruction.op).name, fmt::join(operands, ", "));
 }

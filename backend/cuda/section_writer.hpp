@@ -56,6 +56,7 @@ class SectionWriter {
   void write_phase(const Phase& phase, const SectionShape& shape);
   template <class Body>
   void for_each_item(const SectionShape& shape, Body&& body);
+  void write_draws(passes::Ref ref);
   void write_transfers(const Phase& accesses, const SectionShape& shape);
   void write_transfer(passes::Ref ref, const SectionShape& shape, bool whole);
   void write_statement(passes::Ref ref, const SectionShape& shape);
@@ -70,6 +71,7 @@ class SectionWriter {
   std::string in_use(passes::Ref ref, const SectionShape& shape) const;
   bool ignores_absent_lanes(passes::Ref ref) const;
   bool divides_together(passes::Ref ref) const;
+  bool draws_together(passes::Ref ref, const SectionShape& shape) const;
   bool is_collective(passes::Ref ref) const;
   bool moves_chunks(passes::Ref ref, const SectionShape& shape) const;
 

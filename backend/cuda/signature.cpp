@@ -59,6 +59,10 @@ std::string Signature::array(passes::Ref ref, const passes::Instruction& access)
       {.kind = Argument::Kind::array, .array = access.array, .offset = access.address.offset});
 }
 
+std::string Signature::pointer(std::string_view type, std::string name, const Argument& where) {
+  return declare(fmt::format("{}*", type), std::move(name), where);
+}
+
 std::string Signature::workspace(std::string name, std::int64_t offset) {
   return declare("u8*", std::move(name), {.kind = Argument::Kind::workspace, .offset = offset});
 }

@@ -21,6 +21,8 @@ class Signature {
 
   /// The pointer that a load or store goes through, with its offset already added.
   std::string array(passes::Ref ref, const passes::Instruction& access);
+  /// A pointer to elements of `type`.
+  std::string pointer(std::string_view type, std::string name, const Argument& where);
   /// A pointer `offset` bytes into the workspace.
   std::string workspace(std::string name, std::int64_t offset);
   std::string counters();

@@ -39,7 +39,7 @@ enum class StepKind : std::uint8_t {
   kernel,  ///< Generated code.
   gemm,    ///< cuBLAS, or OpenBLAS on the CPU.
   dnn,     ///< cuDNN.
-  sort,    ///< A device-wide sort.
+  sort,    ///< A sort, which may take several launches.
 };
 
 /// Writes the kind's name.

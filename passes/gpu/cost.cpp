@@ -41,6 +41,7 @@ constexpr double sharpness = 5.4;  // Of the maximum over the limits.
 constexpr double share_of_last_block = 0.28;
 constexpr double slowdown_per_item = 0.0043;
 
+constexpr double instructions_per_random_block = 60;  // Its wide products count twice.
 constexpr int registers_per_multiprocessor = 65536;
 constexpr int most_registers = 168;
 constexpr int most_resident_blocks = 32;
@@ -150,6 +151,16 @@ class Estimate {
     return count + (schedule_.sharing == Sharing::cluster ? real(schedule_.splits) : 0);
   }
 
+  // Of one chunk.
+  double random_blocks() const {
+    double blocks = 0;
+    for (const Ref draw : work_.draws) {
+      const auto shared = shared_draw(kernel_, schedule_, kernel_[draw]);
+      blocks += shared ? shared->blocks : schedule_.lanes;
+    }
+    return blocks;
+  }
+
   // Of one thread.
   double instructions() const {
     const int lanes = schedule_.lanes;
@@ -167,7 +178,8 @@ class Estimate {
     const double masks = traffic_.requests + (always_masked ? 0 : work_.phases * lanes);
     const double per_chunk =
         lanes * work_.instructions + (flat ? lanes : 1) * work_.shared_instructions +
-        traffic_.requests + traffic_.addresses * instructions_per_access +
+        random_blocks() * instructions_per_random_block + traffic_.requests +
+        traffic_.addresses * instructions_per_access +
         static_cast<double>(axes - 1) * (flat ? lanes : 1) * instructions_per_axis +
         work_.phases * checked * instructions_per_check + masked * masks * instructions_per_mask;
     const double per_batch = instructions_per_batch + rows_ * demands_.batch_instructions;

@@ -61,6 +61,10 @@ Demands::Work work_of(const Kernel& kernel, const std::vector<Section>& sections
     if (section.level != kernel.inner_level()) continue;
     bool loads = false;
     for (const Ref ref : section.code) {
+      if (kernel[ref].op == graph::Op::draw && varies[ref]) {
+        work.draws.push_back(ref);
+        continue;
+      }
       (varies[ref] ? work.instructions : work.shared_instructions) +=
           instructions_of(kernel, kernel[ref]);
       if (kernel[ref].accesses_memory()) work.accesses.push_back(ref);

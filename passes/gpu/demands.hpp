@@ -14,6 +14,7 @@ struct Demands {
   /// The work of one element, over all the sweeps.
   struct Work {
     std::vector<Ref> accesses;  ///< Once for each time that it is made.
+    std::vector<Ref> draws;     ///< Likewise. Their instructions depend on the schedule.
     double instructions = 0;
     double shared_instructions = 0;  ///< Those whose results are the same in all lanes.
     int phases = 0;                  ///< Loops over a thread's items.

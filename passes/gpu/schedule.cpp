@@ -111,6 +111,26 @@ bool is_vector_access(const Kernel& kernel, const GpuSchedule& schedule,
   return false;
 }
 
+std::optional<SharedDraw> shared_draw(const Kernel& kernel, const GpuSchedule& schedule,
+                                      const Instruction& draw) {
+  const Instruction& position = kernel[draw.operands.back()];
+  const bool flat = schedule.layout == LaneLayout::flat;
+  if (schedule.lanes == 1 || schedule.lane_gap() > 1 || position.kind != Kind::coordinate ||
+      position.address.strides[kernel.lane_axis()] != 1 ||
+      (flat && !kernel.is_dense(position.address))) {
+    return std::nullopt;
+  }
+  const auto in_block = static_cast<int>(vector_bytes / itemsize(draw.dtype));
+  const auto is_aligned = [&](int unit) {
+    return schedule.layout != LaneLayout::peeled && schedule.lanes % unit == 0 &&
+           (flat ? position.address.offset.is_multiple_of(unit)
+                 : position.address.is_aligned(unit, kernel.lane_axis()));
+  };
+  int alignment = in_block;
+  while (alignment > 1 && !is_aligned(alignment)) alignment /= 2;
+  return SharedDraw{alignment, (2 * in_block - alignment + schedule.lanes - 1) / in_block};
+}
+
 int thread_stride(const Kernel& kernel, const GpuSchedule& schedule) {
   return kernel.traversal == Traversal::columns ? schedule.kept_threads : 1;
 }

@@ -109,6 +109,16 @@ std::optional<Ref> anchor(const Kernel& kernel);
 /// Whether `access` moves a whole chunk with aligned vector instructions.
 bool is_vector_access(const Kernel& kernel, const GpuSchedule& schedule, const Instruction& access);
 
+/// How the lanes of a chunk share the blocks of bits behind a draw.
+struct SharedDraw {
+  int alignment;  ///< Of the first lane's position, up to the elements in a block.
+  int blocks;
+};
+
+/// There is no answer unless the lanes draw neighbouring positions.
+std::optional<SharedDraw> shared_draw(const Kernel& kernel, const GpuSchedule& schedule,
+                                      const Instruction& draw);
+
 /// The distance between the threads of a block that share a row.
 int thread_stride(const Kernel& kernel, const GpuSchedule& schedule);
 

@@ -62,7 +62,9 @@ class EmulatedGpu final : public backend::Backend {
     std::vector<std::pair<cuda::Generated, const passes::Step*>> kernels;
     for (const passes::Launch steps : launches(plan)) {
       const passes::Step& step = steps[0];
-      if (!std::holds_alternative<passes::KernelStep>(step.work)) {
+      const auto* sort = std::get_if<passes::SortStep>(&step.work);
+      if (sort ? sort->sort.radix_bits > 0
+               : !std::holds_alternative<passes::KernelStep>(step.work)) {
         throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
       }
       for (cuda::Generated& kernel : cuda::generate(steps)) {
@@ -116,7 +118,9 @@ class EmulatedGpu final : public backend::Backend {
       const std::span<std::byte> reach = reach_of(argument, kernel, step, memory);
       if (reach.data()) pointers.push_back({argument.place, reach});
     }
-    reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
+    if (std::holds_alternative<passes::KernelStep>(step.work)) {  // A sort's passes share theirs.
+      reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
+    }
     launched_kernels().push_back(kernel);
 
     launch(kernel, arguments.bytes(), pointers);
