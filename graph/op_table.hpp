@@ -62,7 +62,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(cbrt,         1, "  f ", to_inexact, same,    20)  \
   X(exp,          1, "  fc", to_inexact, same,    10)  \
   X(exp2,         1, "  fc", to_inexact, same,     5)  \
-  X(exp10,        1, "  f ", to_inexact, same,    12)  \
+  X(exp10,        1, "  fc", to_inexact, same,    12)  \
   X(expm1,        1, "  fc", to_inexact, same,    25)  \
   X(log,          1, "  fc", to_inexact, same,    25)  \
   X(log2,         1, "  fc", to_inexact, same,    25)  \

@@ -1,6 +1,7 @@
 #include <sinter/elementwise.hpp>
+#include <sinter/reduction.hpp>
 
-#include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 
 namespace sinter {
 namespace {
@@ -36,6 +37,12 @@ Array compare(const char* name, Op op, const Operand& a, const Operand& b) {
   return graph::map(name, op, a, b);
 }
 
+// As in NumPy, an integer array on the right is float64 before it meets the left.
+DType closeness_dtype(const Operand& a, const Operand& b) {
+  const DType common = graph::mean_dtype(graph::common_dtype(a, b));
+  return b.array() ? result_type(common, graph::mean_dtype(b.array()->dtype())) : common;
+}
+
 }  // namespace
 
 Array operator==(const Operand& a, const Operand& b) {
@@ -51,6 +58,44 @@ Array operator<=(const Operand& a, const Operand& b) {
 Array operator>(const Operand& a, const Operand& b) { return compare("operator>", Op::less, b, a); }
 Array operator>=(const Operand& a, const Operand& b) {
   return compare("operator>=", Op::less_equal, b, a);
+}
+
+Array equal(const Operand& a, const Operand& b) { return compare("equal", Op::equal, a, b); }
+Array not_equal(const Operand& a, const Operand& b) {
+  return compare("not_equal", Op::not_equal, a, b);
+}
+Array less(const Operand& a, const Operand& b) { return compare("less", Op::less, a, b); }
+Array less_equal(const Operand& a, const Operand& b) {
+  return compare("less_equal", Op::less_equal, a, b);
+}
+Array greater(const Operand& a, const Operand& b) { return compare("greater", Op::less, b, a); }
+Array greater_equal(const Operand& a, const Operand& b) {
+  return compare("greater_equal", Op::less_equal, b, a);
+}
+
+Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
+  const graph::Operation operation("isclose");
+  if (!(options.rtol >= 0) || !(options.atol >= 0)) {
+    graph::fail<ValueError>("rtol and atol must be zero or more, not {} and {}", options.rtol,
+                            options.atol);
+  }
+  const auto [left, right] = graph::as_arrays(a, b, closeness_dtype(a, b));
+  const Array x = graph::widened(left);
+  const Array y = graph::widened(right);
+  const Array near = abs(x - y) <= options.atol + options.rtol * abs(y);
+  const Array close = (near & isfinite(y)) | (x == y);
+  return options.equal_nan ? close | (isnan(x) & isnan(y)) : close;
+}
+
+bool allclose(const Operand& a, const Operand& b, const CloseOptions& options) {
+  const graph::Operation operation("allclose");
+  return all(isclose(a, b, options)).item<bool>();
+}
+
+bool array_equal(const Array& a, const Array& b, EqualOptions options) {
+  const graph::Operation operation("array_equal");
+  if (a.shape() != b.shape()) return false;
+  return all(options.equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b).item<bool>();
 }
 
 }  // namespace sinter

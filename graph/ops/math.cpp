@@ -1,7 +1,9 @@
+#include <numbers>
+
 #include <sinter/creation.hpp>
 #include <sinter/elementwise.hpp>
 
-#include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 
 namespace sinter {
 namespace {
@@ -24,6 +26,28 @@ Array logical(const char* name, Op op, const Operand& a, const Operand& b) {
   return map(name, op, truth(a), truth(b));
 }
 
+Array passing_over_nan(const char* name, Op op, const Operand& a, const Operand& b) {
+  const Operation operation(name);
+  const auto [x, y] = graph::as_arrays(a, b, graph::common_dtype(a, b));
+  Array extreme = map(name, op, x, y);
+  return graph::is_inexact(x.dtype()) ? where(isnan(y), x, where(isnan(x), y, extreme)) : extreme;
+}
+
+Array scaled(const char* name, const Array& a, double factor) {
+  const Operation operation(name);
+  const Array x = graph::as_real_float(a);
+  return (graph::widened(x) * factor).astype(x.dtype());
+}
+
+// `coefficient(0)` goes with the highest power.
+template <class Coefficient>
+Array horner(const Array& x, std::int64_t count, Coefficient coefficient) {
+  const Array wide = x.astype(graph::compute_dtype(x.dtype()));
+  Array total = zeros_like(wide);
+  for (std::int64_t i = 0; i < count; ++i) total = total * wide + coefficient(i);
+  return total.astype(x.dtype());
+}
+
 }  // namespace
 
 Array abs(const Array& a) { return map("abs", Op::abs, a); }
@@ -35,6 +59,7 @@ Array rsqrt(const Array& a) { return map("rsqrt", Op::rsqrt, a); }
 Array cbrt(const Array& a) { return map("cbrt", Op::cbrt, a); }
 Array exp(const Array& a) { return map("exp", Op::exp, a); }
 Array exp2(const Array& a) { return map("exp2", Op::exp2, a); }
+Array exp10(const Array& a) { return map("exp10", Op::exp10, a); }
 Array expm1(const Array& a) { return map("expm1", Op::expm1, a); }
 Array log(const Array& a) { return map("log", Op::log, a); }
 Array log2(const Array& a) { return map("log2", Op::log2, a); }
@@ -59,12 +84,61 @@ Array isinf(const Array& a) { return map("isinf", Op::isinf, a); }
 Array isfinite(const Array& a) { return map("isfinite", Op::isfinite, a); }
 Array signbit(const Array& a) { return map("signbit", Op::signbit, a); }
 
+Array isposinf(const Array& a) {
+  const Operation operation("isposinf");
+  return graph::as_real_float(a) == graph::infinity;
+}
+Array isneginf(const Array& a) {
+  const Operation operation("isneginf");
+  return graph::as_real_float(a) == -graph::infinity;
+}
+
+Array deg2rad(const Array& a) { return scaled("deg2rad", a, std::numbers::pi / 180); }
+Array rad2deg(const Array& a) { return scaled("rad2deg", a, 180 / std::numbers::pi); }
+
+Array sinc(const Array& a) {
+  const Operation operation("sinc");
+  const Array x = graph::widened(a);
+  // Taking out the whole turns first is exact, and keeps the error small near each zero.
+  const Array whole = round(real(x));
+  const Array sine = sin(std::numbers::pi * (x - whole));
+  const Array is_even = 2 * round(0.5 * whole) == whole;
+  const Array ratio = where(is_even, sine, -sine) / (std::numbers::pi * x);
+  return where(x == 0, 1, ratio).astype(graph::mean_dtype(a.dtype()));
+}
+
+Array logaddexp(const Operand& a, const Operand& b) {
+  const Operation operation("logaddexp");
+  const auto [left, right] = graph::as_real_floats(a, b);
+  const Array x = graph::widened(left);
+  const Array y = graph::widened(right);
+  const Array gap = where(x == y, 0, abs(x - y));  // Equal infinities would give NaN.
+  return (maximum(x, y) + log1p(exp(-gap))).astype(left.dtype());
+}
+
+Array polyval(const Array& coefficients, const Operand& x) {
+  const Operation operation("polyval");
+  if (coefficients.ndim() == 0) {
+    graph::fail<ShapeError>("the coefficients are 0-d; reshape them to (1,) first");
+  }
+  const DType dtype = graph::common_dtype(coefficients, x);
+  return horner(graph::as_array(x, dtype, coefficients.device()), coefficients.shape(0),
+                [&](std::int64_t i) { return coefficients(i).astype(dtype); });
+}
+
+Array polyval(const std::vector<double>& coefficients, const Array& x) {
+  const Operation operation("polyval");
+  return horner(x.astype(graph::mean_dtype(x.dtype())), std::ssize(coefficients),
+                [&](std::int64_t i) { return coefficients[static_cast<std::size_t>(i)]; });
+}
+
 Array floor(const Array& a) { return rounded("floor", Op::floor, a); }
 Array ceil(const Array& a) { return rounded("ceil", Op::ceil, a); }
 Array trunc(const Array& a) { return rounded("trunc", Op::trunc, a); }
 Array round(const Array& a) {
   return a.dtype() == bool_ ? a.astype(float16) : rounded("round", Op::round, a);
 }
+Array rint(const Array& a) { return map("rint", Op::round, a); }
 
 Array real(const Array& a) { return graph::is_complex(a.dtype()) ? map("real", Op::real, a) : a; }
 Array conj(const Array& a) {
@@ -74,6 +148,13 @@ Array conj(const Array& a) {
 Array imag(const Array& a) {
   return graph::is_complex(a.dtype()) ? map("imag", Op::imag, a) : zeros_like(a);
 }
+Array angle(const Array& a) {
+  const Operation operation("angle");
+  return graph::is_complex(a.dtype()) ? atan2(imag(a), real(a)) : atan2(0, a);
+}
+Array make_complex(const Operand& re, const Operand& im) {
+  return map("make_complex", Op::from_parts, re, im);
+}
 
 Array floor_divide(const Operand& a, const Operand& b) {
   return map("floor_divide", Op::floor_divide, a, b);
@@ -81,9 +162,19 @@ Array floor_divide(const Operand& a, const Operand& b) {
 Array remainder(const Operand& a, const Operand& b) {
   return map("remainder", Op::remainder, a, b);
 }
+DivmodResult divmod(const Operand& a, const Operand& b) {
+  const Operation operation("divmod");
+  return {floor_divide(a, b), remainder(a, b)};
+}
 Array fmod(const Operand& a, const Operand& b) { return map("fmod", Op::fmod, a, b); }
 Array maximum(const Operand& a, const Operand& b) { return map("maximum", Op::maximum, a, b); }
 Array minimum(const Operand& a, const Operand& b) { return map("minimum", Op::minimum, a, b); }
+Array fmax(const Operand& a, const Operand& b) {
+  return passing_over_nan("fmax", Op::maximum, a, b);
+}
+Array fmin(const Operand& a, const Operand& b) {
+  return passing_over_nan("fmin", Op::minimum, a, b);
+}
 Array atan2(const Operand& a, const Operand& b) { return map("atan2", Op::atan2, a, b); }
 Array hypot(const Operand& a, const Operand& b) { return map("hypot", Op::hypot, a, b); }
 Array copysign(const Operand& a, const Operand& b) { return map("copysign", Op::copysign, a, b); }
@@ -115,7 +206,8 @@ Array where(const Operand& condition, const Operand& a, const Operand& b) {
   return make_node(graph::Map{Op::select}, dtype, shape, {choice, first, second});
 }
 
-Array clip(const Array& a, const Operand& low, const Operand& high) {
+template <class>
+Array clip(const Array& a, const std::optional<Operand>& low, const std::optional<Operand>& high) {
   const Operation operation("clip");
   // A bound beyond an integer dtype's range on its own side clips nothing.
   const auto binds = [&](const Operand& bound, double side) {
@@ -123,8 +215,11 @@ Array clip(const Array& a, const Operand& low, const Operand& high) {
     return !number || graph::fits(*number, graph::promote(a.dtype(), *number)) ||
            graph::to_double(*number) * side < 0;
   };
-  const Array raised = binds(low, -1) ? maximum(a, low) : a;
-  return binds(high, 1) ? minimum(raised, high) : raised;
+  const Array raised = low && binds(*low, -1) ? maximum(a, *low) : a;
+  return high && binds(*high, 1) ? minimum(raised, *high) : raised;
 }
+template Array clip<>(const Array&, const std::optional<Operand>&, const std::optional<Operand>&);
+
+Array clip(const Array& a, const Operand& low, const Operand& high) { return clip<>(a, low, high); }
 
 }  // namespace sinter

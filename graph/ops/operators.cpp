@@ -22,10 +22,37 @@ Array& assign(const char* name, Op op, Array& a, const Operand& b) {
 
 }  // namespace
 
-Array operator+(const Array& a) {
-  const Operation operation("operator+");
+Array positive(const Array& a) {
+  const Operation operation("positive");
   if (a.dtype() == bool_) graph::fail<DTypeError>("not defined for bool; convert with astype");
   return a;
+}
+Array negative(const Array& a) { return map("negative", Op::negate, a); }
+Array bitwise_invert(const Array& a) { return map("bitwise_invert", Op::invert, a); }
+
+Array add(const Operand& a, const Operand& b) { return map("add", Op::add, a, b); }
+Array subtract(const Operand& a, const Operand& b) { return map("subtract", Op::subtract, a, b); }
+Array multiply(const Operand& a, const Operand& b) { return map("multiply", Op::multiply, a, b); }
+Array divide(const Operand& a, const Operand& b) { return map("divide", Op::divide, a, b); }
+Array bitwise_and(const Operand& a, const Operand& b) {
+  return map("bitwise_and", Op::bitwise_and, a, b);
+}
+Array bitwise_or(const Operand& a, const Operand& b) {
+  return map("bitwise_or", Op::bitwise_or, a, b);
+}
+Array bitwise_xor(const Operand& a, const Operand& b) {
+  return map("bitwise_xor", Op::bitwise_xor, a, b);
+}
+Array bitwise_left_shift(const Operand& a, const Operand& b) {
+  return map("bitwise_left_shift", Op::left_shift, a, b);
+}
+Array bitwise_right_shift(const Operand& a, const Operand& b) {
+  return map("bitwise_right_shift", Op::right_shift, a, b);
+}
+
+Array operator+(const Array& a) {
+  const Operation operation("operator+");
+  return positive(a);
 }
 Array operator-(const Array& a) { return map("operator-", Op::negate, a); }
 Array operator~(const Array& a) { return map("operator~", Op::invert, a); }

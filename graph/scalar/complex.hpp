@@ -109,6 +109,20 @@ SINTER_COMPLEX_FN Complex<T> exp2(Complex<T> z) {
   return {root * cos(z.im * ln2) * root, root * sin(z.im * ln2) * root};
 }
 
+SINTER_COMPLEX_FN Complex<T> exp10(Complex<T> z) {
+  constexpr T ln10 = T(2.302585092994046);
+  constexpr T ln10_rest = T(2.302585092994046 - f64(ln10) - 2.1707562233822494e-16);
+  if (z.im == 0) return {exp10(z.re), z.im};
+  if (!isfinite(z)) return exp(scale(z, ln10));
+  // The angle is turned in two steps, since its rounding alone would cost many ulps.
+  const T angle = z.im * ln10;
+  const T rest = product_error(z.im, ln10) + z.im * ln10_rest;
+  const Complex<T> turn =
+      multiply(Complex<T>{cos(angle), sin(angle)}, Complex<T>{cos(rest), sin(rest)});
+  const T root = exp10(z.re / 2);
+  return scale(scale(turn, root), root);
+}
+
 SINTER_COMPLEX_FN Complex<T> expm1(Complex<T> z) {
   if (!isfinite(z)) return {exp(z).re - 1, exp(z).im};
   return {expm1(z.re) * cos(z.im) - 2 * square(sin(z.im / 2)), exp(z).im};

@@ -23,6 +23,10 @@ SINTER_LIBM_1(floor) SINTER_LIBM_1(ceil) SINTER_LIBM_1(trunc) SINTER_LIBM_1(rint
 SINTER_LIBM_2(pow) SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2)
 SINTER_LIBM_2(copysign) SINTER_LIBM_2(nextafter)
 
+// What rounding takes from `a * b`.
+SINTER_FN f32 product_error(f32 a, f32 b) { return ::fmaf(a, b, -(a * b)); }
+SINTER_FN f64 product_error(f64 a, f64 b) { return ::fma(a, b, -(a * b)); }
+
 #ifdef __CUDA_ARCH__
 SINTER_LIBM_1(rsqrt)
 #else

@@ -1,0 +1,58 @@
+// The dtypes in which compositions compute, and the ends of their ranges.
+#pragma once
+
+#include <limits>
+#include <utility>
+
+#include <sinter/elementwise.hpp>
+
+#include "graph/ops/map.hpp"
+
+namespace sinter::graph {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// The largest finite number of a real floating-point dtype.
+constexpr double largest_finite(DType dtype) {
+  return dtype == float16    ? 0x1.ffcp15
+         : dtype == bfloat16 ? 0x1.fep127
+         : dtype == float32  ? std::numeric_limits<float>::max()
+                             : std::numeric_limits<double>::max();
+}
+
+/// The dtype of a mean: float64 for integers and booleans.
+inline DType mean_dtype(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
+
+/// `a` in the dtype that its mean is computed in.
+inline Array widened(const Array& a) { return a.astype(compute_dtype(mean_dtype(a.dtype()))); }
+
+/// The same for the input of a layer, which must be real floating-point.
+inline Array widened_input(const Array& x) {
+  if (category(x.dtype()) != Category::floating) {
+    fail<DTypeError>("needs real floating-point input, not {}; convert with astype", x.dtype());
+  }
+  return widened(x);
+}
+
+/// `a` in the dtype that a real function such as `cbrt` gives it. Complex input throws.
+inline Array as_real_float(const Array& a) { return a.astype(cbrt(a).dtype()); }
+
+/// Two operands as arrays of `dtype`, on one device.
+inline std::pair<Array, Array> as_arrays(const Operand& a, const Operand& b, DType dtype) {
+  const Device device = device_of({&a, &b});
+  return {as_array(a, dtype, device), as_array(b, dtype, device)};
+}
+
+/// Two operands in the dtype that a real function such as `hypot` gives them.
+inline std::pair<Array, Array> as_real_floats(const Operand& a, const Operand& b) {
+  return as_arrays(a, b, hypot(a, b).dtype());
+}
+
+/// `function` of a real array, or of each part of a complex one.
+template <class Function>
+Array on_each_part(const Array& a, Function function) {
+  return is_complex(a.dtype()) ? make_complex(function(real(a)), function(imag(a))) : function(a);
+}
+
+}  // namespace sinter::graph
