@@ -1,8 +1,8 @@
+#include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/scan.hpp>
 
-#include "graph/node.hpp"
-#include "graph/operation.hpp"
+#include "graph/ops/map.hpp"
 
 namespace sinter {
 namespace {
@@ -20,6 +20,23 @@ Array scan(const char* name, Combiner combiner, const Array& a, std::optional<st
   return make_node(graph::Scan{combiner, along}, wide.dtype(), wide.shape(), {wide}).astype(dtype);
 }
 
+Array cumulative(const char* name, Combiner combiner, int initial, const Array& a,
+                 std::optional<std::int64_t> axis, CumulativeOptions options) {
+  const graph::Operation operation(name);
+  if (!axis && a.ndim() > 1) {
+    graph::fail<ShapeError>("shape {} has several axes; name the one to run along", a.shape());
+  }
+  const Array lines = a.ndim() == 0 ? reshape(a, {1}) : a;
+  const std::int64_t along = axis.value_or(0);
+  const Array running =
+      scan(name, combiner, lines.astype(options.dtype.value_or(a.dtype())), along);
+  Array totals = running.astype(options.dtype.value_or(running.dtype()));
+  if (!options.include_initial) return totals;
+  Shape edge = totals.shape();
+  edge[graph::resolve_axis(along, edge.size())] = 1;
+  return concatenate({graph::fill(edge, initial, totals.dtype(), a.device()), totals}, along);
+}
+
 }  // namespace
 
 Array cumsum(const Array& a, std::optional<std::int64_t> axis) {
@@ -33,6 +50,13 @@ Array cummin(const Array& a, std::optional<std::int64_t> axis) {
 }
 Array cummax(const Array& a, std::optional<std::int64_t> axis) {
   return scan("cummax", Combiner::max, a, axis);
+}
+
+Array cumulative_sum(const Array& a, std::optional<std::int64_t> axis, CumulativeOptions options) {
+  return cumulative("cumulative_sum", Combiner::sum, 0, a, axis, options);
+}
+Array cumulative_prod(const Array& a, std::optional<std::int64_t> axis, CumulativeOptions options) {
+  return cumulative("cumulative_prod", Combiner::prod, 1, a, axis, options);
 }
 
 }  // namespace sinter

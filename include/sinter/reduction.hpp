@@ -2,6 +2,8 @@
 // options. That form is a template only so that `sum(a, {0})` prefers to mean axis 0.
 #pragma once
 
+#include <optional>
+
 #include <sinter/array.hpp>
 
 namespace sinter {
@@ -9,6 +11,8 @@ namespace sinter {
 /// Options of a reduction.
 struct ReduceOptions {
   bool keepdims = false;  ///< Leave each reduced axis in place, with extent 1.
+  /// Convert the elements to this first. Sums, products and means keep it.
+  std::optional<DType> dtype = {};
 };
 
 /// Options of `var` and `stddev`.

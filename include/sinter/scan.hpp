@@ -20,4 +20,26 @@ Array cummin(const Array& a, std::optional<std::int64_t> axis = {});
 /// The largest element so far, or NaN from the first NaN on.
 Array cummax(const Array& a, std::optional<std::int64_t> axis = {});
 
+/// Options of `cumulative_sum` and `cumulative_prod`.
+struct CumulativeOptions {
+  bool include_initial = false;     ///< Begin with the total of no elements, 0 or 1.
+  std::optional<DType> dtype = {};  ///< Convert the elements to this first, and keep it.
+};
+
+/// The array API standard's running sum. An array of several axes needs `axis`.
+Array cumulative_sum(const Array& a, std::optional<std::int64_t> axis = {},
+                     CumulativeOptions options = {});
+template <class = void>
+Array cumulative_sum(const Array& a, CumulativeOptions options) {
+  return cumulative_sum(a, std::nullopt, options);
+}
+
+/// The array API standard's running product. An array of several axes needs `axis`.
+Array cumulative_prod(const Array& a, std::optional<std::int64_t> axis = {},
+                      CumulativeOptions options = {});
+template <class = void>
+Array cumulative_prod(const Array& a, CumulativeOptions options) {
+  return cumulative_prod(a, std::nullopt, options);
+}
+
 }  // namespace sinter
