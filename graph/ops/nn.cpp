@@ -1,26 +1,20 @@
 #include <cmath>
-#include <numbers>
 
 #include <sinter/elementwise.hpp>
+#include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
 
 #include "graph/ops/batch_norm.hpp"
-#include "graph/ops/map.hpp"
+#include "graph/ops/reduction.hpp"
 
 namespace sinter {
 namespace {
 
 using graph::fail;
 using graph::Operation;
-
-Array widened(const Array& x) {
-  if (graph::category(x.dtype()) != graph::Category::floating) {
-    fail<DTypeError>("needs real floating-point input, not {}; convert with astype", x.dtype());
-  }
-  return x.astype(graph::compute_dtype(x.dtype()));
-}
+using graph::widened_input;
 
 // A scale or shift, with one element for each position along `axis` of `wide`, in its dtype.
 Array parameter(const char* name, const Array& values, const Array& wide, std::size_t axis) {
@@ -49,6 +43,56 @@ Standardised standardise(const Array& x, const Axes& axes, double eps) {
   return {centre, inv_std, (x - centre) * inv_std};
 }
 
+// `log_softmax(x)` is `(x - top) - log_total`. Adding the two first would round a small answer
+// to the precision of a large `x`.
+struct Normaliser {
+  Array top, log_total;
+};
+
+Normaliser normaliser(const Array& x, const Axes& axes) {
+  const Array top = max(x, axes, {.keepdims = true});
+  return {top, log(sum(exp(x - top), axes, {.keepdims = true}))};
+}
+
+// The losses keep the class axis, with extent 1.
+Array loss_at_labels(const Array& x, const Array& labels, std::int64_t axis, double smoothing) {
+  // Unsigned, a negative label is out of range instead of counting from the end.
+  const Array picked = take_along_axis(x, expand_dims(labels, axis).astype(uint64), axis);
+  const auto [top, log_total] = normaliser(x, axis);
+  if (smoothing == 0) return (top - picked) + log_total;
+  return (1 - smoothing) * (top - picked) + smoothing * mean(top - x, axis, {.keepdims = true}) +
+         log_total;
+}
+
+Array loss_at_probabilities(const Array& x, const Array& probabilities, std::int64_t axis,
+                            double smoothing) {
+  const Array shares = (1 - smoothing) * probabilities.astype(x.dtype()) +
+                       smoothing / static_cast<double>(x.shape(axis));
+  // A class that is masked with −infinity costs nothing while it has no share.
+  return sum(where(shares == 0, 0, shares * -nn::log_softmax(x, axis)), axis, {.keepdims = true});
+}
+
+void check_labels(const Array& labels, const Array& logits,
+                  const nn::CrossEntropyOptions& options) {
+  const graph::Category kind = graph::category(labels.dtype());
+  if (kind != graph::Category::integer && kind != graph::Category::floating) {
+    fail<DTypeError>("labels must be integers or probabilities, not {}; convert with astype",
+                     labels.dtype());
+  }
+  const bool are_probabilities = kind == graph::Category::floating;
+  const graph::AxisSet classes = graph::resolve_axes(options.axis, logits.shape().size());
+  const Shape expected =
+      are_probabilities ? logits.shape() : graph::reduced_shape(logits.shape(), classes, false);
+  if (labels.shape() != expected) {
+    fail<ShapeError>(
+        "{} labels have shape {}, but logits of shape {} with classes on axis {} need {}",
+        labels.dtype(), labels.shape(), logits.shape(), options.axis, expected);
+  }
+  if (are_probabilities && options.ignore_index) {
+    fail<ValueError>("ignore_index needs integer labels, not probabilities of {}", labels.dtype());
+  }
+}
+
 }  // namespace
 
 nn::BatchNormResult graph::decompose(const BatchNorm& norm, const Array& x, const Array& gamma,
@@ -58,52 +102,72 @@ nn::BatchNormResult graph::decompose(const BatchNorm& norm, const Array& x, cons
   for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
     if (axis != norm.axis) others.push_back(axis);
   }
-  const auto [centre, inv_std, values] = standardise(widened(x), others, norm.eps);
+  const auto [centre, inv_std, values] = standardise(widened_input(x), others, norm.eps);
   const Array y = values * reshape(gamma, centre.shape()) + reshape(beta, centre.shape());
   return {y.astype(x.dtype()), reshape(centre, gamma.shape()), reshape(inv_std, gamma.shape())};
 }
 
 namespace nn {
 
-Array relu(const Array& x) {
-  const Operation operation("relu");
-  return maximum(x, 0);
-}
-
-Array gelu(const Array& x) {
-  const Operation operation("gelu");
-  const Array wide = widened(x);
-  return (0.5 * wide * (1 + erf(wide * (std::numbers::sqrt2 / 2)))).astype(x.dtype());
-}
-
-Array gelu_tanh(const Array& x) {
-  const Operation operation("gelu_tanh");
-  const Array wide = widened(x);
-  const Array inner = std::sqrt(2 / std::numbers::pi) * (wide + 0.044715 * pow(wide, 3));
-  return (0.5 * wide * (1 + tanh(inner))).astype(x.dtype());
-}
-
 Array softmax(const Array& x, std::int64_t axis) {
   const Operation operation("softmax");
-  const Array wide = widened(x);
+  const Array wide = widened_input(x);
   if (x.shape(axis) == 0) return x;
   const Array weights = exp(wide - max(wide, axis, {.keepdims = true}));
   return (weights / sum(weights, axis, {.keepdims = true})).astype(x.dtype());
 }
 
+Array log_softmax(const Array& x, std::int64_t axis) {
+  const Operation operation("log_softmax");
+  const Array wide = widened_input(x);
+  if (x.shape(axis) == 0) return x;
+  const auto [top, log_total] = normaliser(wide, axis);
+  return ((wide - top) - log_total).astype(x.dtype());
+}
+
 Array logsumexp(const Array& x, std::int64_t axis, ReduceOptions options) {
+  return logsumexp(x, Axes(axis), options);
+}
+
+Array logsumexp(const Array& x, const Axes& axes, ReduceOptions options) {
   const Operation operation("logsumexp");
-  const Array wide = widened(x);
-  if (x.shape(axis) == 0) return log(sum(x, axis, options));
-  const Array kept = max(wide, axis, {.keepdims = true});
-  const Array total = sum(exp(wide - kept), axis, options);
+  const Array input = graph::converted(x, options);
+  const Array wide = widened_input(input);
+  if (graph::reduced_count(x, axes) == 0) return log(sum(input, axes, options));
+  const Array kept = max(wide, axes, {.keepdims = true});
+  const Array total = sum(exp(wide - kept), axes, {.keepdims = options.keepdims});
   const Array top = reshape(kept, total.shape());
-  return where(isinf(top), top, top + log(total)).astype(x.dtype());
+  return where(isinf(top), top, top + log(total)).astype(input.dtype());
+}
+
+Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropyOptions& options) {
+  const Operation operation("cross_entropy");
+  const auto [axis, reduction, smoothing, ignored] = options;
+  const Array x = widened_input(logits);
+  check_labels(labels, logits, options);
+  if (!(smoothing >= 0) || smoothing > 1) {
+    fail<ValueError>("label_smoothing must be from 0 to 1, not {}", smoothing);
+  }
+  if (x.shape(axis) == 0) fail<ShapeError>("axis {} of shape {} has no classes", axis, x.shape());
+
+  Array losses =
+      squeeze(graph::is_inexact(labels.dtype())
+                  ? loss_at_probabilities(x, labels, axis, smoothing)
+                  : loss_at_labels(x, ignored ? where(labels == *ignored, 0, labels) : labels, axis,
+                                   smoothing),
+              axis);
+  Operand count = losses.size();
+  if (ignored) {
+    losses = where(labels == *ignored, 0, losses);
+    count = sum(labels != *ignored).astype(x.dtype());
+  }
+  if (reduction != Reduction::none) losses = sum(losses);
+  return (reduction == Reduction::mean ? losses / count : losses).astype(logits.dtype());
 }
 
 Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNormOptions options) {
   const Operation operation("layer_norm");
-  const Array wide = widened(x);
+  const Array wide = widened_input(x);
   const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
   const Array scale = parameter("gamma", gamma, wide, axis);
   const Array shift = parameter("beta", beta, wide, axis);
@@ -111,10 +175,20 @@ Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNor
   return (standardise(wide, axis, options.eps).values * scale + shift).astype(x.dtype());
 }
 
+Array rms_norm(const Array& x, const Array& gamma, RmsNormOptions options) {
+  const Operation operation("rms_norm");
+  const Array wide = widened_input(x);
+  const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
+  const Array scale = parameter("gamma", gamma, wide, axis);
+  check_eps(options.eps);
+  const Array size = graph::root_mean_square(x, axis, true, x.shape(-1));
+  return (wide / hypot(size, std::sqrt(options.eps)) * scale).astype(x.dtype());
+}
+
 BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta,
                            BatchNormOptions options) {
   const Operation operation("batch_norm");
-  const Array wide = widened(x);
+  const Array wide = widened_input(x);
   if (x.ndim() < 2) fail<ShapeError>("shape {} needs a batch axis and a channel axis", x.shape());
   const graph::BatchNorm norm{options.eps, graph::resolve_axis(options.axis, x.shape().size())};
   const Array scale = parameter("gamma", gamma, wide, norm.axis);
