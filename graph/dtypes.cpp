@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 #include <ostream>
+
+#include <sinter/dtype_info.hpp>
 
 #include "graph/operation.hpp"
 
@@ -55,6 +59,8 @@ DType promote_inexact(DType a, DType b) {
   return width == 8 ? float64 : float32;
 }
 
+int bit_count(DType dtype) { return 8 * static_cast<int>(itemsize(dtype)); }
+
 }  // namespace
 
 std::int64_t itemsize(DType dtype) { return info(dtype).itemsize; }
@@ -68,6 +74,82 @@ DType result_type(DType a, DType b) {
   if (a == bool_) return b;
   if (graph::is_inexact(a) || graph::is_inexact(b)) return promote_inexact(a, b);
   return promote_integers(a, b);
+}
+
+DType result_type(const std::vector<DType>& dtypes) {
+  const graph::Operation operation("result_type");
+  if (dtypes.empty()) graph::fail<ValueError>("needs at least one dtype");
+  // Promotion is not associative, and NumPy starts it from the highest kind.
+  DType common = std::ranges::max(dtypes, {}, [](DType dtype) { return graph::category(dtype); });
+  for (const DType dtype : dtypes) common = result_type(common, dtype);
+  return common;
+}
+
+DType detail::promote_all(std::initializer_list<Promoted> operands) {
+  std::vector<DType> strong{bool_};  // It yields to anything.
+  for (const Promoted& operand : operands) {
+    if (const auto* dtype = std::get_if<DType>(&operand)) strong.push_back(*dtype);
+    if (const auto* array = std::get_if<Array>(&operand)) strong.push_back(array->dtype());
+  }
+  DType common = result_type(strong);
+  for (const Promoted& operand : operands) {
+    if (const auto* weak = std::get_if<Scalar>(&operand)) common = graph::promote(common, *weak);
+  }
+  return common;
+}
+
+bool isdtype(DType dtype, DTypeKind kind) {
+  switch (kind) {
+    case DTypeKind::boolean: return dtype == bool_;
+    case DTypeKind::signed_integer: return graph::is_signed(dtype);
+    case DTypeKind::unsigned_integer: return graph::is_unsigned(dtype);
+    case DTypeKind::integral: return graph::category(dtype) == graph::Category::integer;
+    case DTypeKind::real_floating: return graph::category(dtype) == graph::Category::floating;
+    case DTypeKind::complex_floating: return graph::is_complex(dtype);
+    case DTypeKind::numeric: break;
+  }
+  return dtype != bool_;
+}
+
+bool isdtype(DType dtype, std::initializer_list<DTypeKind> kinds) {
+  return std::ranges::any_of(kinds, [&](DTypeKind kind) { return isdtype(dtype, kind); });
+}
+
+FloatInfo finfo(DType dtype) {
+  const graph::Operation operation("finfo");
+  if (!graph::is_inexact(dtype)) {
+    graph::fail<DTypeError>("{} is not a floating-point dtype; for integers use iinfo", dtype);
+  }
+  const DType real = graph::real_dtype(dtype);
+  const int exponent_bits = real == float16 ? 5 : real == float64 ? 11 : 8;
+  const int max_exponent = (1 << (exponent_bits - 1)) - 1;
+  const double eps = std::ldexp(1.0, exponent_bits + 1 - bit_count(real));
+  const double max = std::ldexp(2 - eps, max_exponent);
+  const double smallest_normal = std::ldexp(1.0, 1 - max_exponent);
+  return {bit_count(real), eps, -max, max, smallest_normal, smallest_normal * eps, real};
+}
+
+IntegerInfo iinfo(DType dtype) {
+  const graph::Operation operation("iinfo");
+  if (!isdtype(dtype, DTypeKind::integral)) {
+    graph::fail<DTypeError>("{} is not an integer dtype; for floats use finfo", dtype);
+  }
+  const int bits = bit_count(dtype);
+  const std::uint64_t all_ones = std::numeric_limits<std::uint64_t>::max() >> (64 - bits);
+  if (graph::is_unsigned(dtype)) return {bits, 0, all_ones, dtype};
+  return {bits, -static_cast<std::int64_t>(all_ones / 2) - 1, all_ones / 2, dtype};
+}
+
+bool can_cast(DType from, DType to, Casting casting) {
+  switch (casting) {
+    case Casting::no: return from == to;
+    case Casting::safe: return result_type(from, to) == to;
+    case Casting::same_kind:
+      return graph::category(from) <= graph::category(to) &&
+             !(graph::is_signed(from) && graph::is_unsigned(to));
+    case Casting::unsafe: break;
+  }
+  return true;
 }
 
 namespace graph {
@@ -95,11 +177,11 @@ DType promote(DType strong, const Scalar& weak) {
 
 bool converts_exactly(DType from, DType to) {
   const bool loses_digits = (from == int64 || from == uint64) && is_inexact(to);
-  return result_type(from, to) == to && !loses_digits;
+  return can_cast(from, to) && !loses_digits;
 }
 
 void require_within_kind(DType result, DType target) {
-  if (category(result) <= category(target) && !(is_signed(result) && is_unsigned(target))) return;
+  if (can_cast(result, target, Casting::same_kind)) return;
   fail<DTypeError>("a result of {} does not fit the left side's {}; use plain =", result, target);
 }
 

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <sinter/detail/formatters.hpp>
 #include <sinter/device.hpp>
 #include <sinter/dtype.hpp>
 #include <sinter/error.hpp>
@@ -58,18 +59,4 @@ template <class Exception, class... Args>
       fmt::format("{}: {}", Operation::name(), fmt::format(format, std::forward<Args>(args)...)));
 }
 
-template <class T>
-struct ToStringFormatter : fmt::formatter<std::string_view> {
-  auto format(const T& value, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), "{}", to_string(value));
-  }
-};
-
 }  // namespace sinter::graph
-
-template <>
-struct fmt::formatter<sinter::Shape> : sinter::graph::ToStringFormatter<sinter::Shape> {};
-template <>
-struct fmt::formatter<sinter::DType> : sinter::graph::ToStringFormatter<sinter::DType> {};
-template <>
-struct fmt::formatter<sinter::Device> : sinter::graph::ToStringFormatter<sinter::Device> {};

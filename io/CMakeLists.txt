@@ -1,6 +1,7 @@
 target_sources(sinter PRIVATE
   decimal.cpp
   file.cpp
+  format.cpp
   npy.cpp
   npy_header.cpp
   number_text.cpp

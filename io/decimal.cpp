@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 namespace sinter::io {
 namespace {
@@ -84,6 +85,15 @@ Decimal shortest_decimal(double value, DType dtype) {
 
 Decimal rounded_decimal(double value, int count) {
   return parse_decimal(scientific(std::abs(value), count - 1));
+}
+
+std::string rounded_positional(double value, int places) {
+  std::string text(
+      static_cast<std::size_t>(std::numeric_limits<double>::max_exponent10 + 2 + places), '0');
+  const auto result = std::to_chars(text.data(), text.data() + text.size(), std::abs(value),
+                                    std::chars_format::fixed, places);
+  if (places == 0) *result.ptr = '.';
+  return text.erase(text.find_last_not_of('0') + 1);
 }
 
 }  // namespace sinter::io

@@ -29,4 +29,7 @@ Decimal shortest_decimal(double value, DType dtype);
 /// A finite `value` correctly rounded to `count` significant digits.
 Decimal rounded_decimal(double value, int count);
 
+/// A finite `value` correctly rounded to `places` after the point, as "120." or "0.012".
+std::string rounded_positional(double value, int places);
+
 }  // namespace sinter::io

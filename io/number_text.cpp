@@ -14,7 +14,6 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-constexpr int max_places = 8;
 constexpr double smallest_positional = 1e-4;
 constexpr double widest_positional_ratio = 1000;
 
@@ -68,7 +67,7 @@ std::string bfloat16_text(double value) {
 }
 
 // The comparisons are made in the elements' own precision, as NumPy makes them.
-bool needs_exponents(const std::vector<double>& values, DType dtype) {
+bool needs_exponents(const std::vector<double>& values, DType dtype, bool suppress) {
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
   for (const double value : values) {
@@ -77,24 +76,25 @@ bool needs_exponents(const std::vector<double>& values, DType dtype) {
     most = std::max(most, std::abs(value));
   }
   const double limit = dtype == float16 ? 1e3 : dtype == float32 ? 1e6 : 1e8;
-  return most >= limit || least < round_to(dtype, smallest_positional) ||
-         round_to(dtype, most / least) > widest_positional_ratio;
+  if (most >= limit) return true;
+  return !suppress && (least < round_to(dtype, smallest_positional) ||
+                       round_to(dtype, most / least) > widest_positional_ratio);
 }
 
-std::string positional_text(double value, DType dtype) {
+std::string positional_text(double value, DType dtype, int max_places) {
   const Decimal decimal = shortest_decimal(value, dtype);
   if (decimal.places() <= max_places) return decimal.positional();
-  return rounded_decimal(value, decimal.exponent + 1 + max_places).positional();
+  return rounded_positional(value, max_places);
 }
 
 // Scientific notation in which every value has as many digits as the neediest.
 class ScientificFormat {
  public:
-  ScientificFormat(const std::vector<double>& values, DType dtype) : dtype_(dtype) {
+  ScientificFormat(const std::vector<double>& values, DType dtype, int max_places) : dtype_(dtype) {
     for (const double value : values) {
       if (!std::isfinite(value)) continue;
       Decimal decimal = shortest_decimal(value, dtype);
-      if (std::ssize(decimal.digits) > max_places + 1)
+      if (std::ssize(decimal.digits) - 1 > max_places)
         decimal = rounded_decimal(value, max_places + 1);
       digits_ = std::max(digits_, static_cast<int>(decimal.digits.size()));
       if (std::abs(decimal.exponent) >= 100) exponent_width_ = 3;
@@ -141,25 +141,28 @@ Texts each_text(const std::vector<T>& values, Format format) {
   return texts;
 }
 
-Texts aligned_floats(const std::vector<double>& values, DType dtype, Signs signs) {
-  const bool use_exponents = needs_exponents(values, dtype);
-  const ScientificFormat scientific(values, dtype);
+Texts aligned_floats(const std::vector<double>& values, DType dtype, Signs signs,
+                     Notation notation) {
+  const bool use_exponents = needs_exponents(values, dtype, notation.suppress);
+  const ScientificFormat scientific(values, dtype, notation.max_places);
   return aligned_on_points(each_text(values, [&](double value) {
     const std::string sign = sign_text(value, signs);
     if (!std::isfinite(value)) return sign + non_finite_text(value);
-    return sign + (use_exponents ? scientific(value) : positional_text(value, dtype));
+    return sign +
+           (use_exponents ? scientific(value) : positional_text(value, dtype, notation.max_places));
   }));
 }
 
-Texts aligned_complexes(const std::vector<std::complex<double>>& values, DType part) {
+Texts aligned_complexes(const std::vector<std::complex<double>>& values, DType part,
+                        Notation notation) {
   std::vector<double> reals;
   std::vector<double> imaginaries;
   for (const std::complex<double> z : values) {
     reals.push_back(z.real());
     imaginaries.push_back(z.imag());
   }
-  Texts texts = aligned_floats(reals, part, Signs::minus_only);
-  Texts tails = aligned_floats(imaginaries, part, Signs::always);
+  Texts texts = aligned_floats(reals, part, Signs::minus_only, notation);
+  Texts tails = aligned_floats(imaginaries, part, Signs::always, notation);
   for (std::size_t i = 0; i < texts.size(); ++i)
     texts[i] += tails[i].insert(tails[i].find_last_not_of(' ') + 1, "j");
   return texts;
@@ -186,17 +189,19 @@ std::string scalar_text(const Array& a) {
   }
 }
 
-Texts aligned_texts(const Array& a) {
+Texts aligned_texts(const Array& a, Notation notation) {
   switch (a.dtype()) {
     case bool_: return each_text(a.to_vector<bool>(), [](bool b) { return b ? " True" : "False"; });
     case uint64: return aligned_integers<std::uint64_t>(a);
     case bfloat16: return each_text(a.to_vector<double>(), bfloat16_text);
     case float16:
     case float32:
-    case float64: return aligned_floats(a.to_vector<double>(), a.dtype(), Signs::minus_only);
+    case float64:
+      return aligned_floats(a.to_vector<double>(), a.dtype(), Signs::minus_only, notation);
     case complex64:
     case complex128:
-      return aligned_complexes(a.to_vector<std::complex<double>>(), part_dtype(a.dtype()));
+      return aligned_complexes(a.to_vector<std::complex<double>>(), part_dtype(a.dtype()),
+                               notation);
     default: return aligned_integers<std::int64_t>(a);
   }
 }

@@ -1,5 +1,6 @@
 // Arrays as text: which elements are shown, and the brackets and line breaks around them.
 #include <algorithm>
+#include <mutex>
 #include <ostream>
 #include <utility>
 
@@ -8,39 +9,89 @@
 #include <sinter/indexing.hpp>
 #include <sinter/io.hpp>
 
+#include "graph/operation.hpp"
+#include "io/format.hpp"
 #include "io/number_text.hpp"
 
 namespace sinter {
 namespace {
 
-constexpr std::int64_t most_shown_in_full = 1000;
-constexpr std::int64_t edge_items = 3;
-constexpr std::size_t line_width = 75;
+struct Settings {
+  int precision = 8;
+  std::int64_t threshold = 1000;
+  std::int64_t edge_items = 3;
+  std::int64_t line_width = 75;
+  bool suppress = false;
+  std::string format;
+};
+
+template <class T>
+void change(T& setting, const std::optional<T>& given, const char* name, int least) {
+  if (!given) return;
+  if (*given < least)
+    graph::fail<ValueError>("{} is {}, but must be at least {}", name, *given, least);
+  setting = *given;
+}
+
+Settings changed(Settings settings, const PrintOptions& options) {
+  change(settings.precision, options.precision, "precision", 0);
+  change(settings.threshold, options.threshold, "threshold", 0);
+  change(settings.edge_items, options.edge_items, "edge_items", 1);
+  change(settings.line_width, options.line_width, "line_width", 1);
+  settings.suppress = options.suppress.value_or(settings.suppress);
+  if (options.format && !options.format->empty()) io::check_format(*options.format);
+  settings.format = options.format.value_or(settings.format);
+  return settings;
+}
+
+struct ProcessWide {
+  std::mutex mutex;
+  Settings settings;
+};
+
+// Never destroyed, since the destructor of a global may print.
+ProcessWide& process_wide() {
+  static auto* const instance = new ProcessWide;
+  return *instance;
+}
+
+Settings current_settings() {
+  const std::scoped_lock lock(process_wide().mutex);
+  return process_wide().settings;
+}
 
 // How many entries along `axis` give way to "...".
-std::int64_t hidden_along(const Array& a, std::size_t axis) {
-  if (a.size() <= most_shown_in_full) return 0;
-  return std::max<std::int64_t>(a.shape()[axis] - 2 * edge_items, 0);
+std::int64_t hidden_along(const Array& a, std::size_t axis, const Settings& settings) {
+  const std::int64_t extent = a.shape()[axis];
+  if (a.size() <= settings.threshold || settings.edge_items > extent / 2) return 0;
+  return extent - 2 * settings.edge_items;
 }
 
 // `a` without its hidden entries. Only these leave the device.
-Array shown_part(const Array& a) {
-  if (a.size() <= most_shown_in_full) return a;
+Array shown_part(const Array& a, const Settings& settings) {
+  if (a.size() <= settings.threshold) return a;
   std::vector<Subscript> lists;
   for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
-    const std::int64_t hidden = hidden_along(a, axis);
+    const std::int64_t hidden = hidden_along(a, axis, settings);
     std::vector<std::int64_t> shown(static_cast<std::size_t>(a.shape()[axis] - hidden));
     for (std::int64_t i = 0; std::int64_t& index : shown)
-      index = i < edge_items ? i++ : hidden + i++;
+      index = i < settings.edge_items ? i++ : hidden + i++;
     lists.emplace_back(shown);
   }
   eval(a);
   return a(ix_(lists));
 }
 
+std::vector<std::string> shown_texts(const Array& a, const Settings& settings) {
+  const Array shown = shown_part(a, settings);
+  if (!settings.format.empty()) return format_elements(shown, settings.format);
+  return io::aligned_texts(shown, {settings.precision, settings.suppress});
+}
+
 class Printer {
  public:
-  explicit Printer(const Array& a) : array_(a), elements_(io::aligned_texts(shown_part(a))) {}
+  Printer(const Array& a, const Settings& settings)
+      : array_(a), settings_(settings), elements_(shown_texts(a, settings)) {}
 
   std::string print() && {
     write_axis(0);
@@ -52,10 +103,10 @@ class Printer {
   std::size_t column() const { return text_.size() - line_start_; }
 
   void write_axis(std::size_t axis) {
-    const std::int64_t hidden = hidden_along(array_, axis);
+    const std::int64_t hidden = hidden_along(array_, axis, settings_);
     text_ += '[';
     for (std::int64_t i = 0; i < array_.shape()[axis] - hidden; ++i) {
-      if (hidden > 0 && i == edge_items) {
+      if (hidden > 0 && i == settings_.edge_items) {
         separate(axis, ellipsis.size());
         text_ += ellipsis;
       }
@@ -73,7 +124,7 @@ class Printer {
   void separate(std::size_t axis, std::size_t next_width) {
     if (const std::size_t inner_axes = ndim() - 1 - axis; inner_axes > 0) {
       break_line(inner_axes, axis + 1);
-    } else if (column() + 1 + next_width + ndim() > line_width) {
+    } else if (std::cmp_greater(column() + 1 + next_width + ndim(), settings_.line_width)) {
       text_.erase(text_.find_last_not_of(' ') + 1);
       break_line(1, ndim());
     } else {
@@ -89,6 +140,7 @@ class Printer {
   static constexpr std::string_view ellipsis = "...";
 
   Array array_;
+  const Settings& settings_;
   std::vector<std::string> elements_;
   std::size_t next_ = 0;
   std::string text_;
@@ -97,10 +149,25 @@ class Printer {
 
 }  // namespace
 
-std::string to_string(const Array& a) {
-  if (a.ndim() == 0) return io::scalar_text(a);
+void set_print_options(const PrintOptions& options) {
+  const graph::Operation operation("set_print_options");
+  const std::scoped_lock lock(process_wide().mutex);
+  process_wide().settings = changed(process_wide().settings, options);
+}
+
+PrintOptions print_options() {
+  const Settings now = current_settings();
+  return {now.precision, now.threshold, now.edge_items, now.line_width, now.suppress, now.format};
+}
+
+std::string to_string(const Array& a) { return to_string(a, {}); }
+
+std::string to_string(const Array& a, const PrintOptions& options) {
+  const graph::Operation operation("to_string");
+  const Settings settings = changed(current_settings(), options);
   if (a.size() == 0) return "[]";
-  return Printer(a).print();
+  if (a.ndim() > 0) return Printer(a, settings).print();
+  return settings.format.empty() ? io::scalar_text(a) : format_elements(a, settings.format)[0];
 }
 
 std::ostream& operator<<(std::ostream& out, const Array& a) { return out << to_string(a); }

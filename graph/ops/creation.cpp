@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <sinter/creation.hpp>
 #include <sinter/elementwise.hpp>
+#include <sinter/indexing.hpp>
+#include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "graph/ops/map.hpp"
@@ -15,8 +18,8 @@ using graph::fail;
 using graph::Operation;
 using graph::to_double;
 
-Array iota(std::int64_t count) {
-  return graph::make_leaf(graph::Iota{}, int64, {count}, default_device());
+Array iota(std::int64_t count, Device device = default_device()) {
+  return graph::make_leaf(graph::Iota{}, int64, {count}, device);
 }
 
 // Holds the difference of any two 64-bit integers.
@@ -59,6 +62,46 @@ Array fractional_range(double start, double stop, double step, DType dtype) {
   return (iota(count).astype(working) * (second - first) + first).astype(dtype);
 }
 
+std::complex<double> to_complex(const Scalar& number) {
+  const auto* complex = std::get_if<std::complex<double>>(&number.value());
+  return complex ? *complex : to_double(number);
+}
+
+template <class Number>
+Array evenly_spaced(Number start, Number stop, std::int64_t count, bool endpoint) {
+  if (count < 0) fail<ValueError>("the count, {}, is negative", count);
+  const Array position = iota(count);
+  const std::int64_t steps = endpoint ? count - 1 : count;
+  const Number step = steps > 0 ? (stop - start) / static_cast<double>(steps) : Number();
+  const Array values = position * step + start;
+  return endpoint ? where(position == std::max<std::int64_t>(steps, 1), stop, values) : values;
+}
+
+// `values` in the dtype that was asked for, if one was.
+Array converted(const Array& values, std::optional<DType> dtype) {
+  if (!dtype) return values;
+  if (graph::is_complex(values.dtype()) && !graph::is_complex(*dtype)) {
+    fail<DTypeError>("{} cannot hold the values between complex ends; use a complex dtype", *dtype);
+  }
+  return values.astype(*dtype);
+}
+
+bool is_integer(std::optional<DType> dtype) {
+  return dtype && graph::category(*dtype) == Category::integer;
+}
+
+// How far above the main diagonal each element of a matrix lies.
+Array heights(std::int64_t rows, std::int64_t columns, Device device = default_device()) {
+  graph::check_shape({rows, columns});
+  return iota(columns, device) - expand_dims(iota(rows, device), 1);
+}
+
+// The same for the matrices of `a`. Like NumPy, this takes a vector as each row of a square.
+Array heights_in(const Array& a) {
+  if (a.ndim() == 0) fail<ShapeError>("a 0-d array has no diagonal; reshape it to (1, 1) first");
+  return heights(a.shape(a.ndim() == 1 ? -1 : -2), a.shape(-1), a.device());
+}
+
 }  // namespace
 
 Array zeros(const Shape& shape, DType dtype) {
@@ -76,6 +119,11 @@ Array full(const Shape& shape, Scalar value, std::optional<DType> dtype) {
   return graph::fill(shape, value, dtype.value_or(graph::default_dtype(value)), default_device());
 }
 
+Array empty(const Shape& shape, DType dtype) {
+  const Operation operation("empty");
+  return zeros(shape, dtype);
+}
+
 Array zeros_like(const Array& a, std::optional<DType> dtype) {
   const Operation operation("zeros_like");
   return full_like(a, 0, dtype);
@@ -91,6 +139,11 @@ Array full_like(const Array& a, Scalar value, std::optional<DType> dtype) {
   return graph::fill(a.shape(), value, dtype.value_or(a.dtype()), a.device());
 }
 
+Array empty_like(const Array& a, std::optional<DType> dtype) {
+  const Operation operation("empty_like");
+  return zeros_like(a, dtype);
+}
+
 Array arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
 
 Array arange(Scalar start, Scalar stop, std::optional<DType> dtype) {
@@ -101,7 +154,9 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype)
   const Operation operation("arange");
   const Category widest =
       std::max({graph::category(start), graph::category(stop), graph::category(step)});
-  if (widest == Category::complex) fail<DTypeError>("the start, stop and step must be real");
+  if (widest == Category::complex) {
+    fail<DTypeError>("the start, stop and step must be real; write start + step * arange(count)");
+  }
   if (to_double(step) == 0) fail<ValueError>("the step is zero");
   if (widest == Category::floating) {
     return fractional_range(to_double(start), to_double(stop), to_double(step),
@@ -112,22 +167,107 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype)
 }
 
 Array linspace(double start, double stop, std::int64_t count, DType dtype) {
+  return linspace(start, stop, count, {.dtype = dtype});
+}
+
+Array linspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
+  return linspace(start, stop, count, {.dtype = dtype});
+}
+
+Array linspace(Scalar start, Scalar stop, std::int64_t count, const LinspaceOptions& options) {
   const Operation operation("linspace");
-  if (count < 0) fail<ValueError>("the count, {}, is negative", count);
-  const Array position = iota(count);
-  const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
-  const Array values =
-      where(position == std::max<std::int64_t>(count - 1, 1), stop, position * step + start);
-  const bool whole = graph::category(dtype) == Category::integer;
-  return (whole ? floor(values) : values).astype(dtype);
+  if (std::max(graph::category(start), graph::category(stop)) == Category::complex) {
+    return converted(evenly_spaced(to_complex(start), to_complex(stop), count, options.endpoint),
+                     options.dtype);
+  }
+  const Array values = evenly_spaced(to_double(start), to_double(stop), count, options.endpoint);
+  return converted(is_integer(options.dtype) ? floor(values) : values, options.dtype);
+}
+
+Array logspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
+  return logspace(start, stop, count, {.dtype = dtype});
+}
+
+Array logspace(Scalar start, Scalar stop, std::int64_t count, const LogspaceOptions& options) {
+  const Operation operation("logspace");
+  const Array powers =
+      pow(options.base, linspace(start, stop, count, {.endpoint = options.endpoint}));
+  if (!is_integer(options.dtype)) return converted(powers, options.dtype);
+  // `pow` may fall just short of a whole number, which must not be truncated to the one below.
+  constexpr double error = 4 * std::numeric_limits<double>::epsilon();
+  const Array nearest = round(powers);
+  return converted(where(abs(powers - nearest) <= error * abs(powers), nearest, powers),
+                   options.dtype);
+}
+
+std::vector<Array> meshgrid(const std::vector<Array>& coordinates, MeshgridOptions options) {
+  const Operation operation("meshgrid");
+  const std::size_t ndim = coordinates.size();
+  const bool swapped = options.indexing == GridIndexing::xy && ndim > 1;
+  std::vector<Array> lines;
+  lines.reserve(ndim);
+  for (std::size_t i = 0; i < ndim; ++i) {
+    Shape shape = graph::filled(ndim, 1);
+    shape[swapped && i < 2 ? 1 - i : i] = coordinates[i].size();
+    lines.push_back(reshape(coordinates[i], shape));
+  }
+  return options.sparse ? lines : broadcast_arrays(lines);
 }
 
 Array eye(std::int64_t n, DType dtype) { return eye(n, n, dtype); }
 
 Array eye(std::int64_t rows, std::int64_t columns, DType dtype) {
+  return eye(rows, columns, {.dtype = dtype});
+}
+
+Array eye(std::int64_t n, const EyeOptions& options) { return eye(n, n, options); }
+
+Array eye(std::int64_t rows, std::int64_t columns, const EyeOptions& options) {
   const Operation operation("eye");
-  graph::check_shape({rows, columns});
-  return (expand_dims(iota(rows), 1) == iota(columns)).astype(dtype);
+  const DType dtype = options.dtype.value_or(graph::promote(float64, options.value));
+  const Array value = graph::constant(options.value, dtype, default_device());
+  Shape shape = options.batch;
+  shape.push_back(rows);
+  shape.push_back(columns);
+  return where(heights(rows, columns) == options.offset, value, zeros(shape, dtype));
+}
+
+Array tri(std::int64_t n, DType dtype) { return tri(n, n, dtype); }
+
+Array tri(std::int64_t rows, std::int64_t columns, DType dtype) {
+  return tri(rows, columns, {.dtype = dtype});
+}
+
+Array tri(std::int64_t n, TriOptions options) { return tri(n, n, options); }
+
+Array tri(std::int64_t rows, std::int64_t columns, TriOptions options) {
+  const Operation operation("tri");
+  return (heights(rows, columns) <= options.offset).astype(options.dtype);
+}
+
+// Here and below, `false` is the zero that promotes no dtype.
+Array tril(const Array& a, std::int64_t offset) {
+  const Operation operation("tril");
+  return where(heights_in(a) <= offset, a, false);
+}
+
+Array triu(const Array& a, std::int64_t offset) {
+  const Operation operation("triu");
+  return where(heights_in(a) >= offset, a, false);
+}
+
+Array diag(const Array& a, std::int64_t offset) {
+  const Operation operation("diag");
+  if (a.ndim() == 2) return diagonal(a, offset);
+  if (a.ndim() != 1) {
+    fail<ShapeError>("needs a vector or a matrix, but the shape is {}; for a batch use diagonal",
+                     a.shape());
+  }
+  if (offset < -graph::max_elements || offset > graph::max_elements) {
+    fail<LimitError>("offset {} gives a matrix beyond the limit of 2^56 elements", offset);
+  }
+  const Array by_column = pad(a, {offset > 0 ? PadWidth(offset, 0) : PadWidth(0, -offset)});
+  return where(heights_in(by_column) == offset, by_column, false);
 }
 
 Array from_host(const std::vector<bool>& values, const Shape& shape, std::optional<DType> dtype) {

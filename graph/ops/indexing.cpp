@@ -1,9 +1,10 @@
 #include <algorithm>
 
+#include <sinter/elementwise.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/operation.hpp"
+#include "graph/ops/map.hpp"
 #include "graph/ops/selection.hpp"
 #include "graph/ops/view.hpp"
 
@@ -31,6 +32,29 @@ Subscript stood_along(const Subscript& list, std::size_t axis, std::size_t ndim)
   return Subscript::List{host.indices, shape_for(host.shape)};
 }
 
+// Indices for a subscript to check. Under `raise` it refuses just those that NumPy would.
+Array under_mode(const Array& indices, std::int64_t extent, IndexMode mode) {
+  if (graph::is_inexact(indices.dtype())) {
+    fail<DTypeError>("indices must be integers, not {}; convert them with astype", indices.dtype());
+  }
+  const Array wide = indices.dtype() == uint64 ? indices : indices.astype(int64);
+  if (mode == IndexMode::wrap) return wide % extent;
+  if (mode == IndexMode::clip) return clip(wide, 0, extent - 1);
+  // A subscript would count a negative index from the end, so it is moved out of reach.
+  return graph::is_signed(indices.dtype()) ? where(wide < 0, wide - extent, wide) : wide;
+}
+
+// The coordinates as int64. One that lies outside `shape` raises when a result is read.
+std::vector<Array> checked(const std::vector<Array>& coordinates, const Shape& shape) {
+  const Array target = graph::fill(shape, false, bool_, coordinates[0].device());
+  return graph::select(target, std::vector<Subscript>(coordinates.begin(), coordinates.end()))
+      .indices;
+}
+
+Shape reversed(const Shape& shape) {
+  return std::vector(std::reverse_iterator(shape.end()), std::reverse_iterator(shape.begin()));
+}
+
 }  // namespace
 
 Subscript::Subscript(const Array& array) : value_(std::make_shared<const Array>(array)) {}
@@ -42,7 +66,7 @@ Array Array::subscripted(const Subscript& subscripts) const {
 
 Array Array::flat(const Subscript& subscript) const {
   const Operation operation("flat");
-  return reshape(*this, {size()})(subscript);
+  return flatten(*this)(subscript);
 }
 
 Subscript ix_(const Subscript& lists) {
@@ -66,7 +90,7 @@ Array take(const Array& a, const Subscript& indices, std::int64_t axis) {
 
 Array take(const Array& a, const Subscript& indices) {
   const Operation operation("take");
-  return take(reshape(a, {a.size()}), indices, 0);
+  return take(flatten(a), indices, 0);
 }
 
 Array take_along_axis(const Array& a, const Array& indices, std::int64_t axis) {
@@ -101,6 +125,41 @@ std::vector<Array> nonzero(const Array& a) {
   const Operation operation("nonzero");
   if (a.ndim() == 0) fail<ShapeError>("a 0-d array has no coordinates; reshape it to (1,) first");
   return graph::unravel(flatnonzero(a), a.shape());
+}
+
+Array ravel_multi_index(const std::vector<Array>& coordinates, const Shape& shape,
+                        RavelOptions options) {
+  const Operation operation("ravel_multi_index");
+  graph::check_shape(shape);
+  if (shape.empty() || coordinates.size() != shape.size()) {
+    fail<ShapeError>(
+        "{} arrays of coordinates do not match shape {}; give one for each of at least one axis",
+        coordinates.size(), shape);
+  }
+  // With no element to wrap or clip to, every index is out of range.
+  const IndexMode mode = graph::element_count(shape) == 0 ? IndexMode::raise : options.mode;
+  std::vector<Array> inside = broadcast_arrays(coordinates);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    inside[axis] = under_mode(inside[axis], shape[axis], mode);
+  }
+  if (mode == IndexMode::raise) inside = checked(inside, shape);
+  Array positions;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t axis = options.order == Order::c ? i : shape.size() - 1 - i;
+    const Array coordinate = inside[axis].astype(int64);
+    positions = i == 0 ? coordinate : positions * shape[axis] + coordinate;
+  }
+  return positions;
+}
+
+std::vector<Array> unravel_index(const Array& positions, const Shape& shape, Order order) {
+  const Operation operation("unravel_index");
+  graph::check_shape(shape);
+  const Array inside = ravel_multi_index({positions}, {graph::element_count(shape)});
+  if (order == Order::c) return graph::unravel(inside, shape);
+  std::vector<Array> coordinates = graph::unravel(inside, reversed(shape));
+  std::ranges::reverse(coordinates);
+  return coordinates;
 }
 
 }  // namespace sinter

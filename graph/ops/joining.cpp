@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <sinter/dtype_info.hpp>
 #include <sinter/elementwise.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/joining.hpp>
@@ -39,6 +40,13 @@ Array joined(std::span<const Array> parts, Shape shape, std::size_t along, DType
   }
   return whole;
 }
+
+std::vector<Array> each(std::vector<Array> arrays, Array (*change)(const Array&)) {
+  for (Array& a : arrays) a = change(a);
+  return arrays;
+}
+
+Array as_columns(const Array& a) { return a.ndim() < 2 ? reshape(a, {a.size(), 1}) : a; }
 
 // Sums of extents are checked here, before they can overflow.
 std::int64_t lengthened(std::int64_t extent, std::int64_t more) {
@@ -94,9 +102,8 @@ Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
   const std::size_t along = graph::resolve_axis(axis, first.shape().size());
   Shape shape = first.shape();
   shape[along] = 0;
-  // Promotion is not associative, and NumPy starts it from the highest kind.
-  const auto kind = [](const Array& part) { return graph::category(part.dtype()); };
-  DType dtype = std::ranges::max_element(arrays, {}, kind)->dtype();
+  std::vector<DType> dtypes;
+  dtypes.reserve(arrays.size());
   for (const Array& part : arrays) {
     if (part.ndim() != first.ndim() || graph::reduced_shape(part.shape(), 1ULL << along, false) !=
                                            graph::reduced_shape(shape, 1ULL << along, false)) {
@@ -104,9 +111,14 @@ Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
                        part.shape(), along);
     }
     shape[along] = lengthened(shape[along], part.shape()[along]);
-    dtype = result_type(dtype, part.dtype());
+    dtypes.push_back(part.dtype());
   }
-  return joined(arrays, shape, along, dtype);
+  return joined(arrays, shape, along, result_type(dtypes));
+}
+
+Array concatenate(const std::vector<Array>& arrays, AllAxes /*flattened*/) {
+  const Operation operation("concatenate");
+  return concatenate(each(arrays, flatten));
 }
 
 Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
@@ -123,6 +135,32 @@ Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
   return concatenate(layers, axis);
 }
 
+Array vstack(const std::vector<Array>& arrays) {
+  const Operation operation("vstack");
+  return concatenate(each(arrays, atleast_2d), 0);
+}
+
+Array hstack(const std::vector<Array>& arrays) {
+  const Operation operation("hstack");
+  return concatenate(each(arrays, atleast_1d), !arrays.empty() && arrays[0].ndim() > 1 ? 1 : 0);
+}
+
+Array dstack(const std::vector<Array>& arrays) {
+  const Operation operation("dstack");
+  return concatenate(each(arrays, atleast_3d), 2);
+}
+
+Array column_stack(const std::vector<Array>& arrays) {
+  const Operation operation("column_stack");
+  return concatenate(each(arrays, as_columns), 1);
+}
+
+Array append(const Array& a, const Operand& values, std::optional<std::int64_t> axis) {
+  const Operation operation("append");
+  const Array more = graph::as_array(values, graph::common_dtype(a, values), a.device());
+  return axis ? concatenate({a, more}, *axis) : concatenate({a, more}, all_axes);
+}
+
 Array tile(const Array& a, const Shape& repeats) {
   const Operation operation("tile");
   graph::check_shape(repeats);
@@ -135,7 +173,7 @@ Array tile(const Array& a, const Shape& repeats) {
 Array repeat(const Array& a, std::int64_t count, std::optional<std::int64_t> axis) {
   const Operation operation("repeat");
   if (count < 0) fail<ValueError>("the count, {}, is negative", count);
-  if (!axis) return repeat(reshape(a, {a.size()}), count, 0);
+  if (!axis) return repeat(flatten(a), count, 0);
   return stretched(a, graph::resolve_axis(*axis, a.shape().size()), 1, count);
 }
 
@@ -143,7 +181,7 @@ Array repeat(const Array& a, const std::vector<std::int64_t>& counts,
              std::optional<std::int64_t> axis) {
   const Operation operation("repeat");
   if (counts.size() == 1) return repeat(a, counts[0], axis);
-  if (!axis) return repeat(reshape(a, {a.size()}), counts, 0);
+  if (!axis) return repeat(flatten(a), counts, 0);
   if (std::ssize(counts) != a.shape(*axis)) {
     fail<ShapeError>("{} counts do not match axis {} with size {}", counts.size(), *axis,
                      a.shape(*axis));
@@ -171,7 +209,7 @@ Array repeat(const Array& a, const Array& counts, std::optional<std::int64_t> ax
 
 Array roll(const Array& a, std::int64_t shift, const Axes& axes) {
   const Operation operation("roll");
-  if (axes.is_all()) return reshape(roll(reshape(a, {a.size()}), shift, 0), a.shape());
+  if (axes.is_all()) return reshape(roll(flatten(a), shift, 0), a.shape());
   return roll(a, std::vector(std::ranges::size(axes), shift), axes);
 }
 

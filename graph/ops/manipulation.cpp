@@ -71,6 +71,11 @@ Array reshape(const Array& a, const Shape& shape) {
   return make_node(graph::Reshape{}, a.dtype(), resolved, {a});
 }
 
+Array flatten(const Array& a) {
+  const Operation operation("flatten");
+  return reshape(a, {a.size()});
+}
+
 Array transpose(const Array& a, const Axes& order) {
   const Operation operation("transpose");
   const std::size_t ndim = a.shape().size();
@@ -93,6 +98,33 @@ Array swapaxes(const Array& a, std::int64_t first, std::int64_t second) {
   return permute(a, sources);
 }
 
+Array moveaxis(const Array& a, const Axes& from, const Axes& to) {
+  const Operation operation("moveaxis");
+  if (from.is_all() || to.is_all()) fail<ValueError>("all_axes gives no order; list the axes");
+  const std::size_t ndim = a.shape().size();
+  const AxisSet moved = graph::resolve_axes(from, ndim);
+  const AxisSet taken = graph::resolve_axes(to, ndim);
+  if (moved.count() != taken.count()) {
+    fail<ShapeError>("axes {} and places {} differ in number", Shape(from), Shape(to));
+  }
+  std::vector<std::size_t> sources(ndim);
+  for (const std::int64_t* axis = from.begin(); const std::int64_t place : to) {
+    sources[graph::resolve_axis(place, ndim)] = graph::resolve_axis(*axis++, ndim);
+  }
+  for (std::size_t place = 0, axis = 0; place < ndim; ++place) {
+    if (taken[place]) continue;
+    while (moved[axis]) ++axis;
+    sources[place] = axis++;
+  }
+  return permute(a, sources);
+}
+
+Array matrix_transpose(const Array& a) {
+  const Operation operation("matrix_transpose");
+  if (a.ndim() < 2) fail<ShapeError>("needs at least two axes, but the shape is {}", a.shape());
+  return swapaxes(a, -2, -1);
+}
+
 Array flip(const Array& a, const Axes& axes) {
   const Operation operation("flip");
   const AxisSet flipped = graph::resolve_axes(axes, a.shape().size());
@@ -101,6 +133,16 @@ Array flip(const Array& a, const Axes& axes) {
     if (flipped[axis]) view.picks[axis] = {a.shape()[axis] - 1, -1, axis};
   }
   return make_view(a, std::move(view), a.shape());
+}
+
+Array rot90(const Array& a, std::int64_t turns, const Axes& plane) {
+  const Operation operation("rot90");
+  if (std::ranges::size(plane) != 2) fail<ShapeError>("the plane must list two axes");
+  graph::resolve_axes(plane, a.shape().size());  // Refuses bad axes, even for no turn.
+  const std::int64_t first = plane.begin()[0];
+  const std::int64_t second = plane.begin()[1];
+  if (turns % 2 == 0) return turns % 4 == 0 ? a : flip(a, plane);
+  return swapaxes(flip(a, (turns & 3) == 1 ? second : first), first, second);
 }
 
 Array broadcast_to(const Array& a, const Shape& shape) {
@@ -112,6 +154,22 @@ Array broadcast_to(const Array& a, const Shape& shape) {
         a.shape(), shape);
   }
   return make_view(a, graph::broadcast_view(a.shape(), shape), shape);
+}
+
+Shape broadcast_shapes(const std::vector<Shape>& shapes) {
+  const Operation operation("broadcast_shapes");
+  const Shape common = std::accumulate(shapes.begin(), shapes.end(), Shape(), graph::broadcast);
+  graph::check_shape(common);
+  return common;
+}
+
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  const Operation operation("broadcast_arrays");
+  Shape common;
+  for (const Array& a : arrays) common = graph::broadcast(common, a.shape());
+  std::vector<Array> stretched = arrays;
+  for (Array& a : stretched) a = broadcast_to(a, common);
+  return stretched;
 }
 
 Array expand_dims(const Array& a, const Axes& axes) {
@@ -136,6 +194,21 @@ Array squeeze(const Array& a, const Axes& axes) {
     dropped.reset(axis);
   }
   return reshape(a, graph::reduced_shape(a.shape(), dropped, false));
+}
+
+Array atleast_1d(const Array& a) {
+  const Operation operation("atleast_1d");
+  return a.ndim() < 1 ? expand_dims(a, 0) : a;
+}
+
+Array atleast_2d(const Array& a) {
+  const Operation operation("atleast_2d");
+  return a.ndim() < 2 ? reshape(a, {1, a.size()}) : a;
+}
+
+Array atleast_3d(const Array& a) {
+  const Operation operation("atleast_3d");
+  return a.ndim() < 3 ? expand_dims(atleast_2d(a), 2) : a;
 }
 
 }  // namespace sinter

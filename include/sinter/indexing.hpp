@@ -48,4 +48,25 @@ enum class Order : std::uint8_t { c, fortran };
 /// Whether the elements lie in memory, or will once evaluated, in `order` and without gaps.
 bool is_contiguous(const Array& a, Order order = Order::c);
 
+/// What becomes of an index that is negative, or beyond its axis.
+enum class IndexMode : std::uint8_t {
+  raise,  ///< Reading a result that depends on it throws `IndexError`.
+  wrap,   ///< It wraps round.
+  clip,   ///< It moves to the nearer end.
+};
+
+/// Options of `ravel_multi_index`.
+struct RavelOptions {
+  IndexMode mode = IndexMode::raise;
+  Order order = Order::c;
+};
+
+/// The positions in a flattened `shape` of `coordinates`: an array for each axis. They broadcast.
+Array ravel_multi_index(const std::vector<Array>& coordinates, const Shape& shape,
+                        RavelOptions options = {});
+
+/// For each axis of `shape`, the coordinates of `positions` in its flattened form.
+std::vector<Array> unravel_index(const Array& positions, const Shape& shape,
+                                 Order order = Order::c);
+
 }  // namespace sinter

@@ -1,16 +1,42 @@
 // Printing and files.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <iosfwd>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include <sinter/array.hpp>
 
 namespace sinter {
 
-/// The elements as NumPy's `str` shows them, summarised above 1,000. Evaluates and waits.
+/// How arrays print. An option that is left out keeps its process-wide setting.
+struct PrintOptions {
+  std::optional<int> precision = {};            ///< The most digits after the point; at first 8.
+  std::optional<std::int64_t> threshold = {};   ///< Larger arrays are summarised; at first 1,000.
+  std::optional<std::int64_t> edge_items = {};  ///< Entries at each end of a summary; at first 3.
+  std::optional<std::int64_t> line_width = {};  ///< Where lines break; at first 75.
+  std::optional<bool> suppress = {};       ///< Small numbers bring no exponents; at first false.
+  std::optional<std::string> format = {};  ///< Such as "{:.2f}"; at first "", for NumPy's notation.
+};
+
+/// Changes the options that are given, for all threads.
+void set_print_options(const PrintOptions& options);
+
+/// The process-wide settings, with none left out.
+PrintOptions print_options();
+
+/// The elements as NumPy's `str` shows them, summarised if they are many. Evaluates and waits.
 std::string to_string(const Array& a);
+/// The same, with options for this call alone.
+std::string to_string(const Array& a, const PrintOptions& options);
+
+/// Each element in row-major order, put through a format string such as "{:.2f} m", in the syntax
+/// of `std::format`. Evaluates and waits.
+std::vector<std::string> format_elements(const Array& a, std::string_view format);
 
 /// Writes `to_string(a)`.
 std::ostream& operator<<(std::ostream& out, const Array& a);

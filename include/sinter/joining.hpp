@@ -11,9 +11,23 @@ namespace sinter {
 
 /// The arrays end to end along `axis`, in their common dtype. Their other extents must be equal.
 Array concatenate(const std::vector<Array>& arrays, std::int64_t axis = 0);
+/// The elements of all the arrays along one axis: `concatenate({a, b}, all_axes)`.
+Array concatenate(const std::vector<Array>& arrays, AllAxes flattened);
 
 /// Arrays of one shape side by side along a new `axis`.
 Array stack(const std::vector<Array>& arrays, std::int64_t axis = 0);
+
+/// The arrays end to end along axis 0, with vectors as rows.
+Array vstack(const std::vector<Array>& arrays);
+/// The arrays end to end along axis 1, or along the only axis of vectors.
+Array hstack(const std::vector<Array>& arrays);
+/// The arrays end to end along axis 2, after `atleast_3d`.
+Array dstack(const std::vector<Array>& arrays);
+/// The arrays end to end along axis 1, with vectors as columns.
+Array column_stack(const std::vector<Array>& arrays);
+
+/// `a` followed by `values` along `axis`; both are flattened if there is no axis.
+Array append(const Array& a, const Operand& values, std::optional<std::int64_t> axis = {});
 
 /// `a` laid out `repeats` times along each axis, counting axes from the last.
 Array tile(const Array& a, const Shape& repeats);

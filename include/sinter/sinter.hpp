@@ -1,13 +1,16 @@
-// All of Sinter's public API.
+// All of Sinter's public API, but for the optional <sinter/fmt.hpp>.
 #pragma once
 
 #include <sinter/array.hpp>
 #include <sinter/creation.hpp>
+#include <sinter/cutting.hpp>
 #include <sinter/device.hpp>
 #include <sinter/dtype.hpp>
+#include <sinter/dtype_info.hpp>
 #include <sinter/elementwise.hpp>
 #include <sinter/error.hpp>
 #include <sinter/eval.hpp>
+#include <sinter/host.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/inspect.hpp>
 #include <sinter/io.hpp>

@@ -2,7 +2,7 @@
 """Writes tests/io/data: files that NumPy saved, and what NumPy prints for many arrays."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -98,9 +98,47 @@ def random_print_cases(count: int) -> Iterator[Case]:
         yield values.astype(name), shape
 
 
-def describe(values: Array, shape: Shape) -> str:
+def describe(values: Array, shape: Shape, show: Callable[[Array], str] = str) -> str:
     words = [values.dtype.name, values.tobytes().hex(), *map(str, shape)]
-    return f"# {' '.join(words)}\n{np.resize(values, shape)!s}\n"
+    return f"# {' '.join(words)}\n{show(np.resize(values, shape))}\n"
+
+
+# Each is a precision, a threshold, edge items, a line width, whether to suppress, and a format.
+Options = tuple[int, int, int, int, bool, str]
+
+
+def option_cases(count: int) -> Iterator[tuple[Options, Case]]:
+    for precision in (0, 3, 17):
+        for suppress in (False, True):
+            for row in [*REAL_ROWS, [0.5, 1.5, 2.5, 9.5], [0.0004, 0.0006, 0.9996, -1e-9]]:
+                yield (precision, 1000, 3, 75, suppress, ""), (np.array(row), (len(row),))
+    shapes: list[Shape] = [(), (5,), (12,), (3, 4), (3, 2, 5)]
+    for threshold, edge_items, width in [(0, 1, 75), (11, 2, 20), (12, 2, 1), (0, 100, 200)]:
+        for shape in shapes:
+            yield (2, threshold, edge_items, width, False, ""), (np.arange(-2, 3) / 3, shape)
+    for name in ("bool", "int8", "uint64", "float16", "float32", "float64", "complex128"):
+        for form in ("{:.2f}", "<{:+.1e}>"):
+            for shape in [(), (2, 12)]:
+                yield (8, 20, 3, 40, False, form), (np.array([1.5, 0, 100.25]).astype(name), shape)
+    rng = np.random.default_rng(1)
+    for case in random_print_cases(count):
+        yield (
+            (int(rng.integers(0, 13)), 8, 1, int(rng.integers(10, 90)), rng.random() < 0.5, ""),
+            case,
+        )
+
+
+def describe_with(options: Options, case: Case) -> str:
+    precision, threshold, edge_items, width, suppress, form = options
+    formatter: Any = {"all": lambda x: form.format(x.item())} if form else None
+    with np.printoptions(precision, threshold, edge_items, width, suppress, formatter=formatter):
+        # `str` alone would pass over the formatter of a 0-d array.
+        text = describe(*case, np.array2string if form else str)
+    return text.replace(
+        "\n",
+        f" | {precision} {threshold} {edge_items} {width} {suppress:d} {form}".rstrip() + "\n",
+        1,
+    )
 
 
 def npy_files() -> Iterator[tuple[str, Array, tuple[int, int]]]:
@@ -133,6 +171,8 @@ def main() -> None:
     folder.mkdir(exist_ok=True)
     with np.errstate(all="ignore"):
         cases = [*print_cases(), *random_print_cases(count)]
+        with_options = [describe_with(*case) for case in option_cases(count)]
+    (folder / "printed_with_options.txt").write_text("".join(with_options))
     (folder / "printed.txt").write_text("".join(describe(*case) for case in cases))
     for name, array, version in npy_files():
         with (folder / f"{name}.npy").open("wb") as file:
