@@ -1,4 +1,4 @@
-"""Times each workload's first call on a GPU: in Sinter with a cold and a warm disk cache, and in JAX.
+"""Times each workload's first GPU call: in Sinter with a cold and a warm disk cache, and in JAX.
 
 The process has started, and has made the workload's inputs, before a call is timed.
 """

@@ -12,14 +12,14 @@ template <class T>
 class [[gnu::visibility("hidden")]] Recycler {
  public:
   static void* allocate() {
-    Shelf& own = shelf_;
+    Shelf& own = shelf;
     if (!own.top) return allocate_afresh();
     ++own.room;
     return std::exchange(own.top, own.top->below);
   }
 
   static void free(void* memory) {
-    Shelf& own = shelf_;
+    Shelf& own = shelf;
     if (own.room == 0) return ::operator delete(memory);
     --own.room;
     own.top = new (memory) Spare{own.top};
@@ -43,10 +43,10 @@ class [[gnu::visibility("hidden")]] Recycler {
 
   // Gives the shelf room for as long as its thread lives.
   struct Keeper {
-    Keeper() { shelf_.room = capacity; }
+    Keeper() { shelf.room = capacity; }
     ~Keeper() {
-      while (shelf_.top) ::operator delete(std::exchange(shelf_.top, shelf_.top->below));
-      shelf_.room = 0;
+      while (shelf.top) ::operator delete(std::exchange(shelf.top, shelf.top->below));
+      shelf.room = 0;
     }
   };
 
@@ -55,7 +55,7 @@ class [[gnu::visibility("hidden")]] Recycler {
     return ::operator new(sizeof(T));
   }
 
-  static inline constinit thread_local Shelf shelf_ = {nullptr, 0};
+  static inline constinit thread_local Shelf shelf = {nullptr, 0};
 };
 
 }  // namespace sinter::graph

@@ -37,7 +37,8 @@ void for_each(const Array& a, F&& function) {
   while (coordinates.size() < shape.size()) coordinates.push_back(0);
   for (const T element : a.to_vector<T>()) {
     detail::call_on_element(function, element, coordinates);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++coordinates[axis] == shape[axis];) {
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++coordinates[axis] < shape[axis]) break;
       coordinates[axis] = 0;
     }
   }

@@ -14,9 +14,10 @@ from samples import INF, NAN
 Shape = tuple[int, ...]
 FLOAT32 = np.dtype("float32")
 
+vecdot: functions.Function = np.vecdot  # NumPy's type stubs lack its `axis`.
 functions.define(
     {
-        "vecdot": lambda a, b, axis: np.vecdot(a, b, axis=axis),
+        "vecdot": lambda a, b, axis: vecdot(a, b, axis=axis),
         "tensordot": lambda a, b, *axes: np.tensordot(a, b, axes if axes[1:] else axes[0]),
         "norm": np.linalg.norm,
     }
