@@ -65,11 +65,13 @@ BoundsCheck::~BoundsCheck() {
 }
 
 void BoundsCheck::raise() const {
+  const bool was_lowered = limits_.negatives_lowered && record_->index < 0;
   throw IndexError(
       fmt::format("{}: index {} is out of range for axis {} with size {}; it was in an array, so "
                   "it is reported "
                   "only now that a result which depends on it is read",
-                  operation_, record_->index, limits_.axis, limits_.extent));
+                  operation_, record_->index + (was_lowered ? limits_.extent : 0), limits_.axis,
+                  limits_.extent));
 }
 
 BoundsChecks make_checks(const passes::Plan& plan, Backend& device) {

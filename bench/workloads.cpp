@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include <sinter/sinter.hpp>
 
@@ -230,6 +231,35 @@ Problem paths(InputSource& source) {
   return {{z.array()}, build, {reference}, {.relative = 5e-6}};
 }
 
+// Every call draws anew, so the count is checked to six standard deviations.
+Problem monte_carlo(InputSource& source) {
+  const int64_t points = sized(128 * mebi, 16 * mebi);
+  const Input radius = source.uniform({1}, sn::float32, {.low = 1, .width = 0});
+  const auto build = [=, generator = sn::random::Generator(1)](const Arrays& in) mutable -> Arrays {
+    const Array x = generator.uniform({points}, sn::float32);
+    const Array y = generator.uniform({points}, sn::float32);
+    return {sum(x * x + y * y < in[0] * in[0])};
+  };
+  const double share = std::numbers::pi / 4, inside = share * static_cast<double>(points);
+  const auto reference = [=](int64_t) { return inside; };
+  return {{radius.array()}, build, {reference}, {.absolute = 6 * sqrt(inside * (1 - share))}};
+}
+
+// The inputs are multiples of 2^-23, so counting sorts them.
+Problem sorting(InputSource& source) {
+  const Input x = source.uniform({sized(64 * mebi, 16 * mebi)});
+  std::vector<int32_t> up_to(1 << 23);
+  for (int64_t i = 0, size = x.array().size(); i < size; ++i) {
+    ++up_to[static_cast<std::size_t>((x[i] - 0.5) * 0x1p23)];
+  }
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  const auto reference = [up_to = std::move(up_to)](int64_t rank) {
+    return 0.5 +
+           0x1p-23 * static_cast<double>(std::ranges::upper_bound(up_to, rank) - up_to.begin());
+  };
+  return {{x.array()}, [](const Arrays& in) -> Arrays { return {sort(in[0])}; }, {reference}, {}};
+}
+
 Problem kmeans_assign(InputSource& source) {
   const int64_t clusters = 64, n = 16;
   const Input points = source.uniform({sized(mebi, 16384), n});
@@ -350,6 +380,8 @@ std::vector<Workload> workloads() {
       {"stats", stats},
       {"scan", scan},
       {"paths", paths},
+      {"monte_carlo", monte_carlo},
+      {"sort", sorting},
       {"kmeans_assign", kmeans_assign},
       {"nbody", nbody},
       {"bn_add_relu", bn_add_relu, {.decompose_batch_norm = true}},

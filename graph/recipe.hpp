@@ -93,6 +93,8 @@ struct Scan {
 struct CheckIndex {
   std::size_t axis;
   std::int64_t extent;
+  /// Negative indices were lowered by `extent`, so that none of them counts from the end.
+  bool negatives_lowered = false;
   friend bool operator==(const CheckIndex&, const CheckIndex&) = default;
 };
 

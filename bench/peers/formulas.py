@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 Array: TypeAlias = Any
@@ -87,6 +88,15 @@ class Formulas:
         """The mean price along each random walk."""
         return (self._price(self.xp.cumsum(self._log_return(z), 1)).mean(axis=1),)
 
+    def monte_carlo(self, points: int, radius: Array) -> Results:
+        """How many points of the unit square, freshly drawn, lie within a circle."""
+        x, y = self._uniform_pair(points, radius)
+        return (self._is_within(x, y, radius).sum(),)
+
+    def sort(self, x: Array) -> Results:
+        """The values alone."""
+        return (self.xp.sort(x),)
+
     def kmeans_assign(self, points: Array, centres: Array) -> Results:
         """The nearest centre to each point."""
         squares = self._squared_difference(points[:, None, :], centres[None, :, :])
@@ -117,6 +127,13 @@ class Formulas:
     def tiny(self, a: Array, b: Array, c: Array) -> Results:
         """Chain, on so few elements that only overhead counts."""
         return self.chain(a, b, c)
+
+    @cached_property
+    def _generator(self) -> Any:
+        return self.xp.random.default_rng()
+
+    def _uniform_pair(self, count: int, like: Array) -> Results:
+        return [self._generator.random(count, dtype=like.dtype) for _ in range(2)]
 
     def _widened(self, x: Array) -> Array:
         return x.astype(self.xp.float32) if x.dtype.itemsize < 4 else x
@@ -150,6 +167,7 @@ class Formulas:
         "_decay",
         "_log_return",
         "_price",
+        "_is_within",
         "_squared_difference",
         "_pull",
         "_add_relu",
@@ -179,6 +197,9 @@ class Formulas:
 
     def _price(self, walk: Array) -> Array:
         return 100 * self.xp.exp(walk)
+
+    def _is_within(self, x: Array, y: Array, radius: Array) -> Array:
+        return x * x + y * y < radius * radius
 
     def _squared_difference(self, a: Array, b: Array) -> Array:
         difference = a - b

@@ -26,6 +26,11 @@ class JaxFormulas(Formulas):
     def linear_gelu(self, x: Array, w: Array, b: Array) -> Results:
         return (jax.nn.gelu(x @ w + b, approximate=True),)
 
+    def _uniform_pair(self, count: int, like: Array) -> Results:
+        # A key that depends on an input keeps the compiler from drawing ahead of time.
+        keys = jax.random.split(jax.random.key(like[0].astype(jnp.int32)))
+        return [jax.random.uniform(key, (count,), like.dtype) for key in keys]
+
     def _with_interior(self, u: Array, interior: Array) -> Array:
         return u.at[1:-1, 1:-1].set(interior)
 

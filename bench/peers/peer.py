@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -47,7 +48,7 @@ class Peer(ABC):
         """Samples of the results when the workload is computed in float64."""
         with self._lock.shared():
             inputs = self._inputs(workload.checked_inputs or workload.inputs, in_float64=True)
-            samples = self._samples(self._function(workload.name)(*inputs))
+            samples = self._samples(self._function(workload)(*inputs))
         del inputs
         self._free_memory()
         return samples
@@ -57,7 +58,7 @@ class Peer(ABC):
         with self._lock.shared():
             inputs = self._inputs(workload.checked_inputs or workload.inputs)
         with self._compiling():
-            results = self._function(workload.name)(*inputs)
+            results = self._function(workload)(*inputs)
             self._wait(results)
         with self._lock.shared():
             samples = self._samples(results)
@@ -67,7 +68,7 @@ class Peer(ABC):
 
     def measure(self, workload: Workload) -> float:
         """The seconds that a call takes. Nothing else may be using the machine."""
-        seconds = self._median_seconds(self._function(workload.name), self._inputs(workload.inputs))
+        seconds = self._median_seconds(self._function(workload), self._inputs(workload.inputs))
         self._free_memory()
         return seconds
 
@@ -75,7 +76,7 @@ class Peer(ABC):
         """The seconds for one call of a workload that has not run before."""
         inputs = self._inputs(workload.inputs)
         start = time.perf_counter()
-        self._wait(self._function(workload.name)(*inputs))
+        self._wait(self._function(workload)(*inputs))
         return time.perf_counter() - start
 
     def _median_seconds(self, function: Callable[..., Results], inputs: list[Array]) -> float:
@@ -92,10 +93,13 @@ class Peer(ABC):
             calls = math.ceil(BATCH_SECONDS / seconds_per_call(calls))
         return statistics.median(seconds_per_call(calls) for _ in range(BATCHES))
 
-    def _function(self, name: str) -> Callable[..., Results]:
-        if name not in self._functions:
-            self._functions[name] = self._compiled(getattr(self._formulas, name))
-        return self._functions[name]
+    def _function(self, workload: Workload) -> Callable[..., Results]:
+        if workload.name not in self._functions:
+            formula = getattr(self._formulas, workload.name)
+            self._functions[workload.name] = self._compiled(
+                partial(formula, *workload.sizes) if workload.sizes else formula
+            )
+        return self._functions[workload.name]
 
     def _inputs(self, specs: list[Input], in_float64: bool = False) -> list[Array]:
         arrays = []

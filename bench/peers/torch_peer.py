@@ -36,6 +36,9 @@ class TorchFormulas(Formulas):
         least, greatest = torch.aminmax(x)
         return mean, variance, least, greatest
 
+    def sort(self, x: Array) -> Results:
+        return (torch.sort(x).values,)
+
     def bn_add_relu(self, x: Array, r: Array, gamma: Array, beta: Array) -> Results:
         y = functional.batch_norm(x, None, None, gamma, beta, training=True, eps=EPS)
         return (torch.relu(y + r),)
@@ -51,6 +54,9 @@ class TorchFormulas(Formulas):
         divisors = torch._foreach_add(torch._foreach_sqrt(torch._foreach_div(second, 0.001)), 1e-8)
         updated = torch._foreach_addcdiv(parameters, first, divisors, -1e-3 / 0.1)
         return [result for one in zip(updated, first, second, strict=True) for result in one]
+
+    def _uniform_pair(self, count: int, like: Array) -> Results:
+        return [torch.rand(count, dtype=like.dtype, device=like.device) for _ in range(2)]
 
     def _with_interior(self, u: Array, interior: Array) -> Array:
         result = u.clone()

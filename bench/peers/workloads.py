@@ -43,6 +43,7 @@ class Workload:
     inputs: list[Input]
     tolerance: float = 1e-4  # On the norm of the error over the norm of the reference.
     checked_inputs: list[Input] | None = None  # For when the timed ones would hide a fault.
+    sizes: tuple[int, ...] = ()  # Arguments that come before the inputs.
 
 
 def _linear_gelu(rows: int) -> Workload:
@@ -64,6 +65,7 @@ def workloads(device: str) -> dict[str, Workload]:
     logits = Input((sized(4096, 256), 50257))
     labels = Input(logits.shape[:1], "int64", low=0, width=logits.shape[1])
     images = Input((sized(256, 64), 64, 56, 56))
+    radius = Input((1,), low=1, width=0)
     listed = [
         Workload("chain", [large] * 3),
         Workload("black_scholes", [large] * 3),
@@ -79,6 +81,8 @@ def workloads(device: str) -> dict[str, Workload]:
         Workload("stats", [Input((sized(128 * MEBI, 16 * MEBI),))], 1e-3),
         Workload("scan", [large]),
         Workload("paths", [tall]),
+        Workload("monte_carlo", [radius], 2e-3, sizes=(sized(128 * MEBI, 16 * MEBI),)),
+        Workload("sort", [large], 1e-7),
         Workload("kmeans_assign", [Input((sized(MEBI, 16384), 16)), Input((64, 16))]),
         Workload("nbody", [Input((sized(16384, 2048), 3))]),
         Workload("bn_add_relu", [images] * 2 + [Input((64,))] * 2),

@@ -4,7 +4,6 @@
 #include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/ops/map.hpp"
 #include "graph/ops/selection.hpp"
 #include "graph/ops/view.hpp"
 
@@ -32,23 +31,15 @@ Subscript stood_along(const Subscript& list, std::size_t axis, std::size_t ndim)
   return Subscript::List{host.indices, shape_for(host.shape)};
 }
 
-// Indices for a subscript to check. Under `raise` it refuses just those that NumPy would.
-Array under_mode(const Array& indices, std::int64_t extent, IndexMode mode) {
+// Coordinates along `axis` of `shape`, as int64.
+Array under_mode(const Array& indices, const Shape& shape, std::size_t axis, IndexMode mode) {
   if (graph::is_inexact(indices.dtype())) {
     fail<DTypeError>("indices must be integers, not {}; convert them with astype", indices.dtype());
   }
   const Array wide = indices.dtype() == uint64 ? indices : indices.astype(int64);
-  if (mode == IndexMode::wrap) return wide % extent;
-  if (mode == IndexMode::clip) return clip(wide, 0, extent - 1);
-  // A subscript would count a negative index from the end, so it is moved out of reach.
-  return graph::is_signed(indices.dtype()) ? where(wide < 0, wide - extent, wide) : wide;
-}
-
-// The coordinates as int64. One that lies outside `shape` raises when a result is read.
-std::vector<Array> checked(const std::vector<Array>& coordinates, const Shape& shape) {
-  const Array target = graph::fill(shape, false, bool_, coordinates[0].device());
-  return graph::select(target, std::vector<Subscript>(coordinates.begin(), coordinates.end()))
-      .indices;
+  if (mode == IndexMode::wrap) return (wide % shape[axis]).astype(int64);
+  if (mode == IndexMode::clip) return clip(wide, 0, shape[axis] - 1).astype(int64);
+  return graph::checked_indices(wide, shape, axis, graph::Negatives::refused);
 }
 
 Shape reversed(const Shape& shape) {
@@ -138,15 +129,11 @@ Array ravel_multi_index(const std::vector<Array>& coordinates, const Shape& shap
   }
   // With no element to wrap or clip to, every index is out of range.
   const IndexMode mode = graph::element_count(shape) == 0 ? IndexMode::raise : options.mode;
-  std::vector<Array> inside = broadcast_arrays(coordinates);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    inside[axis] = under_mode(inside[axis], shape[axis], mode);
-  }
-  if (mode == IndexMode::raise) inside = checked(inside, shape);
+  const std::vector<Array> stretched = broadcast_arrays(coordinates);
   Array positions;
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const std::size_t axis = options.order == Order::c ? i : shape.size() - 1 - i;
-    const Array coordinate = inside[axis].astype(int64);
+    const Array coordinate = under_mode(stretched[axis], shape, axis, mode);
     positions = i == 0 ? coordinate : positions * shape[axis] + coordinate;
   }
   return positions;

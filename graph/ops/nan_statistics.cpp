@@ -7,6 +7,7 @@
 namespace sinter {
 namespace {
 
+using graph::converted_with_nan;
 using graph::is_inexact;
 using graph::not_a_number;
 using graph::Operation;
@@ -27,16 +28,6 @@ constexpr Extreme largest{cummax, max, argmax, -graph::infinity};
 
 Array nan_as(const Scalar& neutral, const Array& a) {
   return is_inexact(a.dtype()) ? where(isnan(a), neutral, a) : a;
-}
-
-// Converts as the options ask, if NaN can still be told afterwards.
-Array converted_with_nan(const Array& a, const ReduceOptions& options) {
-  Array x = graph::converted(a, options);
-  if (is_inexact(a.dtype()) && !is_inexact(x.dtype())) {
-    graph::fail<DTypeError>("{} cannot hold the NaN of {}; ask for a floating-point dtype",
-                            x.dtype(), a.dtype());
-  }
-  return x;
 }
 
 // In the dtype that the statistics of `a` are computed in.

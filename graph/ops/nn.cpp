@@ -1,13 +1,13 @@
 #include <cmath>
 
 #include <sinter/elementwise.hpp>
-#include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
 
 #include "graph/ops/batch_norm.hpp"
 #include "graph/ops/reduction.hpp"
+#include "graph/ops/selection.hpp"
 
 namespace sinter {
 namespace {
@@ -56,8 +56,8 @@ Normaliser normaliser(const Array& x, const Axes& axes) {
 
 // The losses keep the class axis, with extent 1.
 Array loss_at_labels(const Array& x, const Array& labels, std::int64_t axis, double smoothing) {
-  // Unsigned, a negative label is out of range instead of counting from the end.
-  const Array picked = take_along_axis(x, expand_dims(labels, axis).astype(uint64), axis);
+  const Array picked = graph::read(
+      x, graph::select_along_axis(x, expand_dims(labels, axis), axis, graph::Negatives::refused));
   const auto [top, log_total] = normaliser(x, axis);
   if (smoothing == 0) return (top - picked) + log_total;
   return (1 - smoothing) * (top - picked) + smoothing * mean(top - x, axis, {.keepdims = true}) +

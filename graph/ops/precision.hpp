@@ -21,6 +21,11 @@ constexpr double largest_finite(DType dtype) {
                              : std::numeric_limits<double>::max();
 }
 
+/// The unsigned dtype of 1, 2, 4 or 8 bytes.
+constexpr DType word_dtype(std::int64_t bytes) {
+  return bytes == 1 ? uint8 : bytes == 2 ? uint16 : bytes == 4 ? uint32 : uint64;
+}
+
 /// The dtype of a mean: float64 for integers and booleans.
 inline DType mean_dtype(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
 
@@ -33,6 +38,14 @@ inline Array widened_input(const Array& x) {
     fail<DTypeError>("needs real floating-point input, not {}; convert with astype", x.dtype());
   }
   return widened(x);
+}
+
+/// `a`, unless it is complex.
+inline Array real_only(const Array& a) {
+  if (is_complex(a.dtype())) {
+    fail<DTypeError>("not defined for {}; take real, imag or abs first", a.dtype());
+  }
+  return a;
 }
 
 /// `a` in the dtype that a real function such as `cbrt` gives it. Complex input throws.

@@ -14,6 +14,16 @@ inline Array converted(const Array& a, const ReduceOptions& options) {
   return a.astype(options.dtype.value_or(a.dtype()));
 }
 
+/// The same, if NaN can still be told afterwards.
+inline Array converted_with_nan(const Array& a, const ReduceOptions& options) {
+  Array x = converted(a, options);
+  if (is_inexact(a.dtype()) && !is_inexact(x.dtype())) {
+    fail<DTypeError>("{} cannot hold the NaN of {}; ask for a floating-point dtype", x.dtype(),
+                     a.dtype());
+  }
+  return x;
+}
+
 /// How many elements go into each result.
 inline std::int64_t reduced_count(const Array& a, const Axes& axes) {
   return element_count(a.shape(), resolve_axes(axes, a.shape().size()));

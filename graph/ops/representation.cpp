@@ -13,6 +13,7 @@ using graph::fail;
 using graph::map;
 using graph::Op;
 using graph::Operation;
+using graph::word_dtype;
 
 Array round_float(const Array& a, int decimals) {
   const Array x = graph::widened(a);
@@ -33,10 +34,6 @@ Array round_integer(const Array& a, int decimals) {
   const Array below = floor_divide(magnitude, step);
   const Array rounds_up = magnitude - below * step + (below & 1) > step / 2;
   return signed_like_a((below + rounds_up) * step).astype(a.dtype());
-}
-
-DType word_dtype(std::int64_t bytes) {
-  return bytes == 1 ? uint8 : bytes == 2 ? uint16 : bytes == 4 ? uint32 : uint64;
 }
 
 // To a dtype of the same width. A bool may hold only 0 or 1, so it converts instead.

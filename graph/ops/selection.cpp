@@ -46,19 +46,6 @@ std::int64_t checked(std::int64_t index, const Shape& shape, std::size_t axis) {
   return index < 0 ? index + extent : index;
 }
 
-Array checked(const Array& indices, const Shape& shape, std::size_t axis) {
-  if (category(indices.dtype()) != Category::integer) {
-    fail<IndexError>("indices must be integers, not {}; convert them with astype", indices.dtype());
-  }
-  if (shape[axis] == 0 && indices.size() > 0) {
-    fail<IndexError>("every index is out of range for axis {} with size 0", axis);
-  }
-  const Array bounded = indices.dtype() == uint64
-                            ? minimum(indices, std::numeric_limits<std::int64_t>::max())
-                            : indices;
-  return make_node(CheckIndex{axis, shape[axis]}, int64, indices.shape(), {bounded.astype(int64)});
-}
-
 void append_opened(const Subscript& subscripts, std::vector<Subscript>& opened) {
   const auto* run = std::get_if<std::vector<Subscript>>(&subscripts.value());
   if (!run) return opened.push_back(subscripts);
@@ -147,7 +134,8 @@ class Selector {
   }
 
   void add(const std::shared_ptr<const Array>& array) {
-    if (array->dtype() != bool_) return add_indices(checked(*array, source_, axis()), false);
+    if (array->dtype() != bool_)
+      return add_indices(checked_indices(*array, source_, axis()), false);
     check_mask(array->shape(), array_, axis());
     const Array positions = flatnonzero(*array);
     broadcast_with(positions.shape());
@@ -214,6 +202,23 @@ class Selector {
 
 }  // namespace
 
+Array checked_indices(const Array& indices, const Shape& shape, std::size_t axis,
+                      Negatives negatives) {
+  const std::int64_t extent = shape[axis];
+  if (category(indices.dtype()) != Category::integer) {
+    fail<IndexError>("indices must be integers, not {}; convert them with astype", indices.dtype());
+  }
+  if (extent == 0 && indices.size() > 0) {
+    fail<IndexError>("every index is out of range for axis {} with size 0", axis);
+  }
+  using Limits = std::numeric_limits<std::int64_t>;
+  Array wide =
+      (indices.dtype() == uint64 ? minimum(indices, Limits::max()) : indices).astype(int64);
+  const bool lowers = negatives == Negatives::refused && is_signed(indices.dtype());
+  if (lowers) wide = where(wide < 0, maximum(wide, Limits::min() + extent) - extent, wide);
+  return make_node(CheckIndex{axis, extent, lowers}, int64, indices.shape(), {wide});
+}
+
 std::vector<Subscript> open_runs(const Subscript& subscripts) {
   std::vector<Subscript> opened;
   opened.reserve(4);
@@ -271,7 +276,8 @@ Selection select(const Array& a, const Subscript& subscripts) {
   return Selector(a).run(subscripts);
 }
 
-Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis) {
+Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis,
+                            Negatives negatives) {
   const std::size_t along = resolve_axis(axis, a.shape().size());
   Shape lines = a.shape();
   lines[along] = 1;
@@ -282,8 +288,10 @@ Selection select_along_axis(const Array& a, const Array& indices, std::int64_t a
         "axis {}",
         indices.shape(), a.shape(), along);
   }
-  return {
-      *shape, {broadcast_view(lines, *shape), {along}}, {checked(indices, a.shape(), along)}, true};
+  return {*shape,
+          {broadcast_view(lines, *shape), {along}},
+          {checked_indices(indices, a.shape(), along, negatives)},
+          true};
 }
 
 Selection select_flat(const Array& a, const Subscript& subscript) {

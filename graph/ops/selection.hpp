@@ -18,6 +18,13 @@ struct Selection {
   bool may_repeat = false;  ///< Two elements of `shape` may be the same one of the array.
 };
 
+/// What becomes of negative indices.
+enum class Negatives : std::uint8_t { from_the_end, refused };
+
+/// `indices` as int64, counted from the front. One out of range raises when a result is read.
+Array checked_indices(const Array& indices, const Shape& shape, std::size_t axis,
+                      Negatives negatives = Negatives::from_the_end);
+
 /// The subscripts with runs opened up.
 std::vector<Subscript> open_runs(const Subscript& subscripts);
 
@@ -35,7 +42,8 @@ std::size_t first_axis_of(const std::vector<Subscript>& subscripts, std::ptrdiff
 Selection select(const Array& a, const Subscript& subscripts);
 
 /// The selection of `take_along_axis`.
-Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis);
+Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis,
+                            Negatives negatives = Negatives::from_the_end);
 
 /// The selection that `subscript` makes from the elements in row-major order.
 Selection select_flat(const Array& a, const Subscript& subscript);

@@ -10,6 +10,7 @@
 #include <sinter/elementwise.hpp>
 #include <sinter/error.hpp>
 #include <sinter/eval.hpp>
+#include <sinter/histogram.hpp>
 #include <sinter/host.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/inspect.hpp>
@@ -18,10 +19,16 @@
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/memory.hpp>
+#include <sinter/nan_statistics.hpp>
 #include <sinter/nn.hpp>
+#include <sinter/order.hpp>
+#include <sinter/quantile.hpp>
+#include <sinter/random.hpp>
 #include <sinter/reduction.hpp>
 #include <sinter/region.hpp>
 #include <sinter/scalar.hpp>
 #include <sinter/scan.hpp>
+#include <sinter/sets.hpp>
 #include <sinter/shape.hpp>
+#include <sinter/statistics.hpp>
 #include <sinter/subscript.hpp>

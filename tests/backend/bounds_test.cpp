@@ -30,6 +30,14 @@ TEST_P(BadIndices, RaiseWhenReadAndTheDeviceGoesOn) {
   EXPECT_TRUE(matches(x.array(array({-4}), array({-1})), {x[5]}));
 }
 
+TEST_P(BadIndices, AreNamedWhereNegativeOnesAreRefused) {
+  const Array logits = sample({2, 6}).array;
+  expect_raises(nn::cross_entropy(logits, array({1, -2})), "index -2 is out of range for axis 1");
+  expect_raises(nn::cross_entropy(logits, array({1, 6})), "index 6 is out of range for axis 1");
+  expect_raises(ravel_multi_index({array({1}), array({-1})}, {2, 6}), "index -1 is out of range");
+  expect_raises(unravel_index(array({std::numeric_limits<std::int64_t>::min()}), {2, 6})[0]);
+}
+
 TEST_P(BadIndices, ReachEverythingComputedFromThem) {
   const Array x = sample({8, 8}).array, rows = array({0, 1, 8});
   const auto picked = [&] { return x(rows); };

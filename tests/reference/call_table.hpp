@@ -32,6 +32,10 @@ struct Arguments {
   bool is_array(std::size_t i) const { return arrays.contains(words.at(i)); }
   bool is_list(std::size_t i) const { return words.at(i).starts_with('('); }
 
+  std::optional<Array> optional_array(std::size_t i) const {
+    return has(i) && is_array(i) ? std::optional(array(i)) : std::nullopt;
+  }
+
   std::vector<std::int64_t> list(std::size_t i) const {
     const Shape numbers = shape(i);
     return {numbers.begin(), numbers.end()};

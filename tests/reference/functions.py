@@ -33,6 +33,11 @@ def log1p(x: Array) -> Any:
     return np.log(shifted)
 
 
+def optional(argument: Any) -> Any:
+    """`none` stands for an array that is left out."""
+    return None if isinstance(argument, str) else argument
+
+
 def in_place(ufunc: Function) -> Function:
     return lambda a, b: ufunc(a, b, out=a.copy())
 

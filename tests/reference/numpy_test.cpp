@@ -70,8 +70,8 @@ class CompilesForCuda : public ::testing::Test {
 // These reach every op, cast and combiner on every dtype. Scans take seconds, so one stands for
 // all.
 bool is_compiled_without_gpu(const std::string& group) {
-  for (const char* prefix :
-       {"unary_", "binary_", "astype_", "reduce_", "scatter_", "scan_float32"}) {
+  for (const char* prefix : {"unary_", "binary_", "astype_", "reduce_", "scatter_", "math_float",
+                             "math_complex", "order_float32", "scan_float32"}) {
     if (group.starts_with(prefix)) return true;
   }
   return false;

@@ -7,10 +7,6 @@
 namespace sinter::reference {
 namespace {
 
-std::optional<Array> optional_array(const Arguments& a, std::size_t i) {
-  return a.has(i) && a.is_array(i) ? std::optional(a.array(i)) : std::nullopt;
-}
-
 ReduceOptions reducing(const Arguments& a) {
   return {.keepdims = a.flag(2), .dtype = a.optional_dtype(3)};
 }
@@ -22,8 +18,8 @@ VarianceOptions spreading(const Arguments& a) {
 Array call_cov(const Arguments& a) {
   const CovarianceOptions options{.rowvar = a.flag(2),
                                   .ddof = static_cast<int>(a.integer(3)),
-                                  .fweights = optional_array(a, 4),
-                                  .aweights = optional_array(a, 5),
+                                  .fweights = a.optional_array(4),
+                                  .aweights = a.optional_array(5),
                                   .dtype = a.optional_dtype(6)};
   return a.is_array(1) ? cov(a.array(0), a.array(1), options) : cov(a.array(0), options);
 }
@@ -46,7 +42,7 @@ const CallTable table{
     REDUCE_AS(sum), REDUCE_AS(prod), REDUCE_AS(mean), REDUCE_AS(min), REDUCE_AS(max),
     REDUCE_AS(argmin), REDUCE_AS(argmax), REDUCE_AS(any), REDUCE_AS(all),
     CUMULATIVE(cumulative_sum), CUMULATIVE(cumulative_prod),
-    OP("average", average(a.array(0), a.axes(1), {.weights = optional_array(a, 2), .keepdims = a.flag(3)})),
+    OP("average", average(a.array(0), a.axes(1), {.weights = a.optional_array(2), .keepdims = a.flag(3)})),
     OP("cov", call_cov(a)), OP("corrcoef", call_corrcoef(a)),
 
     REDUCE(nansum), REDUCE(nanprod), REDUCE(nanmin), REDUCE(nanmax), REDUCE(nanargmin),

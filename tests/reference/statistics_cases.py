@@ -11,7 +11,7 @@ import oracle
 import samples
 from case_file import Argument, Group, Named, unnamed
 from dtypes import COMPLEXES, FLOATS, Array, DType, is_half, is_inexact, limits, round_to
-from functions import Function
+from functions import Function, optional
 from samples import INF, NAN
 
 
@@ -57,11 +57,6 @@ def cumulative(function: Function) -> Function:
     return lambda a, axis, initial=False, dtype=None: function(
         a, axis=axis, include_initial=initial, dtype=dtype
     )
-
-
-def optional(argument: Any) -> Any:
-    """`none` stands for an array that is left out."""
-    return None if isinstance(argument, str) else argument
 
 
 def cov(a: Array, b: Any, rowvar: bool, ddof: int, *rest: Any) -> Any:

@@ -1,0 +1,37 @@
+// From random bits to distributions. Arguments are taken to be valid.
+#pragma once
+
+#include <cstdint>
+
+#include <sinter/array.hpp>
+
+namespace sinter::graph {
+
+/// The bits that one call of a generator may use.
+struct RandomStream {
+  std::uint64_t seed;
+  std::uint64_t number;
+  Device device;
+
+  /// The stream's first words, as uint32 or uint64.
+  Array bits(const Shape& shape, DType word) const;
+  /// A second stream for the same call, from the far end of the seed's streams.
+  RandomStream twin() const { return {seed, ~number, device}; }
+};
+
+/// Multiples of the dtype's spacing just below 1, in [0, 1).
+Array unit_uniform(const RandomStream& stream, const Shape& shape, DType dtype);
+
+/// In the dtype that `dtype` is computed in.
+Array standard_normal(const RandomStream& stream, const Shape& shape, DType dtype);
+
+/// Integers from 0 to `last`, as uint64.
+Array integers_through(const RandomStream& stream, const Shape& shape, std::uint64_t last);
+
+/// Positions in `odds`, a float64 vector whose largest element is 1.
+Array weighted_positions(const RandomStream& stream, const Shape& shape, const Array& odds);
+
+/// Keys whose ascending order is that of drawing the positions in `odds` without replacement.
+Array weighted_keys(const RandomStream& stream, const Array& odds);
+
+}  // namespace sinter::graph

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+
+#include <sinter/cutting.hpp>
+#include <sinter/eval.hpp>
+#include <sinter/histogram.hpp>
+#include <sinter/manipulation.hpp>
+#include <sinter/order.hpp>
+#include <sinter/statistics.hpp>
+
+#include "graph/ops/lookup.hpp"
+#include "graph/ops/precision.hpp"
+#include "graph/ops/update.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::fail;
+using graph::Operation;
+
+// What each element adds to its bin, in the dtype of the sums.
+Array amounts(const Array& a, const std::optional<Array>& weights) {
+  if (!weights) return graph::constant(1, int64, a.device());
+  if (weights->shape() != a.shape()) {
+    fail<ShapeError>("weights of shape {} need the array's shape {}", weights->shape(), a.shape());
+  }
+  const DType dtype = weights->dtype();
+  return flatten(*weights).astype(graph::is_inexact(dtype) ? result_type(dtype, float64)
+                                                           : graph::total_dtype(dtype));
+}
+
+// Threads that add to one address wait for each other, so a GPU fills many copies of few bins.
+std::int64_t copies_of(std::int64_t bins, const Array& indices) {
+  constexpr std::int64_t enough_addresses = 1 << 16;
+  if (indices.device() == Device::cpu() || bins == 0) return 1;
+  const std::int64_t wanted = std::min(indices.size() / 16, enough_addresses) / bins;
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted) | 1));
+}
+
+// The sum of the `amounts` for each of `bins`, given a vector of `indices` below that.
+Array tally(const Array& indices, std::int64_t bins, const Array& amounts) {
+  const std::int64_t copies = copies_of(bins, indices);
+  const Array copy = graph::positions_up_to(indices.size(), indices.device()) & (copies - 1);
+  graph::check_shape({bins, copies});
+  const Array sums =
+      graph::write(graph::fill({bins * copies}, 0, amounts.dtype(), indices.device()),
+                   graph::select_in_vector(indices * copies + copy, true), amounts, graph::Op::add);
+  return copies == 1 ? sums : sum(reshape(sums, {bins, copies}), 1);
+}
+
+MinMaxResult evaluated_ends(const Array& a) {
+  MinMaxResult ends = minmax(a);
+  eval(ends.min, ends.max);
+  return ends;
+}
+
+Interval extent_of(const Array& a) {
+  if (a.size() == 0) return {0, 1};
+  const auto [low, high] = evaluated_ends(a);
+  return {low.item<double>(), high.item<double>()};
+}
+
+// NumPy's edges to the last bit, since they decide the bins of the elements that lie on them.
+template <class T>
+std::vector<double> spaced_as(Interval range, std::int64_t bins) {
+  const T margin = range.low == range.high ? T(0.5) : T(0);
+  const T low = static_cast<T>(range.low) - margin;
+  const T high = static_cast<T>(range.high) + margin;
+  const T step = (high - low) / static_cast<T>(bins);
+  std::vector<double> edges(static_cast<std::size_t>(bins) + 1, high);
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i) edges[i] = static_cast<T>(i) * step + low;
+  return edges;
+}
+
+Array equal_edges(const Array& a, std::int64_t bins, const std::optional<Interval>& given) {
+  constexpr std::int64_t most_bins = 1 << 30;
+  if (bins < 1 || bins > most_bins) fail<ValueError>("bins is {}, not from 1 to 2^30", bins);
+  const Interval range = given ? *given : extent_of(a);
+  if (!std::isfinite(range.low) || !std::isfinite(range.high) || range.low > range.high) {
+    fail<ValueError>("the range {} to {} is not finite and ascending; give one that is", range.low,
+                     range.high);
+  }
+  const DType dtype = graph::compute_dtype(graph::mean_dtype(a.dtype()));
+  std::vector<double> edges =
+      dtype == float32 && !given ? spaced_as<float>(range, bins) : spaced_as<double>(range, bins);
+  if (dtype == float32) {
+    for (double& edge : edges) edge = static_cast<float>(edge);
+  }
+  const auto is_no_bin = [](double low, double high) {
+    return !(low < high && std::isfinite(high - low));
+  };
+  if (std::ranges::adjacent_find(edges, is_no_bin) != edges.end()) {
+    fail<ValueError>("{} cannot cut the range {} to {} into {} bins", dtype, range.low, range.high,
+                     bins);
+  }
+  return graph::upload_to(a.device(), edges, {bins + 1}).astype(dtype);
+}
+
+HistogramResult between(const Array& a, const Array& edges, const HistogramOptions& options) {
+  const Array x = flatten(a);
+  const std::int64_t bins = edges.size() - 1;
+  // Two more bins catch what lies below and above, and NaN.
+  const Array bin = where(x == edges(-1), bins, searchsorted(edges, x, {.side = Side::right}));
+  const Array counts = tally(bin, bins + 2, amounts(a, options.weights))(Slice{1, -1});
+  if (options.density) return {counts / diff(edges.astype(float64)) / sum(counts), edges};
+  if (!options.weights) return {counts, edges};
+  return {counts.astype(graph::total_dtype(options.weights->dtype())), edges};
+}
+
+}  // namespace
+
+Array bincount(const Array& a, const BincountOptions& options) {
+  const Operation operation("bincount");
+  if (graph::is_inexact(a.dtype())) {
+    fail<DTypeError>("needs integers, not {}; convert with astype, or call histogram", a.dtype());
+  }
+  if (a.ndim() != 1) fail<ShapeError>("shape {} must have one axis; flatten it", a.shape());
+  if (options.minlength < 0) fail<ValueError>("minlength is negative: {}", options.minlength);
+  Array added = amounts(a, options.weights);
+  if (options.weights) added = added.astype(result_type(added.dtype(), float64));
+  if (a.size() == 0) return tally(a.astype(int64), options.minlength, added);
+  // Computed anew, an element might differ from the one that was measured.
+  eval(a);
+  const auto [low, high] = evaluated_ends(a);
+  if (low.item<double>() < 0) fail<ValueError>("{} is negative", low.item<std::int64_t>());
+  if (high.item<double>() >= graph::max_elements) {
+    fail<LimitError>("{} would need too many bins", high.item<std::uint64_t>());
+  }
+  return tally(a.astype(int64), std::max(high.item<std::int64_t>() + 1, options.minlength), added);
+}
+
+HistogramResult histogram(const Array& a, std::int64_t bins, const HistogramOptions& options) {
+  const Operation operation("histogram");
+  return between(a, equal_edges(graph::real_only(a), bins, options.range), options);
+}
+
+HistogramResult histogram(const Array& a, const Array& edges, const HistogramOptions& options) {
+  const Operation operation("histogram");
+  if (options.range) fail<ValueError>("edges settle the range; give one or the other");
+  if (graph::real_only(edges).ndim() != 1 || edges.size() < 2) {
+    fail<ShapeError>("edges of shape {} must be a vector of at least two", edges.shape());
+  }
+  if (!all(edges(Slice{0, -1}) <= edges(Slice{1, edges.size()}))) {
+    fail<ValueError>("the edges must ascend, and none may be NaN");
+  }
+  return between(graph::real_only(a), edges, options);
+}
+
+}  // namespace sinter

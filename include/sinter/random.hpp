@@ -1,0 +1,69 @@
+// Random arrays. A draw is a lazy array like any other: its elements are computed from their
+// positions, inside whichever kernel uses them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <sinter/array.hpp>
+
+namespace sinter::random {
+
+/// Options of `Generator::choice`.
+struct ChoiceOptions {
+  bool replace = true;  ///< One item may be chosen more than once.
+  /// The odds of each item, which need not sum to 1. The call evaluates and waits for them.
+  std::optional<Array> p = {};
+  std::int64_t axis = 0;  ///< The axis along which an array's items lie.
+};
+
+/// A source of independent draws, built on Philox4x32-10. It is a small value: a copy repeats the
+/// draws of its original, and threads each need their own. It is no use for secrets.
+class Generator {
+ public:
+  /// Equal arguments give equal draws. Each call that succeeds uses up one `stream`.
+  explicit Generator(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {}
+
+  /// With `stream()`, the whole state: `Generator(seed(), stream())` goes on from here.
+  std::uint64_t seed() const { return seed_; }
+  /// The number of the next draw.
+  std::uint64_t stream() const { return stream_; }
+
+  /// Raw bits, as uint32 or uint64.
+  Array bits(const Shape& shape, DType dtype = uint32);
+
+  /// Uniform in [0, 1). So is each part of a complex number.
+  Array uniform(const Shape& shape, DType dtype = float64);
+  /// Uniform in [`low`, `high`).
+  Array uniform(double low, double high, const Shape& shape, DType dtype = float64);
+
+  /// Normal with mean 0 and variance 1, which the parts of a complex number share equally.
+  Array normal(const Shape& shape, DType dtype = float64);
+  /// `mean + stddev * normal(shape, dtype)`, rounded once for the half types.
+  Array normal(double mean, double stddev, const Shape& shape, DType dtype = float64);
+
+  /// Integers from `low` up to but not including `high`, all equally likely.
+  Array integers(Scalar low, Scalar high, const Shape& shape, DType dtype = int64);
+
+  /// True with probability `p`: a number, or an array that broadcasts to `shape`.
+  Array bernoulli(const Operand& p, const Shape& shape);
+
+  /// The integers below `n` in random order.
+  Array permutation(std::int64_t n);
+  /// `a` with its slices along `axis` in random order.
+  Array permutation(const Array& a, std::int64_t axis = 0);
+
+  /// Integers below `n`, chosen at random.
+  Array choice(std::int64_t n, const Shape& shape, const ChoiceOptions& options = {});
+  /// Items of `a` chosen at random, with `shape` in place of the axis that they lie along.
+  Array choice(const Array& a, const Shape& shape, const ChoiceOptions& options = {});
+
+ private:
+  // Moves on only once a draw is built, so that a call that throws changes nothing.
+  Array advanced_past(Array draw);
+
+  std::uint64_t seed_;
+  std::uint64_t stream_;
+};
+
+}  // namespace sinter::random

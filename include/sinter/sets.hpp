@@ -1,0 +1,52 @@
+// Arrays taken as sets. The `unique` functions flatten their input, give ascending values, and
+// evaluate and wait, since their shapes depend on the data.
+#pragma once
+
+#include <sinter/array.hpp>
+
+namespace sinter {
+
+/// The distinct elements. All the NaNs count as one.
+Array unique(const Array& a);
+
+/// The distinct elements. Here and in the functions below, each NaN is distinct.
+Array unique_values(const Array& a);
+
+/// What `unique_counts` gives.
+struct UniqueCountsResult {
+  Array values;
+  Array counts;  ///< How often each value occurs.
+};
+
+/// The distinct elements, and how often each occurs.
+UniqueCountsResult unique_counts(const Array& a);
+
+/// What `unique_inverse` gives.
+struct UniqueInverseResult {
+  Array values;
+  Array inverse_indices;  ///< Of the input's shape: `values(inverse_indices)` is the input.
+};
+
+/// The distinct elements, and which of them each element is.
+UniqueInverseResult unique_inverse(const Array& a);
+
+/// What `unique_all` gives.
+struct UniqueAllResult {
+  Array values;
+  Array indices;          ///< The row-major position at which each value first occurs.
+  Array inverse_indices;  ///< Of the input's shape: `values(inverse_indices)` is the input.
+  Array counts;           ///< How often each value occurs.
+};
+
+/// The distinct elements, with all that relates them to the input.
+UniqueAllResult unique_all(const Array& a);
+
+/// Options of `isin`.
+struct IsinOptions {
+  bool invert = false;  ///< Ask whether each element is absent.
+};
+
+/// Whether each of `elements` equals any element of `members`. NaN equals nothing.
+Array isin(const Operand& elements, const Operand& members, IsinOptions options = {});
+
+}  // namespace sinter
