@@ -25,7 +25,10 @@ bool reduces_over_pairs(const Kernel& kernel) {
   const std::int64_t elements = kernel.rows() * kernel.row_length();
   return kernel.sweeps() == 1 && !kernel.has(Instruction::Kind::scan) &&
          std::ranges::all_of(kernel.code, [&](const Instruction& any) {
-           return !any.accesses_memory() || any.level != Level::element ||
+           if (any.level != Level::element) return true;
+           // Neighbours along a row share their blocks of random bits.
+           if (any.op == graph::Op::draw) return false;
+           return !any.accesses_memory() ||
                   kernel.footprint(any) / itemsize(any.dtype) * least_reuse_of_pairs <= elements;
          });
 }

@@ -100,7 +100,8 @@ Array sorted_values(const Array& rows, bool descending) {
 Array leading_positions(const Array& rows, std::int64_t k, bool descending) {
   const auto [count, length] = std::pair(rows.shape(0), rows.shape(1));
   const DType dtype = rows.dtype();
-  if (k == 0 || length < 256 || length / k < 64 || graph::is_complex(dtype)) {
+  const bool sorts_quickly = length < 256 || (length <= 4096 && rows.size() <= 1 << 21);
+  if (k == 0 || sorts_quickly || length / k < 64 || graph::is_complex(dtype)) {
     return sorted_positions(rows, descending)(_, Slice{0, k});
   }
   const auto group =

@@ -62,11 +62,11 @@ TEST_P(Sorts, ViewsThatStartInsideTheirMemory) {
 
 TEST_P(Sorts, TopkIsTheStartOfTheSort) {
   for (const DType dtype : {bool_, int8, float32, float64}) {
-    for (const auto& [length, k] : {std::pair(256, 1), {1000, 5}, {4096, 64}, {70001, 3}}) {
-      expect_topk(jumbled(2, length, dtype), k, length == 1000);
+    for (const auto& [length, k] : {std::pair(256, 1), {5000, 5}, {8192, 128}, {70001, 3}}) {
+      expect_topk(jumbled(2, length, dtype), k, length == 5000);
     }
   }
-  expect_topk(full({2, 1001}, NAN), 7, false);
+  expect_topk(full({2, 5001}, NAN), 7, false);
 }
 
 TEST_P(Sorts, CountsAgreeWithAMap) {

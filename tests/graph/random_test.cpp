@@ -208,6 +208,14 @@ TEST_P(Draws, ALoopMakesOnePlanAndStoresNoDraw) {
   EXPECT_EQ(counted, expected);
 }
 
+TEST(DrawPlans, NeighboursShareTheirBlocks) {
+  const Array z = Generator(1).normal({1 << 14, 1 << 8}, float32);
+  for (const Array& result : {z + 1, sum(z), sum(z, 0), sum(z, 1), mean(exp(cumsum(z, 1)), 1)}) {
+    EXPECT_THAT(plan({result}, {}, Target::cuda(90)).steps().at(0).source,
+                ::testing::HasSubstr("= draw_chunk<u32, 4, 4>"));
+  }
+}
+
 TEST(DrawErrors, AreThrownAtTheCallAndUseNoStream) {
   Generator g(1);
   EXPECT_ERROR(g.bits({1}, int32), DTypeError, "bits", "int32");
