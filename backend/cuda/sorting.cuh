@@ -75,14 +75,11 @@ struct Sorter {
   // Each `team` of threads sorts one run of `length`. The runs lie end to end, `count` in all.
   SINTER_FN void sort_tile(const T* from, Sequence<T> to, int count, Divisor<i32> length, int team,
                            i64 first_position) {
-    const int pitch = team * items;
-    const auto for_each_element = [&](auto visit) {
-      SINTER_UNROLL for (int i = 0; i < items; ++i) {
-        const int at = i * threads + threadIdx.x;
-        if (at < count) visit(at, at + length.into(at) * (pitch - length.extent));
-      }
-    };
-    for_each_element([&](int at, int padded) { shared_keys[padded] = from[at]; });
+    const int gap = team * items - length.extent;
+    SINTER_UNROLL for (int i = 0; i < items; ++i) {
+      const int at = i * threads + threadIdx.x;
+      if (at < count) shared_keys[at + length.into(at) * gap] = from[at];
+    }
     __syncthreads();
     const int first = (threadIdx.x & (team - 1)) * items;
     SINTER_UNROLL for (int i = 0; i < items; ++i) {
@@ -100,10 +97,13 @@ struct Sorter {
       }
       publish();
     }
-    for_each_element([&](int at, int padded) {
+    SINTER_UNROLL for (int i = 0; i < items; ++i) {
+      const int at = i * threads + threadIdx.x;
+      if (at >= count) break;
+      const int padded = at + length.into(at) * gap;
       if (!with_positions || to.keys) to.keys[at] = shared_keys[padded];
       if constexpr (with_positions) to.positions[at] = first_position + shared_places[padded];
-    });
+    }
   }
 
   // How many of the first `rank` keys of a merge come from its left run. A warp probes 32 places

@@ -36,9 +36,11 @@ Array unit_uniform(const RandomStream& stream, const Shape& shape, DType dtype) 
                         unit_uniform(stream.twin(), shape, real_dtype(dtype)));
   }
   const DType wide = compute_dtype(dtype);
-  const int kept = significant_bits(dtype);
-  const Array bits = stream.bits(shape, word_dtype(itemsize(wide)));
-  return ((bits >> (8 * itemsize(wide) - kept)).astype(wide) * std::ldexp(1, -kept)).astype(dtype);
+  const int width = 8 * static_cast<int>(itemsize(wide));
+  const std::uint64_t leading = ((std::uint64_t{1} << significant_bits(dtype)) - 1)
+                                << (width - significant_bits(dtype));
+  const Array bits = stream.bits(shape, word_dtype(itemsize(wide))) & leading;
+  return (bits.astype(wide) * std::ldexp(1, -width)).astype(dtype);
 }
 
 // Floats are dense near 0 and sparse near 1, so the lower tail is drawn and one bit gives the sign.

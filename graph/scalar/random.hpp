@@ -19,6 +19,16 @@ struct RandomBlock {
   }
 };
 
+// To the GPU's assembler a round key looks free, so it would work each out again for every block,
+// in a fifth of all the instructions. Adding a zero that it cannot see makes it keep them.
+SINTER_FN u32 kept(u32 round_key) {
+#ifdef __CUDA_ARCH__
+  return round_key + blockIdx.z;
+#else
+  return round_key;
+#endif
+}
+
 // Philox4x32-10, of Salmon and others, "Parallel Random Numbers: As Easy as 1, 2, 3" (2011). The
 // counter is `block` and then `stream`, low words first.
 SINTER_FN RandomBlock philox(u64 key, u64 stream, u64 block) {
@@ -31,9 +41,9 @@ SINTER_FN RandomBlock philox(u64 key, u64 stream, u64 block) {
   for (u32 round = 0; round < 10; ++round) {
     const u64 first = u64(a) * 0xD2511F53U;
     const u64 second = u64(c) * 0xCD9E8D57U;
-    a = u32(second >> 32) ^ b ^ (u32(key) + round * 0x9E3779B9U);
+    a = u32(second >> 32) ^ b ^ kept(u32(key) + round * 0x9E3779B9U);
     b = u32(second);
-    c = u32(first >> 32) ^ d ^ (u32(key >> 32) + round * 0xBB67AE85U);
+    c = u32(first >> 32) ^ d ^ kept(u32(key >> 32) + round * 0xBB67AE85U);
     d = u32(first);
   }
   return {{a, b, c, d}};

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "backend/cuda/codegen.hpp"
 #include "backend/cuda/nvrtc.hpp"
 #include "tests/backend/schedule_cases.hpp"
 #include "tests/support/samples.hpp"
@@ -96,6 +97,31 @@ TEST(CudaSource, GathersAndScattersCompile) {
     if (dtype == bfloat16) a.at(indices) *= values;
     expect_compiles({a}, dtype == int8 ? 75 : 90, done);
   }
+}
+
+TEST(CudaSource, SortsCompile) {
+  using Case = std::tuple<DType, graph::Sort, int>;
+  for (const auto& [dtype, how, architecture] : {Case{bool_, {}, 75},
+                                                 {int16, {.descending = true}, 120},
+                                                 {bfloat16, {.gives_positions = true}, 90},
+                                                 {float32, {.descending = true}, 90},
+                                                 {uint64, {.gives_positions = true}, 90},
+                                                 {complex128, {true, true}, 90}}) {
+    const passes::Step step{.work = passes::SortStep{how, dtype, 1, 2000, {}, {}, {5, 256, 1}}};
+    const std::vector<cuda::Generated> kernels = cuda::generate({&step, 1});
+    ASSERT_EQ(kernels.size(), 2);
+    for (const cuda::Generated& kernel : kernels) {
+      EXPECT_THAT(cuda::compile({kernel.complete_source(), architecture}), HasSubstr("sinter_"));
+    }
+  }
+}
+
+TEST(CudaSource, DrawsCompile) {
+  std::set<std::string> done;
+  random::Generator g(1);
+  const Shape shape{1001, 1001};
+  expect_compiles({g.normal(shape, float32) + g.normal(shape) + g.integers(0, 1LL << 40, shape)},
+                  75, done);
 }
 
 TEST(CudaSource, CompilesForTheOldestAndNewestArchitectures) {
