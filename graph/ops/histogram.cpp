@@ -89,7 +89,7 @@ Array equal_edges(const Array& a, std::int64_t bins, const std::optional<Interva
     for (double& edge : edges) edge = static_cast<float>(edge);
   }
   const auto is_no_bin = [](double low, double high) {
-    return !(low < high && std::isfinite(high - low));
+    return low >= high || !std::isfinite(high - low);
   };
   if (std::ranges::adjacent_find(edges, is_no_bin) != edges.end()) {
     fail<ValueError>("{} cannot cut the range {} to {} into {} bins", dtype, range.low, range.high,
@@ -125,7 +125,7 @@ Array bincount(const Array& a, const BincountOptions& options) {
   eval(a);
   const auto [low, high] = evaluated_ends(a);
   if (low.item<double>() < 0) fail<ValueError>("{} is negative", low.item<std::int64_t>());
-  if (high.item<double>() >= graph::max_elements) {
+  if (high.item<double>() >= static_cast<double>(graph::max_elements)) {
     fail<LimitError>("{} would need too many bins", high.item<std::uint64_t>());
   }
   return tally(a.astype(int64), std::max(high.item<std::int64_t>() + 1, options.minlength), added);

@@ -79,8 +79,8 @@ Array of_rows(const Array& rows, const Array& fractions, QuantileMethod method, 
 Array as_fractions(const Levels& levels, double whole, Device device) {
   std::vector<double> fractions;
   for (const double level : levels.values()) {
-    if (!(level >= 0 && level <= whole))
-      fail<ValueError>("q is {}, not from 0 to {}", level, whole);
+    const bool in_range = level >= 0 && level <= whole;
+    if (!in_range) fail<ValueError>("q is {}, not from 0 to {}", level, whole);
     fractions.push_back(level / whole);
   }
   if (fractions.size() == 1) return graph::fill({1, 1}, fractions[0], float64, device);

@@ -61,7 +61,8 @@ Array checked_odds(const Array& p, std::int64_t n, std::int64_t distinct) {
   const Array possible = count_nonzero(scaled);
   eval(least, most, scaled, possible);
   const auto [low, high] = std::pair(least.item<double>(), most.item<double>());
-  if (!(low >= 0 && high > 0 && std::isfinite(high))) {
+  const bool are_odds = low >= 0 && high > 0 && std::isfinite(high);
+  if (!are_odds) {
     fail<ValueError>("p runs from {} to {}, but must be finite, not negative, and not all zero",
                      low, high);
   }
@@ -117,8 +118,9 @@ Array Generator::uniform(double low, double high, const Shape& shape, DType dtyp
     fail<DTypeError>("bounds need a real floating-point dtype, not {}", dtype);
   }
   const DType wide = graph::compute_dtype(dtype);
-  if (!(low <= high && std::max(-low, high) <= graph::largest_finite(dtype) &&
-        high - low <= graph::largest_finite(wide))) {
+  const bool is_a_range = low <= high && std::max(-low, high) <= graph::largest_finite(dtype) &&
+                          high - low <= graph::largest_finite(wide);
+  if (!is_a_range) {
     fail<ValueError>("the range {} to {} must ascend, and be finite in {}", low, high, dtype);
   }
   const Array x =
@@ -161,7 +163,8 @@ Array Generator::bernoulli(const Operand& p, const Shape& shape) {
   const Operation operation("bernoulli");
   if (const Scalar* number = p.scalar()) {
     const double chance = graph::to_double(*number);
-    if (graph::category(*number) == graph::Category::complex || !(chance >= 0 && chance <= 1)) {
+    const bool in_range = chance >= 0 && chance <= 1;
+    if (graph::category(*number) == graph::Category::complex || !in_range) {
       fail<ValueError>("p is {}, not from 0 to 1", graph::describe(*number));
     }
   } else if (graph::try_broadcast(graph::real_only(*p.array()).shape(), shape) != shape) {

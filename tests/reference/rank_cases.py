@@ -31,7 +31,9 @@ def ranked(function: Function) -> Function:
 
 def histogram(part: int) -> Function:
     def function(a: Array, bins: Any, weights: Any, density: bool = False, *ends: float) -> Any:
-        return np.histogram(a, bins, ends or None, density, optional(weights))[part]
+        return np.histogram(
+            a, bins, (ends[0], ends[1]) if ends else None, density, optional(weights)
+        )[part]
 
     return function
 

@@ -58,7 +58,8 @@ Array jumbled(std::int64_t rows, std::int64_t length, DType dtype) {
     }
     return from_host(whole, shape).astype(dtype);
   }
-  const double special[] = {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY};
+  const double nan = std::nan(""), infinity = HUGE_VAL;
+  const double special[] = {0.0, -0.0, nan, -nan, infinity, -infinity};
   const Values reals = tabulate(rows * length, [&](std::int64_t) {
     if (random() % 16 == 0) return special[random() % std::size(special)];
     return (static_cast<double>(random() % 20001) - 10000) / 7;
