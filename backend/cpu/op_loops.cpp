@@ -59,7 +59,9 @@ SINTER_FN void draw(void* results, const LoopInputs& inputs, std::int64_t count)
     }
     const std::int64_t blocks = run / in_block;
     for (std::int64_t b = 0; b < blocks; ++b) {
-      const scalar::RandomBlock block = scalar::philox(key, stream, first / in_block + u64(b));
+      // A run may start at negative positions, in padding, and wrap round to 0.
+      const u64 position = first + u64(b) * in_block;
+      const scalar::RandomBlock block = scalar::philox(key, stream, position / in_block);
       for (int l = 0; l < in_block; ++l) out[i + b * in_block + l] = block.element<T>(l);
     }
     if (blocks == 0) out[i] = scalar::draw<T>(key, stream, first);

@@ -6,10 +6,11 @@ namespace sinter::scalar {
 template <class T, int lanes, int alignment>
 SINTER_FN Chunk<T, lanes> draw_chunk(u64 key, u64 stream, i64 first) {
   constexpr int in_block = sizeof(RandomBlock) / sizeof(T);
+  constexpr int block_bits = in_block == 4 ? 2 : 1;
   constexpr int drawn = (2 * in_block - alignment + lanes - 1) / in_block * in_block;
   T all[drawn];
   SINTER_UNROLL for (int start = 0; start < drawn; start += in_block) {
-    const RandomBlock block = philox(key, stream, (first >> in_block / 2) + start / in_block);
+    const RandomBlock block = philox(key, stream, (first >> block_bits) + start / in_block);
     SINTER_UNROLL for (int l = 0; l < in_block; ++l) all[start + l] = block.element<T>(l);
   }
   // Registers cannot be indexed, so they shift by each bit of the misalignment in turn.

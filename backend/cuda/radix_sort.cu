@@ -43,7 +43,11 @@ __global__ void copy_nans_last(const T* sorted, T* spare, bool* any, std::size_t
   std::size_t nans = 1;
   for (std::size_t end = length; nans < end;) {
     const std::size_t probe = (nans + end) / 2;
-    is_early(probe) ? nans = probe + 1 : end = probe;
+    if (is_early(probe)) {
+      nans = probe + 1;
+    } else {
+      end = probe;
+    }
   }
   for_each_position(length, [=](std::size_t at) {
     spare[at < nans ? length - nans + at : at - nans] = sorted[at];

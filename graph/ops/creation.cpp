@@ -8,7 +8,9 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "graph/ops/lookup.hpp"
 #include "graph/ops/map.hpp"
+#include "graph/wide.hpp"
 
 namespace sinter {
 namespace {
@@ -17,19 +19,10 @@ using graph::Category;
 using graph::fail;
 using graph::Operation;
 using graph::to_double;
+using graph::to_wide;
+using graph::Wide;
 
-Array iota(std::int64_t count, Device device = default_device()) {
-  return graph::make_leaf(graph::Iota{}, int64, {count}, device);
-}
-
-// Holds the difference of any two 64-bit integers.
-__extension__ using Wide = __int128;
-
-Wide to_wide(const Scalar& number) {
-  if (const auto* large = std::get_if<std::uint64_t>(&number.value())) return *large;
-  if (const auto* whole = std::get_if<std::int64_t>(&number.value())) return *whole;
-  return std::get<bool>(number.value()) ? 1 : 0;
-}
+Array iota(std::int64_t count) { return graph::positions_up_to(count, default_device()); }
 
 std::int64_t checked_count(long double count) {
   if (std::isnan(count)) fail<ValueError>("the start, stop and step do not give a length");
@@ -73,7 +66,8 @@ Array evenly_spaced(Number start, Number stop, std::int64_t count, bool endpoint
   const Array position = iota(count);
   const std::int64_t steps = endpoint ? count - 1 : count;
   const Number step = steps > 0 ? (stop - start) / static_cast<double>(steps) : Number();
-  const Array values = position * step + start;
+  const bool underflowed = steps > 0 && step == Number();
+  const Array values = (underflowed ? position / steps * (stop - start) : position * step) + start;
   return endpoint ? where(position == std::max<std::int64_t>(steps, 1), stop, values) : values;
 }
 
@@ -93,7 +87,8 @@ bool is_integer(std::optional<DType> dtype) {
 // How far above the main diagonal each element of a matrix lies.
 Array heights(std::int64_t rows, std::int64_t columns, Device device = default_device()) {
   graph::check_shape({rows, columns});
-  return iota(columns, device) - expand_dims(iota(rows, device), 1);
+  return graph::positions_up_to(columns, device) -
+         expand_dims(graph::positions_up_to(rows, device), 1);
 }
 
 // The same for the matrices of `a`. Like NumPy, this takes a vector as each row of a square.

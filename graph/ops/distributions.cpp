@@ -5,7 +5,9 @@
 
 #include <sinter/order.hpp>
 #include <sinter/scan.hpp>
+#include <sinter/sets.hpp>
 
+#include "graph/ops/lookup.hpp"
 #include "graph/ops/precision.hpp"
 
 namespace sinter::graph {
@@ -68,6 +70,14 @@ Array integers_through(const RandomStream& stream, const Shape& shape, std::uint
   const Array from_further_bits = high_product(stream.twin().bits(shape, uint64), count);
   const Array carries = fraction * count + from_further_bits < from_further_bits;
   return high_product(fraction, count) + carries;
+}
+
+Array first_distinct(const RandomStream& stream, std::int64_t count, std::int64_t n) {
+  for (std::int64_t tries = count + count / 8 + 8;; tries *= 2) {
+    const Array draws = integers_through(stream, {tries}, static_cast<std::uint64_t>(n - 1));
+    const Array firsts = unique_all(draws).indices;
+    if (firsts.size() >= count) return look_up(draws, sort(firsts)(Slice{0, count})).astype(int64);
+  }
 }
 
 // Integers add exactly, so the running totals are the same on every device and never fall.

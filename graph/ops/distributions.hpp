@@ -28,6 +28,9 @@ Array standard_normal(const RandomStream& stream, const Shape& shape, DType dtyp
 /// Integers from 0 to `last`, as uint64.
 Array integers_through(const RandomStream& stream, const Shape& shape, std::uint64_t last);
 
+/// The first `count` distinct integers that are drawn from those below `n`, as int64. Waits.
+Array first_distinct(const RandomStream& stream, std::int64_t count, std::int64_t n);
+
 /// Positions in `odds`, a float64 vector whose largest element is 1.
 Array weighted_positions(const RandomStream& stream, const Shape& shape, const Array& odds);
 

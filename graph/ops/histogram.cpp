@@ -43,7 +43,6 @@ std::int64_t copies_of(std::int64_t bins, const Array& indices) {
 Array tally(const Array& indices, std::int64_t bins, const Array& amounts) {
   const std::int64_t copies = copies_of(bins, indices);
   const Array copy = graph::positions_up_to(indices.size(), indices.device()) & (copies - 1);
-  graph::check_shape({bins, copies});
   const Array sums =
       graph::write(graph::fill({bins * copies}, 0, amounts.dtype(), indices.device()),
                    graph::select_in_vector(indices * copies + copy, true), amounts, graph::Op::add);
@@ -51,12 +50,19 @@ Array tally(const Array& indices, std::int64_t bins, const Array& amounts) {
 }
 
 MinMaxResult evaluated_ends(const Array& a) {
+  // Computed anew, an element might differ from the one that was measured.
+  eval(a);
   MinMaxResult ends = minmax(a);
   eval(ends.min, ends.max);
   return ends;
 }
 
-Interval extent_of(const Array& a) {
+struct Ends {
+  double low;
+  double high;
+};
+
+Ends extent_of(const Array& a) {
   if (a.size() == 0) return {0, 1};
   const auto [low, high] = evaluated_ends(a);
   return {low.item<double>(), high.item<double>()};
@@ -64,7 +70,7 @@ Interval extent_of(const Array& a) {
 
 // NumPy's edges to the last bit, since they decide the bins of the elements that lie on them.
 template <class T>
-std::vector<double> spaced_as(Interval range, std::int64_t bins) {
+std::vector<double> spaced_as(Ends range, std::int64_t bins) {
   const T margin = range.low == range.high ? T(0.5) : T(0);
   const T low = static_cast<T>(range.low) - margin;
   const T high = static_cast<T>(range.high) + margin;
@@ -74,10 +80,11 @@ std::vector<double> spaced_as(Interval range, std::int64_t bins) {
   return edges;
 }
 
-Array equal_edges(const Array& a, std::int64_t bins, const std::optional<Interval>& given) {
+Array equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
   constexpr std::int64_t most_bins = 1 << 30;
   if (bins < 1 || bins > most_bins) fail<ValueError>("bins is {}, not from 1 to 2^30", bins);
-  const Interval range = given ? *given : extent_of(a);
+  const auto& given = wanted.ends();
+  const Ends range = given ? Ends{given->first, given->second} : extent_of(a);
   if (!std::isfinite(range.low) || !std::isfinite(range.high) || range.low > range.high) {
     fail<ValueError>("the range {} to {} is not finite and ascending; give one that is", range.low,
                      range.high);
@@ -118,11 +125,12 @@ Array bincount(const Array& a, const BincountOptions& options) {
   }
   if (a.ndim() != 1) fail<ShapeError>("shape {} must have one axis; flatten it", a.shape());
   if (options.minlength < 0) fail<ValueError>("minlength is negative: {}", options.minlength);
+  if (options.minlength > graph::max_elements) {
+    fail<LimitError>("a minlength of {} is too many bins", options.minlength);
+  }
   Array added = amounts(a, options.weights);
   if (options.weights) added = added.astype(result_type(added.dtype(), float64));
   if (a.size() == 0) return tally(a.astype(int64), options.minlength, added);
-  // Computed anew, an element might differ from the one that was measured.
-  eval(a);
   const auto [low, high] = evaluated_ends(a);
   if (low.item<double>() < 0) fail<ValueError>("{} is negative", low.item<std::int64_t>());
   if (high.item<double>() >= static_cast<double>(graph::max_elements)) {
@@ -138,7 +146,7 @@ HistogramResult histogram(const Array& a, std::int64_t bins, const HistogramOpti
 
 HistogramResult histogram(const Array& a, const Array& edges, const HistogramOptions& options) {
   const Operation operation("histogram");
-  if (options.range) fail<ValueError>("edges settle the range; give one or the other");
+  if (options.range.ends()) fail<ValueError>("edges settle the range; give one or the other");
   if (graph::real_only(edges).ndim() != 1 || edges.size() < 2) {
     fail<ShapeError>("edges of shape {} must be a vector of at least two", edges.shape());
   }

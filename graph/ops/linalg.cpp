@@ -9,6 +9,7 @@
 #include <sinter/reduction.hpp>
 
 #include "graph/ops/map.hpp"
+#include "graph/ops/reduction.hpp"
 
 namespace sinter {
 namespace {
@@ -84,8 +85,7 @@ Array extreme(const Array& magnitudes, std::int64_t axis, double ord) {
 }
 
 Array euclidean_norm(const Array& x, const Axes& axes) {
-  const Array squares = graph::is_complex(x.dtype()) ? square(real(x)) + square(imag(x)) : x * x;
-  return sqrt(sum(squares, axes, {.keepdims = true}));
+  return sqrt(graph::sum_of_squares(x, axes, true));
 }
 
 Array ordered_norm(const Array& x, const Shape& axes, double ord) {

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include <sinter/elementwise.hpp>
 #include <sinter/joining.hpp>
@@ -49,7 +50,8 @@ std::uint64_t flips(DType integer, bool descending) {
   return (graph::is_signed(integer) ? top_bit(integer) : 0) ^ (descending ? all_bits(integer) : 0);
 }
 
-// Unsigned integers, as wide as the real elements of `a`, that ascend in the order of its sort.
+// Unsigned integers, as wide as the real elements of `a`, that ascend in the order of
+// `sorts_before`.
 Array ordered_keys(const Array& a, bool descending) {
   const DType dtype = a.dtype();
   const DType word = graph::word_dtype(itemsize(dtype));
@@ -65,9 +67,12 @@ Array call(const Sort& sort, const Array& rows) {
 
 // A radix sort makes fewer passes over a long row than merging does, but takes one row at a time.
 bool suits_radix(const Array& rows) {
+  constexpr std::int64_t always_radix = 1 << 22;
+  constexpr std::int64_t radix_per_row = 1 << 18;
   const std::int64_t length = rows.shape(1);
-  const bool is_long = length >> 22 > 0 || length >> 18 >= rows.shape(0);
-  return is_long && length >> 32 == 0 && !graph::is_complex(rows.dtype());
+  const bool is_long = length >= always_radix || length / radix_per_row >= rows.shape(0);
+  return is_long && length <= std::numeric_limits<std::uint32_t>::max() &&
+         !graph::is_complex(rows.dtype());
 }
 
 Array by_radix(const Array& rows, bool gives_positions, bool descending) {
@@ -95,13 +100,18 @@ Array sorted_values(const Array& rows, bool descending) {
   return oriented(call({.radix_bits = width(wide.dtype())}, wide)).astype(dtype);
 }
 
+// Short rows sort in a warp, and a few longer ones in a single launch.
+bool sorts_quickly(const Array& rows) {
+  return rows.shape(1) < 256 || (rows.shape(1) <= 4096 && rows.size() <= 1 << 21);
+}
+
 // The first `k` of `sorted_positions`. Cut a row into groups, and its first `k` elements lie in
 // the `k` groups whose own first elements come first. So one sweep discards most of it.
 Array leading_positions(const Array& rows, std::int64_t k, bool descending) {
+  constexpr std::int64_t least_discarded = 64;  // For each element that is kept.
   const auto [count, length] = std::pair(rows.shape(0), rows.shape(1));
   const DType dtype = rows.dtype();
-  const bool sorts_quickly = length < 256 || (length <= 4096 && rows.size() <= 1 << 21);
-  if (k == 0 || sorts_quickly || length / k < 64 || graph::is_complex(dtype)) {
+  if (k == 0 || sorts_quickly(rows) || length / k < least_discarded || graph::is_complex(dtype)) {
     return sorted_positions(rows, descending)(_, Slice{0, k});
   }
   const auto group =

@@ -51,6 +51,12 @@ inline Array real_only(const Array& a) {
 /// `a` in the dtype that a real function such as `cbrt` gives it. Complex input throws.
 inline Array as_real_float(const Array& a) { return a.astype(cbrt(a).dtype()); }
 
+/// An operand as an array, in which a number keeps its own precision.
+inline Array in_own_dtype(const Operand& operand, Device device) {
+  if (operand.array()) return *operand.array();
+  return constant(*operand.scalar(), default_dtype(*operand.scalar()), device);
+}
+
 /// Two operands as arrays of `dtype`, on one device.
 inline std::pair<Array, Array> as_arrays(const Operand& a, const Operand& b, DType dtype) {
   const Device device = device_of({&a, &b});

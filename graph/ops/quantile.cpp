@@ -106,6 +106,11 @@ Array middle(const Array& a, const Axes& axes, ReduceOptions options, Nans nans)
 
 }  // namespace
 
+Levels::Levels(const Array& levels) : shape_(levels.shape()) {
+  const Operation operation("quantile");
+  values_ = real_only(levels).to_vector<double>();
+}
+
 Array median(const Array& a, const Axes& axes, ReduceOptions options) {
   const Operation operation("median");
   return middle(a, axes, options, Nans::spread);

@@ -9,6 +9,7 @@
 
 #include "graph/ops/distributions.hpp"
 #include "graph/ops/precision.hpp"
+#include "graph/wide.hpp"
 
 namespace sinter::random {
 namespace {
@@ -16,6 +17,9 @@ namespace {
 using graph::fail;
 using graph::Operation;
 using graph::RandomStream;
+
+// Beyond this many items, a key for each costs more than waiting to see which draws repeat.
+constexpr std::int64_t most_to_rank = 1 << 22;
 
 RandomStream next_of(const Generator& generator, Device device = default_device()) {
   return {generator.seed(), generator.stream(), device};
@@ -31,16 +35,15 @@ void require_count(std::int64_t n) {
   if (n < 0) fail<ValueError>("n is negative: {}", n);
 }
 
-// Holds every int64 and every uint64.
-__extension__ using WideInteger = __int128;
-
-WideInteger whole_number(const Scalar& bound) {
-  if (const auto* large = std::get_if<std::uint64_t>(&bound.value())) return *large;
-  if (const auto* small = std::get_if<std::int64_t>(&bound.value())) return *small;
-  fail<DTypeError>("the bounds must be integers, not {}", graph::describe(bound));
+graph::Wide whole_number(const Scalar& bound) {
+  if (graph::category(bound) != graph::Category::integer) {
+    fail<DTypeError>("the bound {} is of type {}, not an integer", graph::describe(bound),
+                     graph::default_dtype(bound));
+  }
+  return graph::to_wide(bound);
 }
 
-bool holds(DType dtype, WideInteger number) {
+bool holds(DType dtype, graph::Wide number) {
   return number < 0 ? graph::fits(static_cast<std::int64_t>(number), dtype)
                     : graph::fits(static_cast<std::uint64_t>(number), dtype);
 }
@@ -86,6 +89,9 @@ Array chosen_positions(const RandomStream& stream, std::int64_t n, const Shape& 
       options.p ? std::optional(checked_odds(*options.p, n, distinct)) : std::nullopt;
   if (count == 0) return graph::fill(shape, 0, int64, stream.device);
   if (!options.replace) {
+    if (!odds && n > most_to_rank && count < n / 16) {
+      return reshape(graph::first_distinct(stream, count, n), shape);
+    }
     const Array keys = odds ? graph::weighted_keys(stream, *odds) : stream.bits({n}, uint64);
     return reshape(topk(keys, count, {.smallest = true}).indices, shape);
   }
@@ -126,7 +132,7 @@ Array Generator::uniform(double low, double high, const Shape& shape, DType dtyp
   const Array x =
       (low + (high - low) * graph::unit_uniform(next_of(*this), shape, wide)).astype(dtype);
   // Rounding can reach the end that is left out.
-  return advanced_past(where(x < high, x, low));
+  return advanced_past(minimum(x, nextafter(graph::constant(high, dtype, x.device()), low)));
 }
 
 Array Generator::normal(const Shape& shape, DType dtype) {
@@ -148,8 +154,8 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dty
   if (graph::category(dtype) != graph::Category::integer) {
     fail<DTypeError>("needs an integer dtype, not {}", dtype);
   }
-  const WideInteger first = whole_number(low);
-  const WideInteger last = whole_number(high) - 1;
+  const graph::Wide first = whole_number(low);
+  const graph::Wide last = whole_number(high) - 1;
   if (first > last || !holds(dtype, first) || !holds(dtype, last)) {
     fail<ValueError>("the range from {} up to {} must not be empty, nor reach beyond {}",
                      graph::describe(low), graph::describe(high), dtype);

@@ -105,12 +105,8 @@ FrexpResult frexp(const Array& a) {
 Array ldexp(const Operand& a, const Operand& exponent) {
   const Operation operation("ldexp");
   const Device device = graph::device_of({&a, &exponent});
-  const auto own = [&](const Operand& x) {
-    return x.array() ? *x.array()
-                     : graph::constant(*x.scalar(), graph::default_dtype(*x.scalar()), device);
-  };
-  const Array x = graph::as_real_float(own(a));
-  const Array count = own(exponent);
+  const Array x = graph::as_real_float(graph::in_own_dtype(a, device));
+  const Array count = graph::in_own_dtype(exponent, device);
   if (graph::is_inexact(count.dtype())) {
     fail<DTypeError>("the exponent must be an integer, not {}; convert with astype, or call exp2",
                      count.dtype());

@@ -15,13 +15,9 @@ namespace {
 using graph::fail;
 using graph::Operation;
 
-// As in NumPy, a number that is searched for keeps its own precision.
-Array exactly(const Operand& operand, Device device) {
-  if (operand.array()) return *operand.array();
-  return graph::constant(*operand.scalar(), graph::default_dtype(*operand.scalar()), device);
-}
-
 Array sorts_before(const Array& a, const Array& b) {
+  // Promotion would round a pair of int64 and uint64.
+  if (!graph::is_inexact(a.dtype()) && !graph::is_inexact(b.dtype())) return a < b;
   return graph::map(Operation::name(), graph::Op::sorts_before, a, b);
 }
 
@@ -62,7 +58,7 @@ Array searchsorted(const Array& sorted, const Operand& values, const SearchOptio
   if (sorted.ndim() != 1) {
     fail<ShapeError>("the array to search has shape {}, but must have one axis", sorted.shape());
   }
-  const Array sought = exactly(values, sorted.device());
+  const Array sought = graph::in_own_dtype(values, sorted.device());
   graph::require_same_device(sorted, sought);
   if (!options.sorter) return bisect(sorted, sought, options.side);
   if (options.sorter->shape() != sorted.shape()) {
@@ -78,8 +74,8 @@ Array searchsorted(const Array& sorted, const Operand& values, const SearchOptio
 Array isin(const Operand& elements, const Operand& members, IsinOptions options) {
   const Operation operation("isin");
   const Device device = graph::device_of({&elements, &members});
-  const Array sought = exactly(elements, device);
-  const Array found = is_member(flatten(sought), flatten(exactly(members, device)));
+  const Array sought = graph::in_own_dtype(elements, device);
+  const Array found = is_member(flatten(sought), flatten(graph::in_own_dtype(members, device)));
   return reshape(options.invert ? !found : found, sought.shape());
 }
 

@@ -20,7 +20,8 @@ struct RandomBlock {
 };
 
 // To the GPU's assembler a round key looks free, so it would work each out again for every block,
-// in a fifth of all the instructions. Adding a zero that it cannot see makes it keep them.
+// in a fifth of all the instructions. Adding a zero that it cannot see makes it keep them:
+// no grid of ours has a third axis.
 SINTER_FN u32 kept(u32 round_key) {
 #ifdef __CUDA_ARCH__
   return round_key + blockIdx.z;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <sinter/array.hpp>
 
@@ -18,17 +19,26 @@ struct BincountOptions {
 /// How often each integer from 0 to the largest occurs in a vector. Evaluates and waits.
 Array bincount(const Array& a, const BincountOptions& options = {});
 
-/// The numbers from `low` to `high`, both included.
-struct Interval {
-  Interval(double from, double to) : low(from), high(to) {}
-  double low;
-  double high;
+/// The numbers that bins cover.
+class Interval {
+ public:
+  /// From the smallest element to the largest, which the call waits for.
+  Interval() = default;
+  /// From `low` to `high`, both included: `{0, 1}`.
+  template <RealNumber Low, RealNumber High>
+  Interval(Low low, High high)
+      : ends_(std::pair(static_cast<double>(low), static_cast<double>(high))) {}
+
+  /// The ends, if they were given.
+  const std::optional<std::pair<double, double>>& ends() const { return ends_; }
+
+ private:
+  std::optional<std::pair<double, double>> ends_;
 };
 
 /// Options of `histogram`.
 struct HistogramOptions {
-  /// What equal bins cover. Without it, the call waits for the smallest and largest elements.
-  std::optional<Interval> range = {};
+  Interval range = {};                ///< What equal bins cover.
   std::optional<Array> weights = {};  ///< What each element adds to its bin, in place of 1.
   bool density = false;               ///< Scale the result so that it integrates to 1.
 };
@@ -42,6 +52,10 @@ struct HistogramResult {
 /// How many elements fall in each of `bins` equal bins. NaN and those outside are left out.
 HistogramResult histogram(const Array& a, std::int64_t bins = 10,
                           const HistogramOptions& options = {});
+template <class = void>
+HistogramResult histogram(const Array& a, const HistogramOptions& options) {
+  return histogram(a, 10, options);
+}
 /// The same between ascending `edges`, which it evaluates and waits for.
 HistogramResult histogram(const Array& a, const Array& edges, const HistogramOptions& options = {});
 

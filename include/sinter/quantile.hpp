@@ -2,9 +2,9 @@
 // is NaN. So it is where there is a NaN, but the `nan` forms pass over those.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -31,14 +31,17 @@ Array nanmedian(const Array& a, ReduceOptions options) {
 class Levels {
  public:
   /// One level.
-  template <class T>
-    requires Integer<T> || std::floating_point<T>
+  template <RealNumber T>
   Levels(T level) : values_{static_cast<double>(level)} {}
   /// A list of levels: `{0.25, 0.75}`.
   Levels(std::initializer_list<double> levels) : shape_{levels.size()}, values_(levels) {}
-  Levels(std::vector<double> levels) : shape_{levels.size()}, values_(std::move(levels)) {}
+  /// A container of levels.
+  template <class Range>
+    requires RealNumber<std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>>
+  Levels(const Range& levels)
+      : shape_{std::size(levels)}, values_(std::begin(levels), std::end(levels)) {}
   /// The elements of a real array, which it evaluates and waits for.
-  Levels(const Array& levels) : shape_(levels.shape()), values_(levels.to_vector<double>()) {}
+  Levels(const Array& levels);
 
   /// `()` for one level.
   const Shape& shape() const { return shape_; }

@@ -9,6 +9,10 @@
 
 namespace sinter {
 
+/// Any integer or floating-point type but `bool`.
+template <class T>
+concept RealNumber = Integer<T> || std::floating_point<T>;
+
 /// A C++ number. Like a Python number in NumPy it is weak: `0.5 * x` keeps the precision of `x`.
 class Scalar {
  public:

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <set>
 
 #include <gmock/gmock.h>
 
@@ -85,6 +86,23 @@ TEST_P(Draws, DependOnPositionAloneHoweverTheyAreRead) {
                       tabulate(10, [](auto i) { return philox_word(seed, 0, far - 5 + i); })));
 }
 
+TEST_P(Draws, AreTheSameInsidePadding) {
+  for (const DType dtype : {uint32, uint64}) {
+    const auto drawn = [&] { return (Generator(seed).bits({1000}, dtype) & 0xffff).astype(int32); };
+    const auto at = [&](int64_t i) {
+      return i < 0 || i >= 1000 ? 0 : philox_word(seed, 0, dtype == uint32 ? i : 2 * i) & 0xffff;
+    };
+    for (const int n : {1, 4, 8}) {
+      EXPECT_TRUE(
+          matches(pad(drawn(), n), tabulate(1000 + 2 * n, [&](auto i) { return at(i - n); })));
+      EXPECT_TRUE(matches(concatenate({zeros({n}, int32), drawn()}),
+                          tabulate(1000 + n, [&](auto i) { return at(i - n); })));
+      EXPECT_TRUE(matches(roll(drawn(), n),
+                          tabulate(1000, [&](auto i) { return at((i + 1000 - n) % 1000); })));
+    }
+  }
+}
+
 TEST_P(Draws, UniformsAreTheLeadingBits) {
   for (const auto& [dtype, kept] : {std::pair(bfloat16, 8), {float16, 11}, {float32, 24}}) {
     const Values expected = tabulate(999, [bits = kept](auto i) {
@@ -104,6 +122,9 @@ TEST_P(Draws, UniformsAreTheLeadingBits) {
   const Values narrow = Generator(seed).uniform(1, 2, {9999}, bfloat16).to_vector<double>();
   EXPECT_EQ(std::ranges::min(narrow), 1);
   EXPECT_EQ(std::ranges::max(narrow), 2 - 0x1p-7);
+  // One draw in 512 rounds to the upper end, and must not turn up at the lower.
+  EXPECT_GT(std::ranges::min(Generator(seed).uniform(0, 1, {9999}, bfloat16).to_vector<double>()),
+            0);
 }
 
 TEST_P(Draws, IntegersScaleTheBits) {
@@ -166,6 +187,19 @@ TEST_P(Draws, PermutationsSortTheBits) {
   EXPECT_TRUE(matches(Generator(seed).permutation(reshape(arange(1000), {2, 500}), 1)(1) - 500,
                       tabulate(500, item)));
   EXPECT_TRUE(matches(Generator(seed).choice(500, {2, 3}, {.replace = false}), tabulate(6, item)));
+}
+
+TEST_P(Draws, AFewOfVeryManyAreTheFirstDistinctIntegers) {
+  for (const int64_t n : {int64_t{5'000'000}, int64_t{1} << 32}) {
+    Values expected;
+    std::set<uint64_t> seen;
+    for (int64_t i = 0; expected.size() < 20'000; ++i) {
+      const auto item =
+          static_cast<uint64_t>(Wide{long_word(0, i)} * static_cast<uint64_t>(n) >> 64);
+      if (seen.insert(item).second) expected.push_back(static_cast<double>(item));
+    }
+    EXPECT_TRUE(matches(Generator(seed).choice(n, {100, 200}, {.replace = false}), expected));
+  }
 }
 
 TEST_P(Draws, ChoicesFollowTheirOdds) {
