@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -46,5 +47,24 @@ Array load_npy(const std::filesystem::path& path);
 
 /// Writes a NumPy `.npy` file at exactly `path`. If that fails, what was there stays whole.
 void save_npy(const std::filesystem::path& path, const Array& a);
+
+/// Reads the arrays of a NumPy `.npz` file, stored or deflated, onto the default device.
+std::map<std::string, Array> load_npz(const std::filesystem::path& path);
+
+/// Options of `save_npz`.
+struct NpzOptions {
+  bool compress = false;  ///< Deflate the arrays, as `np.savez_compressed` does.
+};
+
+/// Writes a NumPy `.npz` file at exactly `path`. If that fails, what was there stays whole.
+void save_npz(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
+              NpzOptions options = {});
+
+/// Reads the tensors of a safetensors file onto the default device.
+std::map<std::string, Array> load_safetensors(const std::filesystem::path& path);
+
+/// Writes a safetensors file at exactly `path`. If that fails, what was there stays whole.
+void save_safetensors(const std::filesystem::path& path,
+                      const std::map<std::string, Array>& arrays);
 
 }  // namespace sinter

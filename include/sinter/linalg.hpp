@@ -1,8 +1,11 @@
 // Products and norms.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include <sinter/array.hpp>
 
@@ -10,6 +13,33 @@ namespace sinter {
 
 /// The matrix product, with NumPy's rules for vectors and for broadcasting batches of matrices.
 Array matmul(const Array& a, const Array& b);
+
+/// Options of `gemm` and `gemm_batched`.
+struct GemmOptions {
+  Scalar alpha = 1;
+  Scalar beta = 0;           ///< While it is 0, `c` is never read.
+  bool transpose_a = false;  ///< Swap the last two axes of `a`.
+  bool transpose_b = false;
+};
+
+/// `alpha * matmul(a, b) + beta * c`, rounded once. `c` has the shape of the product.
+Array gemm(const Array& a, const Array& b, const Array& c, const GemmOptions& options = {});
+
+/// `gemm` for each place in lists of matrices, which may differ in shape and layout, all in one
+/// launch. `cs` may be empty while `beta` is 0.
+std::vector<Array> gemm_batched(const std::vector<Array>& as, const std::vector<Array>& bs,
+                                const std::vector<Array>& cs, const GemmOptions& options = {});
+
+/// The Kronecker product of the matrices `factors` times the vector `x`, without forming it. Axes
+/// before those of a matrix or vector are a batch, and broadcast.
+Array kron_matvec(const std::vector<Array>& factors, const Array& x);
+
+/// Sums of products in Einstein's notation, such as `"bij,bjk->bik"`.
+Array einsum(std::string_view subscripts, const std::vector<Array>& operands);
+template <std::convertible_to<Array>... More>
+Array einsum(std::string_view subscripts, const Array& first, const More&... more) {
+  return einsum(subscripts, std::vector<Array>{first, more...});
+}
 
 /// Sums of products along the last axis of `a` and the last but one, or only, axis of `b`. The
 /// result has all their other axes. A 0-d operand scales the other.

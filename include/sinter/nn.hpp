@@ -119,4 +119,32 @@ struct BatchNormResult {
 BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta,
                            BatchNormOptions options = {});
 
+/// Moving averages of each channel's mean and unbiased variance, for inference.
+struct RunningStatistics {
+  Array mean;
+  Array var;
+  double momentum = 0.1;  ///< The weight of the newest batch.
+};
+
+/// The same, and moves `running` towards this batch's statistics. Evaluate them with the results.
+BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta,
+                           RunningStatistics& running, BatchNormOptions options = {});
+
+/// Standardises each channel by a fixed `mean` and `var`, then scales and shifts it.
+Array batch_norm_inference(const Array& x, const Array& gamma, const Array& beta, const Array& mean,
+                           const Array& var, BatchNormOptions options = {});
+
+/// What `batch_norm_backward` computes. Those of the parameters are float32 for half-precision `x`.
+struct BatchNormGradients {
+  Array dx;
+  Array dgamma;
+  Array dbeta;
+};
+
+/// The gradients of `batch_norm`, given that of its `y` and the statistics that it returned, which
+/// already hold `eps`.
+BatchNormGradients batch_norm_backward(const Array& dy, const Array& x, const Array& gamma,
+                                       const Array& mean, const Array& inv_std,
+                                       BatchNormOptions options = {});
+
 }  // namespace sinter::nn

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sinter/array.hpp>
+#include <sinter/convolution.hpp>
 #include <sinter/creation.hpp>
 #include <sinter/cutting.hpp>
 #include <sinter/device.hpp>
