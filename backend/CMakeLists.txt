@@ -5,7 +5,8 @@ sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/types.hpp ${scalar}/real.hpp ${scalar}/complex.hpp ${scalar}/combiners.hpp
   ${scalar}/order.hpp ${scalar}/random.hpp
   ${cuda}/prelude.cuh ${cuda}/merging.cuh ${cuda}/cluster.cuh ${cuda}/scan.cuh ${cuda}/staging.cuh
-  ${cuda}/division.cuh ${cuda}/indexing.cuh ${cuda}/drawing.cuh ${cuda}/sorting.cuh)
+  ${cuda}/division.cuh ${cuda}/indexing.cuh ${cuda}/drawing.cuh ${cuda}/sorting.cuh
+  ${cuda}/products.cuh ${cuda}/kronecker.cuh)
 
 target_sources(sinter PRIVATE
   block_cache.cpp
@@ -39,6 +40,7 @@ target_sources(sinter PRIVATE
   cuda/disk_cache.cpp
   cuda/elementwise_writer.cpp
   cuda/kernel_body.cpp
+  cuda/product_kernels.cpp
   cuda/reduction_writer.cpp
   cuda/section_writer.cpp
   cuda/shared_kernel.cpp
@@ -51,8 +53,8 @@ if(SINTER_HAS_CUDA)
   target_sources(sinter PRIVATE
     cuda/binaries.cpp
     cuda/cublas.cpp
+    cuda/cublas_lt.cpp
     cuda/cuda_backend.cpp
-    cuda/cudnn.cpp
     cuda/driver.cpp
     cuda/kernel_series.cpp
     cuda/kernels.cpp
@@ -63,6 +65,12 @@ if(SINTER_HAS_CUDA)
     cuda/select.cu
     cuda/shared_library.cpp
   )
+  if(SINTER_CUDNN_INCLUDE_DIR)
+    target_sources(sinter PRIVATE
+      cuda/dnn/api.cpp cuda/dnn/cudnn.cpp cuda/dnn/graphs.cpp cuda/dnn/legacy.cpp)
+  else()
+    target_sources(sinter PRIVATE cuda/without_cudnn.cpp)
+  endif()
   # Newer GPUs compile the last one's PTX. The runtime, which only CUB uses, is linked statically.
   set_target_properties(sinter PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90" CUDA_STANDARD 17)
   # Headers only: the libraries are opened at run time.

@@ -15,10 +15,22 @@ struct Bindings {
   /// The buffer that holds `value`.
   graph::Buffer& buffer(passes::ValueId value) const { return *slots[plan.slot_of[value]]; }
 
+  /// A step's scratch memory, or null.
+  std::byte* workspace(const passes::Step& step) const {
+    return step.workspace ? slots[*step.workspace]->data : nullptr;
+  }
+
   std::int64_t value_of(graph::Offset offset) const { return offset.at(variables.offsets); }
 
   const graph::Literal& value_of(const passes::Instruction& parameter) const {
     return parameter.variable ? variables[*parameter.variable] : parameter.literal;
+  }
+
+  /// A factor of an epilogue in the dtype that `dtype` is computed in; 1 if there is none.
+  graph::Literal value_of(const std::optional<passes::Number>& factor, DType dtype) const {
+    if (!factor) return graph::make_literal(1, graph::compute_dtype(dtype));
+    return graph::widened(factor->variable ? variables[*factor->variable] : factor->value,
+                          factor->dtype);
   }
 
   /// The address of an element of the array that holds `value`.

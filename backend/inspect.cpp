@@ -8,16 +8,31 @@
 #include "graph/operation.hpp"
 #include "passes/dot.hpp"
 #include "passes/explain.hpp"
+#include "passes/libraries.hpp"
 #include "passes/ownership.hpp"
 
 namespace sinter {
 namespace {
 
-// A GPU that is not here is taken to be as large as an H100, and to have cuDNN.
+// A GPU that is not here is taken to be as large as an H100, and to have libraries that take all.
+class WillingLibraries final : public passes::Libraries {
+ public:
+  bool has_cudnn() override { return true; }
+  std::optional<std::int64_t> workspace_for(const passes::GemmStep& /*gemm*/,
+                                            bool /*fast_math*/) override {
+    return 0;
+  }
+  std::optional<std::int64_t> workspace_for(const passes::Layer& /*layer*/,
+                                            bool /*fast_math*/) override {
+    return 0;
+  }
+};
+
 passes::Hardware hardware_for(std::optional<Target> target, Device device) {
   if (!target) return backend::backend_for(device).hardware();
   if (!target->is_cuda()) return backend::backend_for(Device::cpu()).hardware();
-  return {target->architecture(), 132, [] { return true; }};
+  static auto* const libraries = new WillingLibraries;
+  return {target->architecture(), 132, libraries};
 }
 
 Step describe(passes::Launch launch, const passes::Hardware& hardware) {
@@ -26,16 +41,15 @@ Step describe(passes::Launch launch, const passes::Hardware& hardware) {
     described.bytes_read += step.bytes_read;
     described.bytes_written += step.bytes_written;
   }
-  std::visit(graph::Overloaded{
-                 [&](const passes::KernelStep&) {
-                   if (!hardware.is_gpu()) return;
-                   described.source = cuda::generate(launch)[0].complete_source();
-                 },
-                 [&](const passes::GemmStep&) { described.kind = StepKind::gemm; },
-                 [&](const passes::BatchNormStep&) { described.kind = StepKind::dnn; },
-                 [&](const passes::SortStep&) { described.kind = StepKind::sort; },
-             },
-             launch[0].work);
+  const passes::Step& first = launch[0];
+  if (std::holds_alternative<passes::SortStep>(first.work)) {
+    described.kind = StepKind::sort;
+  } else if (first.calls_library()) {
+    described.kind =
+        std::holds_alternative<passes::GemmStep>(first.work) ? StepKind::gemm : StepKind::dnn;
+  } else if (hardware.is_gpu()) {
+    described.source = cuda::generate(launch)[0].complete_source();
+  }
   return described;
 }
 

@@ -118,9 +118,33 @@ class Writer {
     put(op, in_order);
   }
 
+  void write(const GemmList& list, const Node& /*node*/) {
+    const auto& [count, adds] = list;
+    put(count, adds);
+  }
+
   void write(const BatchNorm& norm, const Node& /*node*/) {
-    const auto& [eps, axis] = norm;
-    put(std::bit_cast<std::uint64_t>(eps), axis);
+    const auto& [pass, eps, axis] = norm;
+    put(pass, std::bit_cast<std::uint64_t>(eps), axis);
+  }
+
+  void write(const Sliding& sliding) {
+    const auto& [slides, channels_last] = sliding;
+    put(channels_last);
+    for (const auto& [window, stride, padding, dilation] : slides)
+      put(window, stride, padding, dilation);
+  }
+
+  void write(const Convolution& convolution, const Node& /*node*/) {
+    const auto& [pass, groups, sliding] = convolution;
+    put(pass, groups);
+    write(sliding);
+  }
+
+  void write(const Pooling& pooling, const Node& /*node*/) {
+    const auto& [kind, backward, sliding] = pooling;
+    put(kind, backward);
+    write(sliding);
   }
 
   void write(const Sort& sort, const Node& /*node*/) {

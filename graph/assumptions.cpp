@@ -115,6 +115,11 @@ Offset Assumptions::add_offset(std::int64_t value, bool can_vary) {
   return can_vary ? add_factor({.planned = value, .variable = planned_.offsets.size() - 1}) : value;
 }
 
+bool Assumptions::ask(NumberId id, const BitPattern& pattern) {
+  asked_numbers_.emplace_back(id, pattern);
+  return pattern.matches(planned_[id]);
+}
+
 void Assumptions::assume_distinct(std::vector<VariableList> lists) {
   const std::size_t count = count_distinct(lists, planned_);
   distinct_.emplace_back(std::move(lists), count);
@@ -129,6 +134,10 @@ bool Assumptions::hold_for(const Variables& variables) const {
   const auto still_equal = [&](const auto& pair) {
     return variables[pair.first] == variables[pair.second];
   };
+  const auto matches_alike = [&](const auto& asked) {
+    const auto& [id, pattern] = asked;
+    return pattern.matches(variables[id]) == pattern.matches(planned_[id]);
+  };
   const auto still_distinct = [&](const auto& lists) {
     return count_distinct(lists.first, variables) == lists.second;
   };
@@ -137,6 +146,7 @@ bool Assumptions::hold_for(const Variables& variables) const {
   if (same_offsets && variables.numbers == planned_.numbers) return true;
   return (same_offsets || std::ranges::all_of(asked_, answers_alike)) &&
          std::ranges::all_of(equal_numbers_, still_equal) &&
+         std::ranges::all_of(asked_numbers_, matches_alike) &&
          std::ranges::all_of(distinct_, still_distinct);
 }
 

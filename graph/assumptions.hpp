@@ -52,6 +52,8 @@ class Assumptions {
   Offset add_offset(std::int64_t value, bool can_vary);
 
   void assume_equal(NumberId a, NumberId b) { equal_numbers_.emplace_back(a, b); }
+  /// Whether a number is now as `pattern` has it. The plan is tied to the answer.
+  bool ask(NumberId id, const BitPattern& pattern);
   /// Assumes that no more of the lists come to be equal than are now.
   void assume_distinct(std::vector<VariableList> lists);
 
@@ -87,6 +89,7 @@ class Assumptions {
   std::map<std::tuple<const Variation*, std::int64_t, std::int64_t>, Offset> quotients_;
   std::set<Asked> asked_;
   std::vector<std::pair<NumberId, NumberId>> equal_numbers_;
+  std::vector<std::pair<NumberId, BitPattern>> asked_numbers_;
   std::vector<std::pair<std::vector<VariableList>, std::size_t>> distinct_;  // And how many differ.
 };
 

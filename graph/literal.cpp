@@ -57,6 +57,18 @@ Literal make_literal(const Scalar& number, DType dtype) {
   return literal;
 }
 
+BitPattern any_zero(DType dtype) {
+  return {{}, make_literal(is_complex(dtype) ? Scalar(std::complex(-0.0, -0.0)) : -0.0, dtype)};
+}
+
+Literal widened(const Literal& literal, DType dtype) {
+  if (!is_half(dtype)) return literal;
+  const auto bits = static_cast<scalar::u16>(literal.bits[0]);
+  return make_literal(
+      dtype == float16 ? scalar::widen(scalar::f16{bits}) : scalar::widen(scalar::bf16{bits}),
+      float32);
+}
+
 double to_double(const Scalar& number) { return convert<double>(number); }
 
 std::string describe(const Scalar& number) {

@@ -16,6 +16,25 @@ struct Literal {
   friend bool operator==(const Literal&, const Literal&) = default;
 };
 
+/// The literals that have the bits of `value`, but perhaps for those in `ignored`.
+struct BitPattern {
+  Literal value;
+  Literal ignored = {};
+
+  bool matches(const Literal& literal) const {
+    const auto differing = [&](std::size_t word) {
+      return (literal.bits[word] ^ value.bits[word]) & ~ignored.bits[word];
+    };
+    return differing(0) == 0 && differing(1) == 0;
+  }
+};
+
+/// The zeros of an inexact dtype, of either sign.
+BitPattern any_zero(DType dtype);
+
+/// An element of `dtype` in the dtype that its arithmetic is done in.
+Literal widened(const Literal& literal, DType dtype);
+
 /// Whether `number` is within the range of `dtype`, which only an integer dtype can fail.
 bool fits(const Scalar& number, DType dtype);
 

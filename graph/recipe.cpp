@@ -32,7 +32,21 @@ std::string_view name(const Recipe& recipe) {
           [](const Scatter&) -> Name { return "scatter"; },
           [](Blank) -> Name { return "blank"; },
           [](Gemm) -> Name { return "gemm"; },
-          [](const BatchNorm&) -> Name { return "batch_norm"; },
+          [](const GemmList&) -> Name { return "gemm_batched"; },
+          [](Kron) -> Name { return "kron_matvec"; },
+          [](const BatchNorm& norm) {
+            constexpr Name names[] = {"batch_norm", "batch_norm_inference", "batch_norm_backward"};
+            return names[static_cast<std::size_t>(norm.pass)];
+          },
+          [](const Convolution& convolution) {
+            constexpr Name names[] = {"conv", "conv_transpose", "conv_weight_gradient"};
+            return names[static_cast<std::size_t>(convolution.pass)];
+          },
+          [](const Pooling& pooling) -> Name {
+            if (pooling.kind == Pooling::Kind::max)
+              return pooling.backward ? "max_pool_backward" : "max_pool";
+            return pooling.backward ? "avg_pool_backward" : "avg_pool";
+          },
           [](const Sort& sort) -> Name { return sort.gives_positions ? "argsort" : "sort"; },
           [](Result) -> Name { return "result"; },
       },

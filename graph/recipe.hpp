@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "graph/calls.hpp"
 #include "graph/literal.hpp"
 #include "graph/offset.hpp"
 #include "graph/op_table.hpp"
@@ -133,41 +134,9 @@ struct Blank {
   friend bool operator==(Blank, Blank) = default;
 };
 
-/// The library call `(batch…, m, k) × (batch…, k, n)`.
-struct Gemm {
-  friend bool operator==(Gemm, Gemm) = default;
-};
-
-/// The library call that normalises `x` given `gamma` and `beta`. It is read through `Result`s.
-struct BatchNorm {
-  static constexpr int y = 0;
-  static constexpr int mean = 1;
-  static constexpr int inv_std = 2;
-
-  double eps;
-  std::size_t axis;
-  friend bool operator==(const BatchNorm&, const BatchNorm&) = default;
-};
-
-/// The library call that sorts along the last axis, stably and with NaN last.
-struct Sort {
-  bool gives_positions = false;  ///< Where each element came from, as int64, instead of itself.
-  bool descending = false;
-  /// If not 0, so many low bits tell the keys apart, and a GPU sorts by radix. The lines are then
-  /// ascending, under 2^32 long, and of uint32 or uint64 or, without positions, float32 or float64.
-  int radix_bits = 0;
-  friend bool operator==(const Sort&, const Sort&) = default;
-};
-
-/// One result of its operand, a library call that has several.
-struct Result {
-  int index;
-  friend bool operator==(Result, Result) = default;
-};
-
-using Recipe =
-    std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan, CheckIndex, Gather,
-                 Update, Scatter, Blank, Gemm, BatchNorm, Sort, Result>;
+using Recipe = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
+                            CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron,
+                            BatchNorm, Convolution, Pooling, Sort, Result>;
 
 /// Whether the recipe is of one of the given kinds.
 template <class... Kinds>
@@ -181,8 +150,22 @@ inline bool is_view(const Recipe& recipe) { return is<View, Reshape>(recipe); }
 /// Whether the recipe changes part of its first operand.
 inline bool is_write(const Recipe& recipe) { return is<Update, Scatter>(recipe); }
 
-/// Whether a library computes the recipe.
-inline bool is_call(const Recipe& recipe) { return is<Gemm, BatchNorm, Sort>(recipe); }
+/// Whether cuDNN has a routine for the recipe.
+inline bool is_layer(const Recipe& recipe) { return is<BatchNorm, Convolution, Pooling>(recipe); }
+
+/// Whether the recipe is a step of its own, whose operands and results are in memory.
+inline bool is_call(const Recipe& recipe) {
+  return is<Gemm, GemmList, Kron, Sort>(recipe) || is_layer(recipe);
+}
+
+/// Whether the recipe is a call that is read through `Result`s, and has no value itself.
+inline bool has_results(const Recipe& recipe) {
+  const auto* norm = std::get_if<BatchNorm>(&recipe);
+  return norm && norm->pass != BatchNorm::Pass::inference;
+}
+
+/// Whether a call writes the recipe's value.
+inline bool comes_from_call(const Recipe& recipe) { return is_call(recipe) || is<Result>(recipe); }
 
 /// The view of its first operand that a recipe reads or writes, or null.
 template <class AnyRecipe>

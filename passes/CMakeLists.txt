@@ -11,8 +11,10 @@ target_sources(sinter PRIVATE
   dot.cpp
   expand_calls.cpp
   explain.cpp
+  fold_epilogues.cpp
   fold_short_axes.cpp
   fuse.cpp
+  gemm_step.cpp
   gpu/bundles.cpp
   gpu/candidates.cpp
   gpu/capacity.cpp
@@ -29,6 +31,8 @@ target_sources(sinter PRIVATE
   index.cpp
   kernel.cpp
   kernel_builder.cpp
+  kron_step.cpp
+  layer_step.cpp
   lower.cpp
   make_step.cpp
   merge_common.cpp

@@ -70,7 +70,8 @@ class RootChooser {
     for (const ValueId id : program_.values.ids_backwards()) {
       const Value& value = program_[id];
       std::vector<Use> uses = std::move(uses_[id]);
-      if (is<graph::Stored, graph::Constant, graph::Blank>(value.recipe) || is_from_library(value))
+      if (is<graph::Stored, graph::Constant, graph::Blank>(value.recipe) ||
+          comes_from_call(value.recipe))
         continue;
       if (reasons_[id] == Reason::none) reasons_[id] = objection_to_inlining(id, uses);
       if (reasons_[id] != Reason::none) uses = {{id}};
@@ -80,10 +81,6 @@ class RootChooser {
   }
 
  private:
-  static bool is_from_library(const Value& value) {
-    return graph::is_call(value.recipe) || is<graph::Result>(value.recipe);
-  }
-
   void require(ValueId id, Reason reason) {
     const ValueId base = alias(program_, id).base;
     if (!is<graph::Stored, graph::Blank>(program_[base].recipe)) reasons_[base] = reason;
@@ -99,7 +96,7 @@ class RootChooser {
         require(value.operands[0], Reason::written_to);
         overwritten_by_[value.operands[0]] = id;
       }
-      if (is_from_library(value)) reasons_[id] = Reason::from_library;
+      if (comes_from_call(value.recipe)) reasons_[id] = Reason::from_library;
       if (!graph::is_call(value.recipe)) continue;
       for (const ValueId operand : value.operands) require(operand, Reason::for_library);
     }

@@ -26,7 +26,7 @@ std::string quoted(std::string_view text) {
 std::string_view colour(const Value& value) {
   if (is<graph::Stored>(value.recipe)) return "#dfe5ea";
   if (is<graph::Reduce, graph::Fold, graph::Scan>(value.recipe)) return "#ffe2b0";
-  if (graph::is_call(value.recipe) || is<graph::Result>(value.recipe)) return "#c9e8b5";
+  if (comes_from_call(value.recipe)) return "#c9e8b5";
   return graph::is_view(value.recipe) ? "#f4f4f4" : "#ffffff";
 }
 

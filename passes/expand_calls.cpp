@@ -1,54 +1,17 @@
 #include "passes/expand_calls.hpp"
 
-#include <array>
+#include <algorithm>
 #include <limits>
 #include <map>
 
-#include "graph/ops/batch_norm.hpp"
+#include "graph/ops/decompose.hpp"
 #include "passes/capture.hpp"
+#include "passes/libraries.hpp"
 
 namespace sinter::passes {
 namespace {
 
 using graph::Access;
-
-bool cudnn_accepts(const Value& call, const Hardware& hardware) {
-  const std::size_t axis = call.as<graph::BatchNorm>()->axis;
-  const std::int64_t outer = graph::element_count(call.shape, (1ULL << axis) - 1);
-  const std::int64_t channels = call.shape[axis];
-  // Descriptors count in 32 bits, and the kernels put the batch and channels on short grid axes.
-  constexpr std::int64_t grid_axis = 65535;
-  return call.size() <= std::numeric_limits<std::int32_t>::max() && outer <= grid_axis &&
-         channels <= grid_axis && call.size() > channels && call.dtype != bfloat16 &&
-         hardware.has_cudnn();
-}
-
-// Runs the decomposition on stand-ins for the operands, and splices in the graph that it builds.
-std::vector<ValueId> add_decomposition(Program& program, const Value& call) {
-  std::map<const graph::Node*, ValueId> stand_ins;
-  const auto stand_in = [&](std::size_t operand) {
-    const ValueId id = call.operands[operand];
-    Array array = graph::make_stored(nullptr, program[id].dtype, program[id].shape, Device::cpu());
-    stand_ins[Access::node(array).get()] = id;
-    return array;
-  };
-  const auto [y, mean, inv_std] =
-      graph::decompose(*call.as<graph::BatchNorm>(), stand_in(0), stand_in(1), stand_in(2));
-  Capture parts = capture(Walk(std::array{y, mean, inv_std}));
-
-  PerValue<ValueId> renamed;
-  for (const ValueId id : parts.program.values.ids()) {
-    Value& value = parts.program.values[id];
-    for (ValueId& operand : value.operands) operand = renamed[operand];
-    value.operation = call.operation;
-    value.ends_operation = false;
-    const auto original = stand_ins.find(parts.nodes[id]);
-    renamed.add(original != stand_ins.end() ? original->second
-                                            : program.values.add(std::move(value)));
-  }
-  for (ValueId& result : parts.program.outputs) result = renamed[result];
-  return parts.program.outputs;
-}
 
 // Casts beneath any views, so that a broadcast or transposed matrix stays one.
 ValueId add_widened(Program& program, ValueId id) {
@@ -63,36 +26,123 @@ ValueId add_widened(Program& program, ValueId id) {
 }
 
 // OpenBLAS has no half types.
-ValueId add_widened_gemm(Program& program, Value gemm) {
-  Value narrow{graph::Map{graph::Op::cast}, gemm.dtype, gemm.shape, {}, gemm.operation};
-  for (ValueId& operand : gemm.operands) operand = add_widened(program, operand);
-  gemm.dtype = float32;
-  narrow.operands = {program.values.add(std::move(gemm))};
+ValueId add_widened_product(Program& program, Value product) {
+  Value narrow{graph::Map{graph::Op::cast}, product.dtype, product.shape, {}, product.operation};
+  for (ValueId& operand : product.operands) operand = add_widened(program, operand);
+  product.dtype = float32;
+  narrow.operands = {program.values.add(std::move(product))};
   return program.values.add(std::move(narrow));
 }
 
+// From here on, every operand of a call is an array in memory.
+void move_numbers_to_epilogue(const Program& program, Value& list) {
+  const std::size_t arrays = list.operands.size() - 2;
+  list.epilogue = std::make_shared<Epilogue>(Epilogue{number_in(program[list.operands[arrays]]),
+                                                      number_in(program[list.operands[arrays + 1]]),
+                                                      list.as<graph::GemmList>()->adds});
+  list.operands.resize(arrays);
+}
+
+// cuDNN's descriptors count in 32 bits, and can overflow without a word.
+bool is_within_limits(const Layer& layer) {
+  const auto fits = [](const Shape& shape) {
+    return graph::element_count(shape) <= std::numeric_limits<std::int32_t>::max();
+  };
+  const auto* norm = std::get_if<graph::BatchNorm>(&layer.call);
+  const bool lacks_spread =
+      norm && has_results(*norm) && graph::element_count(layer.result) == layer.result[norm->axis];
+  return fits(layer.result) && std::ranges::all_of(layer.operands, fits) && !lacks_spread;
+}
+
+class Expander {
+ public:
+  Expander(const Options& options, const Hardware& hardware, std::set<std::string>& remarks)
+      : options_(options), hardware_(hardware), remarks_(remarks) {}
+
+  ValueId add(Program& program, Value value) {
+    if (const auto* result = value.as<graph::Result>()) {
+      const auto parts = decomposed_.find(value.operands[0]);
+      if (parts != decomposed_.end()) return parts->second[static_cast<std::size_t>(result->index)];
+    }
+    if (is<graph::GemmList>(value.recipe)) move_numbers_to_epilogue(program, value);
+    if (is<graph::Gemm, graph::GemmList>(value.recipe) && !hardware_.is_gpu() &&
+        graph::is_half(program[value.operands[0]].dtype)) {
+      return add_widened_product(program, std::move(value));
+    }
+    if (!must_decompose(program, value)) return program.values.add(std::move(value));
+    std::vector<ValueId> parts = add_decomposition(program, value);
+    if (!has_results(value.recipe)) return parts[0];
+    // The call stays, for its results to name, until pruning removes it.
+    return decomposed_.emplace(program.values.add(std::move(value)), std::move(parts)).first->first;
+  }
+
+ private:
+  bool must_decompose(const Program& program, const Value& value) {
+    if (is<graph::Kron>(value.recipe)) return !hardware_.is_gpu();
+    if (!graph::is_layer(value.recipe)) return false;
+    const char* reason = objection_to_cudnn(layer_of(program, value));
+    if (!reason) return false;
+    remarks_.insert(fmt::format("{} giving {} {} is decomposed into ordinary operations because {}",
+                                graph::name(value.recipe), value.dtype, value.shape, reason));
+    return true;
+  }
+
+  const char* objection_to_cudnn(const Layer& layer) const {
+    if (options_.decompose_batch_norm && std::holds_alternative<graph::BatchNorm>(layer.call)) {
+      return "the options ask for that";
+    }
+    if (!hardware_.is_gpu()) return "the device is the CPU";
+    if (!hardware_.libraries || !hardware_.libraries->has_cudnn()) return "cuDNN is absent";
+    const bool is_taken =
+        is_within_limits(layer) && hardware_.libraries->workspace_for(layer, options_.fast_math);
+    return is_taken ? nullptr : "cuDNN declines it";
+  }
+
+  // Runs the decomposition on stand-ins for the operands, and splices in the graph that it builds.
+  std::vector<ValueId> add_decomposition(Program& program, const Value& call) {
+    const graph::Operation operation(call.operation);
+    std::vector<Array> operands;
+    std::map<const graph::Node*, ValueId> stand_ins;
+    for (const ValueId id : call.operands) {
+      operands.push_back(
+          graph::make_stored(nullptr, program[id].dtype, program[id].shape, Device::cpu()));
+      stand_ins[Access::node(operands.back()).get()] = id;
+    }
+    const auto decomposition = [&](const auto& kind) {
+      return decompose(kind, call.shape, operands);
+    };
+    const std::vector<Array> results =
+        is<graph::Kron>(call.recipe) ? decomposition(graph::Kron{})
+                                     : std::visit(decomposition, layer_of(program, call).call);
+    Capture parts = capture(Walk(results));
+
+    PerValue<ValueId> renamed;
+    for (const ValueId id : parts.program.values.ids()) {
+      Value& value = parts.program.values[id];
+      for (ValueId& operand : value.operands) operand = renamed[operand];
+      value.operation = call.operation;
+      value.ends_operation = false;
+      const auto original = stand_ins.find(parts.nodes[id]);
+      renamed.add(original != stand_ins.end() ? original->second : add(program, std::move(value)));
+    }
+    for (ValueId& result : parts.program.outputs) result = renamed[result];
+    return parts.program.outputs;
+  }
+
+  const Options& options_;
+  const Hardware& hardware_;
+  std::set<std::string>& remarks_;
+  std::map<ValueId, std::vector<ValueId>> decomposed_;
+};
+
 }  // namespace
 
-Program expand_calls(Program program, const Options& options, const Hardware& hardware) {
+Program expand_calls(Program program, const Options& options, const Hardware& hardware,
+                     std::set<std::string>& remarks) {
   if (!has(program, graph::is_call)) return program;
-  // A decomposed call stays, for its results to name, until pruning removes it.
-  std::map<ValueId, std::vector<ValueId>> decomposed;
-  return rewrite(std::move(program), [&](Program& next, Value value) {
-    if (is<graph::Gemm>(value.recipe) && graph::is_half(value.dtype) && !hardware.is_gpu()) {
-      return add_widened_gemm(next, std::move(value));
-    }
-    if (const auto* result = value.as<graph::Result>()) {
-      const auto parts = decomposed.find(value.operands[0]);
-      if (parts != decomposed.end()) return parts->second[static_cast<std::size_t>(result->index)];
-    }
-    if (is<graph::BatchNorm>(value.recipe) &&
-        (options.decompose_batch_norm || !cudnn_accepts(value, hardware))) {
-      const ValueId id = next.values.add(value);
-      decomposed[id] = add_decomposition(next, value);
-      return id;
-    }
-    return next.values.add(std::move(value));
-  });
+  Expander expander(options, hardware, remarks);
+  return rewrite(std::move(program),
+                 [&](Program& next, Value value) { return expander.add(next, std::move(value)); });
 }
 
 }  // namespace sinter::passes

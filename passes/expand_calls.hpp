@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include <sinter/eval.hpp>
 
 #include "passes/hardware.hpp"
@@ -8,6 +11,8 @@
 namespace sinter::passes {
 
 /// Rewrites each library call that this hardware's libraries cannot take in terms of what they can.
-Program expand_calls(Program program, const Options& options, const Hardware& hardware);
+/// Each layer that cuDNN will not run leaves one of the `remarks`, which says why.
+Program expand_calls(Program program, const Options& options, const Hardware& hardware,
+                     std::set<std::string>& remarks);
 
 }  // namespace sinter::passes

@@ -26,20 +26,10 @@ std::string describe_work(const KernelStep& work) {
                      counted(static_cast<std::size_t>(kernel.sweeps()), "sweep"), schedule);
 }
 
-std::string describe_work(const GemmStep& gemm) {
-  const auto mark = [](const Matrices& matrices) {
-    return matrices.transposed ? " transposed" : "";
-  };
-  return fmt::format("{}{} x {}{} times {} x {}{}",
-                     gemm.batch > 1 ? fmt::format("{} products of ", gemm.batch) : "", gemm.m,
-                     gemm.k, mark(gemm.a), gemm.k, gemm.n, mark(gemm.b));
+template <class Call>
+std::string describe_work(const Call& call) {
+  return describe(call);
 }
-
-std::string describe_work(const BatchNormStep& norm) {
-  return fmt::format("{} channels of {} elements", norm.channels, norm.outer * norm.inner);
-}
-
-std::string describe_work(const SortStep& sort) { return describe(sort); }
 
 // The operations in a step, in order, with runs cut short so that a long chain stays one line.
 std::string operations(const Program& program, const Step& step) {
@@ -65,11 +55,10 @@ std::string describe_bytes(std::int64_t bytes) {
 }
 
 std::string title(const Step& step, const Hardware& hardware) {
-  if (std::holds_alternative<KernelStep>(step.work)) return "kernel " + step.name;
-  if (std::holds_alternative<BatchNormStep>(step.work)) return "cuDNN " + step.name;
-  if (const auto* sort = std::get_if<SortStep>(&step.work)) {
-    return (sort->sort.radix_bits > 0 ? "CUB " : "") + step.name;
-  }
+  if (std::holds_alternative<SortStep>(step.work))
+    return (step.calls_library() ? "CUB " : "") + step.name;
+  if (!step.calls_library()) return "kernel " + step.name;
+  if (std::holds_alternative<LayerStep>(step.work)) return "cuDNN " + step.name;
   return (hardware.is_gpu() ? "cuBLAS " : "OpenBLAS ") + step.name;
 }
 
@@ -116,6 +105,7 @@ std::string explain(const Plan& plan, const Hardware& hardware) {
                           value.operation, describe(plan.reasons[id]));
     }
   }
+  for (const std::string& remark : plan.remarks) text += remark + '\n';
   return text;
 }
 

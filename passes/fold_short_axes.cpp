@@ -18,8 +18,7 @@ constexpr bool loads_well(std::int64_t bytes) {
 }
 
 bool is_loaded(const Value& value) {
-  return is<graph::Stored, Reduce, graph::Scan, graph::Gemm, graph::Sort, graph::Result>(
-      value.recipe);
+  return is<graph::Stored, Reduce, graph::Scan>(value.recipe) || comes_from_call(value.recipe);
 }
 
 // What lies between a value and the arrays that it is loaded from, in elements.

@@ -4,12 +4,14 @@
 
 namespace sinter::passes {
 
+class Libraries;
+
 /// What planning needs to know about a device. A GPU's figures default to an H100's.
 struct Hardware {
   int architecture = 0;  ///< 90 for sm_90; 0 for the CPU.
   /// The CPU's figure is nominal, so that its results do not depend on the number of threads.
   std::int64_t multiprocessors = 64;
-  bool (*has_cudnn)() = [] { return false; };  ///< A function, since asking loads the library.
+  Libraries* libraries = nullptr;  ///< A GPU's, if it has any.
 
   /// What one multiprocessor has.
   struct Multiprocessor {

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/operation.hpp"
 #include "passes/gpu/choose_schedule.hpp"
+#include "passes/libraries.hpp"
 #include "passes/lower.hpp"
-#include "passes/place_operands.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -64,58 +65,37 @@ Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardwa
   return step;
 }
 
-GemmStep gemm_step(const Program& program, ValueId id) {
-  const Value& product = program[id];
-  const auto matrices = [&](ValueId operand) {
-    return as_matrices(alias(program, operand), program[operand].shape).value();
-  };
-  const Shape& left = program[product.operands[0]].shape;
-  const std::int64_t m = left[left.size() - 2];
-  const std::int64_t n = product.shape[left.size() - 1];
-  GemmStep gemm{product.dtype,
-                product.size() / (m * n),
-                m,
-                n,
-                left[left.size() - 1],
-                matrices(product.operands[0]),
-                matrices(product.operands[1]),
-                id};
-  // A stack of matrices times one matrix is a single taller product.
-  if (gemm.b.batch_stride == 0 && !gemm.a.transposed && gemm.a.batch_stride == m * gemm.a.leading) {
-    gemm.m *= std::exchange(gemm.batch, 1);
-  }
-  return gemm;
+template <class Call>
+std::int64_t workspace_of(const Call& call, const Options& options, const Hardware& hardware) {
+  if (!hardware.libraries) return 0;
+  const auto bytes = hardware.libraries->workspace_for(call, options.fast_math);
+  if (!bytes) graph::fail<DeviceError>("a library declines a call that it had accepted");
+  return *bytes;
 }
 
-BatchNormStep batch_norm_step(const Program& program, ValueId id) {
-  using graph::BatchNorm;
+Step bare_call_step(const Program& program, ValueId id, const Options& options,
+                    const Hardware& hardware) {
   const Value& call = program[id];
-  const auto& [eps, axis] = *call.as<BatchNorm>();
-  const std::int64_t outer = graph::element_count(call.shape, (1ULL << axis) - 1);
-  return {call.dtype,
-          outer,
-          call.shape[axis],
-          call.size() / outer / call.shape[axis],
-          eps,
-          alias(program, call.operands[0]),
-          alias(program, call.operands[1]),
-          alias(program, call.operands[2]),
-          result_of(id, BatchNorm::y),
-          result_of(id, BatchNorm::mean),
-          result_of(id, BatchNorm::inv_std)};
-}
-
-Step bare_call_step(const Program& program, ValueId id, const Hardware& hardware) {
-  if (is<graph::Gemm>(program[id].recipe)) return {gemm_step(program, id)};
-  if (is<graph::BatchNorm>(program[id].recipe)) return {batch_norm_step(program, id)};
+  if (is<graph::Gemm, graph::GemmList>(call.recipe)) {
+    const GemmStep gemm = gemm_step(program, call, id, hardware).value();
+    const std::int64_t table = gemm.is_list ? std::ssize(gemm.products) * GemmStep::entry_bytes : 0;
+    return {.work = gemm,
+            .workspace_bytes = gemm.tiling ? table : workspace_of(gemm, options, hardware)};
+  }
+  if (graph::is_layer(call.recipe)) {
+    const LayerStep step = layer_step(program, id);
+    return {.work = step, .workspace_bytes = workspace_of(step.layer, options, hardware)};
+  }
+  if (is<graph::Kron>(call.recipe)) return {kron_step(program, id)};
   const SortStep sort = sort_step(program, id, hardware);
   return {.work = sort, .workspace_bytes = sort.workspace_bytes};
 }
 
-Step call_step(const Program& program, const Group& group, const Hardware& hardware) {
+Step call_step(const Program& program, const Group& group, const Options& options,
+               const Hardware& hardware) {
   const ValueId id = group.members[0].value;
   const Value& call = program[id];
-  Step step = bare_call_step(program, id, hardware);
+  Step step = bare_call_step(program, id, options, hardware);
   step.name = graph::name(call.recipe);
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;
@@ -124,7 +104,7 @@ Step call_step(const Program& program, const Group& group, const Hardware& hardw
   }
   for (const Member& member : group.members) {
     step.computed.push_back(member.value);
-    if (is<graph::BatchNorm>(program[member.value].recipe)) continue;
+    if (has_results(program[member.value].recipe)) continue;
     step.writes.push_back(member.value);
     step.bytes_written += program[member.value].bytes();
   }
@@ -134,9 +114,9 @@ Step call_step(const Program& program, const Group& group, const Hardware& hardw
 }  // namespace
 
 Step make_step(const Program& program, const Fusion& fusion, const Group& group,
-               const Hardware& hardware) {
+               const Options& options, const Hardware& hardware) {
   const Value& first = program[group.members[0].value];
-  if (graph::is_call(first.recipe)) return call_step(program, group, hardware);
+  if (graph::is_call(first.recipe)) return call_step(program, group, options, hardware);
   Step step = kernel_step(program, lower(program, fusion, group), hardware);
   if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
     step.overwrites = first.operands[0];

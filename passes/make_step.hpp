@@ -7,6 +7,6 @@ namespace sinter::passes {
 
 /// The scheduled kernel or the library call that computes a group.
 Step make_step(const Program& program, const Fusion& fusion, const Group& group,
-               const Hardware& hardware);
+               const Options& options, const Hardware& hardware);
 
 }  // namespace sinter::passes

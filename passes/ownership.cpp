@@ -23,7 +23,7 @@ PerValue<bool> cheaper_stored_than_pending(const Program& program) {
       largest_held[id] = std::max(largest_held[id], largest_held[operand]);
       depth[id] = std::max(depth[id], depth[operand] + 1);
     }
-    cheaper[id] = !is<graph::Stored, graph::Constant, graph::BatchNorm>(value.recipe) &&
+    cheaper[id] = !is<graph::Stored, graph::Constant>(value.recipe) && !has_results(value.recipe) &&
                   (value.bytes() <= largest_held[id] ||
                    (depth[id] > long_recipe && value.bytes() <= largest_output));
   }
@@ -48,7 +48,9 @@ std::vector<ValueId> settle_ownership(Capture& captured) {
     if (is_output[id] || !survives[id]) continue;
     if (is<graph::Stored>(value.recipe)) {
       program.inputs[value.input].expendable = false;
-    } else if (worth_storing[id] && captured.nodes[id]->computed_before) {
+    } else if (is<graph::GemmList>(value.recipe) ||
+               (worth_storing[id] && captured.nodes[id]->computed_before)) {
+      // A list's results are views of it, so one of them is as costly as all.
       program.outputs.push_back(id);
     } else {
       if (!is<graph::Constant>(value.recipe)) left_pending.push_back(id);

@@ -5,11 +5,10 @@
 namespace sinter::passes {
 namespace {
 
-using graph::BatchNorm;
+using Suits = bool (*)(const Alias&, const Value&);
 
 // Returns `id` if it is an alias that `suits`, and otherwise a copy.
-template <class Suits>
-ValueId place(Program& program, ValueId id, Suits&& suits) {
+ValueId place(Program& program, ValueId id, Suits suits) {
   const Value& value = program[id];
   if (const auto found = try_alias(program, id); found && suits(*found, value)) {
     // Part of an elementwise result is cheaper to compute than the whole of it.
@@ -27,37 +26,37 @@ bool suits_blas(const Alias& where, const Value& value) {
   return as_matrices(where, value.shape).has_value();
 }
 
-bool suits_sort(const Alias& where, const Value& value) {
+bool is_dense(const Alias& where, const Value& value) {
   return graph::is_row_major(where.layout, value.shape);
 }
 
 bool suits_cudnn(const Alias& where, const Value& value) {
-  return graph::is_row_major(where.layout, value.shape) &&
-         (where.layout.offset * itemsize(value.dtype)).is_multiple_of(16);
+  return is_dense(where, value) && (where.layout.offset * itemsize(value.dtype)).is_multiple_of(16);
 }
 
-ValueId add_batch_norm(Program& program, Value call) {
-  for (ValueId& operand : call.operands) operand = place(program, operand, suits_cudnn);
-  const ValueId id = program.values.add(call);
-  for (const int result : {BatchNorm::y, BatchNorm::mean, BatchNorm::inv_std}) {
-    const Value& like = program[call.operands[result == BatchNorm::y ? 0 : 1]];
-    program.values.add({graph::Result{result}, like.dtype, like.shape, {id}, call.operation});
-  }
-  return id;
+Suits demand_of(const graph::Recipe& call, std::size_t position) {
+  if (graph::is_layer(call)) return suits_cudnn;
+  if (is<graph::GemmList>(call)) return suits_blas;
+  // An epilogue's operands were found to suit when it was folded.
+  if (is<graph::Gemm>(call)) return position < 2 ? suits_blas : suits_anyone;
+  return position == 0 ? is_dense : suits_anyone;
 }
 
 Program place_for_calls(Program program) {
   return rewrite(std::move(program), [](Program& next, Value value) {
-    if (is<BatchNorm>(value.recipe)) return add_batch_norm(next, std::move(value));
     if (const auto* result = value.as<graph::Result>()) {
       return result_of(value.operands[0], result->index);
     }
-    if (is<graph::Gemm>(value.recipe)) {
-      for (ValueId& operand : value.operands) operand = place(next, operand, suits_blas);
+    if (!is_call(value.recipe)) return next.values.add(std::move(value));
+    for (std::size_t position = 0; ValueId & operand : value.operands) {
+      operand = place(next, operand, demand_of(value.recipe, position++));
     }
-    if (is<graph::Sort>(value.recipe))
-      value.operands[0] = place(next, value.operands[0], suits_sort);
-    return next.values.add(std::move(value));
+    const ValueId id = next.values.add(value);
+    for (int index = 0; has_results(value.recipe) && index < graph::BatchNorm::results; ++index) {
+      const Value& like = next[value.operands[index == 0 ? 0 : 1]];
+      next.values.add({graph::Result{index}, like.dtype, like.shape, {id}, value.operation});
+    }
+    return id;
   });
 }
 

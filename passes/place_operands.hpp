@@ -5,7 +5,7 @@
 namespace sinter::passes {
 
 /// Makes every output and every operand of a library call an alias that its reader can address,
-/// adding a copy where it is not. Each batch-norm call is followed directly by its three results.
+/// adding a copy where it is not. A call that has several results is followed directly by them all.
 Program place_operands(Program program);
 
 /// One result of `call`, once operands are placed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
@@ -7,7 +8,10 @@
 #include <sinter/eval.hpp>
 
 #include "passes/alias.hpp"
+#include "passes/gemm_step.hpp"
 #include "passes/gpu/schedule.hpp"
+#include "passes/kron_step.hpp"
+#include "passes/layer_step.hpp"
 #include "passes/reason.hpp"
 #include "passes/schedule.hpp"
 #include "passes/sort_step.hpp"
@@ -19,23 +23,6 @@ struct KernelStep {
   std::variant<CpuSchedule, GpuSchedule> schedule;
 };
 
-/// `c = a × b` for each of `batch` pairs of an `m × k` and a `k × n` matrix. `c` is row-major.
-struct GemmStep {
-  DType dtype;
-  std::int64_t batch, m, n, k;
-  Matrices a, b;
-  ValueId c;
-};
-
-/// Batch normalisation of row-major `(outer, channels, inner)` elements.
-struct BatchNormStep {
-  DType dtype;
-  std::int64_t outer, channels, inner;
-  double eps;
-  Alias x, gamma, beta;
-  ValueId y, mean, inv_std;
-};
-
 /// A block of memory that a plan uses.
 enum class SlotId : std::uint32_t {};
 
@@ -45,7 +32,7 @@ struct Slot {
 };
 
 struct Step {
-  std::variant<KernelStep, GemmStep, BatchNormStep, SortStep> work;
+  std::variant<KernelStep, GemmStep, KronStep, LayerStep, SortStep> work;
   std::string name = {};
   std::vector<ValueId> computed = {};
   std::vector<ValueId> reads = {};
@@ -56,6 +43,9 @@ struct Step {
   std::int64_t workspace_bytes = 0;
   std::optional<SlotId> workspace = {};
   bool joins_previous = false;  ///< The two are kernels that run at once, in one launch.
+
+  /// Whether a library does the work, as opposed to code of ours.
+  bool calls_library() const;
 };
 
 /// Steps that start together.
@@ -68,6 +58,7 @@ inline constexpr std::int64_t most_argument_bytes = 30000;
 struct Plan {
   Program program;  ///< After the passes.
   PerValue<Reason> reasons;
+  std::set<std::string> remarks = {};  ///< On the calls that became ordinary operations.
   std::vector<Step> steps = {};
   std::vector<Alias> outputs = {};
   Table<SlotId, Slot> slots = {};  ///< The inputs come first, in order.

@@ -70,8 +70,7 @@ class WritePlanner {
 
   bool is_in_memory(ValueId id) const {
     const Value& value = program_[id];
-    return is<graph::Stored, graph::Reduce, graph::Gemm, graph::Sort, graph::Result>(
-               value.recipe) ||
+    return is<graph::Stored, graph::Reduce>(value.recipe) || comes_from_call(value.recipe) ||
            decision_for(id).in_place || (!options_.fuse && value.ends_operation);
   }
 

@@ -7,6 +7,7 @@
 
 #include "graph/assumptions.hpp"
 #include "graph/recipe.hpp"
+#include "passes/epilogue.hpp"
 #include "passes/reason.hpp"
 #include "passes/table.hpp"
 
@@ -38,6 +39,7 @@ struct Value {
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
   bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
   std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
+  std::shared_ptr<const Epilogue> epilogue = {};  ///< Of a `Gemm` or `GemmList`.
 
   std::int64_t size() const { return graph::element_count(shape); }
   std::int64_t bytes() const { return size() * itemsize(dtype); }
@@ -51,6 +53,11 @@ struct Value {
 inline bool applies(const Value& value, graph::Op op) {
   const auto* map = value.as<graph::Map>();
   return map && map->op == op;
+}
+
+/// The number of a `Constant`.
+inline Number number_in(const Value& constant) {
+  return {std::get<graph::Constant>(constant.recipe).value, constant.dtype, constant.variable};
 }
 
 struct Program {

@@ -25,12 +25,14 @@ void Walk::add(Node& output) {
   const auto push = [serial](Node* node, Node* below) {
     node->walk = serial;
     node->next = below;
+    node->place = 0;  // Until its visit, the number of its operands that have been seen.
     return node;
   };
   for (Node* top = output.walk == serial ? nullptr : push(&output, nullptr); top;) {
-    const auto* unseen = top->operands.begin();
+    const auto* unseen = top->operands.begin() + top->place;
     while (unseen != top->operands.end() && (*unseen)->walk == serial) ++unseen;
     if (unseen != top->operands.end()) {
+      top->place = static_cast<std::uint32_t>(unseen - top->operands.begin()) + 1;
       top = push(*unseen, top);
     } else {
       visit(*std::exchange(top, top->next));

@@ -24,7 +24,16 @@ Arguments::Arguments(const Generated& kernel, const passes::Plan& plan, void* co
   parameters_.reserve(kernel.parameters);
   for (std::size_t i = 0; i < kernel.parameters; ++i)
     parameters_.push_back(&bytes_[i * parameter_pitch]);
-  for (const Argument& argument : kernel.arguments) {
+  add(kernel.arguments, plan, counters);
+}
+
+Arguments::Arguments(std::span<const Argument> words, const passes::Plan& plan)
+    : bytes_(words.back().place + words.back().size) {
+  add(words, plan, nullptr);
+}
+
+void Arguments::add(std::span<const Argument> arguments, const passes::Plan& plan, void* counters) {
+  for (const Argument& argument : arguments) {
     const auto place = static_cast<std::uint32_t>(argument.place);
     switch (argument.kind) {
       case Kind::bytes: put(place, argument.size, argument.bytes); break;

@@ -10,6 +10,8 @@ class Arguments {
  public:
   /// `counters` is the device's memory for split kernels and locks.
   Arguments(const Generated& kernel, const passes::Plan& plan, void* counters);
+  /// The same for a table in memory, whose `words` lie end to end.
+  Arguments(std::span<const Argument> words, const passes::Plan& plan);
   Arguments(Arguments&&) = default;
 
   /// Returns whether any byte has changed.
@@ -31,6 +33,7 @@ class Arguments {
     graph::NumberId id;
   };
 
+  void add(std::span<const Argument> arguments, const passes::Plan& plan, void* counters);
   bool put(std::size_t place, std::size_t size, const graph::Literal& value);
 
   std::vector<std::byte> bytes_;

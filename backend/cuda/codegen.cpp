@@ -6,6 +6,7 @@
 
 #include "backend/cuda/elementwise_writer.hpp"
 #include "backend/cuda/prelude.hpp"
+#include "backend/cuda/product_kernels.hpp"
 #include "backend/cuda/reduction_writer.hpp"
 #include "backend/cuda/shared_kernel.hpp"
 #include "backend/cuda/sort_kernels.hpp"
@@ -102,6 +103,8 @@ std::string Generated::complete_source() const {
 
 std::vector<Generated> generate(passes::Launch steps) {
   if (std::holds_alternative<passes::SortStep>(steps[0].work)) return sort_kernels(steps[0]);
+  if (std::holds_alternative<passes::GemmStep>(steps[0].work)) return {gemm_kernel(steps[0])};
+  if (const auto* kron = std::get_if<passes::KronStep>(&steps[0].work)) return {kron_kernel(*kron)};
   std::vector<Generated> kernels;
   if (steps.size() == 1) {
     kernels.push_back(generate_alone(steps[0]));

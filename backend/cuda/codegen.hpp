@@ -49,14 +49,15 @@ struct Generated {
   std::size_t parameter_bytes = 0;
   std::vector<std::string_view> preludes = {};
   Grid grid = {};
-  std::int64_t cleared_bytes = 0;  ///< How much of the workspace must be zero at the launch.
+  std::int64_t cleared_bytes = 0;    ///< How much of the workspace must be zero at the launch.
+  std::vector<Argument> table = {};  ///< What the workspace must hold at the launch.
 
   /// The function after its prelude: all that NVRTC needs, with no header.
   std::string complete_source() const;
 };
 
-/// Writes out kernels that have GPU schedules, or a sort that merges. The former are one kernel,
-/// unless the steps turn out to differ in their source.
+/// Writes out steps that call no library. Those that share a launch are one kernel, unless they
+/// turn out to differ in their source.
 std::vector<Generated> generate(passes::Launch steps);
 
 }  // namespace sinter::cuda

@@ -37,7 +37,7 @@ passes::Hardware hardware_of(CUdevice device) {
   if (peak > 0 && clock > 0) each.bytes_per_clock = 0.9 * peak / clock / multiprocessors;
   return {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          multiprocessors, Cudnn::is_available, each};
+          multiprocessors, nullptr, each};
 }
 
 std::int64_t total_memory(CUdevice device) {
@@ -93,7 +93,9 @@ class CudaBackend final : public backend::Backend {
         queue_(open_queue(device_)),
         pool_(index, queue_),
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
-        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::most_split_blocks * 4)) {}
+        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::most_split_blocks * 4)) {
+    hardware_.libraries = &launcher_;
+  }
 
   std::string name() const override {
     std::array<char, 256> model{};

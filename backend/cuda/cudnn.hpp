@@ -1,13 +1,23 @@
 #pragma once
 
-#include "backend/backend.hpp"
+#include <deque>
+#include <functional>
+
 #include "backend/cuda/driver.hpp"
+#include "passes/layer_step.hpp"
 
 struct cudnnContext;
 
 namespace sinter::cuda {
 
-/// Batch normalisation on one GPU. cuDNN is loaded when it is first asked about.
+/// How cuDNN computes one layer.
+struct DnnRoutine {
+  std::int64_t workspace_bytes = 0;
+  /// Takes the operands and then the results, and needs the GPU's context.
+  std::function<void(std::vector<void*> arrays, void* workspace)> run;
+};
+
+/// Layers on one GPU. cuDNN is loaded when it is first asked about.
 class Cudnn {
  public:
   explicit Cudnn(Queue queue) : queue_(queue) {}
@@ -15,11 +25,19 @@ class Cudnn {
   /// Whether Sinter was built with cuDNN and finds it now.
   static bool is_available();
 
-  backend::Launch prepare(const passes::BatchNormStep& norm);
+  /// Null if cuDNN has none that repeats its results and keeps the dtype's precision.
+  std::shared_ptr<const DnnRoutine> routine_for(const passes::Layer& layer, bool fast_math);
 
  private:
+  struct Known {
+    passes::Layer layer;
+    bool fast_math;
+    std::shared_ptr<const DnnRoutine> routine;
+  };
+
   Queue queue_;
   cudnnContext* handle_ = nullptr;
+  std::deque<Known> known_;  // The newest first.
 };
 
 }  // namespace sinter::cuda

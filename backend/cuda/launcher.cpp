@@ -1,5 +1,7 @@
 #include "backend/cuda/launcher.hpp"
 
+#include <algorithm>
+
 #include "backend/cuda/kernel_series.hpp"
 #include "backend/cuda/radix_sort.hpp"
 #include "graph/operation.hpp"
@@ -42,6 +44,19 @@ backend::Launch prepare_radix_sort(const passes::Step& step, Queue queue) {
   };
 }
 
+// The driver has read ordinary memory by the time that it returns.
+backend::Launch prepare_table(const Generated& kernel, const passes::Step& step,
+                              const passes::Plan& plan, Queue queue) {
+  return [table = std::make_shared<Arguments>(kernel.table, plan), slot = step.workspace.value(),
+          queue](const backend::Bindings& memory) {
+    table->bind(memory);
+    const ContextScope scope(queue.context);
+    check(driver().cuMemcpyHtoDAsync(device_pointer(memory.slots[slot]->data),
+                                     table->bytes().data(), table->bytes().size(), queue.stream),
+          "copying a table to the GPU");
+  };
+}
+
 }  // namespace
 
 Launcher::Launcher(Queue queue, int architecture, void* counters)
@@ -49,6 +64,7 @@ Launcher::Launcher(Queue queue, int architecture, void* counters)
       counters_(counters),
       kernels_(queue, architecture),
       cublas_(queue),
+      cublas_lt_(queue),
       cudnn_(queue) {
   clear(counters, passes::most_split_blocks * 4);
 }
@@ -58,6 +74,35 @@ void Launcher::clear(void* memory, std::int64_t bytes) const {
   check(driver().cuMemsetD32Async(device_pointer(memory), 0, static_cast<std::size_t>(bytes / 4),
                                   queue_.stream),
         "clearing memory");
+}
+
+std::optional<std::int64_t> Launcher::workspace_for(const passes::GemmStep& gemm, bool fast_math) {
+  return gemm.alignment == 0 ? 0 : cublas_lt_.workspace_for(gemm, fast_math);
+}
+
+std::optional<std::int64_t> Launcher::workspace_for(const passes::Layer& layer, bool fast_math) {
+  const std::shared_ptr routine = cudnn_.routine_for(layer, fast_math);
+  return routine ? std::optional(routine->workspace_bytes) : std::nullopt;
+}
+
+backend::Launch Launcher::prepare_call(const passes::Step& step, const Options& options) {
+  if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) {
+    return gemm->alignment == 0 ? cublas_.prepare(*gemm, options)
+                                : cublas_lt_.prepare(step, options);
+  }
+  const auto* call = std::get_if<passes::LayerStep>(&step.work);
+  if (!call) return prepare_radix_sort(step, queue_);
+  const std::shared_ptr routine = cudnn_.routine_for(call->layer, options.fast_math);
+  if (!routine || routine->workspace_bytes > step.workspace_bytes) {
+    graph::fail<DeviceError>("cuDNN declines a call that it had accepted");
+  }
+  return [this, &step, call, routine](const backend::Bindings& memory) {
+    std::vector<void*> arrays(call->arrays.size());
+    std::ranges::transform(call->arrays, arrays.begin(),
+                           [&](const passes::Alias& array) { return memory.at(array); });
+    const ContextScope scope(queue_.context);
+    routine->run(std::move(arrays), memory.workspace(step));
+  };
 }
 
 backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& options) {
@@ -73,6 +118,7 @@ backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& optio
       interrupt([this, slot = launch[0].workspace.value(), bytes = kernel.cleared_bytes](
                     const backend::Bindings& memory) { clear(memory.slots[slot]->data, bytes); });
     }
+    if (!kernel.table.empty()) interrupt(prepare_table(kernel, launch[0], plan, queue_));
     if (!open || !open->takes(is_brief(launch))) {
       open =
           every_series.emplace_back(std::make_shared<KernelSeries>(queue_, is_brief(launch))).get();
@@ -82,19 +128,11 @@ backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& optio
   };
 
   for (const passes::Launch launch : launches(plan)) {
-    const auto add_generated = [&] {
-      for (const Generated& kernel : generate(launch)) add(kernel, launch);
-    };
-    std::visit(graph::Overloaded{
-                   [&](const passes::KernelStep&) { add_generated(); },
-                   [&](const passes::SortStep& sort) {
-                     if (sort.sort.radix_bits == 0) return add_generated();
-                     interrupt(prepare_radix_sort(launch[0], queue_));
-                   },
-                   [&](const passes::GemmStep& gemm) { interrupt(cublas_.prepare(gemm, options)); },
-                   [&](const passes::BatchNormStep& norm) { interrupt(cudnn_.prepare(norm)); },
-               },
-               launch[0].work);
+    if (launch[0].calls_library()) {
+      interrupt(prepare_call(launch[0], options));
+      continue;
+    }
+    for (const Generated& kernel : generate(launch)) add(kernel, launch);
   }
   kernels_.load_requested();
   return [all = std::move(all),

@@ -1,26 +1,34 @@
 #pragma once
 
 #include "backend/cuda/cublas.hpp"
+#include "backend/cuda/cublas_lt.hpp"
 #include "backend/cuda/cudnn.hpp"
 #include "backend/cuda/kernels.hpp"
+#include "passes/libraries.hpp"
 
 namespace sinter::cuda {
 
-/// Turns plans into launches on one GPU.
-class Launcher {
+/// Turns plans into launches on one GPU, and answers for its libraries.
+class Launcher final : public passes::Libraries {
  public:
   /// `counters` is device memory for `most_split_blocks` words.
   Launcher(Queue queue, int architecture, void* counters);
 
   backend::Launch prepare(const passes::Plan& plan, const Options& options);
 
+  bool has_cudnn() override { return Cudnn::is_available(); }
+  std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math) override;
+  std::optional<std::int64_t> workspace_for(const passes::Layer& layer, bool fast_math) override;
+
  private:
+  backend::Launch prepare_call(const passes::Step& step, const Options& options);
   void clear(void* memory, std::int64_t bytes) const;
 
   Queue queue_;
   void* counters_;  // Zero between launches, since each kernel that counts or locks leaves them so.
   Kernels kernels_;
   Cublas cublas_;
+  CublasLt cublas_lt_;
   Cudnn cudnn_;
 };
 

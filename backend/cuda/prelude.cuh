@@ -9,6 +9,12 @@ namespace sinter::scalar {
 SINTER_FN f32 multiply_add(f32 a, f32 b, f32 c) { return ::fmaf(a, b, c); }
 SINTER_FN f64 multiply_add(f64 a, f64 b, f64 c) { return ::fma(a, b, c); }
 
+template <class T>
+SINTER_FN Complex<T> multiply_add(Complex<T> a, Complex<T> b, Complex<T> c) {
+  return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
+          multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
+}
+
 // The elements that one thread handles together.
 template <class T, int lanes>
 struct Chunk {

@@ -20,5 +20,7 @@ extern const std::string_view division;
 extern const std::string_view indexing;
 extern const std::string_view drawing;
 extern const std::string_view sorting;
+extern const std::string_view products;
+extern const std::string_view kronecker;
 
 }  // namespace sinter::cuda::prelude

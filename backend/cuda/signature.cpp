@@ -23,11 +23,16 @@ std::string Signature::declare(std::string_view type, std::string name, const Ar
 }
 
 std::string Signature::number(std::string name, const passes::Instruction& parameter) {
-  return declare(type_name(parameter.dtype), std::move(name),
-                 {.kind = parameter.variable ? Argument::Kind::number : Argument::Kind::bytes,
-                  .size = static_cast<std::size_t>(itemsize(parameter.dtype)),
-                  .bytes = parameter.literal,
-                  .number = parameter.variable.value_or(graph::NumberId())});
+  return number(std::move(name),
+                passes::Number{parameter.literal, parameter.dtype, parameter.variable});
+}
+
+std::string Signature::number(std::string name, const passes::Number& number) {
+  return declare(type_name(number.dtype), std::move(name),
+                 {.kind = number.variable ? Argument::Kind::number : Argument::Kind::bytes,
+                  .size = static_cast<std::size_t>(itemsize(number.dtype)),
+                  .bytes = number.value,
+                  .number = number.variable.value_or(graph::NumberId())});
 }
 
 std::string Signature::index(std::string name, graph::Offset value) {

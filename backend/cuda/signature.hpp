@@ -14,6 +14,7 @@ class Signature {
   explicit Signature(bool wide_index) : wide_index_(wide_index) {}
 
   std::string number(std::string name, const passes::Instruction& parameter);
+  std::string number(std::string name, const passes::Number& number);
   /// An integer of the kernel's `Index` type, and one of 64 bits.
   std::string index(std::string name, graph::Offset value);
   std::string integer(std::string name, graph::Offset value);

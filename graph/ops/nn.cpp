@@ -5,43 +5,19 @@
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
 
-#include "graph/ops/batch_norm.hpp"
+#include "graph/ops/layers.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/selection.hpp"
 
 namespace sinter {
 namespace {
 
+using graph::check_eps;
 using graph::fail;
 using graph::Operation;
+using graph::parameter;
+using graph::standardise;
 using graph::widened_input;
-
-// A scale or shift, with one element for each position along `axis` of `wide`, in its dtype.
-Array parameter(const char* name, const Array& values, const Array& wide, std::size_t axis) {
-  const Shape expected{wide.shape()[axis]};
-  if (values.shape() != expected) {
-    fail<ShapeError>("{} has shape {}, but axis {} of shape {} needs {}", name, values.shape(),
-                     axis, wide.shape(), expected);
-  }
-  if (graph::is_complex(values.dtype())) {
-    fail<DTypeError>("{} must be real, not {}", name, values.dtype());
-  }
-  return values.astype(wide.dtype());
-}
-
-void check_eps(double eps) {
-  if (!(eps >= 0)) fail<ValueError>("eps must be zero or more, not {}", eps);
-}
-
-struct Standardised {
-  Array mean, inv_std, values;
-};
-
-Standardised standardise(const Array& x, const Axes& axes, double eps) {
-  const Array centre = mean(x, axes, {.keepdims = true});
-  const Array inv_std = 1 / sqrt(var(x, axes, {.keepdims = true}) + eps);
-  return {centre, inv_std, (x - centre) * inv_std};
-}
 
 // `log_softmax(x)` is `(x - top) - log_total`. Adding the two first would round a small answer
 // to the precision of a large `x`.
@@ -94,18 +70,6 @@ void check_labels(const Array& labels, const Array& logits,
 }
 
 }  // namespace
-
-nn::BatchNormResult graph::decompose(const BatchNorm& norm, const Array& x, const Array& gamma,
-                                     const Array& beta) {
-  const Operation operation("batch_norm");
-  std::vector<std::size_t> others;
-  for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
-    if (axis != norm.axis) others.push_back(axis);
-  }
-  const auto [centre, inv_std, values] = standardise(widened_input(x), others, norm.eps);
-  const Array y = values * reshape(gamma, centre.shape()) + reshape(beta, centre.shape());
-  return {y.astype(x.dtype()), reshape(centre, gamma.shape()), reshape(inv_std, gamma.shape())};
-}
 
 namespace nn {
 
@@ -183,23 +147,6 @@ Array rms_norm(const Array& x, const Array& gamma, RmsNormOptions options) {
   check_eps(options.eps);
   const Array size = graph::root_mean_square(x, axis, true, x.shape(-1));
   return (wide / hypot(size, std::sqrt(options.eps)) * scale).astype(x.dtype());
-}
-
-BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta,
-                           BatchNormOptions options) {
-  const Operation operation("batch_norm");
-  const Array wide = widened_input(x);
-  if (x.ndim() < 2) fail<ShapeError>("shape {} needs a batch axis and a channel axis", x.shape());
-  const graph::BatchNorm norm{options.eps, graph::resolve_axis(options.axis, x.shape().size())};
-  const Array scale = parameter("gamma", gamma, wide, norm.axis);
-  const Array shift = parameter("beta", beta, wide, norm.axis);
-  check_eps(options.eps);
-  if (x.size() == 0) return decompose(norm, x, scale, shift);
-  const Array call = make_node(norm, x.dtype(), x.shape(), {x, scale, shift});
-  const auto result = [&](int index, const Array& like) {
-    return make_node(graph::Result{index}, like.dtype(), like.shape(), {call});
-  };
-  return {result(norm.y, x), result(norm.mean, scale), result(norm.inv_std, scale)};
 }
 
 }  // namespace nn

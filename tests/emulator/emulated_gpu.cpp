@@ -62,14 +62,15 @@ class EmulatedGpu final : public backend::Backend {
     std::vector<std::pair<cuda::Generated, const passes::Step*>> kernels;
     for (const passes::Launch steps : launches(plan)) {
       const passes::Step& step = steps[0];
-      const auto* sort = std::get_if<passes::SortStep>(&step.work);
-      if (sort ? sort->sort.radix_bits > 0
-               : !std::holds_alternative<passes::KernelStep>(step.work)) {
+      if (step.calls_library()) {
         throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
       }
       for (cuda::Generated& kernel : cuda::generate(steps)) {
         if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
           throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
+        }
+        if (!kernel.table.empty()) {
+          throw DeviceError(fmt::format("{} cannot follow the pointers in a table", name()));
         }
         kernels.emplace_back(std::move(kernel), &step);
       }

@@ -1,0 +1,141 @@
+#include "graph/ops/sliding.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+
+#include <sinter/elementwise.hpp>
+#include <sinter/manipulation.hpp>
+
+#include "graph/ops/lookup.hpp"
+
+namespace sinter::graph {
+namespace {
+
+// Along one spatial axis, a coordinate for each point of the window and each position.
+struct Source {
+  Array coordinate;
+  std::optional<Array> exists = {};  // Beyond the condition that it is in range.
+};
+
+template <class Locate>
+Array gather_windows(const Array& images, const Sliding& sliding, const Shape& positions,
+                     const Scalar& absent, Locate locate) {
+  Shape shape{images.shape(0), images.shape(1)};
+  for (const Slide& slide : sliding.slides) shape.push_back(slide.window);
+  for (const std::int64_t extent : positions) shape.push_back(extent);
+  const auto along = [&](std::size_t axis) {
+    Shape line = filled(shape.size(), 1);
+    line[axis] = shape[axis];
+    return reshape(positions_up_to(shape[axis], images.device()), line);
+  };
+
+  Selection selection{shape, {View{{{0, 1, 0}, {0, 1, 1}}}, {}}, {}, true};
+  std::optional<Array> inside;
+  for (std::size_t axis = 2; const Slide& slide : sliding.slides) {
+    const auto [coordinate, exists] =
+        locate(slide, along(axis) * slide.dilation - slide.padding, along(axis + positions.size()));
+    const Array nearest = clip(coordinate, 0, images.shape()[axis] - 1);
+    const Array found = exists ? *exists & (coordinate == nearest) : coordinate == nearest;
+    inside = inside ? *inside & found : found;
+    selection.picks.view.picks.emplace_back();
+    selection.picks.indexed.push_back(axis++);
+    selection.indices.push_back(nearest);
+  }
+  selection.picks.view = canonical(selection.picks.view, shape);
+  return where(inside.value(), read(images, selection), absent);
+}
+
+}  // namespace
+
+ImageShape ImageShape::of(const char* name, const Shape& shape, bool channels_last) {
+  if (shape.size() < 3 || shape.size() > 5) {
+    fail<ShapeError>("{} has shape {}, but needs one to three spatial axes and two others", name,
+                     shape);
+  }
+  return {shape[0], shape[channels_last ? shape.size() - 1 : 1],
+          std::span(shape.begin() + (channels_last ? 1 : 2), shape.size() - 2)};
+}
+
+Shape ImageShape::whole(bool channels_last) const {
+  Shape shape{count};
+  if (!channels_last) shape.push_back(channels);
+  for (const std::int64_t extent : spatial) shape.push_back(extent);
+  if (channels_last) shape.push_back(channels);
+  return shape;
+}
+
+Shape for_each_axis(const char* name, const Shape& option, std::size_t axes, std::int64_t least) {
+  if (option.size() != 1 && option.size() != axes) {
+    fail<ShapeError>("{} is {}, but needs one number, or one for each of {} spatial axes", name,
+                     option, axes);
+  }
+  for (const std::int64_t number : option) {
+    if (number < least || number > std::numeric_limits<std::int32_t>::max()) {
+      fail<ValueError>("{} has {}, but must be from {} to 2^31 - 1", name, number, least);
+    }
+  }
+  return option.size() == axes ? option : filled(axes, option[0]);
+}
+
+std::vector<Slide> make_slides(const Shape& window, const Shape& stride, const Shape& padding,
+                               const Shape& dilation) {
+  const std::size_t axes = window.size();
+  const Shape windows = for_each_axis("the window", window, axes, 1);
+  const Shape strides = for_each_axis("stride", stride, axes, 1);
+  const Shape paddings = for_each_axis("padding", padding, axes, 0);
+  const Shape dilations = for_each_axis("dilation", dilation, axes, 1);
+  std::vector<Slide> slides(axes);
+  for (std::size_t i = 0; i < axes; ++i)
+    slides[i] = {windows[i], strides[i], paddings[i], dilations[i]};
+  return slides;
+}
+
+Shape places_in(const Shape& input, const std::vector<Slide>& slides) {
+  Shape spans, padded, places;
+  for (std::size_t axis = 0; const auto& [window, stride, padding, dilation] : slides) {
+    spans.push_back((window - 1) * dilation + 1);
+    padded.push_back(input[axis] + 2 * padding);
+    places.push_back(floor_div(padded[axis] - spans[axis], stride) + 1);
+    ++axis;
+  }
+  if (std::ranges::min(input) < 1 || std::ranges::min(places) < 1) {
+    fail<ShapeError>("a window that spans {} does not fit images of {}, padded to {}", spans, input,
+                     padded);
+  }
+  return places;
+}
+
+Array channels_first(const Array& images, const Sliding& sliding) {
+  return sliding.channels_last ? moveaxis(images, -1, 1) : images;
+}
+
+Array channels_restored(const Array& images, const Sliding& sliding) {
+  return sliding.channels_last ? moveaxis(images, 1, -1) : images;
+}
+
+Axes window_axes(const Sliding& sliding) {
+  Shape axes;
+  while (axes.size() < sliding.slides.size()) axes.push_back(2 + std::ssize(axes));
+  return axes;
+}
+
+Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
+                    const Scalar& padding) {
+  return gather_windows(x, sliding, places, padding,
+                        [](const Slide& slide, const Array& point, const Array& place) {
+                          return Source{place * slide.stride + point};
+                        });
+}
+
+Array over_positions(const Array& y, const Sliding& sliding, const Shape& input,
+                     const Scalar& none) {
+  return gather_windows(
+      y, sliding, input, none, [](const Slide& slide, const Array& point, const Array& position) {
+        const Array start = position - point;
+        if (slide.stride == 1) return Source{start};
+        return Source{floor_divide(start, slide.stride), start % slide.stride == 0};
+      });
+}
+
+}  // namespace sinter::graph

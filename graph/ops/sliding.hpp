@@ -1,0 +1,46 @@
+// Windows that slide over images: the shapes that they give, and the elements under them.
+#pragma once
+
+#include <sinter/array.hpp>
+
+#include "graph/calls.hpp"
+
+namespace sinter::graph {
+
+/// The shape of images or of weights, whichever way its axes lie.
+struct ImageShape {
+  std::int64_t count, channels;
+  Shape spatial;
+
+  /// Throws unless `shape`, which belongs to the argument `name`, has one to three spatial axes.
+  static ImageShape of(const char* name, const Shape& shape, bool channels_last);
+  Shape whole(bool channels_last) const;
+};
+
+/// An option with one number, or one for each of `axes`, as the latter. None may be below `least`.
+Shape for_each_axis(const char* name, const Shape& option, std::size_t axes, std::int64_t least);
+
+/// Checks the options of a call, and puts them together.
+std::vector<Slide> make_slides(const Shape& window, const Shape& stride, const Shape& padding,
+                               const Shape& dilation);
+
+/// How many places the window has along each axis of `input`. Throws if it does not fit.
+Shape places_in(const Shape& input, const std::vector<Slide>& slides);
+
+/// Moves the channels to axis 1, and back.
+Array channels_first(const Array& images, const Sliding& sliding);
+Array channels_restored(const Array& images, const Sliding& sliding);
+
+/// The axes of the two arrays below that run over a window.
+Axes window_axes(const Sliding& sliding);
+
+/// `(batch, channels, window…, places…)`: the elements of `x` under each window, or `padding`.
+Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
+                    const Scalar& padding);
+
+/// `(batch, channels, window…, input…)`: the element of `y` whose window has each position of the
+/// input at each point of its own, or `none`.
+Array over_positions(const Array& y, const Sliding& sliding, const Shape& input,
+                     const Scalar& none);
+
+}  // namespace sinter::graph

@@ -1,0 +1,236 @@
+#include "passes/fold_epilogues.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include <sinter/nn.hpp>
+
+#include "passes/capture.hpp"
+#include "passes/libraries.hpp"
+#include "passes/place_operands.hpp"
+#include "passes/simplify.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using graph::Op;
+using Activation = Epilogue::Activation;
+
+// What a public function makes of one input, to be recognised in other programs.
+Program pattern_of(Array (*function)(const Array&)) {
+  const Array input = graph::make_stored(nullptr, float32, {}, Device::cpu());
+  return simplify(capture(Walk(std::array{function(input)})).program);
+}
+
+// An epilogue, as far as it has been read from its end towards its product.
+struct Reading {
+  Epilogue epilogue;
+  std::optional<ValueId> product, c, bias;
+  std::set<ValueId> absorbed;  // The values that follow from the product, and the product.
+  std::vector<std::pair<Number, graph::Literal>> fixed;  // Numbers, and what they must be.
+};
+
+class Folder {
+ public:
+  Folder(Program& program, const Options& options, const Hardware& hardware)
+      : program_(program), options_(options), hardware_(hardware), uses_(program.values.size()) {
+    for (const ValueId output : program.outputs) ++uses_[output];
+    for (const Value& value : program.values) {
+      for (const ValueId operand : value.operands) ++uses_[operand];
+    }
+  }
+
+  // Going backwards finds the longest epilogue of each product first.
+  bool run() {
+    bool changed = false;
+    PerValue<bool> absorbed(program_.values.size());
+    for (const ValueId end : program_.values.ids_backwards()) {
+      if (absorbed[end] || !is<graph::Map>(program_[end].recipe)) continue;
+      Reading reading;
+      if (!read_sum(before_activation(before_casts(end, reading), reading), reading) ||
+          !fold(end, reading))
+        continue;
+      for (const ValueId id : reading.absorbed) absorbed[id] = true;
+      changed = true;
+    }
+    return changed;
+  }
+
+ private:
+  ValueId before_casts(ValueId id, Reading& reading) const {
+    for (int casts = 0; casts < 2 && applies(program_[id], Op::cast); ++casts) {
+      reading.absorbed.insert(id);
+      id = program_[id].operands[0];
+    }
+    return id;
+  }
+
+  // For `op` of a number and an array, in either order: the two.
+  std::optional<std::pair<Number, ValueId>> with_number(ValueId id, Op op) const {
+    const Value& value = program_[id];
+    for (std::size_t side = 0; side < 2 && applies(value, op); ++side) {
+      const Value& operand = program_[value.operands[side]];
+      if (is<graph::Constant>(operand.recipe))
+        return std::pair(number_in(operand), value.operands[1 - side]);
+    }
+    return std::nullopt;
+  }
+
+  bool follows(const Program& pattern, ValueId part, ValueId id, std::optional<ValueId>& input,
+               Reading& reading) const {
+    const Value& wanted = pattern[part];
+    const Value& value = program_[id];
+    if (is<graph::Stored>(wanted.recipe)) return std::exchange(input, id).value_or(id) == id;
+    if (value.dtype != wanted.dtype || value.recipe.index() != wanted.recipe.index()) return false;
+    if (const auto* constant = wanted.as<graph::Constant>()) {
+      reading.fixed.emplace_back(number_in(value), constant->value);
+      return true;
+    }
+    reading.absorbed.insert(id);
+    return value.recipe == wanted.recipe &&
+           std::ranges::equal(wanted.operands, value.operands, [&](ValueId a, ValueId b) {
+             return follows(pattern, a, b, input, reading);
+           });
+  }
+
+  ValueId before_activation(ValueId id, Reading& reading) const {
+    if (const auto floor = with_number(id, Op::maximum)) {
+      reading.absorbed.insert(id);
+      reading.fixed.emplace_back(floor->first, graph::Literal());
+      reading.epilogue.activation = Activation::relu;
+      return floor->second;
+    }
+    static const auto* const gelu = new Program(pattern_of(nn::gelu_tanh));
+    Reading trial = reading;
+    std::optional<ValueId> input;
+    if (!follows(*gelu, gelu->outputs[0], id, input, trial)) return id;
+    reading = std::move(trial);
+    reading.epilogue.activation = Activation::gelu_tanh;
+    return input.value();
+  }
+
+  bool read_sum(ValueId id, Reading& reading) const {
+    id = before_casts(id, reading);
+    reading.absorbed.insert(id);
+    if (const auto scaled = with_number(id, Op::multiply)) {
+      reading.epilogue.alpha = scaled->first;
+      id = before_casts(scaled->second, reading);
+      reading.absorbed.insert(id);
+    } else if (applies(program_[id], Op::add)) {
+      const std::vector<ValueId>& terms = program_[id].operands;
+      for (const std::size_t side : {0U, 1U}) {
+        Reading trial = reading;
+        if (!read_addend(terms[1 - side], program_[id].size(), trial) ||
+            !read_sum(terms[side], trial))
+          continue;
+        reading = std::move(trial);
+        return true;
+      }
+    }
+    reading.product = id;
+    return is<graph::Gemm>(program_[id].recipe) && !program_[id].epilogue;
+  }
+
+  // One that is not in memory already is better added by the kernel that computes it.
+  bool read_addend(ValueId id, std::int64_t size, Reading& reading) const {
+    const auto scaled = with_number(id, Op::multiply);
+    if (scaled) id = scaled->second;
+    const Value& cast = program_[id];
+    if (applies(cast, Op::cast) &&
+        cast.dtype == graph::compute_dtype(program_[cast.operands[0]].dtype))
+      id = cast.operands[0];
+    const std::optional<Alias> where = try_alias(program_, id);
+    if (!where) return false;
+    const Value& base = program_[where->base];
+    if (!is<graph::Stored>(base.recipe) && !comes_from_call(base.recipe)) return false;
+    const Shape& shape = program_[id].shape;
+    const bool is_row = !scaled && program_[id].size() < size && !shape.empty() &&
+                        program_[id].size() == shape[shape.size() - 1];
+    if (scaled) reading.epilogue.beta = scaled->first;
+    return !std::exchange(is_row ? reading.bias : reading.c, id);
+  }
+
+  // Whether the values on the way are like the product, and are needed for nothing else.
+  bool is_private(ValueId end, const Reading& reading, DType dtype) const {
+    std::map<ValueId, int> uses;
+    for (const ValueId id : reading.absorbed) {
+      for (const ValueId operand : program_[id].operands) ++uses[operand];
+    }
+    return std::ranges::all_of(reading.absorbed, [&](ValueId id) {
+      const Value& value = program_[id];
+      if (value.shape != program_[reading.product.value()].shape) return false;
+      if (id == end) return value.dtype == dtype;
+      return (value.dtype == dtype || value.dtype == graph::compute_dtype(dtype)) &&
+             uses[id] == uses_[id] && (options_.fuse || !value.ends_operation);
+    });
+  }
+
+  // cuBLASLt's ReLU turns NaN into 0, and its GELU has only the accuracy of the half types.
+  bool is_exact_enough(Activation activation, DType dtype) const {
+    if (activation == Activation::none) return true;
+    if (graph::compute_dtype(dtype) != float32) return false;
+    return options_.fast_math || (activation == Activation::gelu_tanh && graph::is_half(dtype));
+  }
+
+  bool matches(const Number& number, const graph::BitPattern& pattern) const {
+    return number.variable ? program_.assumptions->ask(*number.variable, pattern)
+                           : pattern.matches(number.value);
+  }
+
+  // A library takes a factor of 0 as leave to skip an array, which would lose its NaNs.
+  bool numbers_suit(const Reading& reading) const {
+    const auto is_zero = [&](const std::optional<Number>& factor) {
+      return factor && matches(*factor, graph::any_zero(factor->dtype));
+    };
+    return !is_zero(reading.epilogue.alpha) && !is_zero(reading.epilogue.beta) &&
+           std::ranges::all_of(reading.fixed, [&](const auto& fixed) {
+             return matches(fixed.first, {fixed.second});
+           });
+  }
+
+  bool fold(ValueId end, Reading& reading) {
+    const Value& product = program_[reading.product.value()];
+    const DType dtype = program_[product.operands[0]].dtype;
+    if (!is_private(end, reading, dtype) || !is_exact_enough(reading.epilogue.activation, dtype))
+      return false;
+    Value call = program_[end];
+    call.recipe = graph::Gemm{};
+    call.operands = product.operands;
+    if (reading.c) call.operands.push_back(*reading.c);
+    if (reading.bias) call.operands.push_back(*reading.bias);
+    reading.epilogue.adds_c = reading.c.has_value();
+    reading.epilogue.adds_bias = reading.bias.has_value();
+    call.epilogue = std::make_shared<Epilogue>(reading.epilogue);
+    // The strides of a write are not settled yet.
+    const auto is_settled = [&](ValueId operand) {
+      return program_[operand].dtype == dtype &&
+             !is_write(program_[alias(program_, operand).base].recipe);
+    };
+    if (!std::ranges::all_of(call.operands, is_settled) || !numbers_suit(reading)) return false;
+    const std::optional<GemmStep> step = gemm_step(program_, call, end, hardware_);
+    if (!step) return false;
+    if (!step->tiling &&
+        !(hardware_.libraries && hardware_.libraries->workspace_for(*step, options_.fast_math)))
+      return false;
+    program_.values[end] = std::move(call);
+    return true;
+  }
+
+  Program& program_;
+  const Options& options_;
+  const Hardware& hardware_;
+  PerValue<int> uses_;
+};
+
+}  // namespace
+
+Program fold_epilogues(Program program, const Options& options, const Hardware& hardware) {
+  if (!hardware.is_gpu() || !has(program, is<graph::Gemm>)) return program;
+  if (!Folder(program, options, hardware).run()) return program;
+  // Pruning drops the results of a call that nothing reads, which placing brings back.
+  return place_operands(prune(std::move(program)));
+}
+
+}  // namespace sinter::passes
