@@ -30,14 +30,9 @@ Stream open_stream(const fs::path& path, const char* mode) {
   return stream;
 }
 
-[[noreturn]] void fail_truncated(std::string_view what, std::size_t needed, std::size_t found) {
-  throw FileError(fmt::format("it is truncated: {} takes {} bytes, but only {} are there", what,
-                              needed, found));
-}
-
-void write_all(std::FILE* stream, Pieces contents) {
-  for (const auto piece : contents)
-    check(piece.empty() || std::fwrite(piece.data(), 1, piece.size(), stream) == piece.size());
+void write_all(std::FILE* stream, const Contents& contents) {
+  OutputFile file(stream);
+  contents(file);
   check(std::fflush(stream) == 0);
 }
 
@@ -55,7 +50,8 @@ fs::path follow_links(fs::path path) {
 
 // The new contents reach the disk under another name, so the rename swaps one whole file for
 // another.
-void replace_file(const fs::path& path, Pieces contents, std::optional<mode_t> permissions) {
+void replace_file(const fs::path& path, const Contents& contents,
+                  std::optional<mode_t> permissions) {
   const fs::path temporary =
       path.parent_path() / fmt::format(".sinter-{}-{:08x}.tmp", getpid(), std::random_device()());
   const Stream stream = open_stream(temporary, "wbxe");
@@ -76,26 +72,43 @@ InputFile::InputFile(const fs::path& path) : stream_(open_stream(path, "rbe")) {
   struct stat status{};
   check(fstat(fileno(stream_.get()), &status) == 0);
   if (S_ISDIR(status.st_mode)) fail_with(EISDIR);
-  if (S_ISREG(status.st_mode)) remaining_ = static_cast<std::size_t>(status.st_size);
+  if (S_ISREG(status.st_mode)) size_ = static_cast<std::size_t>(status.st_size);
 }
 
 std::vector<std::byte> InputFile::read(std::size_t count, std::string_view what) {
-  if (remaining_ && count > *remaining_) fail_truncated(what, count, *remaining_);
+  const std::optional<std::size_t> available = remaining();
+  if (available && count > *available) fail_truncated(what, count, *available);
   constexpr std::size_t pipe_chunk = 1 << 20;
   std::vector<std::byte> bytes;
   while (bytes.size() < count) {
     const std::size_t start = bytes.size();
-    const std::size_t wanted = std::min(count - start, remaining_.value_or(pipe_chunk));
+    const std::size_t wanted = std::min(count - start, available.value_or(pipe_chunk));
     bytes.resize(start + wanted);
     const std::size_t got = std::fread(bytes.data() + start, 1, wanted, stream_.get());
     check(std::ferror(stream_.get()) == 0);
     if (got < wanted) fail_truncated(what, count, start + got);
   }
-  if (remaining_) *remaining_ -= count;
+  position_ += count;
   return bytes;
 }
 
-void write_file(const fs::path& path, Pieces contents) {
+std::optional<std::size_t> InputFile::remaining() const {
+  if (!size_) return std::nullopt;
+  return *size_ - std::min(position_, *size_);
+}
+
+void InputFile::seek(std::size_t position) {
+  if (position == position_) return;
+  check(fseeko(stream_.get(), static_cast<off_t>(position), SEEK_SET) == 0);
+  position_ = position;
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), stream_) == bytes.size());
+  position_ += bytes.size();
+}
+
+void write_file(const fs::path& path, const Contents& contents) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) {
     check(errno == ENOENT);

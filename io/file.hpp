@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
-#include <initializer_list>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
+
+#include "io/source.hpp"
 
 namespace sinter::io {
 
@@ -19,24 +21,45 @@ struct CloseStream {
 using Stream = std::unique_ptr<std::FILE, CloseStream>;
 
 /// A file or a pipe, read from its start.
-class InputFile {
+class InputFile final : public Source {
  public:
   explicit InputFile(const std::filesystem::path& path);
 
-  /// The next `count` bytes, called `what` if they are not all there. A count that came from the
-  /// file itself is safe: memory is taken only for bytes that exist.
-  std::vector<std::byte> read(std::size_t count, std::string_view what);
+  std::vector<std::byte> read(std::size_t count, std::string_view what) override;
+
+  /// How many bytes are left to read, which is unknown for a pipe.
+  std::optional<std::size_t> remaining() const;
+
+  /// Moves to `position`, which a pipe cannot do.
+  void seek(std::size_t position);
 
  private:
   Stream stream_;
-  std::optional<std::size_t> remaining_;  ///< Unknown for a pipe.
+  std::optional<std::size_t> size_;
+  std::size_t position_ = 0;
 };
 
-/// The contents of a file, in pieces.
-using Pieces = std::initializer_list<std::span<const std::byte>>;
+/// A file or a pipe that `write_file` has opened.
+class OutputFile {
+ public:
+  explicit OutputFile(std::FILE* stream) : stream_(stream) {}
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+  /// How many bytes have been written.
+  std::size_t position() const { return position_; }
+
+ private:
+  std::FILE* stream_;
+  std::size_t position_ = 0;
+};
+
+/// Writes the contents of a file.
+using Contents = std::function<void(OutputFile&)>;
 
 /// Gives `path` these contents, or leaves it as it was. A symbolic link is followed, a file keeps
 /// its permissions, and a pipe or device is simply written to.
-void write_file(const std::filesystem::path& path, Pieces contents);
+void write_file(const std::filesystem::path& path, const Contents& contents);
 
 }  // namespace sinter::io

@@ -8,6 +8,9 @@
 
 #include <sinter/error.hpp>
 
+#include "io/fields.hpp"
+#include "io/text.hpp"
+
 namespace sinter::io {
 namespace {
 
@@ -131,15 +134,8 @@ class DictionaryParser {
   }
 
   [[noreturn]] void fail_expecting(std::string_view expected) const {
-    throw FileError(
-        fmt::format("its header is malformed: expected {} at \"{}\"", expected, printable(rest_)));
-  }
-
-  // A damaged file must not flood or garble the terminal that shows the error.
-  static std::string printable(std::string_view text) {
-    std::string start(text.substr(0, 24));
-    std::ranges::replace_if(start, [](char c) { return c < ' ' || c > '~'; }, '?');
-    return start;
+    throw FileError(fmt::format("its header is malformed: expected {} at \"{}\"", expected,
+                                printable(rest_.substr(0, 24))));
   }
 
   std::string_view rest_;
@@ -147,32 +143,19 @@ class DictionaryParser {
   NpyHeader header_;
 };
 
-std::string read_text(InputFile& file, std::size_t count, std::string_view what) {
-  const std::vector<std::byte> bytes = file.read(count, what);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-std::size_t read_little_endian(InputFile& file, std::size_t width, std::string_view what) {
-  const std::vector<std::byte> bytes = file.read(width, what);
-  std::size_t value = 0;
-  for (std::size_t i = 0; i < width; ++i)
-    value |= std::to_integer<std::size_t>(bytes[i]) << (8 * i);
-  return value;
-}
-
 }  // namespace
 
-NpyHeader read_npy_header(InputFile& file) {
-  if (read_text(file, magic.size(), "the .npy signature") != magic)
+NpyHeader read_npy_header(Source& source) {
+  if (source.read_text(magic.size(), "the .npy signature") != magic)
     throw FileError("it is not a .npy file; write one with numpy.save");
-  const std::size_t major = read_little_endian(file, 1, "the version");
-  const std::size_t minor = read_little_endian(file, 1, "the version");
+  const std::size_t major = source.read_unsigned(1, "the version");
+  const std::size_t minor = source.read_unsigned(1, "the version");
   if (major < 1 || major > 3 || minor != 0)
     throw FileError(fmt::format("format version {}.{} is not 1.0, 2.0 or 3.0", major, minor));
-  const std::size_t length = read_little_endian(file, major == 1 ? 2 : 4, "the header's length");
+  const std::size_t length = source.read_unsigned(major == 1 ? 2 : 4, "the header's length");
   if (length > longest_header)
     throw FileError(fmt::format("its header claims {} bytes, beyond the limit of 1 MiB", length));
-  return DictionaryParser(read_text(file, length, "the header")).parse();
+  return DictionaryParser(source.read_text(length, "the header")).parse();
 }
 
 std::string npy_header_bytes(DType dtype, const Shape& shape) {
@@ -189,9 +172,8 @@ std::string npy_header_bytes(DType dtype, const Shape& shape) {
   text.append(alignment - (preamble + text.size() + 1) % alignment, ' ');
   text += '\n';
 
-  const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),
-                                       static_cast<char>(text.size() / 256)};
-  return std::string(magic) + version_and_length + text;
+  const std::string version{1, 0};
+  return std::string(magic) + version + little_endian(text.size(), 2) + text;
 }
 
 }  // namespace sinter::io

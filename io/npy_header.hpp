@@ -6,7 +6,7 @@
 #include <sinter/dtype.hpp>
 #include <sinter/shape.hpp>
 
-#include "io/file.hpp"
+#include "io/source.hpp"
 
 namespace sinter::io {
 
@@ -17,8 +17,8 @@ struct NpyHeader {
   bool fortran_order = false;
 };
 
-/// Reads a header of version 1, 2 or 3, leaving `file` at the first element.
-NpyHeader read_npy_header(InputFile& file);
+/// Reads a header of version 1, 2 or 3, leaving `source` at the first element.
+NpyHeader read_npy_header(Source& source);
 
 /// The bytes that NumPy writes before little-endian, row-major elements.
 std::string npy_header_bytes(DType dtype, const Shape& shape);
