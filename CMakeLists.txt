@@ -43,7 +43,7 @@ target_compile_options(sinter PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${arithmetic};-fno-semantic-interposition>")
 target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions)  # Calls within it go direct.
 target_link_libraries(sinter PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
-                      ${CMAKE_DL_LIBS})
+                      ZLIB::ZLIB nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 add_subdirectory(graph)
 add_subdirectory(passes)

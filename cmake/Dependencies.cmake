@@ -1,6 +1,8 @@
 find_package(fmt 9 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB 1.2.9 REQUIRED)
+find_package(nlohmann_json 3.8 REQUIRED)
 
 find_library(SINTER_OPENBLAS_LIBRARY openblas REQUIRED)
 find_path(SINTER_OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
