@@ -1,0 +1,77 @@
+// NumPy's `.npz` files: zip archives of `.npy` files.
+#include <fmt/format.h>
+
+#include <sinter/io.hpp>
+
+#include "io/elements.hpp"
+#include "io/error_context.hpp"
+#include "io/npy_elements.hpp"
+#include "io/text.hpp"
+#include "io/zip_reader.hpp"
+#include "io/zip_writer.hpp"
+
+namespace sinter {
+namespace {
+
+namespace zip = io::zip;
+
+constexpr std::string_view suffix = ".npy";
+
+std::string member_name(const std::string& array_name) { return array_name + std::string(suffix); }
+
+Array read_member(io::InputFile& file, const zip::Member& member) {
+  zip::MemberReader reader(file, member);
+  const io::NpyHeader header = io::read_npy_header(reader);
+  // Checking the CRC would mean expanding all that follows the array, however much that is.
+  if (const std::size_t size = io::data_size(header.dtype, header.shape);
+      size < reader.remaining()) {
+    throw FileError(fmt::format("it has {} bytes after its {}", reader.remaining() - size,
+                                io::describe_data(header.dtype, header.shape)));
+  }
+  return io::read_npy_elements(reader, header);
+}
+
+io::NamedArrays read_archive(io::InputFile file) {
+  const std::vector<zip::Member> members = zip::read_directory(file);
+  io::NamedArrays arrays;
+  for (const zip::Member& member : members) {
+    const std::string& name = member.entry.name;
+    if (!name.ends_with(suffix)) continue;
+    io::in_context(fmt::format("member '{}'", io::printable(name)), [&] {
+      const auto [place, is_new] = arrays.try_emplace(name.substr(0, name.size() - suffix.size()));
+      if (!is_new) throw FileError("its name appears twice");
+      place->second = read_member(file, member);
+    });
+  }
+  if (arrays.empty() && !members.empty())
+    throw FileError("it is a zip archive, but none of its members is a .npy file");
+  return arrays;
+}
+
+void write_archive(io::OutputFile& file, const io::NamedArrays& arrays, zip::Method method) {
+  zip::Writer archive(file, method);
+  for (const auto& [name, array] : arrays) {
+    const std::string header = io::npy_header_bytes(array.dtype(), array.shape());
+    archive.add(member_name(name), {std::as_bytes(std::span(header)), array.to_bytes()});
+  }
+  std::move(archive).finish();
+}
+
+}  // namespace
+
+std::map<std::string, Array> load_npz(const std::filesystem::path& path) {
+  return io::on_file("load_npz: cannot read", path,
+                     [&] { return read_archive(io::InputFile(path)); });
+}
+
+void save_npz(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
+              NpzOptions options) {
+  const zip::Method method = options.compress ? zip::Method::deflated : zip::Method::stored;
+  io::on_file("save_npz: cannot write", path, [&] {
+    for (const auto& [name, array] : arrays) zip::check_member_name(member_name(name));
+    io::eval_together(arrays);
+    io::write_file(path, [&](io::OutputFile& file) { write_archive(file, arrays, method); });
+  });
+}
+
+}  // namespace sinter
