@@ -10,6 +10,8 @@ target_sources(sinter PRIVATE
   npz.cpp
   number_text.cpp
   print.cpp
+  safetensors.cpp
+  safetensors_header.cpp
   source.cpp
   text.cpp
   zip_directory.cpp

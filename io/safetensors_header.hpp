@@ -1,0 +1,39 @@
+// What comes before the elements in a safetensors file: a length, and that much JSON.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <sinter/dtype.hpp>
+#include <sinter/shape.hpp>
+
+#include "io/elements.hpp"
+#include "io/source.hpp"
+
+namespace sinter::io {
+
+struct TensorEntry {
+  std::string name;
+  DType dtype = float64;
+  Shape shape;
+  std::size_t begin = 0;  ///< Offsets count from the end of the header.
+  std::size_t end = 0;
+};
+
+/// Tensors in the order of their data, which follow one another from offset 0 without a gap.
+using TensorLayout = std::vector<TensorEntry>;
+
+/// What errors call the tensor of this name.
+std::string describe_tensor(std::string_view name);
+
+/// Reads and checks a header, leaving `source` at the first tensor's data.
+TensorLayout read_safetensors_header(Source& source);
+
+/// Where the `safetensors` package would put the arrays. Throws if the format cannot hold one.
+TensorLayout lay_out_tensors(const NamedArrays& arrays);
+
+/// The bytes that the `safetensors` package writes before the data.
+std::string safetensors_header_bytes(const TensorLayout& layout);
+
+}  // namespace sinter::io
