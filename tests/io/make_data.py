@@ -1,13 +1,18 @@
 #!/usr/bin/env python3
-"""Writes tests/io/data: files that NumPy saved, and what NumPy prints for many arrays."""
+"""Writes tests/io/data: files that NumPy and safetensors saved, and what NumPy prints."""
 
 import argparse
+import io
+import warnings
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import ml_dtypes
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -141,12 +146,16 @@ def describe_with(options: Options, case: Case) -> str:
     )
 
 
+def every_dtype() -> dict[str, Array]:
+    counting = np.arange(6).reshape(2, 3)
+    reals = {name: counting.astype(name) for name in ["bool", *INTEGERS, *REALS]}
+    return reals | {name: (counting + 10j).astype(name) for name in COMPLEXES}
+
+
 def npy_files() -> Iterator[tuple[str, Array, tuple[int, int]]]:
     counting = np.arange(6).reshape(2, 3)
-    for name in ["bool", *INTEGERS, *REALS]:
-        yield name, counting.astype(name), (1, 0)
-    for name in COMPLEXES:
-        yield name, (counting + 10j).astype(name), (1, 0)
+    for name, array in every_dtype().items():
+        yield name, array, (1, 0)
     yield "big_endian_int16", counting.astype(">i2"), (1, 0)
     yield "big_endian_float64", counting.astype(">f8"), (1, 0)
     yield "big_endian_complex64", (counting + 10j).astype(">c8"), (1, 0)
@@ -160,6 +169,88 @@ def npy_files() -> Iterator[tuple[str, Array, tuple[int, int]]]:
     yield "rank_13", np.zeros((1,) * 13), (1, 0)
     yield "strings", np.array(["ab"]), (1, 0)
     yield "structured", np.zeros(1, [("x", "f4")]), (1, 0)
+
+
+def odd_names() -> dict[str, Array]:
+    names = [
+        "",
+        "../up",
+        "/root",
+        "a.npy",
+        "a/b",
+        "a\\b",
+        'it\'s "so"',
+        "line\n\x01",
+        "größe 重み 🔥",
+    ]
+    return {name: np.array(number) for number, name in enumerate(names)}
+
+
+def odd_shapes() -> dict[str, Array]:
+    return {"empty": np.zeros((2, 0)), "rank_12": np.zeros((1,) * 12), "zero_d": np.array(2.5)}
+
+
+class Pipe(io.BytesIO):
+    """A file that cannot go back, so that a member's sizes must follow its data."""
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        raise io.UnsupportedOperation
+
+
+def savez(arrays: dict[str, Any], save: Callable[..., None] = np.savez) -> bytes:
+    file = io.BytesIO()
+    save(file, **dict(sorted(arrays.items())))
+    return file.getvalue()
+
+
+def streamed_zip(members: list[tuple[str, int]], comment: bytes = b"") -> bytes:
+    """Each member has a name and a compression method, and the same int64 array."""
+    contents, file = io.BytesIO(), Pipe()
+    np.save(contents, every_dtype()["int64"])
+    with zipfile.ZipFile(file, "w") as archive, warnings.catch_warnings(action="ignore"):
+        archive.comment = comment
+        for name, method in members:
+            archive.writestr(zipfile.ZipInfo(name), contents.getvalue(), method)
+    return file.getvalue()
+
+
+def npz_files() -> Iterator[tuple[str, bytes]]:
+    dtypes = every_dtype()
+    pair = {"a": dtypes["int8"], "b": dtypes["int16"]}
+    yield "every_dtype", savez(dtypes)
+    yield "every_dtype_deflated", savez(dtypes, np.savez_compressed)
+    yield "odd_names", savez(odd_names())
+    yield "odd_shapes", savez(odd_shapes())
+    yield "nothing", savez({})
+    yield "pair", savez(pair)
+    yield "pair_deflated", savez(pair, np.savez_compressed)
+    with mock.patch("zipfile.ZIP64_LIMIT", 0):  # Every size and offset then counts as huge.
+        zip64 = savez(pair, np.savez_compressed)
+    yield "pair_zip64", zip64
+    fortran, big_endian = np.asfortranarray(dtypes["int16"]), dtypes["complex64"].astype(">c8")
+    yield "other_orders", savez({"fortran": fortran, "big_endian": big_endian})
+    yield "objects", savez({"a": np.array([None])})
+
+    stored, deflated, bzip2 = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2
+    mixed = [("b.npy", deflated), ("notes.txt", bzip2), ("folder/", stored), ("a.npy", stored)]
+    yield (
+        "streamed",
+        streamed_zip(mixed, b"An end record starts with PK\5\6, as this one does not."),
+    )
+    yield "no_arrays", streamed_zip([("notes.txt", stored)])
+    yield "same_name", streamed_zip([("a.npy", stored), ("a.npy", stored)])
+    yield "bzip2", streamed_zip([("a.npy", bzip2)])
+
+
+def safetensors_files() -> Iterator[tuple[str, bytes]]:
+    dtypes = every_dtype()
+    del dtypes["complex128"]
+    yield "every_dtype", safetensors.numpy.save(dtypes)
+    yield "odd_names", safetensors.numpy.save(odd_names())
+    yield "odd_shapes", safetensors.numpy.save(odd_shapes())
+    yield "nothing", safetensors.numpy.save({})
+    yield "metadata", safetensors.numpy.save({"a": dtypes["int8"]}, {"dtype": "not a tensor's"})
+    yield "float8", safetensors.numpy.save({"a": np.zeros(2, ml_dtypes.float8_e5m2)})
 
 
 def main() -> None:
@@ -177,6 +268,9 @@ def main() -> None:
     for name, array, version in npy_files():
         with (folder / f"{name}.npy").open("wb") as file:
             np.lib.format.write_array(file, array, version)
+    for suffix, files in [("npz", npz_files()), ("safetensors", safetensors_files())]:
+        for name, contents in files:
+            (folder / f"{name}.{suffix}").write_bytes(contents)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 // The files under data/ are NumPy's: make_data.py writes them.
-#include <csignal>
 #include <numeric>
 #include <thread>
 
 #include <gmock/gmock.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/io/file_checks.hpp"
 #include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
 
@@ -16,26 +15,14 @@ namespace {
 namespace fs = std::filesystem;
 using sinter::testing::contents_of;
 using sinter::testing::ScratchFolder;
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using sinter::testing::throws_file_error;
+using sinter::testing::with_tiny_files;
 
 fs::path numpy_file(std::string_view name) { return "tests/io/data/" + std::string(name) + ".npy"; }
 
-// The elements of NumPy's 2 × 3 files.
-std::vector<std::complex<double>> counting(sn::DType dtype) {
-  if (dtype == sn::bool_) return {0, 1, 1, 1, 1, 1};
-  const double imag = dtype == sn::complex64 || dtype == sn::complex128 ? 10 : 0;
-  return {{0, imag}, {1, imag}, {2, imag}, {3, imag}, {4, imag}, {5, imag}};
-}
-
 void expect_counting(const fs::path& path, sn::DType dtype) {
   SCOPED_TRACE(path);
-  const sn::Array a = sn::load_npy(path);
-  EXPECT_EQ(a.dtype(), dtype);
-  EXPECT_EQ(a.shape(), (sn::Shape{2, 3}));
-  EXPECT_EQ(a.device(), sn::default_device());
-  EXPECT_EQ(a.to_vector<std::complex<double>>(), counting(dtype));
+  sn::testing::expect_counting(sn::load_npy(path), dtype);
 }
 
 void expect_saved_as(const sn::Array& a, std::string_view numpy_name) {
@@ -45,13 +32,12 @@ void expect_saved_as(const sn::Array& a, std::string_view numpy_name) {
 }
 
 void expect_unreadable(const fs::path& path, const std::string& cause) {
-  EXPECT_THAT([&] { sn::load_npy(path); },
-              ThrowsMessage<sn::FileError>(AllOf(HasSubstr(path.string()), HasSubstr(cause))));
+  EXPECT_THAT([&] { sn::load_npy(path); }, throws_file_error("load_npy", path, cause));
 }
 
 void expect_unwritable(const fs::path& path, const std::string& cause) {
   EXPECT_THAT([&] { save_npy(path, sn::zeros({1000})); },
-              ThrowsMessage<sn::FileError>(AllOf(HasSubstr(path.string()), HasSubstr(cause))));
+              throws_file_error("save_npy", path, cause));
 }
 
 std::string with_header(const std::string& dictionary) {
@@ -191,16 +177,7 @@ TEST(SaveNpy, RefusesAReadOnlyFile) {
 TEST(SaveNpy, LeavesTheOldFileWholeWhenWritingFails) {
   const ScratchFolder folder;
   const fs::path path = folder.write("a", "old");
-  rlimit usual{};
-  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
-  const rlimit tiny{.rlim_cur = 200, .rlim_max = usual.rlim_max};
-
-  const auto usual_handler = std::signal(SIGXFSZ, SIG_IGN);
-  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tiny), 0);
-  expect_unwritable(path, "too large");
-  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
-  std::signal(SIGXFSZ, usual_handler);
-
+  with_tiny_files([&] { expect_unwritable(path, "too large"); });
   EXPECT_EQ(contents_of(path), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
 }
