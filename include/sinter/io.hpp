@@ -48,7 +48,8 @@ Array load_npy(const std::filesystem::path& path);
 /// Writes a NumPy `.npy` file at exactly `path`. If that fails, what was there stays whole.
 void save_npy(const std::filesystem::path& path, const Array& a);
 
-/// Reads the arrays of a NumPy `.npz` file, stored or deflated, onto the default device.
+/// Reads the arrays of a NumPy `.npz` file, stored or deflated, onto the default device. A key is
+/// a member's name without `.npy`; members that lack that suffix are passed over.
 std::map<std::string, Array> load_npz(const std::filesystem::path& path);
 
 /// Options of `save_npz`.
@@ -60,10 +61,11 @@ struct NpzOptions {
 void save_npz(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
               NpzOptions options = {});
 
-/// Reads the tensors of a safetensors file onto the default device.
+/// Reads the tensors of a safetensors file onto the default device, and passes over its metadata.
 std::map<std::string, Array> load_safetensors(const std::filesystem::path& path);
 
-/// Writes a safetensors file at exactly `path`. If that fails, what was there stays whole.
+/// Writes a safetensors file at exactly `path`. If that fails, what was there stays whole. The
+/// format has no complex128.
 void save_safetensors(const std::filesystem::path& path,
                       const std::map<std::string, Array>& arrays);
 
