@@ -9,6 +9,9 @@ if(SINTER_HAS_CUDA)
   get_target_property(architectures sinter CUDA_ARCHITECTURES)
   set_target_properties(sinter_bench_support PROPERTIES
                         CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 17)
+
+  add_executable(sinter_libraries libraries.cpp direct_gemm.cpp)
+  target_link_libraries(sinter_libraries PRIVATE sinter_bench_support CUDA::cublas CUDA::cudart_static)
 endif()
 
 add_executable(sinter_bench main.cpp)

@@ -62,7 +62,7 @@ void expect_compiles(const std::vector<Array>& results, int architecture,
   for (const Step& step : plan(results, {}, Target::cuda(architecture)).steps()) {
     if (!done.insert(step.source).second) continue;
     EXPECT_NO_THROW(EXPECT_THAT(cuda::compile({step.source, architecture}), HasSubstr("sinter_")))
-        << step.source.substr(step.source.rfind("using Index"));
+        << step.source.substr(step.source.rfind("namespace sinter::scalar {"));
   }
 }
 
@@ -113,6 +113,19 @@ TEST(CudaSource, SortsCompile) {
     for (const cuda::Generated& kernel : kernels) {
       EXPECT_THAT(cuda::compile({kernel.complete_source(), architecture}), HasSubstr("sinter_"));
     }
+  }
+}
+
+TEST(CudaSource, ProductsCompile) {
+  std::set<std::string> done;
+  for (const DType dtype : {float16, complex128}) {
+    const Array tiny = input({20, 16, 16}, dtype), large = input({70, 70}, dtype),
+                factor = input({8, 8}, dtype);
+    expect_compiles({gemm(tiny, tiny, tiny, {.alpha = 2, .beta = 3}),
+                     gemm_batched({large}, {large}, {large}, {.beta = 1})[0],
+                     gemm_batched({factor}, {factor}, {})[0],
+                     kron_matvec(std::vector(5, factor), input({1 << 15}, dtype))},
+                    75, done);
   }
 }
 

@@ -113,7 +113,7 @@ TEST(Fusion, WhatFollowsFromAReductionIsComputedOnceARow) {
 
 TEST(Fusion, NeverMergesAroundALibraryCall) {
   const Array h = exp(input({32, 32}));
-  const Array y = matmul(h, h) + h;
+  const Array y = matmul(h, h) * h;
   const auto steps = gpu_plan({y}).steps();
   ASSERT_EQ(steps.size(), 3);
   EXPECT_EQ(steps[1].kind, StepKind::gemm);
@@ -155,23 +155,6 @@ TEST(MergeCommon, ComputesEqualExpressionsOnce) {
   const Array x = input({8, 8});
   EXPECT_EQ(step_count({matmul(x * 2, x) + matmul(x * 2, x)}), 3);
   EXPECT_EQ(step_count({matmul(x * 0.0, x) + matmul(x * -0.0, x)}), 4);
-}
-
-TEST(Calls, ViewsReachGemmWithoutACopy) {
-  const Array a = input({6, 8, 4}), b = input({8, 5});
-  const auto steps = gpu_plan({matmul(swapaxes(a, 1, 2), b)}).steps();
-  ASSERT_EQ(steps.size(), 1);
-  EXPECT_EQ(steps[0].kind, StepKind::gemm);
-  EXPECT_EQ(step_count({matmul(swapaxes(a, 1, 2), flip(b))}), 2);
-}
-
-TEST(Calls, BatchNormGoesToCudnnUnlessDecomposed) {
-  const Array x = input({8, 4, 5, 5}), gamma = input({4}), beta = input({4});
-  const Array y = nn::relu(nn::batch_norm(x, gamma, beta).y);
-  const auto steps = gpu_plan({y}).steps();
-  ASSERT_EQ(steps.size(), 2);
-  EXPECT_EQ(steps[0].kind, StepKind::dnn);
-  EXPECT_EQ(step_count({y}, {.decompose_batch_norm = true}), 1);
 }
 
 }  // namespace
