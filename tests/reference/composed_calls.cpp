@@ -129,6 +129,7 @@ const CallTable table{
     OP("vecdot", vecdot(a.array(0), a.array(1), a.integer(2))),
     OP("tensordot", a.has(3) ? tensordot(a.array(0), a.array(1), a.axes(2), a.axes(3))
                              : tensordot(a.array(0), a.array(1), a.integer(2))),
+    OP("einsum", einsum(a.words.at(0), a.arrays_from(1))),
     OP("trace", trace(a.array(0), a.integer(1), a.integer(2), a.integer(3))),
     OP("norm", norm(a.array(0), {ord(a), a.axes(2), a.flag(3)})),
 
