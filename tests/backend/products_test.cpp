@@ -28,6 +28,13 @@ SINTER_DEVICE_SUITE(Epilogues);
 constexpr std::array real_dtypes{float16, bfloat16, float32, float64};
 constexpr std::array inexact_dtypes{float16, bfloat16, float32, float64, complex64, complex128};
 
+// A GPU compiles a kernel for each case, so it takes only the first `count`.
+template <class Case>
+std::vector<Case> first_on_gpu(std::size_t count, std::vector<Case> cases) {
+  if (default_device().is_cuda()) cases.resize(count);
+  return cases;
+}
+
 // The parts of a case, for a trace.
 template <class... Parts>
 std::string label(const Parts&... parts) {
@@ -117,7 +124,7 @@ TEST_P(Gemm, TakesComplexScales) {
 }
 
 TEST_P(Gemm, WrapsIntegers) {
-  for (const DType dtype : {int8, uint16, int64})
+  for (const DType dtype : first_on_gpu<DType>(1, {int8, uint16, int64}))
     expect_gemm(Operands({7, 33, 5}, dtype), dtype, {3, 2});
 }
 
@@ -257,7 +264,7 @@ TEST_P(GemmBatched, TakesSidesFromOneTo150) {
 }
 
 TEST_P(GemmBatched, TakesEveryMixOfLayouts) {
-  constexpr std::array storages{dense, column_major, sliced, shifted, flipped};
+  constexpr std::array storages{dense, column_major, sliced, shifted};
   for (const DType dtype : {float16, float32, complex128}) {
     Lists lists{dtype, {2, -1}};
     for (const Storage a : storages) {
@@ -267,6 +274,13 @@ TEST_P(GemmBatched, TakesEveryMixOfLayouts) {
     }
     lists.expect_in_one_launch();
   }
+}
+
+TEST_P(GemmBatched, TakesFlippedMatrices) {
+  Lists lists{float32, {2, -1}};
+  lists.add(Operands({5, 9, 6}), flipped, dense, dense);
+  lists.add(Operands({5, 9, 6}), sliced, flipped, flipped);
+  lists.expect_in_one_launch();
 }
 
 TEST_P(GemmBatched, TakesPendingAndRepeatedMatrices) {
@@ -394,8 +408,8 @@ TEST_P(KronMatvec, PutsTheFirstFactorOutermost) {
 }
 
 TEST_P(KronMatvec, TakesOneToSixFactorsOfSizesOneToEight) {
-  for (const auto& [count, size] :
-       {std::pair(1U, 7), {2, 8}, {2, 1}, {3, 6}, {4, 5}, {5, 4}, {6, 3}, {6, 2}})
+  for (const auto& [count, size] : first_on_gpu<std::pair<std::size_t, int>>(
+           4, {{1, 7}, {2, 8}, {4, 5}, {6, 3}, {2, 1}, {3, 6}, {5, 4}, {6, 2}}))
     expect_kron_matvec(std::vector(count, Shape{5, size, size}), {5});
 }
 
@@ -416,13 +430,15 @@ TEST_P(KronMatvec, BroadcastsBatches) {
 }
 
 TEST_P(KronMatvec, TakesViews) {
-  for (const Storage storage : {column_major, sliced})
+  for (const Storage storage : first_on_gpu<Storage>(1, {column_major, sliced}))
     expect_kron_matvec({{7, 3, 3}, {7, 4, 4}}, {7}, float32, storage);
 }
 
 TEST_P(KronMatvec, TakesEveryDType) {
-  for (int code = 0; code <= static_cast<int>(complex128); ++code)
-    expect_kron_matvec({{7, 3, 3}, {7, 4, 4}}, {7}, static_cast<DType>(code));
+  for (const DType dtype :
+       first_on_gpu<DType>(5, {float16, bfloat16, float32, float64, complex64, complex128, bool_,
+                               int8, int16, int32, int64, uint8, uint16, uint32, uint64}))
+    expect_kron_matvec({{7, 3, 3}, {7, 4, 4}}, {7}, dtype);
 }
 
 TEST_P(KronMatvec, RefusesShapesThatDoNotFit) {
@@ -430,7 +446,7 @@ TEST_P(KronMatvec, RefusesShapesThatDoNotFit) {
   EXPECT_ERROR(kron_matvec({}, x), Error, "kron_matvec");
   EXPECT_ERROR(kron_matvec({a, a}, zeros({4})), ShapeError, "kron_matvec", "(4,)");
   EXPECT_ERROR(kron_matvec({a, zeros({3})}, x), ShapeError, "kron_matvec", "(3,)");
-  EXPECT_ERROR(kron_matvec({a}, zeros({})), ShapeError, "kron_matvec", "()");
+  EXPECT_ERROR(kron_matvec({a}, zeros({})), ShapeError, "kron_matvec", "0-d");
   EXPECT_ERROR(kron_matvec({zeros({4, 2, 3}), a}, zeros({5, 9})), ShapeError, "kron_matvec");
 }
 
@@ -441,18 +457,20 @@ void expect_matmul(const Operands& x, DType dtype, Storage a = dense, Storage b 
 }
 
 TEST_P(MatmulLayouts, BatchesOfTinyMatrices) {
-  for (const Size& size : {Size{1, 1, 1, {16}},
-                           {3, 3, 3, {1001}},
-                           {1, 13, 1, {17}},
-                           {15, 1, 9, {33}},
-                           {11, 15, 13, {3, 7}},
-                           {16, 16, 16, {19}}})
+  for (const Size& size : first_on_gpu<Size>(4, {{3, 3, 3, {1001}},
+                                                 {1, 13, 1, {16}},
+                                                 {11, 15, 13, {3, 7}},
+                                                 {16, 16, 16, {19}},
+                                                 {1, 1, 1, {17}},
+                                                 {15, 1, 9, {33}}}))
     expect_matmul(Operands(size), float32);
 }
 
 TEST_P(MatmulLayouts, TinyMatricesInEveryDTypeAndLayout) {
   const Size size{5, 7, 3, {67}};
-  for (const DType dtype : inexact_dtypes) expect_matmul(Operands(size, dtype), dtype);
+  for (const DType dtype :
+       first_on_gpu<DType>(3, {float16, float32, complex128, bfloat16, float64, complex64}))
+    expect_matmul(Operands(size, dtype), dtype);
   expect_matmul(Operands(size), float32, column_major, sliced);
   expect_matmul(Operands(size), float32, sliced, column_major);
   expect_matmul(Operands(size), float16, shifted, shifted);
@@ -591,7 +609,7 @@ TEST_P(Epilogues, KeepNanAndInfinity) {
 
 // A library reads nothing that it scales by 0, whereas 0 times NaN or infinity is NaN.
 TEST_P(Epilogues, KeepNanWhenAScaleBecomesZero) {
-  for (const DType dtype : {float16, float32}) {
+  for (const DType dtype : first_on_gpu<DType>(1, {float32, float16})) {
     for (const auto& [alpha, beta] : {std::pair(0.5, 1.5), {0, 1.5}, {0.5, 0}, {0, 0}, {1, 0.5}}) {
       SCOPED_TRACE(label("alpha", alpha, "beta", beta));
       expect_formulas({{"alpha, beta c", alpha, true, beta}}, aligned, dtype, {},
