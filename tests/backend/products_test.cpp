@@ -11,13 +11,13 @@
 
 #include "tests/graph/expect_error.hpp"
 #include "tests/support/on_device.hpp"
-#include "tests/support/tensors.hpp"
+#include "tests/support/matrices.hpp"
 
 namespace sinter::testing {
 namespace {
 
 using namespace indexing;
-using enum Storage;
+using enum Placement;
 
 SINTER_DEVICE_SUITE(Gemm);
 SINTER_DEVICE_SUITE(GemmBatched);
@@ -65,12 +65,12 @@ struct Size {
 };
 
 struct Operands {
-  Tensor a, b, c;
+  Numbers a, b, c;
 
   explicit Operands(const Size& size, DType dtype = float32)
-      : a(random_tensor(size.matrices(size.m, size.k), dtype)),
-        b(random_tensor(size.matrices(size.k, size.n), dtype)),
-        c(random_tensor(size.matrices(size.m, size.n), dtype)) {}
+      : a(random_numbers(size.matrices(size.m, size.k), dtype)),
+        b(random_numbers(size.matrices(size.k, size.n), dtype)),
+        c(random_numbers(size.matrices(size.m, size.n), dtype)) {}
 };
 
 Number number(const Scalar& scalar) {
@@ -89,22 +89,22 @@ std::string describe(const GemmOptions& options) {
                options.transpose_a, options.transpose_b);
 }
 
-Tensor expected_gemm(const Operands& x, const GemmOptions& options) {
-  const Tensor scaled = number(options.alpha) * product(x.a, x.b);
+Numbers expected_gemm(const Operands& x, const GemmOptions& options) {
+  const Numbers scaled = number(options.alpha) * product(x.a, x.b);
   return number(options.beta) == 0.0 ? scaled : scaled + number(options.beta) * x.c;
 }
 
-Tensor transposed_if(bool transpose, const Tensor& a) { return transpose ? transposed(a) : a; }
+Numbers transposed_if(bool transpose, const Numbers& a) { return transpose ? transposed(a) : a; }
 
-void poison(Tensor& a) { std::ranges::fill(a.values, NAN); }
+void poison(Numbers& a) { std::ranges::fill(a.values, NAN); }
 
 void expect_gemm(const Operands& x, DType dtype, const GemmOptions& options,
-                 Storage storage = dense) {
-  const Array y = gemm(stored(transposed_if(options.transpose_a, x.a), dtype, storage),
-                       stored(transposed_if(options.transpose_b, x.b), dtype, storage),
-                       stored(x.c, dtype, storage), options);
+                 Placement placement = dense) {
+  const Array y = gemm(stored(transposed_if(options.transpose_a, x.a), dtype, placement),
+                       stored(transposed_if(options.transpose_b, x.b), dtype, placement),
+                       stored(x.c, dtype, placement), options);
   EXPECT_TRUE(agrees(y, dtype, expected_gemm(x, options), roundings(dtype)))
-      << label(x.a.shape, x.b.shape, storage, describe(options));
+      << label(x.a.shape, x.b.shape, placement, describe(options));
 }
 
 TEST_P(Gemm, ScalesAndAddsWithOneRounding) {
@@ -138,13 +138,13 @@ TEST_P(Gemm, TransposesEitherOperand) {
 }
 
 TEST_P(Gemm, TakesViews) {
-  for (const Storage storage : {column_major, sliced, shifted, pending})
-    expect_gemm(Operands({19, 35, 21}), float32, {2, -1}, storage);
+  for (const Placement placement : {column_major, sliced, shifted, pending})
+    expect_gemm(Operands({19, 35, 21}), float32, {2, -1}, placement);
 }
 
 TEST_P(Gemm, BroadcastsBatches) {
   Operands x({19, 35, 21, {3}});
-  x.b = random_tensor({35, 21});
+  x.b = random_numbers({35, 21});
   expect_gemm(x, float32, {2, -1});
 }
 
@@ -176,7 +176,7 @@ TEST_P(Gemm, NeverReadsTheAddendWhileBetaIsZero) {
 // Positive elements in the hundreds, whose sums of products float16 cannot hold.
 Operands overflowing_float16(const Size& size) {
   Operands x(size);
-  for (Tensor* operand : {&x.a, &x.b})
+  for (Numbers* operand : {&x.a, &x.b})
     *operand = mapped(*operand, [](double value) { return 384 + 64 * value; });
   return x;
 }
@@ -204,9 +204,9 @@ struct Lists {
   DType dtype = float32;
   GemmOptions options = {};
   std::vector<Array> as = {}, bs = {}, cs = {};
-  std::vector<Tensor> expected = {};
+  std::vector<Numbers> expected = {};
 
-  void add(const Operands& x, Storage a = dense, Storage b = dense, Storage c = dense) {
+  void add(const Operands& x, Placement a = dense, Placement b = dense, Placement c = dense) {
     as.push_back(stored(transposed_if(options.transpose_a, x.a), dtype, a));
     bs.push_back(stored(transposed_if(options.transpose_b, x.b), dtype, b));
     cs.push_back(stored(x.c, dtype, c));
@@ -264,12 +264,12 @@ TEST_P(GemmBatched, TakesSidesFromOneTo150) {
 }
 
 TEST_P(GemmBatched, TakesEveryMixOfLayouts) {
-  constexpr std::array storages{dense, column_major, sliced, shifted};
+  constexpr std::array placements{dense, column_major, sliced, shifted};
   for (const DType dtype : {float16, float32, complex128}) {
     Lists lists{dtype, {2, -1}};
-    for (const Storage a : storages) {
-      for (const Storage b : storages) {
-        for (const Storage c : storages) lists.add(Operands({5, 9, 6}, dtype), a, b, c);
+    for (const Placement a : placements) {
+      for (const Placement b : placements) {
+        for (const Placement c : placements) lists.add(Operands({5, 9, 6}, dtype), a, b, c);
       }
     }
     lists.expect_in_one_launch();
@@ -298,8 +298,8 @@ TEST_P(GemmBatched, TakesPendingAndRepeatedMatrices) {
 TEST_P(GemmBatched, TransposesEitherOperand) {
   for (const auto& [first, second] : {std::pair(false, true), {true, false}, {true, true}}) {
     Lists lists{float32, {2, -1, first, second}};
-    for (const Storage storage : {dense, column_major, sliced})
-      lists.add(Operands({19, 35, 21}), storage, storage, storage);
+    for (const Placement placement : {dense, column_major, sliced})
+      lists.add(Operands({19, 35, 21}), placement, placement, placement);
     lists.expect_in_one_launch();
   }
 }
@@ -379,25 +379,25 @@ TEST_P(GemmBatched, RefusesListsThatDoNotFit) {
 }
 
 void expect_kron_matvec(const std::vector<Shape>& factor_shapes, Shape x_batch,
-                        DType dtype = float32, Storage storage = dense) {
-  std::vector<Tensor> factors;
+                        DType dtype = float32, Placement placement = dense) {
+  std::vector<Numbers> factors;
   std::vector<Array> arrays;
   std::string shapes;
   std::int64_t length = 1;
   for (const Shape& shape : factor_shapes) {
-    factors.push_back(random_tensor(shape, dtype));
-    arrays.push_back(stored(factors.back(), dtype, storage));
+    factors.push_back(random_numbers(shape, dtype));
+    arrays.push_back(stored(factors.back(), dtype, placement));
     shapes += label(shape);
     length *= shape[shape.size() - 1];
   }
   x_batch.push_back(length);
-  const Tensor x = random_tensor(x_batch, dtype);
-  const Tensor expected = kronecker_product(factors, x);
+  const Numbers x = random_numbers(x_batch, dtype);
+  const Numbers expected = kronecker_product(factors, x);
   // Each factor may round, and the terms of a small element are as large as any other's.
   const Allowance allowance{roundings(dtype, 3 * static_cast<double>(factors.size())).relative,
                             largest(expected)};
-  EXPECT_TRUE(agrees(kron_matvec(arrays, stored(x, dtype, storage)), dtype, expected, allowance))
-      << label("factors", shapes, "x", x.shape, storage);
+  EXPECT_TRUE(agrees(kron_matvec(arrays, stored(x, dtype, placement)), dtype, expected, allowance))
+      << label("factors", shapes, "x", x.shape, placement);
 }
 
 TEST_P(KronMatvec, PutsTheFirstFactorOutermost) {
@@ -430,8 +430,8 @@ TEST_P(KronMatvec, BroadcastsBatches) {
 }
 
 TEST_P(KronMatvec, TakesViews) {
-  for (const Storage storage : first_on_gpu<Storage>(1, {column_major, sliced}))
-    expect_kron_matvec({{7, 3, 3}, {7, 4, 4}}, {7}, float32, storage);
+  for (const Placement placement : first_on_gpu<Placement>(1, {column_major, sliced}))
+    expect_kron_matvec({{7, 3, 3}, {7, 4, 4}}, {7}, float32, placement);
 }
 
 TEST_P(KronMatvec, TakesEveryDType) {
@@ -450,7 +450,7 @@ TEST_P(KronMatvec, RefusesShapesThatDoNotFit) {
   EXPECT_ERROR(kron_matvec({zeros({4, 2, 3}), a}, zeros({5, 9})), ShapeError, "kron_matvec");
 }
 
-void expect_matmul(const Operands& x, DType dtype, Storage a = dense, Storage b = dense) {
+void expect_matmul(const Operands& x, DType dtype, Placement a = dense, Placement b = dense) {
   EXPECT_TRUE(agrees(matmul(stored(x.a, dtype, a), stored(x.b, dtype, b)), dtype, product(x.a, x.b),
                      roundings(dtype)))
       << label(x.a.shape, a, "by", x.b.shape, b);
@@ -479,7 +479,7 @@ TEST_P(MatmulLayouts, TinyMatricesInEveryDTypeAndLayout) {
 TEST_P(MatmulLayouts, TinyMatricesThatBroadcast) {
   for (const auto& [a, b] :
        {std::pair(Shape{67, 5, 7}, Shape{7, 3}), {{5, 7}, {67, 7, 3}}, {{6, 1, 5, 7}, {4, 7, 3}}}) {
-    const Tensor left = random_tensor(a), right = random_tensor(b);
+    const Numbers left = random_numbers(a), right = random_numbers(b);
     EXPECT_TRUE(agrees(matmul(stored(left), stored(right)), float32, product(left, right)))
         << label(a, "by", b);
   }
@@ -496,12 +496,12 @@ TEST_P(MatmulLayouts, HalfTypesAtOddAddresses) {
 }
 
 TEST_P(MatmulLayouts, AWindowThatSlidesOutOfAlignment) {
-  const Tensor line = random_tensor({32 * 64 + 8}), b = random_tensor({64, 48});
+  const Numbers line = random_numbers({32 * 64 + 8}), b = random_numbers({64, 48});
   for (const DType dtype : {float16, bfloat16}) {
     const Array whole = stored(line, dtype), right = stored(b, dtype);
     for (const int start : {8, 1, 4, 2, 0, 3}) {
       const auto first = line.values.begin() + start;
-      const Tensor a{{32, 64}, {first, first + 32L * 64}};
+      const Numbers a{{32, 64}, {first, first + 32L * 64}};
       const Array window = reshape(whole(Slice{start, start + 32 * 64}), a.shape);
       EXPECT_TRUE(agrees(matmul(window, right), dtype, product(a, b), roundings(dtype)))
           << "from " << start;
@@ -555,7 +555,7 @@ const std::vector<Formula> formulas{
 enum class Inputs : std::uint8_t { finite, with_nan_and_infinity };
 
 // Each lands in rows or columns of its own, so that most of the result stays finite.
-void plant_nan_and_infinity(Operands& x, Tensor& bias) {
+void plant_nan_and_infinity(Operands& x, Numbers& bias) {
   x.a.values.front() = NAN;
   x.a.values.back() = HUGE_VAL;
   x.c.values[x.c.values.size() / 2] = NAN;
@@ -568,10 +568,10 @@ void plant_nan_and_infinity(Operands& x, Tensor& bias) {
 void expect_formulas(const std::vector<Formula>& list, const Size& size, DType dtype,
                      const Options& options = {}, Inputs inputs = Inputs::finite) {
   std::vector<Array> ys;
-  std::vector<Tensor> expected;
+  std::vector<Numbers> expected;
   for (const Formula& formula : list) {
     Operands x(size);
-    Tensor bias = random_tensor({size.n});
+    Numbers bias = random_numbers({size.n});
     if (inputs == Inputs::with_nan_and_infinity) plant_nan_and_infinity(x, bias);
     ys.push_back(formula.activated(formula.before_activation(
         matmul(stored(x.a, dtype), stored(x.b, dtype)), stored(x.c, dtype), stored(bias, dtype))));
@@ -622,7 +622,7 @@ TEST_P(Epilogues, FollowTheFloorOfAMaximum) {
   for (const bool fast_math : {false, true}) {
     for (const double floor : {0, 1, 0, -2}) {
       const Operands x(aligned);
-      const Tensor bias = random_tensor({aligned.n});
+      const Numbers bias = random_numbers({aligned.n});
       const Array y = maximum(matmul(stored(x.a), stored(x.b)) + stored(bias), floor);
       eval(y, {.fast_math = fast_math});
       const auto raised = [&](double value) { return std::max(value, floor); };
@@ -634,14 +634,14 @@ TEST_P(Epilogues, FollowTheFloorOfAMaximum) {
 
 TEST_P(Epilogues, TellAColumnFromABias) {
   const Operands x({32, 16, 32});
-  const Tensor column = random_tensor({32, 1});
+  const Numbers column = random_numbers({32, 1});
   EXPECT_TRUE(agrees(matmul(stored(x.a), stored(x.b)) + stored(column), float32,
                      product(x.a, x.b) + column));
 }
 
 TEST_P(Epilogues, LeaveAProductThatIsUsedElsewhere) {
   const Operands x(aligned);
-  const Tensor expected = product(x.a, x.b);
+  const Numbers expected = product(x.a, x.b);
   const auto multiplied = [&] { return matmul(stored(x.a), stored(x.b)); };
 
   const Array output = multiplied(), beside = 2 * output + stored(x.c);
@@ -659,14 +659,14 @@ TEST_P(Epilogues, LeaveAProductThatIsUsedElsewhere) {
 }
 
 TEST_P(Epilogues, ReadOperandsThatTheSameEvalWrites) {
-  const auto with_first_row = [](Tensor a, double value) {
+  const auto with_first_row = [](Numbers a, double value) {
     std::fill_n(a.values.begin(), a.shape[1], value);
     return a;
   };
   for (const bool writes_first : {false, true}) {
     SCOPED_TRACE(writes_first ? "written, then read" : "read, then written");
     const Operands x(aligned);
-    const Tensor new_a = with_first_row(x.a, 3), new_c = with_first_row(x.c, 5);
+    const Numbers new_a = with_first_row(x.a, 3), new_c = with_first_row(x.c, 5);
     Array a = stored(x.a), c = stored(x.c), y;
     if (!writes_first) y = 2 * matmul(a, stored(x.b)) + c;
     a.at(0, _) = 3;

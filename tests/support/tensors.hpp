@@ -1,72 +1,74 @@
-// Batches of matrices on the host, their products by plain loops, and copies of them on a device.
+// Arrays on the host, for plain loops to work on, and their way to and from a device.
 #pragma once
 
-#include <complex>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
-#include <sinter/sinter.hpp>
+#include "tests/support/samples.hpp"
 
 namespace sinter::testing {
 
-using Number = std::complex<double>;
-
-/// Row-major elements, in double precision whatever dtype they stand for.
+/// Elements in row-major order. Images are `(batch, channels, spatial…)`.
 struct Tensor {
   Shape shape;
-  std::vector<Number> values;
+  Values values;
+
+  static Tensor filled(const Shape& shape, double value);
+  /// The elements of `sample`, which every floating dtype holds exactly.
+  static Tensor random(const Shape& shape, unsigned seed);
+
+  std::int64_t size() const { return std::ssize(values); }
+  double& operator[](std::int64_t position) { return values[static_cast<std::size_t>(position)]; }
+  double operator[](std::int64_t position) const {
+    return values[static_cast<std::size_t>(position)];
+  }
 };
 
-/// Pseudo-random small numbers that `dtype` holds exactly, other ones at each call in a test. Sums
-/// of some hundreds of their products are exact in float32.
-Tensor random_tensor(const Shape& shape, DType dtype = float32);
+/// The product of the extents.
+std::int64_t volume(const Shape& shape);
 
-/// Each matrix transposed.
-Tensor transposed(const Tensor& a);
+/// The extents after the first two.
+Shape spatial(const Shape& shape);
 
-/// The matrix products. Batches broadcast.
-Tensor product(const Tensor& a, const Tensor& b);
+/// `(batch, channels, extents…)`.
+Shape image_shape(std::int64_t batch, std::int64_t channels, const Shape& extents);
 
-/// The Kronecker product of `factors` times `x`. Batches broadcast.
-Tensor kronecker_product(const std::vector<Tensor>& factors, const Tensor& x);
-
-/// Elementwise arithmetic. `b` broadcasts to `a`.
-Tensor operator*(Number factor, Tensor a);
-Tensor operator+(Tensor a, const Tensor& b);
-
-/// `function` of each element of a real tensor.
-Tensor mapped(Tensor a, const std::function<double(double)>& function);
-
-/// The largest magnitude.
-double largest(const Tensor& a);
-
-/// How the matrices of an array lie in memory. Any gaps hold NaN, to expose a stray read.
+/// How an operand is stored when a layer is called on it.
 enum class Storage : std::uint8_t {
   dense,
-  column_major,
-  sliced,   ///< Inside larger matrices.
-  shifted,  ///< Dense, but one element into its buffer.
-  flipped,  ///< The last row first.
-  pending,  ///< Not computed yet.
+  transposed,  ///< In column-major order.
+  offset,      ///< One element into its memory, and so not aligned.
+  strided,     ///< In every other element of its memory.
+  pending,     ///< Not yet computed.
 };
 
-std::ostream& operator<<(std::ostream& out, Storage storage);
+/// The form in which tensors are given to a layer, and are expected back.
+struct Format {
+  DType dtype = float32;
+  bool channels_last = false;  ///< Axis 1, if there is one, comes last.
+  Storage storage = Storage::dense;
 
-/// `a` on the default device.
-Array stored(const Tensor& a, DType dtype = float32, Storage storage = Storage::dense);
+  /// `tensor` on the default device.
+  Array upload(const Tensor& tensor) const;
 
-/// An error of `relative` times the larger of an element's magnitude and `least_magnitude`.
-struct Allowance {
-  double relative = 0;
-  double least_magnitude = 1;
+  /// Whether the dtype and shape are right, and each element is within `tolerance` times the
+  /// largest finite one expected. NaN matches NaN.
+  ::testing::AssertionResult holds(const Array& actual, const Tensor& expected,
+                                   double tolerance) const;
+  /// The same, with room for the dtype's rounding and for Winograd's and Fourier's algorithms.
+  ::testing::AssertionResult holds(const Array& actual, const Tensor& expected) const;
 };
 
-/// Whether `actual` has this dtype, and the shape and elements of `expected`. Integers wrap, and
-/// NaN matches NaN.
-::testing::AssertionResult agrees(const Array& actual, DType dtype, const Tensor& expected,
-                                  Allowance allowance = {});
+/// Whether the plan for an sm_90 GPU calls cuDNN.
+bool plans_cudnn(const std::vector<Array>& arrays, const Options& options = {});
+
+/// Matches a call that throws a `ShapeError` whose message has both shapes.
+inline auto refuses_shapes(const Shape& first, const Shape& second) {
+  using ::testing::HasSubstr;
+  return ::testing::ThrowsMessage<ShapeError>(
+      ::testing::AllOf(HasSubstr(to_string(first)), HasSubstr(to_string(second))));
+}
 
 }  // namespace sinter::testing
