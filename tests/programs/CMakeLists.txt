@@ -67,4 +67,7 @@ if(TARGET sinter_demo)
   add_program_test(Example.HeatMatchesTheExactSolution sinter_heat STATUS 0)
   add_program_test(Example.KMeansFindsTheClustersInLittleMemory sinter_kmeans STATUS 0)
   add_program_test(Example.OptionPricesMatchTheClosedForms sinter_option_pricer STATUS 0)
+  add_program_test(Example.TrainingLowersTheLoss sinter_training STATUS 0)
+  add_program_test(Example.ResNetSaysWhereToGetWeights sinter_resnet
+    STATUS 2 STDERR "usage:.*resnet18.a1_in1k")
 endif()
