@@ -21,10 +21,14 @@ target_compile_definitions(sinter_bench PRIVATE SINTER_VERSION="${PROJECT_VERSIO
 add_executable(sinter_sweep sweep.cpp sweep_case.cpp sweep_report.cpp)
 target_link_libraries(sinter_sweep PRIVATE sinter_bench_support)
 
-foreach(program latency first_call order)
+foreach(program latency first_call order kron)
   add_executable(sinter_${program} ${program}.cpp)
   target_link_libraries(sinter_${program} PRIVATE sinter_bench_support)
 endforeach()
+
+add_executable(sinter_network network.cpp ${PROJECT_SOURCE_DIR}/examples/resnet18.cpp)
+target_include_directories(sinter_network PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sinter_network PRIVATE sinter)
 
 add_executable(sinter_schedules schedules.cpp)
 target_include_directories(sinter_schedules PRIVATE ${PROJECT_SOURCE_DIR})
