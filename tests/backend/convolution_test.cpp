@@ -216,9 +216,11 @@ TEST(ConvolutionPlans, OrdinaryCasesGoToCudnn) {
 
 TEST(ConvolutionErrors, NameBothShapes) {
   const Array x = input({2, 4, 6, 6});
-  for (const Shape& w : {Shape{5, 3, 3, 3}, Shape{5, 4, 3}, Shape{5, 4, 7, 3}}) {
+  for (const Shape& w : {Shape{5, 3, 3, 3}, Shape{5, 4, 3}}) {
     EXPECT_THAT([&] { nn::conv(x, input(w)); }, refuses_shapes(x.shape(), w));
   }
+  const Array tall = input({5, 4, 7, 3});
+  EXPECT_THAT([&] { nn::conv(x, tall); }, refuses_shapes({6, 6}, {7, 3}));
   const Array w = input({5, 2, 3, 3}), dy = input({2, 5, 3, 4});
   EXPECT_THAT([&] { nn::conv(x, w, {.groups = 2}); }, refuses_shapes(x.shape(), w.shape()));
   EXPECT_THAT([&] { nn::conv_transpose(x, w); }, refuses_shapes(x.shape(), w.shape()));

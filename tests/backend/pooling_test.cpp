@@ -182,8 +182,8 @@ TEST(PoolingPlans, OrdinaryCasesGoToCudnn) {
 TEST(PoolingErrors, NameBothShapes) {
   const Array x = input({2, 3, 6, 6}), dy = input({2, 3, 2, 3});
   const Shape tall{7, 2}, result{2, 3, 3, 3};
-  EXPECT_THAT([&] { nn::max_pool(x, tall); }, refuses_shapes(x.shape(), tall));
-  EXPECT_THAT([&] { nn::avg_pool(x, tall); }, refuses_shapes(x.shape(), tall));
+  EXPECT_THAT([&] { nn::max_pool(x, tall); }, refuses_shapes({6, 6}, tall));
+  EXPECT_THAT([&] { nn::avg_pool(x, tall); }, refuses_shapes({6, 6}, tall));
   EXPECT_THAT([&] { nn::max_pool_backward(dy, x, 2); }, refuses_shapes(dy.shape(), result));
   EXPECT_THAT([&] { nn::avg_pool_backward(dy, x, 2); }, refuses_shapes(dy.shape(), result));
 }
