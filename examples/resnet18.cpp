@@ -21,7 +21,10 @@ ResNet18::ResNet18(std::map<std::string, Array> weights, Format format)
 
 Array ResNet18::prepare(const Array& images) const {
   const Array arranged = format_.channels_last ? moveaxis(images, 1, -1) : images;
-  Array stored = arranged.astype(format_.dtype);
+  // Evaluated as it is, `arranged` would stay a view, which every convolution would have to copy.
+  Array stored = flatten(arranged).astype(format_.dtype);
+  sn::eval(stored);
+  stored = reshape(stored, arranged.shape());
   sn::eval(stored);
   return stored;
 }

@@ -15,15 +15,15 @@ using sn::random::Generator;
 
 namespace {
 
-constexpr std::int64_t side = 12, classes = 4, batch_size = 32, steps = 60;
-constexpr double learning_rate = 0.1;
+constexpr std::int64_t side = 12, classes = 4, batch_size = 32, steps = 40;
+constexpr double learning_rate = 0.5;
 
 struct Batch {
   Array images;
   Array labels;
 };
 
-// A wave of any phase, in one direction for each class, under noise that is stronger than it is.
+// A wave of any phase, in one direction for each class, under noise of more than its own power.
 Batch stripes(Generator& random, std::int64_t count) {
   using std::numbers::pi;
   const Array labels = random.integers(0, classes, {count});
