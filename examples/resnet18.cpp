@@ -21,10 +21,7 @@ ResNet18::ResNet18(std::map<std::string, Array> weights, Format format)
 
 Array ResNet18::prepare(const Array& images) const {
   const Array arranged = format_.channels_last ? moveaxis(images, 1, -1) : images;
-  // Evaluated as it is, `arranged` would stay a view, which every convolution would have to copy.
-  Array stored = flatten(arranged).astype(format_.dtype);
-  sn::eval(stored);
-  stored = reshape(stored, arranged.shape());
+  Array stored = ascontiguousarray(arranged).astype(format_.dtype);
   sn::eval(stored);
   return stored;
 }

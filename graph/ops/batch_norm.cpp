@@ -12,6 +12,14 @@ using graph::fail;
 using graph::Operation;
 using Pass = BatchNorm::Pass;
 
+Axes axes_but(std::size_t left_out, const Shape& shape) {
+  std::vector<std::size_t> others;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (axis != left_out) others.push_back(axis);
+  }
+  return others;
+}
+
 // Checks the arguments of one call, and makes its nodes.
 class Channels {
  public:
@@ -28,6 +36,11 @@ class Channels {
 
   std::int64_t elements_of_each() const {
     return graph::element_count(wide_.shape(), ~graph::AxisSet().set(axis_));
+  }
+
+  // Spelled as in the decomposition, with which it then merges.
+  Array variances() const {
+    return flatten(var(wide_, axes_but(axis_, wide_.shape()), {.keepdims = true}));
   }
 
   std::vector<Array> call(Pass pass, const std::vector<Array>& operands) const {
@@ -52,10 +65,7 @@ class Channels {
 
 std::vector<Array> graph::decompose(const BatchNorm& call, const Shape& shape,
                                     const std::vector<Array>& operands) {
-  std::vector<std::size_t> others;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (axis != call.axis) others.push_back(axis);
-  }
+  const Axes others = axes_but(call.axis, shape);
   const auto spread = [&](const Array& values) { return expand_dims(values, others); };
   const auto flat = [&](const Array& values) { return squeeze(values, others); };
   const auto rounded = [&](const Array& values) { return values.astype(operands[0].dtype()); };
@@ -110,7 +120,8 @@ BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta
         .astype(average.dtype());
   };
   BatchNormResult result = batch_norm(x, gamma, beta, options);
-  const Array biased = maximum(1 / square(result.inv_std) - options.eps, 0);
+  // Taking eps back out of inv_std would lose a variance that is far below it.
+  const Array biased = channels.variances();
   running = {moved("the running mean", running.mean, result.mean),
              moved("the running variance", running.var, biased * (count / (count - 1))), momentum};
   return result;

@@ -76,6 +76,14 @@ Array flatten(const Array& a) {
   return reshape(a, {a.size()});
 }
 
+Array ascontiguousarray(const Array& a) {
+  const Operation operation("ascontiguousarray");
+  const graph::Node& node = *graph::Access::node(a);
+  if (a.is_evaluated() && is_row_major(std::get<graph::Stored>(node.recipe).layout, a.shape()))
+    return a;
+  return make_node(graph::Map{graph::Op::copy}, a.dtype(), a.shape(), {a});
+}
+
 Array transpose(const Array& a, const Axes& order) {
   const Operation operation("transpose");
   const std::size_t ndim = a.shape().size();

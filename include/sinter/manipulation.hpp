@@ -14,6 +14,9 @@ Array reshape(const Array& a, const Shape& shape);
 /// The elements in row-major order along one axis.
 Array flatten(const Array& a);
 
+/// The same values, which once evaluated lie densely in row-major order, where a view would not.
+Array ascontiguousarray(const Array& a);
+
 /// The axes in the given order, or reversed.
 Array transpose(const Array& a, const Axes& order = all_axes);
 

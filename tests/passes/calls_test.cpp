@@ -54,12 +54,21 @@ TEST(Calls, BatchesOfTinyMatricesTakeAKernel) {
   EXPECT_EQ(kind({8, 8}), StepKind::gemm);
 }
 
+TEST(Calls, ADenseCopySparesLaterCallsTheirs) {
+  const Array view = moveaxis(input({2, 3, 4, 5}), 1, -1), dense = ascontiguousarray(view);
+  eval(view, dense);
+  EXPECT_EQ(gpu_steps({nn::avg_pool(view, 2)}), 2);
+  EXPECT_EQ(gpu_steps({nn::avg_pool(dense, 2)}), 1);
+  EXPECT_TRUE(ascontiguousarray(dense).is_evaluated());
+  EXPECT_TRUE(matches(ascontiguousarray(transpose(array({{1, 2}, {3, 4}}))), {1, 3, 2, 4}));
+}
+
 TEST(Calls, AListOfViewsIsOneStep) {
   const Array a = input({40, 50}), part = a(Slice{1, 9}, Slice{3, 11});
   EXPECT_EQ(step_count(gemm_batched({part, transpose(a)}, {transpose(part), a}, {})), 1);
 }
 
-TEST(Epilogues, FoldScalingsAddendsAndActivations) {
+TEST(Folding, TakesScalingsAddendsAndActivations) {
   const Array x = input({3, 64, 32}, bfloat16), w = input({32, 48}, bfloat16);
   const Array b = input({48}, bfloat16), c = input({3, 64, 48}, bfloat16);
   EXPECT_EQ(gpu_steps({matmul(x, w) * 2}), 1);
@@ -71,7 +80,7 @@ TEST(Epilogues, FoldScalingsAddendsAndActivations) {
   EXPECT_EQ(gpu_steps({matmul(x, w) + b}, {.fuse = false}), 2);
 }
 
-TEST(Epilogues, LeaveWhatWouldChangeTheMeaningOrRepeatTheProduct) {
+TEST(Folding, LeavesWhatWouldChangeTheMeaningOrRepeatTheProduct) {
   const Array x = input({64, 64}), b = input({64});
   const Array p = matmul(x, x);
   for (const Array& y :
