@@ -72,12 +72,11 @@ void time_lists() {
 }
 
 template <class Build>
-void report_layer(const std::string& name, const Build& build, bool also_decomposed) {
-  const bool by_cudnn = sn::plan(build()).steps().back().kind == sn::StepKind::dnn;
-  std::printf("%s: %.0f us%s", name.c_str(), microseconds(build),
-              by_cudnn ? "" : " (not by cuDNN)");
-  if (also_decomposed)
-    std::printf(", decomposed %.0f", microseconds(build, {.decompose_batch_norm = true}));
+void report_layer(const std::string& name, const Build& build) {
+  const sn::Options for_cudnn{.fast_math = true}, decomposed{.decompose_batch_norm = true};
+  std::printf("%s: decomposed %.0f us", name.c_str(), microseconds(build, decomposed));
+  const bool by_cudnn = sn::plan(build(), for_cudnn).steps().back().kind == sn::StepKind::dnn;
+  if (by_cudnn) std::printf(", cuDNN %.0f", microseconds(build, for_cudnn));
   std::printf("\n");
 }
 
@@ -86,30 +85,25 @@ void time_layers(sn::DType dtype, bool channels_last) {
   const Array x = uniform(shape, dtype), dy = uniform(shape, dtype), p = uniform({64});
   const sn::nn::BatchNormOptions options{.axis = channels_last ? 3 : 1};
   const std::string of = " of " + std::string(to_string(dtype)) + " " + to_string(shape);
-  report_layer(
-      "batch_norm" + of,
-      [&] {
-        const auto [y, mean, inv_std] = sn::nn::batch_norm(x, p, p, options);
-        return Arrays{y, mean, inv_std};
-      },
-      true);
-  report_layer(
-      "batch_norm_inference" + of,
-      [&] { return Arrays{sn::nn::batch_norm_inference(x, p, p, p, p, options)}; }, true);
-  report_layer(
-      "batch_norm_backward" + of,
-      [&] {
-        const auto [dx, dgamma, dbeta] = sn::nn::batch_norm_backward(dy, x, p, p, p, options);
-        return Arrays{dx, dgamma, dbeta};
-      },
-      true);
-  report_layer(
-      "max_pool" + of,
-      [&] {
-        return Arrays{
-            sn::nn::max_pool(x, 3, {.stride = 2, .padding = 1, .channels_last = channels_last})};
-      },
-      false);
+  const auto training = [&] {
+    const auto [y, mean, inv_std] = sn::nn::batch_norm(x, p, p, options);
+    return Arrays{y, mean, inv_std};
+  };
+  const auto inference = [&] {
+    return Arrays{sn::nn::batch_norm_inference(x, p, p, p, p, options)};
+  };
+  const auto backward = [&] {
+    const auto [dx, dgamma, dbeta] = sn::nn::batch_norm_backward(dy, x, p, p, p, options);
+    return Arrays{dx, dgamma, dbeta};
+  };
+  const auto pooling = [&] {
+    return Arrays{
+        sn::nn::max_pool(x, 3, {.stride = 2, .padding = 1, .channels_last = channels_last})};
+  };
+  report_layer("batch_norm" + of, training);
+  report_layer("batch_norm_inference" + of, inference);
+  report_layer("batch_norm_backward" + of, backward);
+  report_layer("max_pool" + of, pooling);
 }
 
 }  // namespace

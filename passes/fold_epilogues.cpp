@@ -167,7 +167,8 @@ class Folder {
     });
   }
 
-  // cuBLASLt's ReLU turns NaN into 0, and its GELU has only the accuracy of the half types.
+  // Some of cuBLASLt's kernels turn NaN into 0 in a ReLU, and its GELU is up to 40 ULP off in
+  // float32.
   bool is_exact_enough(Activation activation, DType dtype) const {
     if (activation == Activation::none) return true;
     if (graph::compute_dtype(dtype) != float32) return false;

@@ -158,8 +158,8 @@ std::string describe(const GemmStep& step) {
   if (step.epilogue.activation == Activation::relu) text += ", then relu";
   if (step.epilogue.activation == Activation::gelu_tanh) text += ", then gelu_tanh";
   if (const auto& tiling = step.tiling) {
-    text += fmt::format("; {} tiles of {} x {} a block", tiling->teams, tiling->height(),
-                        tiling->width());
+    text += fmt::format("; tiles of {} x {}, {} a block", tiling->height(), tiling->width(),
+                        tiling->teams);
   }
   return text;
 }

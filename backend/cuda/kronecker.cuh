@@ -53,7 +53,8 @@ struct KronSlabs {
     __syncthreads();
     SINTER_NO_UNROLL for (u32 line = threadIdx.x; line < count * (elements / n); line += threads) {
       const u32 start = line / gap * gap * n + line % gap;
-      const T* const factor = factors + (slabs == 1 ? 0 : start / elements * room);
+      // Were this seen to be constant, a whole factor would sit in registers and crowd out blocks.
+      const T* const factor = factors + start / elements * room;
       T x[n], y[n];
       SINTER_UNROLL for (int j = 0; j < n; ++j) x[j] = at(start + j * gap);
       SINTER_UNROLL for (int i = 0; i < n; ++i) {

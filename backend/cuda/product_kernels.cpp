@@ -83,21 +83,27 @@ class GemmWriter {
   }
 
  private:
-  // These two return the number of tiles. A team beyond the last keeps its block company.
+  // These two return the number of tiles.
   std::int64_t multiply_strided() {
     const auto& [m, n, k, a, b, c, first] = gemm_.products[0];
-    const auto matrix = [&](const std::string& name, const Matrices& matrices) {
+    // The addresses within a dense matrix are constants.
+    const auto matrix = [&](const std::string& name, const Matrices& matrices, std::int64_t rows,
+                            std::int64_t columns) {
       const std::string start = signature_.pointer(fmt::format("const {}", type_name(gemm_.dtype)),
                                                    name, address(matrices.array, matrices.offset));
       const std::string stride = signature_.integer(name + "_stride", matrices.batch_stride);
-      return fmt::format("{{{} + tile * {}, {}, {}}}", start, stride,
-                         signature_.integer(name + "_leading", matrices.leading),
+      const bool is_dense = matrices.leading == (matrices.transposed ? rows : columns);
+      return fmt::format("{{{} + entry * {}, {}, {}}}", start, stride,
+                         is_dense ? std::to_string(matrices.leading)
+                                  : signature_.integer(name + "_leading", matrices.leading),
                          matrices.transposed);
     };
-    const std::vector matrices{matrix("a", a), matrix("b", b), c ? matrix("c", *c) : "{}"};
-    out_.line("const bool exists = tile < {};", signature_.integer("batch", gemm_.batch));
+    const std::vector matrices{matrix("a", a, m, k), matrix("b", b, k, n),
+                               c ? matrix("c", *c, m, n) : "{}"};
+    // A team beyond the last keeps its block company by repeating that one.
+    out_.line("const i64 entry = minimum(tile, {});", signature_.integer("last", gemm_.batch - 1));
     out_.line("const {} product = {{{},", product_, fmt::join(matrices, ", "));
-    out_.line("    {} + tile * {}, exists ? {} : 0, exists ? {} : 0, {}}};",
+    out_.line("    {} + entry * {}, {}, {}, {}}};",
               signature_.pointer(type_name(gemm_.result_dtype), "result", address(gemm_.result)),
               m * n, m, n, k);
     out_.line("team.accumulate(product, {});", k);

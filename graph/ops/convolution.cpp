@@ -119,7 +119,7 @@ std::vector<Array> graph::decompose(const Convolution& call, const Shape& shape,
   } else {
     const bool forward = pass == Pass::forward;
     const Array columns = forward ? under_windows(a, sliding, result.spatial, 0)
-                                  : over_positions(a, sliding, result.spatial, 0);
+                                  : over_positions(a, sliding, result.spatial);
     const Array grouped = reshape(b, {groups, b.shape(0) / groups, b.shape(1), -1});
     product = matmul(reshape(forward ? grouped : swapaxes(grouped, 1, 2),
                              {groups, result.channels / groups, -1}),

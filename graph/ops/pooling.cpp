@@ -1,4 +1,8 @@
+#include <algorithm>
+
 #include <sinter/convolution.hpp>
+#include <sinter/indexing.hpp>
+#include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "graph/ops/decompose.hpp"
@@ -42,18 +46,50 @@ struct Problem {
   Shape result_shape;
 };
 
+double points_in_window(const Sliding& sliding) {
+  double points = 1;
+  for (const graph::Slide& slide : sliding.slides) points *= static_cast<double>(slide.window);
+  return points;
+}
+
 // What each window's sum is divided by.
 Operand divisors(const Pooling& call, const Shape& input, const Array& like) {
-  if (call.kind == Kind::mean_with_padding) {
-    double points = 1;
-    for (const graph::Slide& slide : call.sliding.slides)
-      points *= static_cast<double>(slide.window);
-    return points;
-  }
+  if (call.kind == Kind::mean_with_padding) return points_in_window(call.sliding);
   const Array ones =
       graph::fill(ImageShape{1, 1, input}.whole(false), 1, like.dtype(), like.device());
   return sum(under_windows(ones, call.sliding, places_in(input, call.sliding.slides), 0),
              window_axes(call.sliding));
+}
+
+// Slices are cheaper to address than gathered elements, but each is code of its own.
+constexpr std::int64_t most_slices = 32;
+
+// The elements at one `point` of every window. Padding the slice, not `x`, spares a copy of `x`.
+Array at_point(const Array& x, const Sliding& sliding, const Shape& places, std::int64_t point) {
+  Array inside = x;
+  std::vector<PadWidth> margins(x.shape().size(), {0, 0});
+  for (std::size_t axis = sliding.channels_last ? 1 : 2;
+       const graph::Slide& slide : sliding.slides) {
+    const std::int64_t start = point % slide.window - slide.padding;
+    const std::int64_t before =
+        std::min(-graph::floor_div(std::min<std::int64_t>(start, 0), slide.stride), places[axis]);
+    const std::int64_t first = std::max<std::int64_t>(start + before * slide.stride, 0);
+    inside =
+        take(inside, Slice{first, first + (places[axis] - before) * slide.stride, slide.stride},
+             static_cast<std::int64_t>(axis));
+    margins[axis] = {before, places[axis] - before - inside.shape()[axis]};
+    point /= slide.window;
+    ++axis;
+  }
+  return pad(graph::widened(inside), margins, {.value = -graph::infinity});
+}
+
+Array maxima_of_slices(const Array& x, const Sliding& sliding, const Shape& places) {
+  Array maxima = at_point(x, sliding, places, 0);
+  for (std::int64_t point = 1; static_cast<double>(point) < points_in_window(sliding); ++point) {
+    maxima = maximum(maxima, at_point(x, sliding, places, point));
+  }
+  return maxima.astype(x.dtype());
 }
 
 Array pooled(const Pooling& call, const Array& x) {
@@ -77,8 +113,8 @@ Array shares_of_maxima(const Sliding& sliding, const Array& dy, const Array& x, 
   const Array winners = min(where((elements == expand_dims(y, axes)) | isnan(elements),
                                   under_windows(positions, sliding, places, nowhere), nowhere),
                             axes);
-  return where(over_positions(winners, sliding, input, nowhere) == expand_dims(positions, axes),
-               over_positions(dy, sliding, input, 0), 0);
+  return where(covering(winners, sliding, input, nowhere) == expand_dims(positions, axes),
+               covering(dy, sliding, input, 0), 0);
 }
 
 }  // namespace
@@ -90,12 +126,15 @@ std::vector<Array> graph::decompose(const Pooling& call, const Shape& shape,
   const auto result = [&](const Array& images) {
     return std::vector{channels_restored(images, sliding).astype(operands[0].dtype())};
   };
+  if (call.kind == Kind::max && !call.backward && points_in_window(sliding) <= most_slices) {
+    return {maxima_of_slices(operands[0], sliding, shape)};
+  }
   if (!call.backward) return result(pooled(call, operand(0)));
   const Array dy = operand(0);
   const Shape input = ImageShape::of("x", shape, sliding.channels_last).spatial;
   const Array shares = call.kind == Kind::max
                            ? shares_of_maxima(sliding, dy, operand(1), operand(2))
-                           : over_positions(dy / divisors(call, input, dy), sliding, input, 0);
+                           : covering(dy / divisors(call, input, dy), sliding, input, 0);
   return result(sum(shares, window_axes(sliding)));
 }
 

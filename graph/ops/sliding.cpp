@@ -18,11 +18,18 @@ struct Source {
   std::optional<Array> exists = {};  // Beyond the condition that it is in range.
 };
 
+Shape extents_of_window(const Sliding& sliding) {
+  Shape extents;
+  for (const Slide& slide : sliding.slides) extents.push_back(slide.window);
+  return extents;
+}
+
+// `locate(slide, extent, point, position)` gives the `Source` along an axis of `images`.
 template <class Locate>
-Array gather_windows(const Array& images, const Sliding& sliding, const Shape& positions,
-                     const Scalar& absent, Locate locate) {
+Array gather_windows(const Array& images, const Sliding& sliding, const Shape& points,
+                     const Shape& positions, const Scalar& absent, Locate locate) {
   Shape shape{images.shape(0), images.shape(1)};
-  for (const Slide& slide : sliding.slides) shape.push_back(slide.window);
+  for (const std::int64_t extent : points) shape.push_back(extent);
   for (const std::int64_t extent : positions) shape.push_back(extent);
   const auto along = [&](std::size_t axis) {
     Shape line = filled(shape.size(), 1);
@@ -34,7 +41,7 @@ Array gather_windows(const Array& images, const Sliding& sliding, const Shape& p
   std::optional<Array> inside;
   for (std::size_t axis = 2; const Slide& slide : sliding.slides) {
     const auto [coordinate, exists] =
-        locate(slide, along(axis) * slide.dilation - slide.padding, along(axis + positions.size()));
+        locate(slide, images.shape()[axis], along(axis), along(axis + positions.size()));
     const Array nearest = clip(coordinate, 0, images.shape()[axis] - 1);
     const Array found = exists ? *exists & (coordinate == nearest) : coordinate == nearest;
     inside = inside ? *inside & found : found;
@@ -122,20 +129,36 @@ Axes window_axes(const Sliding& sliding) {
 
 Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
                     const Scalar& padding) {
-  return gather_windows(x, sliding, places, padding,
-                        [](const Slide& slide, const Array& point, const Array& place) {
-                          return Source{place * slide.stride + point};
-                        });
+  const auto locate = [](const Slide& slide, std::int64_t /*extent*/, const Array& point,
+                         const Array& place) {
+    return Source{place * slide.stride + (point * slide.dilation - slide.padding)};
+  };
+  return gather_windows(x, sliding, extents_of_window(sliding), places, padding, locate);
 }
 
-Array over_positions(const Array& y, const Sliding& sliding, const Shape& input,
-                     const Scalar& none) {
-  return gather_windows(
-      y, sliding, input, none, [](const Slide& slide, const Array& point, const Array& position) {
-        const Array start = position - point;
-        if (slide.stride == 1) return Source{start};
-        return Source{floor_divide(start, slide.stride), start % slide.stride == 0};
-      });
+Array over_positions(const Array& y, const Sliding& sliding, const Shape& input) {
+  const auto locate = [](const Slide& slide, std::int64_t /*extent*/, const Array& point,
+                         const Array& position) {
+    const Array start = position - (point * slide.dilation - slide.padding);
+    if (slide.stride == 1) return Source{start};
+    return Source{floor_divide(start, slide.stride), start % slide.stride == 0};
+  };
+  return gather_windows(y, sliding, extents_of_window(sliding), input, 0, locate);
+}
+
+Array covering(const Array& y, const Sliding& sliding, const Shape& input, const Scalar& none) {
+  Shape overlaps;
+  for (const Slide& slide : sliding.slides) {
+    overlaps.push_back(
+        std::min(ceil_div(slide.window, slide.stride), y.shape()[2 + overlaps.size()]));
+  }
+  const auto locate = [](const Slide& slide, std::int64_t places, const Array& back,
+                         const Array& position) {
+    const Array padded = position + slide.padding;
+    const Array place = minimum(floor_divide(padded, slide.stride), places - 1) - back;
+    return Source{place, padded < place * slide.stride + slide.window};
+  };
+  return gather_windows(y, sliding, overlaps, input, none, locate);
 }
 
 }  // namespace sinter::graph

@@ -31,7 +31,7 @@ Shape places_in(const Shape& input, const std::vector<Slide>& slides);
 Array channels_first(const Array& images, const Sliding& sliding);
 Array channels_restored(const Array& images, const Sliding& sliding);
 
-/// The axes of the two arrays below that run over a window.
+/// The axes of the arrays below that run over a window.
 Axes window_axes(const Sliding& sliding);
 
 /// `(batch, channels, window…, places…)`: the elements of `x` under each window, or `padding`.
@@ -39,8 +39,10 @@ Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
                     const Scalar& padding);
 
 /// `(batch, channels, window…, input…)`: the element of `y` whose window has each position of the
-/// input at each point of its own, or `none`.
-Array over_positions(const Array& y, const Sliding& sliding, const Shape& input,
-                     const Scalar& none);
+/// input at each point of its own, or 0.
+Array over_positions(const Array& y, const Sliding& sliding, const Shape& input);
+
+/// The same elements, or `none`, in as little room as they need. The windows must not be dilated.
+Array covering(const Array& y, const Sliding& sliding, const Shape& input, const Scalar& none);
 
 }  // namespace sinter::graph

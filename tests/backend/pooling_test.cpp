@@ -171,9 +171,28 @@ TEST_P(Poolings, SecondRunGivesTheSameBits) {
   EXPECT_TRUE(repeats([&] { return nn::avg_pool_backward(dy, x, 5, {.stride = 1}); }));
 }
 
+TEST_P(Poolings, LongLinesAndWideWindows) {
+  for (const Problem& problem :
+       {Problem{Tensor::random({1, 2, 300001}, 1), 3, {.stride = 1, .padding = 1}},
+        {Tensor::random({1, 2, 200001, 1}, 1), {2, 1}, {}, {float32, true}},
+        {Tensor::random({2, 2, 300, 290}, 1), {300, 280}, {.stride = 5}},
+        {Tensor::random({1, 2, 1, 2}, 1), {5, 4}, {.stride = 3, .padding = 2}},
+        {Tensor::random({66000, 1, 2}, 1), 2}}) {
+    expect_max(problem);
+    expect_max_backward(problem);
+    expect_average_both_ways(problem);
+  }
+}
+
+TEST(PoolingPlans, AMaximumIsOnePass) {
+  EXPECT_EQ(step_count({nn::max_pool(input({8, 64, 112, 112}), 3, {.stride = 2, .padding = 1})}),
+            1);
+}
+
 TEST(PoolingPlans, OrdinaryCasesGoToCudnn) {
   const Array x = input({2, 8, 8, 8}), dy = input({2, 8, 4, 4});
-  EXPECT_TRUE(plans_cudnn({nn::max_pool(x, 2)}));
+  EXPECT_FALSE(plans_cudnn({nn::max_pool(x, 2)}));
+  EXPECT_TRUE(plans_cudnn({nn::max_pool(x, 2)}, {.fast_math = true}));
   EXPECT_TRUE(plans_cudnn({nn::avg_pool(x, 2)}));
   EXPECT_TRUE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}));
   EXPECT_TRUE(plans_cudnn({nn::avg_pool_backward(dy, x, 2)}));

@@ -185,6 +185,10 @@ TEST_P(FromNumPy, OnTheHost) {
   const std::filesystem::path path = folder / "a.npy";
   save_npy(path, a);
   EXPECT_HOLDS(sn::load_npy(path), {1, 2}, {0.126, 2});
+  sn::save_npz(path, {{"a", a}});
+  EXPECT_HOLDS(sn::load_npz(path).at("a"), {1, 2}, {0.126, 2});
+  sn::save_npz(path, {{"a", a}}, {.compress = true});
+  EXPECT_HOLDS(sn::load_npz(path).at("a"), {1, 2}, {0.126, 2});
 }
 
 TEST_P(FromNumPy, RandomNumbers) {

@@ -154,7 +154,7 @@ TEST(Simplify, KeepsWhatRoundsOrPropagatesNaN) {
 TEST(MergeCommon, ComputesEqualExpressionsOnce) {
   const Array x = input({8, 8});
   EXPECT_EQ(step_count({matmul(x * 2, x) + matmul(x * 2, x)}), 3);
-  EXPECT_EQ(step_count({matmul(x * 0.0, x) + matmul(x * -0.0, x)}), 4);
+  EXPECT_EQ(step_count({matmul(x * 0.0, x) * matmul(x * -0.0, x)}), 4);
 }
 
 }  // namespace

@@ -18,14 +18,9 @@ cudnnHandle_t make_handle(Queue queue) {
 }
 
 std::optional<DnnRoutine> choose(cudnnHandle_t handle, const passes::Layer& layer, bool fast_math) {
-  const std::string probe = getenv("PROBE") ? getenv("PROBE") : "";  // PROBE
-  if (probe == "none") return std::nullopt;                          // PROBE
   return std::visit(graph::Overloaded{
                         [&](const graph::BatchNorm& norm) {
-                          if (probe == "legacy")
-                            return dnn::by_legacy_call(handle, layer, norm);  // PROBE
                           std::optional routine = dnn::by_graph(handle, layer, norm, fast_math);
-                          if (probe == "graph") return routine;  // PROBE
                           return routine ? routine : dnn::by_legacy_call(handle, layer, norm);
                         },
                         [&](const graph::Convolution& convolution) {
