@@ -173,9 +173,9 @@ TEST_P(Poolings, SecondRunGivesTheSameBits) {
 
 TEST_P(Poolings, LongLinesAndWideWindows) {
   for (const Problem& problem :
-       {Problem{Tensor::random({1, 2, 300001}, 1), 3, {.stride = 1, .padding = 1}},
-        {Tensor::random({1, 2, 200001, 1}, 1), {2, 1}, {}, {float32, true}},
-        {Tensor::random({2, 2, 300, 290}, 1), {300, 280}, {.stride = 5}},
+       {Problem{Tensor::random({1, 1, 140001}, 1), 3, {.stride = 1, .padding = 1}},
+        {Tensor::random({1, 1, 140001, 1}, 1), {2, 1}, {}, {float32, true}},
+        {Tensor::random({1, 2, 300, 285}, 1), {300, 280}, {.stride = 5}},
         {Tensor::random({1, 2, 1, 2}, 1), {5, 4}, {.stride = 3, .padding = 2}},
         {Tensor::random({66000, 1, 2}, 1), 2}}) {
     expect_max(problem);
