@@ -58,7 +58,8 @@ size_t source_of(size_t position, const Shape& to, const Shape& from) {
 }
 
 // The matrix or vector of `a` that belongs at `position` in `batch`.
-const Number* item_of(const Numbers& a, size_t position, const Shape& batch, size_t inner_axes = 2) {
+const Number* item_of(const Numbers& a, size_t position, const Shape& batch,
+                      size_t inner_axes = 2) {
   const size_t size = columns_of(a) * (inner_axes == 2 ? rows_of(a) : 1);
   return a.values.data() + source_of(position, batch, batch_of(a, inner_axes)) * size;
 }
@@ -78,7 +79,7 @@ void multiply(const Number* a, const Number* b, Number* result, size_t m, size_t
 
 // `target` with each element of `a` at the position that `place(matrix, row, column)` gives.
 Numbers scattered(const Numbers& a, Numbers target,
-                 const std::function<size_t(size_t, size_t, size_t)>& place) {
+                  const std::function<size_t(size_t, size_t, size_t)>& place) {
   const size_t rows = rows_of(a), columns = columns_of(a);
   for (size_t i = 0; i < a.values.size(); ++i)
     target.values[place(i / columns / rows, i / columns % rows, i % columns)] = a.values[i];
