@@ -29,8 +29,9 @@ struct Bindings {
   /// A factor of an epilogue in the dtype that `dtype` is computed in; 1 if there is none.
   graph::Literal value_of(const std::optional<passes::Number>& factor, DType dtype) const {
     if (!factor) return graph::make_literal(1, graph::compute_dtype(dtype));
-    return graph::widened(factor->variable ? variables[*factor->variable] : factor->value,
-                          factor->dtype);
+    const graph::Literal value = graph::widened(
+        factor->variable ? variables[*factor->variable] : factor->value, factor->dtype);
+    return factor->negated ? graph::negated(value, graph::compute_dtype(dtype)) : value;
   }
 
   /// The address of an element of the array that holds `value`.

@@ -61,6 +61,11 @@ BitPattern any_zero(DType dtype) {
   return {{}, make_literal(is_complex(dtype) ? Scalar(std::complex(-0.0, -0.0)) : -0.0, dtype)};
 }
 
+Literal negated(const Literal& literal, DType dtype) {
+  const Literal signs = any_zero(dtype).ignored;
+  return {{literal.bits[0] ^ signs.bits[0], literal.bits[1] ^ signs.bits[1]}};
+}
+
 Literal widened(const Literal& literal, DType dtype) {
   if (!is_half(dtype)) return literal;
   const auto bits = static_cast<scalar::u16>(literal.bits[0]);

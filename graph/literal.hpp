@@ -32,6 +32,9 @@ struct BitPattern {
 /// The zeros of an inexact dtype, of either sign.
 BitPattern any_zero(DType dtype);
 
+/// The negative of an element of an inexact dtype.
+Literal negated(const Literal& literal, DType dtype);
+
 /// An element of `dtype` in the dtype that its arithmetic is done in.
 Literal widened(const Literal& literal, DType dtype);
 

@@ -11,6 +11,7 @@ struct Number {
   graph::Literal value;
   DType dtype;
   std::optional<graph::NumberId> variable = {};  ///< Where each run finds it, if not in `value`.
+  bool negated = false;
 };
 
 /// What a product of matrices does to its sums: `activation(alpha * sums + beta * c + bias)`.

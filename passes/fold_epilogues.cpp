@@ -28,6 +28,7 @@ Program pattern_of(Array (*function)(const Array&)) {
 struct Reading {
   Epilogue epilogue;
   std::optional<ValueId> product, c, bias;
+  bool c_is_scaled = false;
   std::set<ValueId> absorbed;  // The values that follow from the product, and the product.
   std::vector<std::pair<Number, graph::Literal>> fixed;  // Numbers, and what they must be.
 };
@@ -49,7 +50,7 @@ class Folder {
     for (const ValueId end : program_.values.ids_backwards()) {
       if (absorbed[end] || !is<graph::Map>(program_[end].recipe)) continue;
       Reading reading;
-      if (!read_sum(before_activation(before_casts(end, reading), reading), reading) ||
+      if (!read_sum(before_activation(before_casts(end, reading), reading), false, reading) ||
           !fold(end, reading))
         continue;
       for (const ValueId id : reading.absorbed) absorbed[id] = true;
@@ -111,30 +112,60 @@ class Folder {
     return input.value();
   }
 
-  bool read_sum(ValueId id, Reading& reading) const {
+  // A factor that is left out is 1.
+  static std::optional<Number> with_sign(std::optional<Number> factor, bool negated, DType dtype) {
+    if (!negated) return factor;
+    if (!factor) factor = Number{graph::make_literal(1, dtype), dtype};
+    factor->negated = true;
+    return factor;
+  }
+
+  bool read_sum(ValueId id, bool negated, Reading& reading) const {
     id = before_casts(id, reading);
+    const Value& value = program_[id];
+    const bool subtracts = applies(value, Op::subtract);
+    if (!subtracts && !applies(value, Op::add)) return read_product(id, negated, reading);
     reading.absorbed.insert(id);
-    if (const auto scaled = with_number(id, Op::multiply)) {
-      reading.epilogue.alpha = scaled->first;
-      id = before_casts(scaled->second, reading);
-      reading.absorbed.insert(id);
-    } else if (applies(program_[id], Op::add)) {
-      const std::vector<ValueId>& terms = program_[id].operands;
-      for (const std::size_t side : {0U, 1U}) {
-        Reading trial = reading;
-        if (!read_addend(terms[1 - side], program_[id].size(), trial) ||
-            !read_sum(terms[side], trial))
-          continue;
+    for (const std::size_t side : {0U, 1U}) {
+      const auto is_negated = [&](std::size_t term) { return negated != (subtracts && term == 1); };
+      Reading trial = reading;
+      if (read_addend(value.operands[1 - side], is_negated(1 - side), value.size(), trial) &&
+          read_sum(value.operands[side], is_negated(side), trial)) {
         reading = std::move(trial);
         return true;
       }
     }
+    return false;
+  }
+
+  // One that only adds or drops axes of extent 1 is a view.
+  bool is_reshape(ValueId id) const {
+    const Value& value = program_[id];
+    if (!is_view(value.recipe) || value.size() != program_[value.operands[0]].size()) return false;
+    const std::optional<Alias> where = try_alias(program_, id);
+    return where && is_row_major(where->layout, value.shape);
+  }
+
+  bool read_product(ValueId id, bool negated, Reading& reading) const {
+    const auto scaled = with_number(id, Op::multiply);
+    if (scaled) {
+      reading.absorbed.insert(id);
+      id = before_casts(scaled->second, reading);
+    }
+    if (is_reshape(id)) {
+      reading.absorbed.insert(id);
+      id = program_[id].operands[0];
+    }
+    if (!is<graph::Gemm>(program_[id].recipe) || program_[id].epilogue) return false;
+    reading.absorbed.insert(id);
     reading.product = id;
-    return is<graph::Gemm>(program_[id].recipe) && !program_[id].epilogue;
+    reading.epilogue.alpha = with_sign(scaled ? std::optional(scaled->first) : std::nullopt,
+                                       negated, program_[id].dtype);
+    return true;
   }
 
   // One that is not in memory already is better added by the kernel that computes it.
-  bool read_addend(ValueId id, std::int64_t size, Reading& reading) const {
+  bool read_addend(ValueId id, bool negated, std::int64_t size, Reading& reading) const {
     const auto scaled = with_number(id, Op::multiply);
     if (scaled) id = scaled->second;
     const Value& cast = program_[id];
@@ -145,10 +176,14 @@ class Folder {
     if (!where) return false;
     const Value& base = program_[where->base];
     if (!is<graph::Stored>(base.recipe) && !comes_from_call(base.recipe)) return false;
-    const Shape& shape = program_[id].shape;
-    const bool is_row = !scaled && program_[id].size() < size && !shape.empty() &&
-                        program_[id].size() == shape[shape.size() - 1];
-    if (scaled) reading.epilogue.beta = scaled->first;
+    const Value& addend = program_[id];
+    if (!graph::is_inexact(addend.dtype)) return false;
+    const std::optional beta =
+        with_sign(scaled ? std::optional(scaled->first) : std::nullopt, negated, addend.dtype);
+    const bool is_row = !beta && addend.size() < size && !addend.shape.empty() &&
+                        addend.size() == addend.shape[addend.shape.size() - 1];
+    if (beta) reading.epilogue.beta = beta;
+    reading.c_is_scaled |= scaled.has_value();
     return !std::exchange(is_row ? reading.bias : reading.c, id);
   }
 
@@ -160,7 +195,7 @@ class Folder {
     }
     return std::ranges::all_of(reading.absorbed, [&](ValueId id) {
       const Value& value = program_[id];
-      if (value.shape != program_[reading.product.value()].shape) return false;
+      if (value.size() != program_[end].size()) return false;
       if (id == end) return value.dtype == dtype;
       return (value.dtype == dtype || value.dtype == graph::compute_dtype(dtype)) &&
              uses[id] == uses_[id] && (options_.fuse || !value.ends_operation);
@@ -212,6 +247,10 @@ class Folder {
     if (!std::ranges::all_of(call.operands, is_settled) || !numbers_suit(reading)) return false;
     const std::optional<GemmStep> step = gemm_step(program_, call, end, hardware_);
     if (!step) return false;
+    // cuBLAS would multiply c by a complex 1, which turns an infinite part into NaN.
+    if (!step->tiling && graph::is_complex(dtype) && !options_.fast_math &&
+        (reading.bias || (reading.c && !reading.c_is_scaled)))
+      return false;
     if (!step->tiling &&
         !(hardware_.libraries && hardware_.libraries->workspace_for(*step, options_.fast_math)))
       return false;

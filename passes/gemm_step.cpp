@@ -37,6 +37,14 @@ Alias broadcast_alias(const Program& program, ValueId id, const Shape& to) {
   return where;
 }
 
+// A call has the `shape` of its epilogue, which may be a reshape of the product.
+std::optional<Matrices> as_addend(const Alias& where, const Shape& shape, const Product& product) {
+  if (shape.size() >= 2 && from_end(shape, 2) == product.m && from_end(shape, 1) == product.n)
+    return as_matrices(where, shape);
+  if (!graph::is_row_major(where.layout, shape)) return std::nullopt;
+  return Matrices{where.base, where.layout.offset, false, product.n, product.m * product.n};
+}
+
 // One dense, aligned row for the whole batch.
 bool is_bias(const Alias& where, const Shape& shape, DType dtype) {
   const graph::PerAxis& strides = where.layout.strides;
@@ -121,12 +129,14 @@ std::optional<GemmStep> gemm_step(const Program& program, const Value& call, Val
       step.products.emplace_back(product_of(program, call.operands[0], call.operands[1]));
   step.batch = call.size() / (product.m * product.n);
   if (step.epilogue.adds_c) {
-    product.c = as_matrices(broadcast_alias(program, call.operands[2], call.shape), call.shape);
+    product.c =
+        as_addend(broadcast_alias(program, call.operands[2], call.shape), call.shape, product);
     if (!product.c) return std::nullopt;
   }
   if (step.epilogue.adds_bias) {
     step.bias = broadcast_alias(program, call.operands.back(), call.shape);
-    if (!is_bias(*step.bias, call.shape, step.dtype)) return std::nullopt;
+    if (from_end(call.shape, 1) != product.n || !is_bias(*step.bias, call.shape, step.dtype))
+      return std::nullopt;
   }
 
   const bool needs_library = step.bias || step.epilogue.activation != Activation::none;
@@ -138,7 +148,7 @@ std::optional<GemmStep> gemm_step(const Program& program, const Value& call, Val
   }
   if (product.c && product.c->transposed) return std::nullopt;
   join_batch(step);
-  if (needs_library || product.c) step.alignment = alignment_of(step);
+  if (step.needs_cublas_lt()) step.alignment = alignment_of(step);
   return step;
 }
 
@@ -152,7 +162,7 @@ std::string describe(const GemmStep& step) {
                      : step.batch > 1 ? fmt::format("{} products of ", step.batch)
                                       : "";
   text += fmt::format("{} x {}{} times {} x {}{}", m, k, mark(a), k, n, mark(b));
-  if (step.epilogue.alpha) text += ", scaled";
+  if (step.epilogue.alpha && !step.is_list) text += ", scaled";
   if (c) text += ", plus a matrix";
   if (step.bias) text += ", plus a bias";
   if (step.epilogue.activation == Activation::relu) text += ", then relu";

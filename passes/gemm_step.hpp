@@ -33,7 +33,7 @@ struct GemmStep {
   };
 
   /// The bytes that describe one product of a list to its kernel.
-  static constexpr std::int64_t entry_bytes = 104;
+  static constexpr std::int64_t entry_bytes = 112;
 
   DType dtype, result_dtype;
   ValueId result;
@@ -44,6 +44,11 @@ struct GemmStep {
   std::optional<Alias> bias = {};
   std::optional<Tiling> tiling = {};  ///< If a generated kernel does the work, not a library.
   int alignment = 0;                  ///< Of every row, in bytes, if cuBLASLt does it.
+
+  /// Whether a library has more to do than scale the product.
+  bool needs_cublas_lt() const {
+    return products[0].c || bias || epilogue.activation != Epilogue::Activation::none;
+  }
 };
 
 /// The step that computes `call`, a `Gemm` or `GemmList`, as `id`. There is none if the step could

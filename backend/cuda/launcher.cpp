@@ -77,7 +77,7 @@ void Launcher::clear(void* memory, std::int64_t bytes) const {
 }
 
 std::optional<std::int64_t> Launcher::workspace_for(const passes::GemmStep& gemm, bool fast_math) {
-  return gemm.alignment == 0 ? 0 : cublas_lt_.workspace_for(gemm, fast_math);
+  return gemm.needs_cublas_lt() ? cublas_lt_.workspace_for(gemm, fast_math) : 0;
 }
 
 std::optional<std::int64_t> Launcher::workspace_for(const passes::Layer& layer, bool fast_math) {
@@ -87,8 +87,8 @@ std::optional<std::int64_t> Launcher::workspace_for(const passes::Layer& layer, 
 
 backend::Launch Launcher::prepare_call(const passes::Step& step, const Options& options) {
   if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) {
-    return gemm->alignment == 0 ? cublas_.prepare(*gemm, options)
-                                : cublas_lt_.prepare(step, options);
+    return gemm->needs_cublas_lt() ? cublas_lt_.prepare(step, options)
+                                   : cublas_.prepare(*gemm, options);
   }
   const auto* call = std::get_if<passes::LayerStep>(&step.work);
   if (!call) return prepare_radix_sort(step, queue_);

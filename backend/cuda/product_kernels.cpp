@@ -42,15 +42,22 @@ Generated finished(std::string name, DType dtype, std::string_view own_prelude, 
   return kernel;
 }
 
+std::int64_t tiles_of(const GemmStep::Product& product, const GemmStep::Tiling& tiling) {
+  return ceil_div(product.m, tiling.height()) * ceil_div(product.n, tiling.width());
+}
+
 // Each product as the prelude's `Product`.
 std::vector<Argument> table_of(const GemmStep& gemm) {
   std::vector<Argument> words;
-  for (const auto& [m, n, k, a, b, c, first] : gemm.products) {
+  for (std::int64_t tiles = 0; const GemmStep::Product& product : gemm.products) {
+    const auto& [m, n, k, a, b, c, first] = product;
     for (const Matrices& matrix : {a, b, c.value_or(a)}) {
       words.insert(words.end(), {address(matrix.array, matrix.offset), word(matrix.leading),
                                  word(matrix.transposed ? 1 : 0)});
     }
-    words.insert(words.end(), {address(gemm.result, first), word(m), word(n), word(k)});
+    words.insert(words.end(),
+                 {address(gemm.result, first), word(m), word(n), word(k), word(tiles)});
+    tiles += tiles_of(product, gemm.tiling.value());
   }
   for (std::size_t place = 0; Argument & argument : words)
     argument.place = std::exchange(place, place + argument.size);
@@ -110,35 +117,36 @@ class GemmWriter {
     return gemm_.batch;
   }
 
-  // Every product has as many tiles as the one that needs the most.
   std::int64_t multiply_listed() {
-    std::int64_t each = 0;
+    std::int64_t tiles = 0;
     std::int64_t reach = 0;
     for (const GemmStep::Product& product : gemm_.products) {
-      each = std::max(each,
-                      ceil_div(product.m, tiling_.height()) * ceil_div(product.n, tiling_.width()));
+      tiles += tiles_of(product, tiling_);
       reach = std::max(reach, product.k);
     }
     const Argument table{.kind = Argument::Kind::workspace,
                          .workspace = step_.workspace.value_or(passes::SlotId())};
-    out_.line("const i64 entry = tile / {};", signature_.integer("each", each));
-    out_.line("const bool exists = entry < {};",
-              signature_.integer("count", std::ssize(gemm_.products)));
-    out_.line("{} product = {}[exists ? entry : 0];", product_,
-              signature_.pointer("const " + product_, "table", table));
+    out_.line("static_assert(sizeof({}) == {});", product_, GemmStep::entry_bytes);
+    const std::string count = signature_.integer("count", std::ssize(gemm_.products));
+    out_.line(
+        "{} product = {}[{}];", product_, signature_.pointer("const " + product_, "table", table),
+        tiles == std::ssize(gemm_.products) ? fmt::format("minimum(tile, {} - 1)", count)
+                                            : fmt::format("entry_of(table, {}, tile)", count));
     out_.line("const i64 across = (product.n + Own::width - 1) / Own::width;");
-    out_.line("team.top = (tile - entry * each) / across * Own::height;");
-    out_.line("team.left = (tile - entry * each) % across * Own::width;");
-    out_.line("if (!exists || team.top >= product.m) product.m = product.k = 0;");
+    out_.line("team.top = (tile - product.first_tile) / across * Own::height;");
+    out_.line("team.left = (tile - product.first_tile) % across * Own::width;");
+    out_.line("if (team.top >= product.m) product.k = 0;");
     out_.line("team.accumulate(product, {});",
               tiling_.teams == 1 ? "product.k" : signature_.integer("reach", reach));
-    return each * std::ssize(gemm_.products);
+    return tiles;
   }
 
   std::string scaled(const char* name, const std::optional<passes::Number>& factor,
                      const std::string& term) {
     if (!factor) return term;
-    return fmt::format("scaled({}, cast<{}>({}))", term, sum_, signature_.number(name, *factor));
+    const std::string product =
+        fmt::format("scaled({}, cast<{}>({}))", term, sum_, signature_.number(name, *factor));
+    return factor->negated ? fmt::format("negate({})", product) : product;
   }
 
   std::string epilogue() {

@@ -26,7 +26,18 @@ struct Product {
   Matrix<T> a, b, c;
   Result* result;
   i64 m, n, k;
+  i64 first_tile;
 };
+
+// The last of `count` entries to start by `tile`.
+template <class Entry>
+SINTER_FN i64 entry_of(const Entry* table, i64 count, i64 tile) {
+  i64 entry = 0;
+  for (; count > 1; count -= count / 2) {
+    if (table[entry + count / 2].first_tile <= tile) entry += count / 2;
+  }
+  return entry;
+}
 
 // A team of threads that computes one tile of a product. Each keeps `rows × columns` sums.
 template <class Sum, int team_rows, int team_columns, int rows, int columns, int depth>

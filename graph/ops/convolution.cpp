@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <limits>
 
 #include <sinter/convolution.hpp>
+#include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/layers.hpp"
+#include "graph/ops/matrices.hpp"
 #include "graph/ops/sliding.hpp"
 #include "graph/wide.hpp"
 
@@ -19,6 +22,8 @@ using graph::Operation;
 using nn::ConvOptions;
 using Pass = Convolution::Pass;
 
+constexpr std::int64_t most_indexed = std::numeric_limits<std::int32_t>::max();
+
 // The checked arguments of a call.
 struct Problem {
   Problem(Pass pass, const Shape& x_shape, const Shape& w_shape, const ConvOptions& options)
@@ -29,7 +34,8 @@ struct Problem {
       fail<ShapeError>("x of shape {} and w of shape {} need as many axes", x_shape, w_shape);
     }
     const std::int64_t groups = options.groups;
-    graph::for_each_axis("groups", groups, 1, 1);
+    if (groups < 1 || groups > most_indexed)
+      fail<ValueError>("groups is {}, not from 1 to 2^31 - 1", groups);
     if (w.count % groups != 0) {
       fail<ShapeError>("axis 0 of w, of shape {}, does not divide into {} groups for x of shape {}",
                        w_shape, groups, x_shape);
@@ -79,7 +85,7 @@ struct Problem {
 
   Array node(const Shape& shape, const Array& a, const Array& b) const {
     const DType dtype = result_type(a.dtype(), b.dtype());
-    graph::widened_input(a.astype(dtype));
+    graph::require_floating(dtype);
     graph::require_same_device(a, b);
     if (a.size() == 0 || b.size() == 0) return graph::fill(shape, 0, dtype, a.device());
     return make_node(call, dtype, shape, {a.astype(dtype), b.astype(dtype)});
@@ -97,35 +103,85 @@ Array with_bias(const Array& y, const Array& bias, const ConvOptions& options) {
   return (wide + reshape(graph::parameter("bias", bias, wide, axis), shape)).astype(y.dtype());
 }
 
+// These three have the channels first. Each is one product, with a column for each window.
+
+Array forward(const Convolution& call, const ImageShape& y, const Array& x, const Array& w) {
+  const Array columns = under_windows(x, call.sliding, y.spatial, 0);
+  return matmul(reshape(w, {call.groups, y.channels / call.groups, -1}),
+                reshape(columns, {y.count, call.groups, -1, graph::element_count(y.spatial)}));
+}
+
+Array input_gradient(const Convolution& call, const ImageShape& dx, const Array& dy,
+                     const Array& w) {
+  const Shape places = ImageShape::of("dy", dy.shape(), false).spatial;
+  const std::int64_t in_group = w.shape(0) / call.groups;
+  const Array columns =
+      matmul(swapaxes(reshape(graph::widened(w), {call.groups, in_group, -1}), 1, 2),
+             reshape(graph::widened(dy), {dx.count, call.groups, in_group, -1}));
+  const Shape windows =
+      ImageShape{dx.count, dx.channels, ImageShape::of("w", w.shape(), false).spatial}.whole(false);
+  return overlap_add(reshape(columns, graph::extended(windows, places)), call.sliding, dx.spatial)
+      .astype(dy.dtype());
+}
+
+Array weight_gradient(const Convolution& call, const Array& dy, const Array& x) {
+  const Shape places = ImageShape::of("dy", dy.shape(), false).spatial;
+  const auto by_group = [&, batch = x.shape(0),
+                         count = graph::element_count(places)](const Array& images) {
+    return reshape(moveaxis(reshape(images, {batch, -1, count}), 0, 1),
+                   {call.groups, -1, batch * count});
+  };
+  return matmul(by_group(dy), swapaxes(by_group(under_windows(x, call.sliding, places, 0)), 1, 2));
+}
+
+// Few enough for cuDNN to index, if the batch is not; and otherwise to keep the columns small.
+std::int64_t images_at_once(const Convolution& call, const Shape& shape,
+                            const std::vector<Array>& operands) {
+  constexpr double most_in_columns = 1 << 26;
+  const Shape& x =
+      call.pass == Pass::input ? shape : operands[call.pass == Pass::forward ? 0 : 1].shape();
+  const Shape& y = call.pass == Pass::forward ? shape : operands[0].shape();
+  const Shape& w = call.pass == Pass::weights ? shape : operands[1].shape();
+  const std::int64_t batch = x[0];
+  const std::int64_t each = std::max(graph::element_count(x), graph::element_count(y)) / batch;
+  const std::int64_t places =
+      graph::element_count(ImageShape::of("y", y, call.sliding.channels_last).spatial);
+  const std::int64_t rows = graph::element_count(w) / w[0] * call.groups;
+  const auto fit = each * batch > most_indexed
+                       ? most_indexed / each
+                       : static_cast<std::int64_t>(most_in_columns / static_cast<double>(rows) /
+                                                   static_cast<double>(places));
+  return std::max<std::int64_t>(fit, 1);
+}
+
+// The same call on each part of the batch.
+Array in_parts(const Convolution& call, Shape shape, const std::vector<Array>& operands,
+               std::int64_t images) {
+  const bool is_summed = call.pass == Pass::weights;
+  std::vector<Array> parts;
+  for (std::int64_t first = 0; first < operands[0].shape(0); first += images) {
+    const Slice part{first, first + images};
+    const Array a = is_summed ? graph::widened(operands[0](part)) : operands[0](part);
+    if (!is_summed) shape[0] = a.shape(0);
+    parts.push_back(make_node(call, a.dtype(), shape,
+                              {a, is_summed ? graph::widened(operands[1](part)) : operands[1]}));
+  }
+  return is_summed ? sum(stack(parts), 0).astype(operands[0].dtype()) : concatenate(parts);
+}
+
 }  // namespace
 
-// Each is one product with the windows laid out as the columns of a matrix.
 std::vector<Array> graph::decompose(const Convolution& call, const Shape& shape,
                                     const std::vector<Array>& operands) {
-  const auto& [pass, groups, sliding] = call;
-  const ImageShape result = ImageShape::of("the result", shape, sliding.channels_last);
-  const Array a = channels_first(operands[0], sliding);
-  const Array b = channels_first(operands[1], sliding);
-  const std::int64_t batch = a.shape(0);
-  Array product;
-  if (pass == Pass::weights) {
-    const Shape places = ImageShape::of("dy", a.shape(), false).spatial;
-    const std::int64_t count = element_count(places);
-    const auto by_group = [&](const Array& images) {
-      return reshape(moveaxis(reshape(images, {batch, -1, count}), 0, 1),
-                     {call.groups, -1, batch * count});
-    };
-    product = matmul(by_group(a), swapaxes(by_group(under_windows(b, sliding, places, 0)), 1, 2));
-  } else {
-    const bool forward = pass == Pass::forward;
-    const Array columns = forward ? under_windows(a, sliding, result.spatial, 0)
-                                  : over_positions(a, sliding, result.spatial);
-    const Array grouped = reshape(b, {groups, b.shape(0) / groups, b.shape(1), -1});
-    product = matmul(reshape(forward ? grouped : swapaxes(grouped, 1, 2),
-                             {groups, result.channels / groups, -1}),
-                     reshape(columns, {batch, groups, -1, element_count(result.spatial)}));
-  }
-  return {channels_restored(reshape(product, result.whole(false)), sliding)};
+  const std::int64_t images = images_at_once(call, shape, operands);
+  if (images < operands[0].shape(0)) return {in_parts(call, shape, operands, images)};
+  const ImageShape result = ImageShape::of("the result", shape, call.sliding.channels_last);
+  const Array a = channels_first(operands[0], call.sliding);
+  const Array b = channels_first(operands[1], call.sliding);
+  const Array elements = call.pass == Pass::forward ? forward(call, result, a, b)
+                         : call.pass == Pass::input ? input_gradient(call, result, a, b)
+                                                    : weight_gradient(call, a, b);
+  return {channels_restored(reshape(elements, result.whole(false)), call.sliding)};
 }
 
 namespace nn {

@@ -41,7 +41,7 @@ inline void check_gradient(const Array& dy, const Shape& shape) {
     fail<ShapeError>("dy has shape {}, but needs the shape {} of the layer's result", dy.shape(),
                      shape);
   }
-  widened_input(dy);
+  require_floating(dy.dtype());
 }
 
 }  // namespace sinter::graph

@@ -97,8 +97,12 @@ struct Terms {
       dtype = result_type(dtype, addend->dtype());
       if (!equals(options.beta, 0)) c = *addend;
     }
-    if (!equals(options.alpha, 1)) dtype = graph::promote(dtype, options.alpha);
-    if (c && !equals(options.beta, 1)) dtype = graph::promote(dtype, options.beta);
+    for (const Scalar& factor : {options.alpha, options.beta}) {
+      // The defaults leave booleans as they are.
+      const bool is_plain = graph::category(factor) <= graph::Category::integer &&
+                            (equals(factor, 0) || equals(factor, 1));
+      if (!is_plain) dtype = graph::promote(dtype, factor);
+    }
   }
 
   static Array oriented(const Array& x, bool transposed) {
@@ -131,9 +135,13 @@ void check_lists(const std::vector<Array>& as, const std::vector<Array>& bs,
                      bs.size(), cs.size());
   }
   for (std::size_t i = 0; i < as.size(); ++i) {
-    if (as[i].ndim() != 2 || bs[i].ndim() != 2) {
-      fail<ShapeError>("shapes {} and {}, at place {}, must both be matrices; gemm takes others",
-                       as[i].shape(), bs[i].shape(), i);
+    const Shape& a = as[i].shape();
+    const Shape& b = bs[i].shape();
+    if (a.size() != 2 || b.size() != 2 ||
+        a[options.transpose_a ? 0 : 1] != b[options.transpose_b ? 1 : 0]) {
+      fail<ShapeError>(
+          "shapes {} and {}, at place {}, must be matrices whose inner extents match{}", a, b, i,
+          options.transpose_a || options.transpose_b ? " once transposed" : "");
     }
   }
 }

@@ -7,6 +7,7 @@
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/layers.hpp"
+#include "graph/ops/matrices.hpp"
 #include "graph/ops/sliding.hpp"
 
 namespace sinter {
@@ -27,7 +28,7 @@ Kind kind_of_mean(const PoolOptions& options) {
 // The checked arguments of a call.
 struct Problem {
   Problem(const Array& x, const Shape& window, const PoolOptions& options) {
-    graph::widened_input(x);
+    graph::require_floating(x.dtype());
     ImageShape images = ImageShape::of("x", x.shape(), options.channels_last);
     const Shape extents = graph::for_each_axis("the window", window, images.spatial.size(), 1);
     sliding = {graph::make_slides(extents, options.stride.empty() ? extents : options.stride,
@@ -40,6 +41,7 @@ struct Problem {
     }
     images.spatial = places_in(images.spatial, sliding.slides);
     result_shape = images.whole(options.channels_last);
+    graph::check_shape(graph::extended(extents, result_shape));
   }
 
   Sliding sliding;

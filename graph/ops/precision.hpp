@@ -32,11 +32,16 @@ inline DType mean_dtype(DType dtype) { return is_inexact(dtype) ? dtype : float6
 /// `a` in the dtype that its mean is computed in.
 inline Array widened(const Array& a) { return a.astype(compute_dtype(mean_dtype(a.dtype()))); }
 
-/// The same for the input of a layer, which must be real floating-point.
-inline Array widened_input(const Array& x) {
-  if (category(x.dtype()) != Category::floating) {
-    fail<DTypeError>("needs real floating-point input, not {}; convert with astype", x.dtype());
+/// Throws unless `dtype` suits the input of a layer.
+inline void require_floating(DType dtype) {
+  if (category(dtype) != Category::floating) {
+    fail<DTypeError>("needs real floating-point input, not {}; convert with astype", dtype);
   }
+}
+
+/// `widened` for the input of a layer.
+inline Array widened_input(const Array& x) {
+  require_floating(x.dtype());
   return widened(x);
 }
 

@@ -6,6 +6,7 @@
 
 #include <sinter/elementwise.hpp>
 #include <sinter/manipulation.hpp>
+#include <sinter/reduction.hpp>
 
 #include "graph/ops/lookup.hpp"
 
@@ -22,6 +23,19 @@ Shape extents_of_window(const Sliding& sliding) {
   Shape extents;
   for (const Slide& slide : sliding.slides) extents.push_back(slide.window);
   return extents;
+}
+
+// The most windows that span one position.
+std::int64_t overlaps(const Slide& slide, std::int64_t places) {
+  return std::min(ceil_div((slide.window - 1) * slide.dilation + 1, slide.stride), places);
+}
+
+// The place that is `back` before the last to start by `position`, and how far that lies into it.
+std::pair<Array, Array> window_before(const Slide& slide, std::int64_t places,
+                                      const Array& position, const Array& back) {
+  const Array padded = position + slide.padding;
+  const Array place = minimum(floor_divide(padded, slide.stride), places - 1) - back;
+  return {place, padded - place * slide.stride};
 }
 
 // `locate(slide, extent, point, position)` gives the `Source` along an axis of `images`.
@@ -136,29 +150,45 @@ Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
   return gather_windows(x, sliding, extents_of_window(sliding), places, padding, locate);
 }
 
-Array over_positions(const Array& y, const Sliding& sliding, const Shape& input) {
-  const auto locate = [](const Slide& slide, std::int64_t /*extent*/, const Array& point,
-                         const Array& position) {
-    const Array start = position - (point * slide.dilation - slide.padding);
-    if (slide.stride == 1) return Source{start};
-    return Source{floor_divide(start, slide.stride), start % slide.stride == 0};
-  };
-  return gather_windows(y, sliding, extents_of_window(sliding), input, 0, locate);
-}
-
 Array covering(const Array& y, const Sliding& sliding, const Shape& input, const Scalar& none) {
-  Shape overlaps;
-  for (const Slide& slide : sliding.slides) {
-    overlaps.push_back(
-        std::min(ceil_div(slide.window, slide.stride), y.shape()[2 + overlaps.size()]));
-  }
+  Shape counts;
+  for (const Slide& slide : sliding.slides)
+    counts.push_back(overlaps(slide, y.shape()[2 + counts.size()]));
   const auto locate = [](const Slide& slide, std::int64_t places, const Array& back,
                          const Array& position) {
-    const Array padded = position + slide.padding;
-    const Array place = minimum(floor_divide(padded, slide.stride), places - 1) - back;
-    return Source{place, padded < place * slide.stride + slide.window};
+    const auto [place, offset] = window_before(slide, places, position, back);
+    return Source{place, offset < slide.window};
   };
-  return gather_windows(y, sliding, overlaps, input, none, locate);
+  return gather_windows(y, sliding, counts, input, none, locate);
+}
+
+// Each position looks through the windows that span it, or the points of a window if those are
+// fewer.
+Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& input) {
+  Shape order{0, 1}, paired{windows.shape(0), windows.shape(1)}, counts;
+  for (std::int64_t axis = 2; const Slide& slide : sliding.slides) {
+    const std::int64_t places = windows.shape(axis + std::ssize(input));
+    order.push_back(axis + std::ssize(input));
+    order.push_back(axis++);
+    paired.push_back(places * slide.window);
+    counts.push_back(std::min(overlaps(slide, places), slide.window));
+  }
+  const auto locate = [](const Slide& slide, std::int64_t extent, const Array& count,
+                         const Array& position) {
+    const std::int64_t places = extent / slide.window;
+    if (slide.window <= overlaps(slide, places)) {
+      const Array start = position + slide.padding - count * slide.dilation;
+      return Source{floor_divide(start, slide.stride) * slide.window + count,
+                    start % slide.stride == 0};
+    }
+    const auto [place, offset] = window_before(slide, places, position, count);
+    const Array point = floor_divide(offset, slide.dilation);
+    return Source{place * slide.window + point,
+                  (point < slide.window) & (offset % slide.dilation == 0)};
+  };
+  return sum(
+      gather_windows(reshape(transpose(windows, order), paired), sliding, counts, input, 0, locate),
+      window_axes(sliding));
 }
 
 }  // namespace sinter::graph

@@ -38,11 +38,11 @@ Axes window_axes(const Sliding& sliding);
 Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
                     const Scalar& padding);
 
-/// `(batch, channels, window…, input…)`: the element of `y` whose window has each position of the
-/// input at each point of its own, or 0.
-Array over_positions(const Array& y, const Sliding& sliding, const Shape& input);
-
-/// The same elements, or `none`, in as little room as they need. The windows must not be dilated.
+/// `(batch, channels, overlaps…, input…)`: the elements of `y` whose windows, which must not be
+/// dilated, cover each position of the input; and `none` where there are fewer.
 Array covering(const Array& y, const Sliding& sliding, const Shape& input, const Scalar& none);
+
+/// Adds each element of `windows`, shaped as `under_windows` gives them, to its position.
+Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& input);
 
 }  // namespace sinter::graph

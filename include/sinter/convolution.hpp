@@ -23,15 +23,22 @@ struct ConvOptions {
 
 /// The cross-correlation of `x` with weights `w` of shape `(out, in / groups, window…)`.
 Array conv(const Array& x, const Array& w, const ConvOptions& options = {});
-/// The same, plus a `bias` for each channel of the result.
-Array conv(const Array& x, const Array& w, const Array& bias, const ConvOptions& options = {});
+/// The same, plus a `bias` for each channel, which is added to the rounded result.
+Array conv(const Array& x, const Array& w, const Array& bias, const ConvOptions& options);
+template <class = void>
+Array conv(const Array& x, const Array& w, const Array& bias) {
+  return conv(x, w, bias, {});
+}
 
 /// The gradient of `conv` for its input, with `x` as that of its result. So `w` has the shape
 /// `(in, out / groups, window…)`.
 Array conv_transpose(const Array& x, const Array& w, const ConvOptions& options = {});
-/// The same, plus a `bias` for each channel of the result.
-Array conv_transpose(const Array& x, const Array& w, const Array& bias,
-                     const ConvOptions& options = {});
+/// The same, plus a `bias` for each channel, which is added to the rounded result.
+Array conv_transpose(const Array& x, const Array& w, const Array& bias, const ConvOptions& options);
+template <class = void>
+Array conv_transpose(const Array& x, const Array& w, const Array& bias) {
+  return conv_transpose(x, w, bias, {});
+}
 
 /// The gradient of `conv(x, w)` for its weights, given that of its result.
 Array conv_weight_gradient(const Array& dy, const Array& x, const Shape& weight_shape,

@@ -242,5 +242,18 @@ TEST(ConvolutionErrors, BadArgumentsAreRefusedAtTheCall) {
   EXPECT_THROW(nn::conv_transpose(x, w, {.stride = 2, .output_padding = 2}), ValueError);
 }
 
+TEST(DecomposedConvolutions, ATransposeMultipliesOnlyWhatOverlaps) {
+  const auto on_cpu = [](const Array& a) { return a.to(Device::cpu()); };
+  const double inf = INFINITY;
+  EXPECT_TRUE(matches(
+      nn::conv_transpose(on_cpu(ones({1, 1, 3})), on_cpu(array({{{1.0, inf}}})), {.stride = 2}),
+      {1, inf, 1, inf, 1, inf}));
+  const Array x = on_cpu(input({1, 8, 16, 16})), w = on_cpu(input({8, 8, 16, 16}));
+  reset_stats();
+  const std::int64_t before = stats().bytes_in_use;
+  eval(nn::conv_transpose(x, w, {.stride = 16}));
+  EXPECT_LT(stats().peak_bytes - before, 8 << 20);
+}
+
 }  // namespace
 }  // namespace sinter::testing

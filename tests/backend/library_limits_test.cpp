@@ -34,6 +34,31 @@ TEST_P(LibraryLimits, ConvolutionsOfLongLinesAndLargeBatches) {
   }
 }
 
+// The columns of both images together would be too many for the CPU.
+TEST_P(LibraryLimits, ConvolutionsOfWideWindowsGoImageByImage) {
+  constexpr int64_t window = 4100, places = 8200, length = window + places - 1;
+  const Sample x = sample({2, 1, length}), w = sample({1, 1, window}, float32, 2),
+               dy = sample({2, 1, places}, float32, 3);
+  const auto sum_of = [](int64_t count, auto term) {
+    double total = 0;
+    for (int64_t i = 0; i < count; ++i) total += term(i);
+    return total;
+  };
+  EXPECT_TRUE(matches(nn::conv(x.array, w.array)(indexing::_, 0, 7),
+                      tabulate(2,
+                               [&](int64_t image) {
+                                 return sum_of(window, [&](int64_t i) {
+                                   return x[image * length + 7 + i] * w[i];
+                                 });
+                               }),
+                      1e-3));
+  EXPECT_TRUE(
+      matches(nn::conv_weight_gradient(dy.array, x.array, w.array.shape())(0, 0, 7),
+              {sum_of(2 * places,
+                      [&](int64_t i) { return dy[i] * x[i / places * length + i % places + 7]; })},
+              1e-3));
+}
+
 TEST_P(LibraryLimits, BatchNormOfVeryManyChannelsOrVeryLongOnes) {
   for (const Shape& shape : {Shape{2, 70'000, 2}, Shape{1, 1, 3'000'000}}) {
     const Sample x = sample(shape);

@@ -171,6 +171,13 @@ TEST_P(Poolings, SecondRunGivesTheSameBits) {
   EXPECT_TRUE(repeats([&] { return nn::avg_pool_backward(dy, x, 5, {.stride = 1}); }));
 }
 
+TEST_P(Poolings, TheFirstNanTakesTheGradient) {
+  const double nan = NAN;
+  const Array x = array({{{1.0, nan, 5.0, 2.0, nan, nan, 3.0, 9.0, 4.0}}}, float32);
+  EXPECT_TRUE(matches(nn::max_pool_backward(array({{{1, 2, 3}}}, float32), x, 3),
+                      {0, 1, 0, 0, 2, 0, 0, 3, 0}));
+}
+
 TEST_P(Poolings, LongLinesAndWideWindows) {
   for (const Problem& problem :
        {Problem{Tensor::random({1, 1, 140001}, 1), 3, {.stride = 1, .padding = 1}},

@@ -121,6 +121,14 @@ TEST_P(Gemm, WrapsIntegers) {
     expect_gemm(Operands({7, 33, 5}, dtype), dtype, {3, 2});
 }
 
+TEST_P(Gemm, PromotesByTheTypeOfAScaleAndNotItsValue) {
+  const Array a = ones({2, 2}, int32);
+  for (const double scale : {0.0, 1.0, 2.0}) {
+    EXPECT_EQ(gemm(a, a, a, {.alpha = scale}).dtype(), float64);
+    EXPECT_EQ(gemm(a, a, a, {.beta = scale}).dtype(), float64);
+  }
+}
+
 TEST_P(Gemm, TransposesEitherOperand) {
   for (const DType dtype : {float16, float32, complex128}) {
     for (const Size& size : {Size{19, 35, 21}, {24, 8, 40, {3}}}) {
@@ -594,6 +602,32 @@ TEST_P(Epilogues, GiveTheirFormula) {
         expect_formulas(formulas, size, dtype, {.fast_math = fast_math});
     }
   }
+}
+
+TEST_P(Epilogues, SubtractEitherWay) {
+  for (const DType dtype : {float16, float32, complex128}) {
+    for (const Size& size : {aligned, Size{5, 3, 4, {20}}}) {
+      const Operands x(size, dtype);
+      const Array a = stored(x.a, dtype), b = stored(x.b, dtype), c = stored(x.c, dtype);
+      const Numbers p = product(x.a, x.b);
+      const Allowance allowance{4 * roundings(dtype).relative, largest(p)};
+      EXPECT_TRUE(agrees(c - 2 * matmul(a, b), dtype, x.c + -2.0 * p, allowance)) << dtype;
+      EXPECT_TRUE(agrees(matmul(a, b) - c, dtype, p + -1.0 * x.c, allowance)) << dtype;
+      EXPECT_TRUE(agrees(0.5 * c - matmul(a, b), dtype, 0.5 * x.c + -1.0 * p, allowance)) << dtype;
+    }
+  }
+}
+
+TEST_P(Epilogues, FollowAReshapeButNotABroadcast) {
+  const Numbers a = random_numbers({12, 8}), b = random_numbers({8, 16}), p = product(a, b);
+  for (const Shape& shape : {Shape{3, 4, 16}, Shape{24, 8}, Shape{192}}) {
+    const Numbers c = random_numbers(shape), row = random_numbers({shape[shape.size() - 1]});
+    const auto reshaped = [&] { return reshape(matmul(stored(a), stored(b)), shape); };
+    EXPECT_TRUE(agrees(reshaped() + stored(c), float32, Numbers{shape, p.values} + c)) << shape;
+    EXPECT_TRUE(agrees(reshaped() + stored(row), float32, Numbers{shape, p.values} + row)) << shape;
+  }
+  const Numbers larger = random_numbers({2, 12, 16});
+  EXPECT_TRUE(agrees(matmul(stored(a), stored(b)) + stored(larger), float32, larger + p));
 }
 
 TEST_P(Epilogues, KeepNanAndInfinity) {

@@ -1,4 +1,6 @@
 // What becomes of library calls and of the operations around them.
+#include <algorithm>
+
 #include <gmock/gmock.h>
 
 #include "tests/support/on_device.hpp"
@@ -63,6 +65,12 @@ TEST(Calls, ADenseCopySparesLaterCallsTheirs) {
   EXPECT_TRUE(matches(ascontiguousarray(transpose(array({{1, 2}, {3, 4}}))), {1, 3, 2, 4}));
 }
 
+TEST(Calls, ABatchBeyondCudnnsIndicesGoesInParts) {
+  const Array x = ones({4096, 1024, 32, 32}, float16), w = input({8, 1024, 3, 3}, float16);
+  EXPECT_EQ(std::ranges::count(gpu_plan({nn::conv(x, w, {})}).steps(), StepKind::dnn, &Step::kind),
+            3);
+}
+
 TEST(Calls, AListOfViewsIsOneStep) {
   const Array a = input({40, 50}), part = a(Slice{1, 9}, Slice{3, 11});
   EXPECT_EQ(step_count(gemm_batched({part, transpose(a)}, {transpose(part), a}, {})), 1);
@@ -72,6 +80,9 @@ TEST(Folding, TakesScalingsAddendsAndActivations) {
   const Array x = input({3, 64, 32}, bfloat16), w = input({32, 48}, bfloat16);
   const Array b = input({48}, bfloat16), c = input({3, 64, 48}, bfloat16);
   EXPECT_EQ(gpu_steps({matmul(x, w) * 2}), 1);
+  EXPECT_EQ(gpu_steps({c - 2 * matmul(x, w)}), 1);
+  EXPECT_EQ(gpu_steps({einsum("bsd,df->bsf", x, w) + b}), 1);
+  EXPECT_EQ(gpu_steps({matmul(w, b) - input({32}, bfloat16)}), 1);
   EXPECT_EQ(gpu_steps({3 * c + 2 * matmul(x, w)}), 1);
   EXPECT_THAT(gpu_plan({nn::gelu_tanh(b + matmul(x, w) + c)}).explain(),
               HasSubstr("192 x 32 times 32 x 48, plus a matrix, plus a bias, then gelu_tanh"));
