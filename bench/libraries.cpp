@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <iostream>
+#include <thread>
 
 #include <sinter/sinter.hpp>
 
@@ -29,16 +30,20 @@ double microseconds(const Build& build, const sn::Options& options = {},
   return 1e6 * median_seconds([&] { sn::eval(build(), options); }, sn::synchronize, batch_seconds);
 }
 
-// The two take turns, since a card that multiplies for long slows down.
+// A card that multiplies for long slows down, so the two take turns, each after a rest.
 void time_large_products() {
   constexpr int64_t n = 4096;
+  constexpr int turns = 3;
+  constexpr std::chrono::milliseconds rest(200);
   for (const sn::DType dtype : {sn::bfloat16, sn::float32, sn::float64}) {
     const Array a = uniform({n, n}, dtype);
     const std::vector<std::byte> bytes = a.to_bytes();
     double ours = 0, direct = 0;
-    for (int turn = 0; turn < 2; ++turn) {
-      ours += microseconds([&] { return matmul(a, a); }, {}, gemm_batch_seconds) / 2;
-      direct += 1e6 * direct_gemm_seconds(a.device().index(), dtype, n, bytes) / 2;
+    for (int turn = 0; turn < turns; ++turn) {
+      std::this_thread::sleep_for(rest);
+      ours += microseconds([&] { return matmul(a, a); }, {}, gemm_batch_seconds) / turns;
+      std::this_thread::sleep_for(rest);
+      direct += 1e6 * direct_gemm_seconds(a.device().index(), dtype, n, bytes) / turns;
     }
     std::printf("matmul of %ld x %ld %s: %.0f us, cuBLAS alone %.0f\n", n, n,
                 std::string(to_string(dtype)).c_str(), ours, direct);
@@ -96,14 +101,15 @@ void time_layers(sn::DType dtype, bool channels_last) {
     const auto [dx, dgamma, dbeta] = sn::nn::batch_norm_backward(dy, x, p, p, p, options);
     return Arrays{dx, dgamma, dbeta};
   };
-  const auto pooling = [&] {
-    return Arrays{
-        sn::nn::max_pool(x, 3, {.stride = 2, .padding = 1, .channels_last = channels_last})};
-  };
+  const sn::nn::PoolOptions windows{.stride = 2, .padding = 1, .channels_last = channels_last};
+  const auto pooling = [&] { return Arrays{sn::nn::max_pool(x, 3, windows)}; };
+  const Array pooled = uniform(pooling()[0].shape(), dtype);
+  const auto unpooling = [&] { return Arrays{sn::nn::max_pool_backward(pooled, x, 3, windows)}; };
   report_layer("batch_norm" + of, training);
   report_layer("batch_norm_inference" + of, inference);
   report_layer("batch_norm_backward" + of, backward);
   report_layer("max_pool" + of, pooling);
+  report_layer("max_pool_backward" + of, unpooling);
 }
 
 }  // namespace

@@ -94,9 +94,10 @@ class Expander {
     if (!hardware_.is_gpu()) return "the device is the CPU";
     if (!hardware_.libraries || !hardware_.libraries->has_cudnn()) return "cuDNN is absent";
     const auto* pooling = std::get_if<graph::Pooling>(&layer.call);
-    if (pooling && pooling->kind == graph::Pooling::Kind::max && !pooling->backward &&
-        !options_.fast_math) {
-      return "cuDNN would turn -infinity into a finite number";
+    // Forward it is also the slower, so there `fast_math` would gain nothing.
+    if (pooling && pooling->kind == graph::Pooling::Kind::max &&
+        !(pooling->backward && options_.fast_math)) {
+      return "cuDNN overlooks a maximum of -infinity";
     }
     const bool is_taken =
         is_within_limits(layer) && hardware_.libraries->workspace_for(layer, options_.fast_math);

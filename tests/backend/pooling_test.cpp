@@ -171,6 +171,15 @@ TEST_P(Poolings, SecondRunGivesTheSameBits) {
   EXPECT_TRUE(repeats([&] { return nn::avg_pool_backward(dy, x, 5, {.stride = 1}); }));
 }
 
+TEST_P(Poolings, FastMathKeepsTheGradientOfFiniteMaxima) {
+  const Tensor x = Tensor::random({2, 8, 9, 8}, 1), dy = Tensor::random({2, 8, 5, 4}, 2);
+  const nn::PoolOptions options{.stride = 2, .padding = 1};
+  const Format format;
+  const Array dx = nn::max_pool_backward(format.upload(dy), format.upload(x), 3, options);
+  eval(dx, {.fast_math = true});
+  EXPECT_TRUE(format.holds(dx, plain::max_pool_backward(dy, x, 3, options)));
+}
+
 TEST_P(Poolings, TheFirstNanTakesTheGradient) {
   const double nan = NAN;
   const Array x = array({{{1.0, nan, 5.0, 2.0, nan, nan, 3.0, 9.0, 4.0}}}, float32);
@@ -199,9 +208,9 @@ TEST(PoolingPlans, AMaximumIsOnePass) {
 TEST(PoolingPlans, OrdinaryCasesGoToCudnn) {
   const Array x = input({2, 8, 8, 8}), dy = input({2, 8, 4, 4});
   EXPECT_FALSE(plans_cudnn({nn::max_pool(x, 2)}));
-  EXPECT_TRUE(plans_cudnn({nn::max_pool(x, 2)}, {.fast_math = true}));
   EXPECT_TRUE(plans_cudnn({nn::avg_pool(x, 2)}));
-  EXPECT_TRUE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}));
+  EXPECT_FALSE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}));
+  EXPECT_TRUE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}, {.fast_math = true}));
   EXPECT_TRUE(plans_cudnn({nn::avg_pool_backward(dy, x, 2)}));
 }
 

@@ -58,6 +58,7 @@ std::optional<DnnRoutine> by_legacy_call(cudnnHandle_t handle, const passes::Lay
     // The persistent mode is faster, but limits the range of values.
     const auto mode = CUDNN_BATCHNORM_SPATIAL;
     cudnnTensorDescriptor_t x = data.get();
+    // The arrays are in the order that `Pass` gives.
     switch (call.pass) {
       case Pass::training:
         return check(api().cudnnBatchNormalizationForwardTraining(
