@@ -4,6 +4,7 @@
 #include <bitset>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include <sinter/shape.hpp>
 
@@ -33,6 +34,17 @@ void check_shape(const Shape& shape);
 
 /// `ndim` copies of `value`.
 PerAxis filled(std::size_t ndim, std::int64_t value);
+
+/// `shape`, followed by more `extents`.
+inline Shape extended(Shape shape, const Shape& extents) {
+  for (const std::int64_t extent : extents) shape.push_back(extent);
+  return shape;
+}
+
+/// The extents before the last `own`, which are those of a matrix or vector.
+inline Shape batch_of(const Shape& shape, std::size_t own = 2) {
+  return std::span(shape.begin(), shape.size() - own);
+}
 
 /// Row-major strides, in elements.
 PerAxis row_major_strides(const Shape& shape);

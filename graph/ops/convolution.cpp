@@ -8,7 +8,6 @@
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/layers.hpp"
-#include "graph/ops/matrices.hpp"
 #include "graph/ops/sliding.hpp"
 #include "graph/wide.hpp"
 
@@ -19,6 +18,7 @@ using graph::Convolution;
 using graph::fail;
 using graph::ImageShape;
 using graph::Operation;
+using graph::spatial_of;
 using nn::ConvOptions;
 using Pass = Convolution::Pass;
 
@@ -113,19 +113,18 @@ Array forward(const Convolution& call, const ImageShape& y, const Array& x, cons
 
 Array input_gradient(const Convolution& call, const ImageShape& dx, const Array& dy,
                      const Array& w) {
-  const Shape places = ImageShape::of("dy", dy.shape(), false).spatial;
+  const Shape places = spatial_of(dy);
   const std::int64_t in_group = w.shape(0) / call.groups;
   const Array columns =
       matmul(swapaxes(reshape(graph::widened(w), {call.groups, in_group, -1}), 1, 2),
              reshape(graph::widened(dy), {dx.count, call.groups, in_group, -1}));
-  const Shape windows =
-      ImageShape{dx.count, dx.channels, ImageShape::of("w", w.shape(), false).spatial}.whole(false);
+  const Shape windows = ImageShape{dx.count, dx.channels, spatial_of(w)}.whole(false);
   return overlap_add(reshape(columns, graph::extended(windows, places)), call.sliding, dx.spatial)
       .astype(dy.dtype());
 }
 
 Array weight_gradient(const Convolution& call, const Array& dy, const Array& x) {
-  const Shape places = ImageShape::of("dy", dy.shape(), false).spatial;
+  const Shape places = spatial_of(dy);
   const auto by_group = [&, batch = x.shape(0),
                          count = graph::element_count(places)](const Array& images) {
     return reshape(moveaxis(reshape(images, {batch, -1, count}), 0, 1),

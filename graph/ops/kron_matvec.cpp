@@ -6,7 +6,6 @@
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/map.hpp"
-#include "graph/ops/matrices.hpp"
 
 namespace sinter {
 namespace {
@@ -19,12 +18,11 @@ using graph::Kron;
 Shape checked_batch(const std::vector<Array>& factors, const Array& x) {
   if (factors.empty()) fail<ValueError>("needs at least one factor");
   if (x.ndim() == 0) fail<ShapeError>("x is 0-d, but must be a vector or a batch of them");
-  Shape batch = batch_of(x, 1);
+  Shape batch = batch_of(x.shape(), 1);
   double columns = 1;
-  std::string shapes;
   for (const Array& factor : factors) {
     if (factor.ndim() < 2) fail<ShapeError>("a factor of shape {} is not a matrix", factor.shape());
-    const auto both = graph::try_broadcast(batch, batch_of(factor));
+    const auto both = graph::try_broadcast(batch, batch_of(factor.shape()));
     if (!both) {
       fail<ShapeError>(
           "the batch axes of a factor of shape {} do not broadcast with {}, for x of shape {}",
@@ -33,9 +31,11 @@ Shape checked_batch(const std::vector<Array>& factors, const Array& x) {
     graph::require_same_device(factor, x);
     batch = *both;
     columns *= static_cast<double>(factor.shape(-1));
-    shapes += (shapes.empty() ? "" : ", ") + to_string(factor.shape());
   }
   if (columns != static_cast<double>(x.shape(-1))) {
+    std::string shapes;
+    for (const Array& factor : factors)
+      shapes += (shapes.empty() ? "" : ", ") + to_string(factor.shape());
     fail<ShapeError>("factors of shapes {} need vectors of {} elements, but x has shape {}", shapes,
                      columns, x.shape());
   }

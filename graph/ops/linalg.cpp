@@ -128,8 +128,7 @@ Array tensordot(const Array& a, const Array& b, const Axes& a_axes, const Axes& 
         "match them",
         a.shape(), b.shape(), extents_of(a, a_axes), extents_of(b, b_axes));
   }
-  Shape shape = extents_without(a, a_axes);
-  for (const std::int64_t extent : extents_without(b, b_axes)) shape.push_back(extent);
+  const Shape shape = graph::extended(extents_without(a, a_axes), extents_without(b, b_axes));
   if (left.shape(1) == 1) return reshape(outer(left, right), shape);
   if (left.shape(0) == 1 && right.shape(0) == 1)
     return reshape(sum_of_products(left, right), shape);

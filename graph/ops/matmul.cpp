@@ -7,7 +7,6 @@
 #include <sinter/reduction.hpp>
 
 #include "graph/ops/map.hpp"
-#include "graph/ops/matrices.hpp"
 
 namespace sinter {
 namespace {
@@ -19,7 +18,7 @@ using graph::Operation;
 
 // No library multiplies integer matrices exactly, so theirs is a sum of broadcast products.
 Array integer_product(const Array& a, const Array& b) {
-  const Shape shape = extended(batch_of(a), {a.shape(-2), b.shape(-1)});
+  const Shape shape = extended(batch_of(a.shape()), {a.shape(-2), b.shape(-1)});
   const Array products =
       reshape(a, {-1, a.shape(-2), a.shape(-1), 1}) * reshape(b, {-1, 1, b.shape(-2), b.shape(-1)});
   return reshape(a.dtype() == bool_ ? any(products, 2) : sum(products, 2).astype(a.dtype()), shape);
@@ -40,7 +39,7 @@ class Factors {
           "shapes {} and {} have inner extents {} and {}; transpose or reshape to match them",
           a.shape(), b.shape(), left_.shape(-1), right_.shape(-2));
     }
-    const auto batch = graph::try_broadcast(batch_of(left_), batch_of(right_));
+    const auto batch = graph::try_broadcast(batch_of(left_.shape()), batch_of(right_.shape()));
     if (!batch) {
       fail<ShapeError>(
           "the batch axes of shapes {} and {} do not broadcast; extents must be equal or 1",
@@ -159,8 +158,7 @@ std::vector<Array> as_one_call(const std::vector<const Terms*>& sets, const Gemm
     graph::check_shape({total += graph::element_count(shape)});
   }
   for (const Scalar& number : {options.alpha, options.beta}) {
-    const Scalar plain = equals(number, 0) ? 0 : equals(number, 1) ? 1 : number;
-    operands.push_back(graph::constant(plain, graph::compute_dtype(dtype), operands[0].device()));
+    operands.push_back(graph::constant(number, graph::compute_dtype(dtype), operands[0].device()));
   }
   const Array all =
       make_node(graph::GemmList{sets.size(), sets[0]->c.has_value()}, dtype, {total}, operands);

@@ -7,7 +7,6 @@
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/layers.hpp"
-#include "graph/ops/matrices.hpp"
 #include "graph/ops/sliding.hpp"
 
 namespace sinter {
@@ -18,6 +17,7 @@ using graph::ImageShape;
 using graph::Operation;
 using graph::Pooling;
 using graph::Sliding;
+using graph::spatial_of;
 using nn::PoolOptions;
 using Kind = Pooling::Kind;
 
@@ -96,7 +96,7 @@ Array maxima_of_slices(const Array& x, const Sliding& sliding, const Shape& plac
 
 Array pooled(const Pooling& call, const Array& x) {
   const Sliding& sliding = call.sliding;
-  const Shape input = ImageShape::of("x", x.shape(), false).spatial;
+  const Shape input = spatial_of(x);
   const Shape places = places_in(input, sliding.slides);
   if (call.kind == Kind::max)
     return max(under_windows(x, sliding, places, -graph::infinity), window_axes(sliding));
@@ -105,7 +105,7 @@ Array pooled(const Pooling& call, const Array& x) {
 
 // What each position of `x` gets from each of the windows over it.
 Array shares_of_maxima(const Sliding& sliding, const Array& dy, const Array& x, const Array& y) {
-  const Shape input = ImageShape::of("x", x.shape(), false).spatial;
+  const Shape input = spatial_of(x);
   const Shape places = places_in(input, sliding.slides);
   const Axes axes = window_axes(sliding);
   const std::int64_t nowhere = graph::element_count(input);

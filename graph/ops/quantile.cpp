@@ -90,10 +90,8 @@ Array as_fractions(const Levels& levels, double whole, Device device) {
 Array at_levels(const Array& a, const Levels& levels, double whole, const Axes& axes,
                 QuantileOptions options, Nans nans) {
   const graph::AxisSet reduced = graph::resolve_axes(axes, a.shape().size());
-  Shape shape = levels.shape();
-  for (const std::int64_t extent : graph::reduced_shape(a.shape(), reduced, options.keepdims)) {
-    shape.push_back(extent);
-  }
+  const Shape shape =
+      graph::extended(levels.shape(), graph::reduced_shape(a.shape(), reduced, options.keepdims));
   const Array fractions = as_fractions(levels, whole, a.device());
   return reshape(transpose(of_rows(graph::as_rows(a, reduced), fractions, options.method, nans)),
                  shape);

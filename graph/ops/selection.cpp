@@ -169,7 +169,7 @@ class Selector {
       Shape shape;
       for (std::size_t axis = 0; axis < place; ++axis) shape.push_back(around[axis]);
       for (std::size_t axis = inside.size(); axis < indexed_.size(); ++axis) shape.push_back(1);
-      for (const std::int64_t extent : inside) shape.push_back(extent);
+      shape = extended(shape, inside);
       for (std::size_t axis = place; axis < around.size(); ++axis) shape.push_back(around[axis]);
       return shape;
     };

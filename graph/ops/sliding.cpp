@@ -42,9 +42,7 @@ std::pair<Array, Array> window_before(const Slide& slide, std::int64_t places,
 template <class Locate>
 Array gather_windows(const Array& images, const Sliding& sliding, const Shape& points,
                      const Shape& positions, const Scalar& absent, Locate locate) {
-  Shape shape{images.shape(0), images.shape(1)};
-  for (const std::int64_t extent : points) shape.push_back(extent);
-  for (const std::int64_t extent : positions) shape.push_back(extent);
+  const Shape shape = extended(extended({images.shape(0), images.shape(1)}, points), positions);
   const auto along = [&](std::size_t axis) {
     Shape line = filled(shape.size(), 1);
     line[axis] = shape[axis];
@@ -79,11 +77,8 @@ ImageShape ImageShape::of(const char* name, const Shape& shape, bool channels_la
 }
 
 Shape ImageShape::whole(bool channels_last) const {
-  Shape shape{count};
-  if (!channels_last) shape.push_back(channels);
-  for (const std::int64_t extent : spatial) shape.push_back(extent);
-  if (channels_last) shape.push_back(channels);
-  return shape;
+  return channels_last ? extended(extended({count}, spatial), {channels})
+                       : extended({count, channels}, spatial);
 }
 
 Shape for_each_axis(const char* name, const Shape& option, std::size_t axes, std::int64_t least) {
@@ -133,6 +128,10 @@ Array channels_first(const Array& images, const Sliding& sliding) {
 
 Array channels_restored(const Array& images, const Sliding& sliding) {
   return sliding.channels_last ? moveaxis(images, 1, -1) : images;
+}
+
+Shape spatial_of(const Array& images) {
+  return std::span(images.shape().begin() + 2, images.shape().end());
 }
 
 Axes window_axes(const Sliding& sliding) {

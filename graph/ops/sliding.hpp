@@ -31,6 +31,9 @@ Shape places_in(const Shape& input, const std::vector<Slide>& slides);
 Array channels_first(const Array& images, const Sliding& sliding);
 Array channels_restored(const Array& images, const Sliding& sliding);
 
+/// The spatial extents of images or weights that have their channels first.
+Shape spatial_of(const Array& images);
+
 /// The axes of the arrays below that run over a window.
 Axes window_axes(const Sliding& sliding);
 
