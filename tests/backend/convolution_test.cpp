@@ -16,11 +16,7 @@ struct Problem {
   nn::ConvOptions options = {};
   Format format = {};
 
-  nn::ConvOptions call_options() const {
-    nn::ConvOptions all = options;
-    all.channels_last = format.channels_last;
-    return all;
-  }
+  nn::ConvOptions call_options() const { return format.applied_to(options); }
 
   std::string name() const {
     return (::testing::Message() << format.dtype << ' ' << x << " by " << w

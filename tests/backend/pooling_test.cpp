@@ -17,11 +17,7 @@ struct Problem {
   nn::PoolOptions options = {};
   Format format = {};
 
-  nn::PoolOptions call_options() const {
-    nn::PoolOptions all = options;
-    all.channels_last = format.channels_last;
-    return all;
-  }
+  nn::PoolOptions call_options() const { return format.applied_to(options); }
 
   std::string name() const {
     return (::testing::Message() << format.dtype << ' ' << x.shape << " in windows of " << window

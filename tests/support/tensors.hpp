@@ -50,6 +50,13 @@ struct Format {
   bool channels_last = false;  ///< Axis 1, if there is one, comes last.
   Storage storage = Storage::dense;
 
+  /// The options of a layer, for images in this format.
+  template <class LayerOptions>
+  LayerOptions applied_to(LayerOptions options) const {
+    options.channels_last = channels_last;
+    return options;
+  }
+
   /// `tensor` on the default device.
   Array upload(const Tensor& tensor) const;
 
