@@ -102,6 +102,7 @@ def spaced() -> Group:
             group.check("linspace.options", 0.1, -3, count, endpoint)
             near("linspace.options", 0.1 + 2j, -3, count, endpoint, ulps=4)
         near("linspace.options", 1, 1 - 0.3j, 7, endpoint, COMPLEX64, ulps=1)
+        group.check("linspace.options", 0.0, 1e-323, 9, endpoint)  # The step underflows.
         for dtype in (INT32, np.dtype("float16"), COMPLEX64):
             group.check("linspace.options", 2.5, -7, 7, endpoint, dtype)
         for base in (10.0, 2.0, 0.5):
