@@ -14,8 +14,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from peers.timing import median_seconds
+
 from .kron_formulas import FORMULAS
-from .timing import median_seconds
 
 
 def shapes(case: str) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:

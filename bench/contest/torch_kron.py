@@ -7,8 +7,9 @@ import sys
 
 import torch
 
+from peers.timing import median_seconds
+
 from .kron_formulas import FORMULAS
-from .timing import median_seconds
 
 
 def seconds_for_case(case: str, device: str) -> float:

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from peers.timing import median_seconds
+
 from . import resnet_weights
-from .timing import median_seconds
 
 
 def resnet18(weights: dict[str, Tensor], images: Tensor) -> Tensor:

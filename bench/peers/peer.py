@@ -1,7 +1,6 @@
 """Checks and times the workloads in one library."""
 
 import math
-import statistics
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,11 +13,11 @@ from numpy.typing import NDArray
 
 from .formulas import Array, Formulas, Results
 from .gpu_lock import GpuLock
+from .timing import median_seconds
 from .workloads import Input, Workload
 
 Samples: TypeAlias = list[NDArray[np.float64]]
 
-BATCHES = 7
 BATCH_SECONDS = 0.02
 SAMPLE_SIZE = 1024
 
@@ -80,18 +79,10 @@ class Peer(ABC):
         return time.perf_counter() - start
 
     def _median_seconds(self, function: Callable[..., Results], inputs: list[Array]) -> float:
-        def seconds_per_call(calls: int) -> float:
-            start = time.perf_counter()
-            for _ in range(calls - 1):
-                function(*inputs)
-            self._wait(function(*inputs))
-            return (time.perf_counter() - start) / calls
-
-        seconds_per_call(2)  # It fills the allocator's cache, and records any CUDA graph.
-        calls = 1
-        for _ in range(2):  # The second estimate is nearer, as the wait weighs less in it.
-            calls = math.ceil(BATCH_SECONDS / seconds_per_call(calls))
-        return statistics.median(seconds_per_call(calls) for _ in range(BATCHES))
+        # Two calls fill the allocator's cache, and record any CUDA graph.
+        return median_seconds(
+            partial(function, *inputs), self._wait, BATCH_SECONDS, warming_calls=2
+        )
 
     def _function(self, workload: Workload) -> Callable[..., Results]:
         if workload.name not in self._functions:

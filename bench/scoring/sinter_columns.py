@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from peers.peer import BATCH_SECONDS, BATCHES
+from peers.peer import BATCH_SECONDS
+from peers.timing import BATCHES
 from peers.workloads import Workload
 
 from .board import Board, Cell
