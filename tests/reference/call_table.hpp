@@ -1,7 +1,9 @@
 // What a file needs to list the calls of its subject.
 #pragma once
 
+#include <cstdlib>
 #include <initializer_list>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +14,14 @@
 
 namespace sinter::reference {
 
+// `std::stod` would refuse a subnormal number.
+inline double parse_real(const std::string& word) {
+  char* end = nullptr;
+  const double value = std::strtod(word.c_str(), &end);
+  if (end == word.c_str()) throw std::invalid_argument("not a number: " + word);
+  return value;
+}
+
 // Each op decides what its words mean.
 struct Arguments {
   std::vector<std::string> words;
@@ -20,7 +30,7 @@ struct Arguments {
   bool has(std::size_t i) const { return i < words.size(); }
   Array array(std::size_t i) const { return arrays.at(words.at(i)); }
   std::int64_t integer(std::size_t i) const { return std::stoll(words.at(i)); }
-  double real(std::size_t i) const { return std::stod(words.at(i)); }
+  double real(std::size_t i) const { return parse_real(words.at(i)); }
   bool flag(std::size_t i) const { return has(i) && words[i] == "true"; }
   Shape shape(std::size_t i) const { return parse_shape(words.at(i)); }
   DType dtype(std::size_t i) const { return parse_dtype(words.at(i)); }
@@ -65,7 +75,7 @@ struct Arguments {
     const std::string& word = words.at(i);
     if (word == "true" || word == "false") return flag(i);
     if (const std::size_t colon = word.find(':'); colon != word.npos) {
-      return std::complex(real(i), std::stod(word.substr(colon + 1)));
+      return std::complex(real(i), parse_real(word.substr(colon + 1)));
     }
     if (word.find_first_not_of("-0123456789") != word.npos) return real(i);
     return word.starts_with('-') ? Scalar(integer(i)) : Scalar(std::stoull(word));
