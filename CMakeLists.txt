@@ -26,24 +26,37 @@ if(SINTER_WARNINGS_AS_ERRORS)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND warnings -Wno-restrict)  # It misfires inside std::string.
+  list(APPEND warnings -Wno-restrict -Wno-stringop-overflow)  # They misfire inside std::string.
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
-add_library(sinter SHARED)
-add_library(sinter::sinter ALIAS sinter)
-set_target_properties(sinter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_compile_features(sinter PUBLIC cxx_std_20)
-target_include_directories(sinter
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${PROJECT_SOURCE_DIR})
+# The tests reach internals by linking the objects. Everything else links the shared library.
+add_library(sinter_objects OBJECT)
+set_target_properties(sinter_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(sinter_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 # Each operation must round by itself, so nothing may contract into an FMA.
 set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
-target_compile_options(sinter PRIVATE
+target_compile_options(sinter_objects PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${arithmetic};-fno-semantic-interposition>")
-target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions)  # Calls within it go direct.
-target_link_libraries(sinter PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
+target_link_libraries(sinter_objects PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
                       ZLIB::ZLIB nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+foreach(header algorithm atomic bitset complex filesystem functional map memory mutex optional ranges
+               set span string unordered_map variant vector fmt/format.h)
+  target_precompile_headers(sinter_objects PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+endforeach()
+
+add_library(sinter SHARED)
+add_library(sinter::sinter ALIAS sinter)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(sinter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LINK_DEPENDS ${exports} LINKER_LANGUAGE CXX)
+target_compile_features(sinter PUBLIC cxx_std_20)
+target_include_directories(sinter
+  INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(sinter PRIVATE $<BUILD_INTERFACE:sinter_objects>)
+# Calls within the library go direct.
+target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions LINKER:--version-script=${exports})
 
 add_subdirectory(graph)
 add_subdirectory(passes)

@@ -8,9 +8,11 @@ sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${cuda}/division.cuh ${cuda}/indexing.cuh ${cuda}/drawing.cuh ${cuda}/sorting.cuh
   ${cuda}/products.cuh ${cuda}/kronecker.cuh)
 
-target_sources(sinter PRIVATE
+target_sources(sinter_objects PRIVATE
+  backend.cpp
   block_cache.cpp
   bounds_checks.cpp
+  compare_fusion.cpp
   counters.cpp
   cpu/cpu_backend.cpp
   cpu/gemm.cpp
@@ -22,14 +24,22 @@ target_sources(sinter PRIVATE
   cpu/tile_access.cpp
   cpu/tile_program.cpp
   cpu/vector_math.cpp
+  custom_op.cpp
   devices.cpp
+  dump.cpp
   eval.cpp
+  foreign_memory.cpp
   inspect.cpp
+  interop.cpp
+  launch.cpp
   memory.cpp
   nonzero.cpp
   plan_cache.cpp
   plan_key.cpp
   prepared_plan.cpp
+  preview.cpp
+  profile.cpp
+  streams.cpp
   transfer.cpp
   # Writing and storing CUDA source needs no toolkit.
   cuda/addressing.cpp
@@ -37,6 +47,7 @@ target_sources(sinter PRIVATE
   cuda/batches.cpp
   cuda/codegen.cpp
   cuda/coordinates.cpp
+  cuda/custom_source.cpp
   cuda/disk_cache.cpp
   cuda/elementwise_writer.cpp
   cuda/kernel_body.cpp
@@ -50,7 +61,8 @@ target_sources(sinter PRIVATE
 )
 
 if(SINTER_HAS_CUDA)
-  target_sources(sinter PRIVATE
+  target_sources(sinter_objects PRIVATE
+    cuda/allocation.cpp
     cuda/binaries.cpp
     cuda/cublas.cpp
     cuda/cublas_lt.cpp
@@ -61,22 +73,25 @@ if(SINTER_HAS_CUDA)
     cuda/launcher.cpp
     cuda/memory_pool.cpp
     cuda/nvrtc.cpp
+    cuda/queue.cpp
     cuda/radix_sort.cu
     cuda/select.cu
     cuda/shared_library.cpp
+    cuda/timing.cpp
   )
   if(SINTER_CUDNN_INCLUDE_DIR)
-    target_sources(sinter PRIVATE
+    target_sources(sinter_objects PRIVATE
       cuda/dnn/api.cpp cuda/dnn/cudnn.cpp cuda/dnn/graphs.cpp cuda/dnn/legacy.cpp)
   else()
-    target_sources(sinter PRIVATE cuda/without_cudnn.cpp)
+    target_sources(sinter_objects PRIVATE cuda/without_cudnn.cpp)
   endif()
   # Newer GPUs compile the last one's PTX. The runtime, which only CUB uses, is linked statically.
-  set_target_properties(sinter PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90" CUDA_STANDARD 17)
+  set_target_properties(sinter_objects PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90" CUDA_STANDARD 17)
   # Headers only: the libraries are opened at run time.
-  target_include_directories(sinter SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
+  target_include_directories(sinter_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
                              $<$<BOOL:${SINTER_CUDNN_INCLUDE_DIR}>:${SINTER_CUDNN_INCLUDE_DIR}>)
-  target_compile_definitions(sinter PRIVATE SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_compile_definitions(sinter_objects PRIVATE SINTER_HAS_NVTX
+                             SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
-  target_sources(sinter PRIVATE cuda/without_toolkit.cpp)
+  target_sources(sinter_objects PRIVATE cuda/without_toolkit.cpp)
 endif()

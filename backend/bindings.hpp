@@ -5,12 +5,19 @@
 
 namespace sinter::backend {
 
+/// How much of a plan has been started.
+struct Progress {
+  std::size_t parts = 0;
+  std::size_t kernels = 0;  ///< Of the next part, if that is a series of them.
+};
+
 /// The memory, numbers and offsets of one run of a plan.
 struct Bindings {
   const passes::Plan& plan;
   const graph::Variables& variables;
   passes::Table<passes::SlotId, graph::Buffer*> slots = {};
   BoundsChecks checks = {};
+  mutable Progress progress = {};
 
   /// The buffer that holds `value`.
   graph::Buffer& buffer(passes::ValueId value) const { return *slots[plan.slot_of[value]]; }

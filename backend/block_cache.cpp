@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backend/counters.hpp"
+#include "backend/faults.hpp"
 #include "graph/operation.hpp"
 #include "passes/explain.hpp"
 
@@ -64,6 +65,7 @@ void BlockCache::release_idle() {
 std::int64_t BlockCache::room() const { return limit_.value_or(unlimited) - bytes_in_use_; }
 
 BlockCache::Block* BlockCache::take(std::int64_t bytes) {
+  if (injected_status("allocation") != 0) return nullptr;
   const auto found = shelves_.find(bytes);
   Block* block = nullptr;
   if (found != shelves_.end() && !found->second.idle.empty()) {

@@ -26,6 +26,8 @@ Registry& registry() {
   return *instance;
 }
 
+thread_local constinit std::optional<Device> scoped_default;
+
 void require_usable(Device device, std::string_view asker) {
   if (device.is_cpu()) return;
   const cuda::Survey& found = cuda::survey();
@@ -104,6 +106,7 @@ std::vector<Device> devices() {
 }
 
 Device default_device() {
+  if (scoped_default) return *scoped_default;
   Registry& state = registry();
   if (!state.default_chosen) {
     const std::scoped_lock lock(state.mutex);
@@ -119,6 +122,14 @@ void set_default_device(Device device) {
   registry().default_device = device;
   registry().default_chosen = true;
 }
+
+DeviceScope::DeviceScope(Device device) : outer_(scoped_default) {
+  const graph::Operation operation("DeviceScope");
+  backend::backend_for(device);
+  scoped_default = device;
+}
+
+DeviceScope::~DeviceScope() { scoped_default = outer_; }
 
 void synchronize() {
   const graph::Operation operation("synchronize");

@@ -4,6 +4,8 @@
 #include <sinter/eval.hpp>
 
 #include "backend/counters.hpp"
+#include "backend/forced_fusion.hpp"
+#include "backend/foreign_memory.hpp"
 #include "backend/plan_cache.hpp"
 #include "graph/operation.hpp"
 
@@ -14,26 +16,42 @@ namespace {
 // Evaluates on one device. The walk and the key are kept only so that their memory is.
 class Evaluator {
  public:
-  explicit Evaluator(Device device) : device_(device), backend_(backend_for(device)) {}
+  explicit Evaluator(Device device) : device_(device) {}
 
   Device device() const { return device_; }
 
   // Passes over the arrays that are evaluated, or are on other devices.
   void evaluate(std::span<const Array> arrays, const Options& options) {
-    walk_.clear();
-    for (const Array& array : arrays) {
-      graph::Node& node = *graph::Access::node(array);
-      if (!node.evaluated && node.device == device_) walk_.add(node);
-    }
+    do {
+      walk_.clear();
+      for (const Array& array : arrays) {
+        graph::Node& node = *graph::Access::node(array);
+        if (!node.evaluated && node.device == device_) walk_.add(node);
+      }
+    } while (finish_an_interrupted_run());
+    if (walk_.outputs().empty()) return;
     if (walk_.visits().size() <= PlanCache::most_nodes) {
       const PreparedPlan& plan = cached_plan(options);
-      return plan.run(walk_, key_.variables());
+      return plan.run(walk_, key_.variables(), interrupted_);
     }
     const passes::Walk huge = std::exchange(walk_, {});
-    PreparedPlan(huge, options, backend_, false).run(huge, {});
+    std::make_shared<PreparedPlan>(huge, options, device_, false)->run(huge, {}, interrupted_);
   }
 
  private:
+  // Only through such a run's results can the walk reach what it has overwritten.
+  bool finish_an_interrupted_run() {
+    interrupted_.remove_if([](InterruptedRun& run) { return !run.is_wanted(); });
+    const auto needed = std::ranges::find_if(interrupted_, [&](const InterruptedRun& run) {
+      return std::ranges::any_of(
+          run.results, [&](const graph::NodeRef& node) { return node && walk_.reaches(*node); });
+    });
+    if (needed == interrupted_.end()) return false;
+    needed->plan->finish(*needed);
+    interrupted_.erase(needed);
+    return true;
+  }
+
   const PreparedPlan& cached_plan(const Options& options) {
     key_.describe(walk_, options);
     if (const PreparedPlan* known = plans_.find(key_)) {
@@ -41,12 +59,12 @@ class Evaluator {
       return *known;
     }
     return plans_.add(key_, walk_.visits().size(),
-                      std::make_unique<PreparedPlan>(walk_, options, backend_, true));
+                      std::make_shared<PreparedPlan>(walk_, options, device_, true));
   }
 
   Device device_;
-  Backend& backend_;
   PlanCache plans_;
+  std::list<InterruptedRun> interrupted_;
   passes::Walk walk_;
   PlanKey key_;
 };
@@ -57,8 +75,12 @@ Evaluator& evaluator_for(Device device) {
   return found != all->end() ? *found : all->emplace_back(device);
 }
 
-void evaluate(std::span<const Array> arrays, const Options& options) {
+thread_local constinit std::optional<bool> forced_fusion;
+
+void evaluate(std::span<const Array> arrays, Options options) {
   const graph::Operation operation("eval");
+  options.fuse = forced_fusion.value_or(options.fuse);
+  DeferredReleases releases;
   const std::scoped_lock lock(evaluation_lock());
   for (const Array& array : arrays) {
     const graph::Node& node = *graph::Access::node(array);
@@ -67,6 +89,9 @@ void evaluate(std::span<const Array> arrays, const Options& options) {
 }
 
 }  // namespace
+
+ForcedFusion::ForcedFusion(bool fuse) : outer_(std::exchange(forced_fusion, fuse)) {}
+ForcedFusion::~ForcedFusion() { forced_fusion = outer_; }
 
 std::mutex& evaluation_lock() {
   static constinit std::mutex lock;

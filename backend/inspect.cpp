@@ -4,12 +4,12 @@
 #include <sinter/inspect.hpp>
 
 #include "backend/backend.hpp"
-#include "backend/cuda/codegen.hpp"
+#include "backend/preview.hpp"
 #include "graph/operation.hpp"
-#include "passes/dot.hpp"
+#include "passes/capture.hpp"
 #include "passes/explain.hpp"
 #include "passes/libraries.hpp"
-#include "passes/ownership.hpp"
+#include "passes/pictures/draw.hpp"
 
 namespace sinter {
 namespace {
@@ -35,31 +35,6 @@ passes::Hardware hardware_for(std::optional<Target> target, Device device) {
   return {target->architecture(), 132, libraries};
 }
 
-Step describe(passes::Launch launch, const passes::Hardware& hardware) {
-  Step described{StepKind::kernel, launch[0].name, 0, 0, {}};
-  for (const passes::Step& step : launch) {
-    described.bytes_read += step.bytes_read;
-    described.bytes_written += step.bytes_written;
-  }
-  const passes::Step& first = launch[0];
-  if (std::holds_alternative<passes::SortStep>(first.work)) {
-    described.kind = StepKind::sort;
-  } else if (first.calls_library()) {
-    described.kind =
-        std::holds_alternative<passes::GemmStep>(first.work) ? StepKind::gemm : StepKind::dnn;
-  } else if (hardware.is_gpu()) {
-    described.source = cuda::generate(launch)[0].complete_source();
-  }
-  return described;
-}
-
-passes::Plan plan_for(const passes::Walk& walk, const Options& options,
-                      const passes::Hardware& hardware) {
-  passes::Capture captured = capture(walk);
-  settle_ownership(captured);
-  return make_plan(std::move(captured.program), options, hardware);
-}
-
 }  // namespace
 
 Target Target::cuda(int architecture) {
@@ -76,6 +51,14 @@ std::ostream& operator<<(std::ostream& out, StepKind kind) {
   return out << names[static_cast<std::size_t>(kind)];
 }
 
+Array named(const Array& a, std::string_view name) {
+  if (a.size() == 0) return a;  // It may be the one that all moved-from arrays share.
+  graph::Label label = name.empty() ? nullptr : std::make_shared<std::string>(name);
+  const std::scoped_lock lock(backend::evaluation_lock());
+  graph::Access::node(a)->label = std::move(label);
+  return a;
+}
+
 std::string to_dot(const std::vector<Array>& arrays) {
   const std::scoped_lock lock(backend::evaluation_lock());
   return passes::to_dot(capture(passes::Walk(arrays)).program);
@@ -86,7 +69,7 @@ bool is_contiguous(const Array& a, Order order) {
   if (a.size() == 0) return true;
   const std::scoped_lock lock(backend::evaluation_lock());
   // A write that can be in place keeps its strides, so only a plan can tell.
-  const passes::Plan made = plan_for(passes::Walk({&a, 1}), {}, hardware_for({}, a.device()));
+  const passes::Plan made = backend::plan_for(passes::Walk({&a, 1}), {}, hardware_for({}, a.device()));
   const graph::Layout& layout = made.outputs[0].layout;
   if (order == Order::c) return graph::is_row_major(layout, a.shape());
   const auto reversed = [](const Shape& values) { return Shape(std::views::reverse(values)); };
@@ -96,27 +79,30 @@ bool is_contiguous(const Array& a, Order order) {
 Plan plan(const std::vector<Array>& arrays, const Options& options, std::optional<Target> target) {
   const graph::Operation operation("plan");
   const std::scoped_lock lock(backend::evaluation_lock());
-  passes::Walk walk;
-  std::optional<Device> device;
-  for (const Array& array : arrays) {
-    if (array.is_evaluated()) continue;
-    if (device && device != array.device()) {
-      graph::fail<DeviceError>("the arrays are on both {} and {}; plan for one device at a time",
-                               *device, array.device());
-    }
-    device = array.device();
-    walk.add(*graph::Access::node(array));
-  }
-  if (!device) device = arrays.empty() ? default_device() : arrays[0].device();
-  const passes::Hardware hardware = hardware_for(target, *device);
-  const passes::Plan made = plan_for(walk, options, hardware);
+  const backend::Pending pending(arrays);
+  const passes::Hardware hardware = hardware_for(target, pending.device);
+  const passes::Plan made = backend::plan_for(pending.walk, options, hardware);
 
   Plan shown;
   for (const passes::Launch launch : launches(made))
-    shown.steps_.push_back(describe(launch, hardware));
+    shown.steps_.push_back(backend::describe(launch, hardware));
   shown.explanation_ = passes::explain(made, hardware);
   shown.dot_ = passes::to_dot(made, hardware);
   return shown;
+}
+
+std::vector<Picture> pictures(const std::vector<Array>& arrays, const Options& options,
+                              std::optional<Target> target) {
+  const graph::Operation operation("pictures");
+  const std::scoped_lock lock(backend::evaluation_lock());
+  const backend::Pending pending(arrays);
+  const passes::Hardware hardware = hardware_for(target, pending.device);
+  std::vector<Picture> all;
+  const passes::Plan made = backend::plan_for(
+      pending.walk, options, hardware,
+      [&](const char* stage, const passes::Program& now) { all.push_back({stage, to_dot(now)}); });
+  all.push_back({"plan", to_dot(made, hardware)});
+  return all;
 }
 
 }  // namespace sinter

@@ -4,6 +4,7 @@
 #include "backend/backend.hpp"
 #include "backend/counters.hpp"
 #include "backend/dense.hpp"
+#include "backend/foreign_memory.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter {
@@ -19,6 +20,8 @@ Array flatnonzero(const Array& a) {
   if (count > 0) {
     backend::Backend& device = backend::backend_for(a.device());
     const backend::Dense flags = backend::evaluate_dense(mask);
+    const auto stream =
+        backend::callers_stream_if(flags.buffer->owner != graph::Owner::sinter, a.device());
     positions = device.memory().allocate(count * itemsize(int64));
     device.list_positions(
         reinterpret_cast<std::int64_t*>(positions->data),

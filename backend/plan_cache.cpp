@@ -32,7 +32,7 @@ const PreparedPlan* PlanCache::find(const PlanKey& key) {
 }
 
 const PreparedPlan& PlanCache::add(const PlanKey& key, std::size_t nodes,
-                                   std::unique_ptr<PreparedPlan> plan) {
+                                   std::shared_ptr<const PreparedPlan> plan) {
   const Structure structure = key.structure();
   const auto least_recent = [&](Structure like) {
     const auto [first, end] = by_structure_.equal_range(like);

@@ -20,7 +20,7 @@ class PlanCache {
 
   /// Keeps the plan of a graph of `nodes`, and forgets those that have gone unused for longest.
   const PreparedPlan& add(const PlanKey& key, std::size_t nodes,
-                          std::unique_ptr<PreparedPlan> plan);
+                          std::shared_ptr<const PreparedPlan> plan);
 
  private:
   using Structure = std::span<const std::uint64_t>;
@@ -33,7 +33,7 @@ class PlanCache {
   struct Entry {
     std::vector<std::uint64_t> structure;
     std::size_t nodes;
-    std::unique_ptr<PreparedPlan> plan;
+    std::shared_ptr<const PreparedPlan> plan;
     std::uint64_t last_use;
   };
   using Index = std::multimap<Structure, std::list<Entry>::iterator, InAnyOrder>;

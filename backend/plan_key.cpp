@@ -50,7 +50,7 @@ class Writer {
     for (const std::int64_t extent : node.shape) put(extent);
     for (const Node* operand : node.operands) put(operand->place);
     if (node.number_side != NumberSide::none) variables_.numbers.push_back(node.number);
-    if (map) return;
+    if (map && !map->custom) return;
     // A copy does the rest, so that this writer can stay in registers.
     Writer rest = *this;
     std::visit([&](const auto& recipe) { rest.write(recipe, node); }, node.recipe);
@@ -157,8 +157,11 @@ class Writer {
     put(index);
   }
 
-  // A map's one field is in its first word.
-  void write(const Map& map, const Node& /*node*/) { [[maybe_unused]] const auto& [op] = map; }
+  // The op is in the node's first word.
+  void write(const Map& map, const Node& /*node*/) {
+    const auto& [op, custom] = map;
+    put(reinterpret_cast<std::uintptr_t>(custom));
+  }
 
   template <class Kind>
     requires std::is_empty_v<Kind>
@@ -181,13 +184,15 @@ void PlanKey::describe(const Walk& walk, const Options& options) {
     length_ = static_cast<std::size_t>(writer.end() - words_.data());
   };
 
-  append(8 + walk.outputs().size() + walk.inputs().size(), [&](Writer& writer) {
+  append(8 + walk.outputs().size() + 2 * walk.inputs().size(), [&](Writer& writer) {
     const auto& [fuse, fast_math, decompose_batch_norm] = options;
     writer.put(fuse, fast_math, decompose_batch_norm);
     writer.put(walk.outputs().size(), walk.inputs().size());
     for (const std::uint32_t place : walk.outputs()) writer.put(place);
     for (const auto [buffer, outside_references] : walk.inputs()) {
-      writer.put(buffer->bytes * 2 + (outside_references > 0 ? 1 : 0));
+      const bool is_foreign = buffer->owner != Owner::sinter;
+      writer.put(buffer->bytes * 4 + (is_foreign ? 2 : 0) + (outside_references > 0 ? 1 : 0));
+      if (is_foreign) writer.put(buffer->owner);
     }
   });
   for (const Walk::Visit& visit : walk.visits()) {

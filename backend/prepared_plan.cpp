@@ -5,6 +5,8 @@
 #include <sinter/error.hpp>
 
 #include "backend/counters.hpp"
+#include "backend/dump.hpp"
+#include "backend/foreign_memory.hpp"
 #include "passes/ownership.hpp"
 
 namespace sinter::backend {
@@ -16,23 +18,38 @@ using passes::Walk;
 // Loading a kernel or starting a library takes memory too, which idle blocks may be holding.
 Launch prepare(const passes::Plan& plan, const Options& options, Backend& device) {
   try {
-    return device.prepare(plan, options);
+    return device.prepare(plan, launches(plan), options);
   } catch (const OutOfMemory&) {
     device.memory().release_idle();
-    return device.prepare(plan, options);
+    return device.prepare(plan, launches(plan), options);
   }
 }
 
 }  // namespace
 
-PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Backend& device, bool to_reuse)
-    : device_(device) {
+InterruptedRun::InterruptedRun(std::shared_ptr<const PreparedPlan> of, const Bindings& so_far)
+    : plan(std::move(of)),
+      variables(so_far.variables),
+      memory{so_far.plan, variables, so_far.slots, so_far.checks, so_far.progress} {
+  for (graph::Buffer* buffer : memory.slots) slots.push_back(buffer ? share(buffer) : nullptr);
+}
+
+// Backwards, since a later result may be all that holds an earlier.
+bool InterruptedRun::is_wanted() {
+  for (graph::NodeRef& result : results | std::views::reverse) {
+    if (result && result->references.value() == 1) result = nullptr;
+  }
+  return std::ranges::any_of(results, &graph::NodeRef::get);
+}
+
+PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device device, bool to_reuse)
+    : device_(device), backend_(backend_for(device)) {
   passes::Capture captured = capture(walk, to_reuse ? &assumptions_ : nullptr);
   for (const passes::ValueId id : settle_ownership(captured)) {
     survivors_.push_back(captured.nodes[id]->place);
   }
   const std::vector<passes::ValueId> outputs = captured.program.outputs;
-  plan_ = make_plan(std::move(captured.program), options, device.hardware());
+  plan_ = make_plan_and_dump(std::move(captured.program), options, backend_.hardware());
   ++counters.plan_misses;
 
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -44,43 +61,71 @@ PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Backend& de
     if (!slot.input) allocations_.push_back(slot.bytes);
   }
   checks_indices_ = has(plan_.program, graph::is<graph::CheckIndex>);
+  touches_callers_memory_ = touches_callers_memory(plan_);
+  overwrites_inputs_ = std::ranges::any_of(overwritten_inputs(plan_), [&](passes::InputId input) {
+    return plan_.program.inputs[input].owner == graph::Owner::sinter;
+  });
   launches_ = std::ranges::count(plan_.steps, false, &passes::Step::joins_previous);
-  launch_ = prepare(plan_, options, device);
+  bytes_moved_ = total(plan_.steps, &passes::Step::bytes_read) +
+                 total(plan_.steps, &passes::Step::bytes_written);
+  launch_ = prepare(plan_, options, backend_);
 }
 
-void PreparedPlan::run(const Walk& walk, const graph::Variables& variables) const {
+void PreparedPlan::run(const Walk& walk, const graph::Variables& variables,
+                       std::list<InterruptedRun>& interrupted) const {
+  const auto stream = callers_stream_if(touches_callers_memory_, device_);
   Bindings memory{plan_, variables,
                   passes::Table<passes::SlotId, graph::Buffer*>(plan_.slots.size())};
-  if (checks_indices_) memory.checks = make_checks(plan_, device_);
-  bool rests_on_checks = checks_indices_;
-  std::ranges::transform(walk.inputs(), memory.slots.begin(), [&](const Walk::Input& input) {
-    rests_on_checks = rests_on_checks || input.buffer->checks;
-    return input.buffer;
-  });
-  std::vector<graph::BufferRef> allocated = device_.memory().allocate(allocations_);
+  if (checks_indices_) memory.checks = make_checks(plan_, backend_);
+  std::ranges::transform(walk.inputs(), memory.slots.begin(), &Walk::Input::buffer);
+  std::vector<graph::BufferRef> allocated = backend_.memory().allocate(allocations_);
   std::ranges::transform(allocated, memory.slots.end() - std::ssize(allocated),
                          &graph::BufferRef::get);
 
-  launch_(memory);
-  counters.launches += launches_;
-  if (rests_on_checks) inherit_checks(memory, device_);
-  settle(walk, memory, allocated);
+  const std::span visits = walk.visits();
+  const auto node_of = [&](std::size_t result) { return visits[results_[result].place].node; };
+  try {
+    launch_(memory);
+  } catch (...) {
+    if (overwrites_inputs_ && memory.progress.parts + memory.progress.kernels > 0) {
+      InterruptedRun& run = interrupted.emplace_back(shared_from_this(), memory);
+      for (std::size_t i = 0; i < results_.size(); ++i) run.results.push_back(share(node_of(i)));
+    }
+    throw;
+  }
+  for (const std::uint32_t place : survivors_) visits[place].node->computed_before = true;
+  settle(memory, allocated, node_of);
 }
 
-void PreparedPlan::settle(const Walk& walk, const Bindings& memory,
-                          std::span<graph::BufferRef> allocated) const {
-  const std::span visits = walk.visits();
-  for (const std::uint32_t place : survivors_) visits[place].node->computed_before = true;
+void PreparedPlan::finish(InterruptedRun& run) const {
+  const auto stream = callers_stream_if(touches_callers_memory_, device_);
+  launch_(run.memory);
+  settle(run.memory, std::span(run.slots).last(allocations_.size()),
+         [&](std::size_t result) { return run.results[result].get(); });
+}
+
+template <class NodeOf>
+void PreparedPlan::settle(const Bindings& memory, std::span<graph::BufferRef> allocated,
+                          NodeOf&& node_of) const {
+  counters.count_steps(launches_, bytes_moved_);
   const std::size_t inputs = plan_.slots.size() - allocated.size();
-  for (const auto& [place, slot, layout] : results_) {
+  const auto rests_on_checks = [](const graph::Buffer* input) { return input && input->checks; };
+  if (checks_indices_ || std::ranges::any_of(memory.slots | std::views::take(inputs), rests_on_checks))
+    inherit_checks(memory, backend_);
+
+  for (std::size_t i = 0; const auto& [place, slot, layout] : results_) {
+    graph::Node* node = node_of(i++);
+    if (!node) continue;
     graph::BufferRef buffer =
         number(slot) < inputs ? nullptr : std::move(allocated[number(slot) - inputs]);
-    visits[place].node->settle(buffer ? std::move(buffer) : share(memory.slots[slot]),
-                               memory.value_of(layout.offset), layout.strides);
+    node->settle(buffer ? std::move(buffer) : share(memory.slots[slot]),
+                 memory.value_of(layout.offset), layout.strides);
   }
   // A result may have taken over an input of another's, so this waits until all have their buffers.
   // It frees only nodes of earlier places.
-  for (const Result& result : results_) visits[result.place].node->operands.clear();
+  for (std::size_t i = 0; i < results_.size(); ++i) {
+    if (graph::Node* node = node_of(i)) node->operands.clear();
+  }
 }
 
 }  // namespace sinter::backend

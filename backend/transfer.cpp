@@ -7,6 +7,7 @@
 #include "backend/backend.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/dense.hpp"
+#include "backend/foreign_memory.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter {
@@ -40,6 +41,8 @@ void download(const Array& array, std::byte* destination) {
   if (array.size() == 0) return;
   const backend::Dense dense = backend::evaluate_dense(array);
   const auto bytes = static_cast<std::size_t>(array.size() * itemsize(array.dtype()));
+  const auto stream =
+      backend::callers_stream_if(dense.buffer->owner != graph::Owner::sinter, array.device());
   backend::backend_for(array.device()).download({destination, bytes}, dense.data);
   backend::require_sound(*dense.buffer);
 }

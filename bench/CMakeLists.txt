@@ -6,7 +6,7 @@ if(SINTER_HAS_CUDA)
   # The runtime is linked statically and opens the driver on first use, so none is needed to start.
   target_sources(sinter_bench_support PRIVATE gpu_probes.cu)
   target_compile_definitions(sinter_bench_support PRIVATE SINTER_HAS_CUDA)
-  get_target_property(architectures sinter CUDA_ARCHITECTURES)
+  get_target_property(architectures sinter_objects CUDA_ARCHITECTURES)
   set_target_properties(sinter_bench_support PROPERTIES
                         CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 17)
 
@@ -31,5 +31,4 @@ target_include_directories(sinter_network PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sinter_network PRIVATE sinter)
 
 add_executable(sinter_schedules schedules.cpp)
-target_include_directories(sinter_schedules PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(sinter_schedules PRIVATE sinter_bench_support fmt::fmt)
+target_link_libraries(sinter_schedules PRIVATE sinter_objects sinter_bench_support fmt::fmt)

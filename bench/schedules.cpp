@@ -63,7 +63,7 @@ void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backen
     const sn::graph::BufferRef workspace =
         gpu.memory().allocate(workspace_of(work.kernel, schedule).bytes + 1);
     memory.slots[*step.workspace] = workspace.get();
-    const sn::backend::Launch launch = gpu.prepare(plan, {});
+    const sn::backend::Launch launch = gpu.prepare(plan, launches(plan), {});
     const double seconds = median_seconds([&] { launch(memory); }, sn::synchronize, 1e-3);
     fmt::print("{:10.0f}{:10.1f}  {}\n", estimate(schedule), seconds * 1e6,
                describe(work.kernel, schedule));
@@ -86,7 +86,7 @@ void time_plan(const Arrays& results) {
     alone.steps = {step};
     alone.steps[0].joins_previous = false;
     if (std::holds_alternative<passes::KernelStep>(step.work)) time_candidates(alone, memory, gpu);
-    gpu.prepare(alone, {})(memory);
+    gpu.prepare(alone, launches(alone), {})(memory);
   }
   sn::synchronize();
 }

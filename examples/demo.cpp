@@ -1,18 +1,12 @@
 // Runs two jobs on the best device present, fused and unfused, and shows what the compiler did.
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 #include <filesystem>
-#include <functional>
-#include <iomanip>
 #include <iostream>
 #include <random>
 #include <string>
 #include <vector>
 
 #include <sinter/sinter.hpp>
-
-#include "graphviz.hpp"
 
 namespace fs = std::filesystem;
 namespace sn = sinter;
@@ -43,60 +37,33 @@ sn::Array pipeline(const sn::Array& x) {
   return t * t * (3 - 2 * t);
 }
 
-// Builds a new graph on each call, since an array that has been evaluated stays so.
-using Job = std::function<sn::Array()>;
-
-struct Run {
-  sn::Array result;
-  double milliseconds = 0;
-};
-
-Run measure(const char* label, const Job& job, const sn::Options& options) {
-  const auto run_once = [&] {
-    const auto start = std::chrono::steady_clock::now();
-    const sn::Array result = job();
-    sn::eval(result, options);
-    sn::synchronize();
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    return Run{result, time.count()};
-  };
-  const sn::Array result = run_once().result;  // The first run compiles, so it is not timed.
-  std::vector<double> times(9);
-  for (double& time : times) time = run_once().milliseconds;
-  std::ranges::sort(times);
-  const double median = times[times.size() / 2];
-  std::cout << label << median << " ms, steps: " << sn::plan({job()}, options).steps().size()
-            << '\n';
-  return {result, median};
-}
-
-// Infinite where only one of the two is NaN.
-double largest_difference(const sn::Array& a, const sn::Array& b) {
-  const sn::Array same = a == b || (isnan(a) && isnan(b));
-  const auto difference = max(where(same, 0, abs(a - b))).item<double>();
-  return std::isnan(difference) ? HUGE_VAL : difference;
+// Writes DOT and, where Graphviz is installed, SVG.
+void draw(const std::string& caption, const fs::path& stem, const std::string& dot) {
+  const fs::path source = absolute(stem).string() + ".dot";
+  const fs::path drawing = absolute(stem).string() + ".svg";
+  sn::save_picture(source, dot);
+  try {
+    sn::save_picture(drawing, dot);
+    std::cout << caption << drawing.string() << '\n';
+  } catch (const sn::FileError&) {
+    std::cout << caption << source.string() << " (Graphviz would draw it)\n";
+  }
 }
 
 // Returns whether the fused and unfused results agree within `tolerance`.
-bool show(const std::string& name, const Job& job, double tolerance, const fs::path& folder) {
-  const sn::Plan plan = sn::plan({job()});
+bool show(const std::string& name, const sn::Pipeline& job, double tolerance, const fs::path& folder) {
+  const sn::Plan plan = sn::plan(job());
   std::cout << "\n== " << name << " ==\n\n" << plan.explain() << '\n';
-
-  const Run fused = measure("fused:    ", job, {});
-  const Run unfused = measure("unfused:  ", job, {.fuse = false});
-  const double difference = largest_difference(fused.result, unfused.result);
-  const bool agree = difference <= tolerance;
-  std::cout << "speed-up: " << unfused.milliseconds / fused.milliseconds << "x\n"
-            << "results:  " << (agree ? "agree" : "DISAGREE") << ", differing by at most "
-            << difference << '\n';
+  sn::profile(job());
   if (std::ranges::count(plan.steps(), sn::StepKind::dnn, &sn::Step::kind) > 0) {
-    measure("with batch-norm fused too, instead of cuDNN's: ", job, {.decompose_batch_norm = true});
+    std::cout << "\nWith batch-norm fused too, instead of cuDNN's:\n";
+    sn::profile(job(), {.decompose_batch_norm = true});
   }
-
-  const fs::path graph = write_picture(folder / (name + "-graph"), sn::to_dot({job()}));
-  const fs::path kernels = write_picture(folder / (name + "-plan"), plan.dot());
-  std::cout << "graph:    " << graph.string() << "\nplan:     " << kernels.string() << '\n';
-  if (graph.extension() != ".svg") std::cout << "(With Graphviz's dot, these are drawn as SVG.)\n";
+  std::cout << '\n';
+  const bool agree = sn::compare_fusion(job).largest_difference <= tolerance;
+  std::cout << "\nresults:  " << (agree ? "agree" : "DISAGREE") << '\n';
+  draw("graph:    ", folder / (name + "-graph"), sn::to_dot(job()));
+  draw("plan:     ", folder / (name + "-plan"), plan.dot());
   return agree;
 }
 
@@ -127,10 +94,10 @@ bool run_demo(const std::vector<std::string>& files, const fs::path& folder) {
   }
   const sn::Array gamma = sn::linspace(0.5, 1.5, weights.shape(1), sn::float32);
   const sn::Array beta = sn::linspace(-0.1, 0.1, weights.shape(1), sn::float32);
-  sn::eval(x, weights, gamma, beta);
+  sn::eval(named(x, "x"), named(weights, "weights"), named(gamma, "gamma"), named(beta, "beta"));
   create_directories(folder);
 
-  std::cout << std::setprecision(3) << "device:   " << x.device() << ", " << device_name(x.device())
+  std::cout << "device:   " << x.device() << ", " << device_name(x.device())
             << "\ninput:    " << x.shape() << "\nweights:  " << weights.shape() << '\n';
   // Fusion may reorder the network's sums, but it never changes an elementwise result.
   const bool network_agrees =

@@ -1,5 +1,5 @@
 file(GLOB operations CONFIGURE_DEPENDS ops/*.cpp)
-target_sources(sinter PRIVATE
+target_sources(sinter_objects PRIVATE
   array.cpp
   assumptions.cpp
   device.cpp

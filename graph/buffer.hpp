@@ -11,9 +11,17 @@ namespace sinter::graph {
 /// Bounds checks that a buffer's contents rest on. The back end defines it.
 struct PendingChecks;
 
+/// Whose memory a buffer is.
+enum class Owner : std::uint8_t {
+  sinter,
+  caller,       ///< It is only ever read.
+  destination,  ///< The caller's too, given for one result to be written to.
+};
+
 /// A block of a device's memory. A back end derives from it to take the block back.
 struct Buffer {
-  Buffer(void* start, std::int64_t size) : data(static_cast<std::byte*>(start)), bytes(size) {}
+  Buffer(void* start, std::int64_t size, Owner whose = Owner::sinter)
+      : owner(whose), data(static_cast<std::byte*>(start)), bytes(size) {}
   virtual ~Buffer() = default;
 
   /// Called when the last reference goes.
@@ -21,6 +29,7 @@ struct Buffer {
 
   ReferenceCount references;
   std::uint32_t place = 0;  ///< Among the inputs of the latest `Walk` to reach it.
+  const Owner owner;
   std::byte* const data;
   const std::int64_t bytes;
   std::shared_ptr<const PendingChecks> checks;

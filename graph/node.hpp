@@ -86,6 +86,7 @@ struct Node {
 
   Literal number;  ///< It has the dtype of the map's other operand.
   const char* const operation_name;
+  Label label;
   const Shape shape;
   Recipe recipe;
 };

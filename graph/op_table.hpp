@@ -105,6 +105,7 @@ enum class Op : std::uint8_t {
   bit_cast,  ///< To a dtype of the same width.
   select,
   draw,  ///< Random uint32 or uint64, from a key, a stream and a position that are all int64.
+  custom,  ///< A user's `CustomFunction`, which has its own arity and dtypes.
 #define SINTER_ENUMERATOR(name, ...) name,
   SINTER_OPS(SINTER_ENUMERATOR)
 #undef SINTER_ENUMERATOR
@@ -129,6 +130,7 @@ inline constexpr OpInfo op_table[] = {{"copy", 1, "bifc", Promote::none, Yields:
                                       {"bit_cast", 1, "bifc", Promote::none, Yields::same, 0},
                                       {"select", 3, "bifc", Promote::none, Yields::same, 1},
                                       {"draw", 3, " i  ", Promote::none, Yields::same, 8},
+                                      {"custom", 0, "bif ", Promote::none, Yields::same, 40},
 #define SINTER_ROW(name, arity, categories, promote, yields, cost) \
   {#name, arity, categories, Promote::promote, Yields::yields, cost},
                                       SINTER_OPS(SINTER_ROW)

@@ -1,5 +1,7 @@
 #include "graph/recipe.hpp"
 
+#include "graph/custom.hpp"
+
 namespace sinter::graph {
 
 bool is_row_major(const Layout& layout, const Shape& shape) {
@@ -17,7 +19,7 @@ std::string_view name(const Recipe& recipe) {
           [](const Stored&) -> Name { return "input"; },
           [](const Constant&) -> Name { return "constant"; },
           [](Iota) -> Name { return "iota"; },
-          [](Map map) { return info(map.op).name; },
+          [](Map map) -> Name { return map.custom ? map.custom->name : info(map.op).name; },
           [](const View&) -> Name { return "view"; },
           [](Reshape) -> Name { return "reshape"; },
           [](const Reduce& reduce) { return name(reduce.combiner); },

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,6 +14,11 @@
 #include "graph/shapes.hpp"
 
 namespace sinter::graph {
+
+struct CustomFunction;
+
+/// The name that a user has given a value, or null.
+using Label = std::shared_ptr<const std::string>;
 
 /// Where an array's elements lie in a buffer, counted in elements.
 struct Layout {
@@ -45,6 +51,7 @@ struct Iota {
 /// An elementwise op. The operands broadcast to the node's shape.
 struct Map {
   Op op;
+  const CustomFunction* custom = nullptr;
   friend bool operator==(Map, Map) = default;
 };
 

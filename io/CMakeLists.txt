@@ -1,4 +1,4 @@
-target_sources(sinter PRIVATE
+target_sources(sinter_objects PRIVATE
   decimal.cpp
   deflate.cpp
   elements.cpp
@@ -9,6 +9,7 @@ target_sources(sinter PRIVATE
   npy_header.cpp
   npz.cpp
   number_text.cpp
+  picture.cpp
   print.cpp
   safetensors.cpp
   safetensors_header.cpp

@@ -1,4 +1,4 @@
-target_sources(sinter PRIVATE
+target_sources(sinter_objects PRIVATE
   adopt_views.cpp
   alias.cpp
   assign_memory.cpp
@@ -8,7 +8,6 @@ target_sources(sinter PRIVATE
   coordinates.cpp
   delay_writes.cpp
   dependencies.cpp
-  dot.cpp
   expand_calls.cpp
   explain.cpp
   fold_epilogues.cpp
@@ -38,6 +37,9 @@ target_sources(sinter PRIVATE
   merge_common.cpp
   overlap.cpp
   ownership.cpp
+  pictures/condense.cpp
+  pictures/diagram.cpp
+  pictures/draw.cpp
   place_operands.cpp
   plan.cpp
   plan_writes.cpp
@@ -50,4 +52,5 @@ target_sources(sinter PRIVATE
   sort_step.cpp
   verify.cpp
   walk.cpp
+  write_directly.cpp
 )

@@ -37,8 +37,9 @@ class MemoryAssigner {
   void add_inputs() {
     const Program& program = plan_.program;
     for (const InputId input : program.inputs.ids()) {
-      plan_.slots.add({program.inputs[input].bytes, input});
-      busy_until_.add(program.inputs[input].expendable ? 0 : forever);
+      const auto [bytes, expendable, owner] = program.inputs[input];
+      plan_.slots.add({bytes, input});
+      busy_until_.add(expendable && owner == graph::Owner::sinter ? 0 : forever);
     }
     plan_.slot_of = PerValue<SlotId>(program.values.size());
     for (const ValueId id : program.values.ids()) {
@@ -83,6 +84,7 @@ class MemoryAssigner {
       };
       const auto choose = [&] {
         if (step.overwrites) return plan_.slot_of[*step.overwrites];
+        if (const auto given = plan_.program[value].destination) return static_cast<SlotId>(*given);
         const auto dying = std::ranges::find_if(read_alone, reusable);
         if (dying != read_alone.end()) return *dying;
         return take(plan_.program[value].bytes(), last_use_[value] == forever);

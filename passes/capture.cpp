@@ -22,7 +22,7 @@ class Capturer {
   Capture run() {
     program().assumptions = assumptions_;
     for (const auto [buffer, outside_references] : walk_.inputs()) {
-      program().inputs.add({.bytes = buffer->bytes});
+      program().inputs.add({.bytes = buffer->bytes, .owner = buffer->owner});
       result_.shared_outside.add(outside_references > 0);
     }
     std::size_t values = 0;
@@ -42,6 +42,7 @@ class Capturer {
     Node& node = *visit.node;
     Value value{node.recipe, node.dtype, node.shape, {}, node.operation_name};
     value.ends_operation = visit.ends_operation || visit.is_output;
+    value.label = node.label;
     value.operands.reserve(std::max<std::size_t>(node.operands.size(), 2));
     for (const Node* operand : node.operands) value.operands.push_back(ids_[operand->place]);
     if (node.number_side != graph::NumberSide::none) {

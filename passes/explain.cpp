@@ -9,10 +9,6 @@
 namespace sinter::passes {
 namespace {
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string describe_work(const KernelStep& work) {
   const Kernel& kernel = work.kernel;
   const std::string schedule =
@@ -31,6 +27,11 @@ std::string describe_work(const Call& call) {
   return describe(call);
 }
 
+std::string describe(const Value& value) {
+  const std::string kind = fmt::format("{} {}", value.dtype, value.shape);
+  return value.label ? fmt::format("{:?}, {},", *value.label, kind) : kind;
+}
+
 // The operations in a step, in order, with runs cut short so that a long chain stays one line.
 std::string operations(const Program& program, const Step& step) {
   constexpr std::size_t most_listed = 16;
@@ -44,7 +45,28 @@ std::string operations(const Program& program, const Step& step) {
                      total > most_listed ? fmt::format(" and {} more", total - most_listed) : "");
 }
 
+// What the step copies and stores, and why.
+void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step& step) {
+  for (const ValueId id : step.computed) {
+    const Value& value = plan.program[id];
+    if (value.whole_copy == CopyReason::none) continue;
+    lines.push_back(fmt::format("a write forces a copy of the whole {} because {}", describe(value),
+                                describe(value.whole_copy)));
+  }
+  for (const ValueId id : step.writes) {
+    const Value& value = plan.program[id];
+    lines.push_back(value.in_place
+                        ? fmt::format("changes part of {} in place", describe(value))
+                        : fmt::format("stores {} from {} because {}", describe(value),
+                                      value.operation, describe(plan.reasons[id])));
+  }
+}
+
 }  // namespace
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string describe_bytes(std::int64_t bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -52,6 +74,11 @@ std::string describe_bytes(std::int64_t bytes) {
   std::size_t unit = 0;
   for (; amount >= 1024; ++unit) amount /= 1024;
   return fmt::format("{:.4g} {}", amount, units[unit]);
+}
+
+std::string describe_seconds(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
+  return seconds < 1 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
 }
 
 std::string title(const Step& step, const Hardware& hardware) {
@@ -62,6 +89,31 @@ std::string title(const Step& step, const Hardware& hardware) {
   return (hardware.is_gpu() ? "cuBLAS " : "OpenBLAS ") + step.name;
 }
 
+std::vector<std::string> explain(const Plan& plan, Launch launch, const Hardware& hardware) {
+  const Step& step = launch[0];
+  std::vector lines{fmt::format("{}: reads {}, writes {}", title(step, hardware),
+                                describe_bytes(total(launch, &Step::bytes_read)),
+                                describe_bytes(total(launch, &Step::bytes_written)))};
+  if (launch.size() > 1) {
+    lines.push_back(
+        fmt::format("one launch for {} independent parts, of which the first is", launch.size()));
+  }
+  lines.push_back(std::visit([](const auto& work) { return describe_work(work); }, step.work));
+  if (std::holds_alternative<KernelStep>(step.work))
+    lines.push_back("computes " + operations(plan.program, step));
+  append_memory(lines, plan, step);
+  // The other parts mostly say the same, and add only what is new.
+  std::set<std::string> said(lines.begin(), lines.end());
+  for (const Step& part : launch.subspan(1)) {
+    std::vector<std::string> more;
+    append_memory(more, plan, part);
+    for (const std::string& line : more) {
+      if (said.insert(line).second) lines.push_back("another part: " + line);
+    }
+  }
+  return lines;
+}
+
 std::string explain(const Plan& plan, const Hardware& hardware) {
   std::int64_t allocated = 0;
   for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
@@ -70,40 +122,8 @@ std::string explain(const Plan& plan, const Hardware& hardware) {
       fmt::format("Plan for {}: {}, allocating {}\n",
                   hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
                   counted(all.size(), "step"), describe_bytes(allocated));
-
   for (std::size_t number = 0; const Launch launch : all) {
-    const Step& step = launch[0];
-    const auto total = [&](std::int64_t Step::* bytes) {
-      std::int64_t sum = 0;
-      for (const Step& part : launch) sum += part.*bytes;
-      return describe_bytes(sum);
-    };
-    text += fmt::format("{:3}. {}: reads {}, writes {}\n", ++number, title(step, hardware),
-                        total(&Step::bytes_read), total(&Step::bytes_written));
-    if (launch.size() > 1) {
-      text += fmt::format("     one launch for {} independent parts, of which the first is\n",
-                          launch.size());
-    }
-    text += fmt::format(
-        "     {}\n", std::visit([](const auto& work) { return describe_work(work); }, step.work));
-    if (std::holds_alternative<KernelStep>(step.work)) {
-      text += fmt::format("     computes {}\n", operations(plan.program, step));
-    }
-    for (const ValueId id : step.computed) {
-      const Value& value = plan.program[id];
-      if (value.whole_copy == CopyReason::none) continue;
-      text += fmt::format("     a write forces a copy of the whole {} {} because {}\n", value.dtype,
-                          value.shape, describe(value.whole_copy));
-    }
-    for (const ValueId id : step.writes) {
-      const Value& value = plan.program[id];
-      if (value.in_place) {
-        text += fmt::format("     changes part of {} {} in place\n", value.dtype, value.shape);
-        continue;
-      }
-      text += fmt::format("     stores {} {} from {} because {}\n", value.dtype, value.shape,
-                          value.operation, describe(plan.reasons[id]));
-    }
+    text += fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch, hardware), "\n     "));
   }
   for (const std::string& remark : plan.remarks) text += remark + '\n';
   return text;

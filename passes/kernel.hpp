@@ -50,6 +50,7 @@ struct Instruction {
   DType dtype;
   std::vector<Ref> operands = {};
   graph::Op op = {};
+  const graph::CustomFunction* custom = nullptr;
   graph::Combiner combiner = {};
   graph::Literal literal = {};
   std::optional<NumberId> variable = {};

@@ -101,6 +101,15 @@ Ref KernelBuilder::apply(Op op, DType dtype, std::vector<Ref> operands) {
               dtype);
 }
 
+Ref KernelBuilder::apply(const graph::CustomFunction& function, DType dtype,
+                         std::vector<Ref> operands) {
+  return add({.kind = Kind::apply,
+              .dtype = dtype,
+              .operands = std::move(operands),
+              .op = Op::custom,
+              .custom = &function});
+}
+
 Guard KernelBuilder::narrowed(Guard guard, std::span<const Bound> bounds) {
   for (const Bound& bound : bounds) {
     const Ref holds = shared(bounds_, {bound.index, bound.extent}, [&] {

@@ -25,6 +25,7 @@ class KernelBuilder {
   Ref parameter(const graph::Literal& literal, DType dtype, std::optional<NumberId> variable = {});
   Ref integer(const Index& index);
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
+  Ref apply(const graph::CustomFunction& function, DType dtype, std::vector<Ref> operands);
   Ref load(ValueId array, DType dtype, const Index& address, Guard guard);
   Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position);
   /// One step of a fold: `element` combined with the result so far, if there is one yet.

@@ -247,7 +247,9 @@ class Lowering {
       return builder_.scan(scan->combiner, operands[0]);
     if (const auto* check = value.as<graph::CheckIndex>())
       return builder_.check(id, operands[0], check->extent, guard);
-    return builder_.apply(value.as<graph::Map>()->op, value.dtype, std::move(operands));
+    const auto [op, custom] = *value.as<graph::Map>();
+    return custom ? builder_.apply(*custom, value.dtype, std::move(operands))
+                  : builder_.apply(op, value.dtype, std::move(operands));
   }
 
   const Program& program_;

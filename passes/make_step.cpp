@@ -60,7 +60,7 @@ Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardwa
   }
   for (const auto& [array, bytes] : loaded) {
     step.reads.push_back(array);
-    step.bytes_read += std::min(bytes, program[array].bytes());
+    step.bytes_read += step.bytes_of_reads.emplace_back(std::min(bytes, program[array].bytes()));
   }
   return step;
 }
@@ -100,7 +100,7 @@ Step call_step(const Program& program, const Group& group, const Options& option
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;
     step.reads.push_back(array);
-    step.bytes_read += std::min(program[call.operands[operand]].bytes(), program[array].bytes());
+    step.bytes_read += step.bytes_of_reads.emplace_back(std::min(program[call.operands[operand]].bytes(), program[array].bytes()));
   }
   for (const Member& member : group.members) {
     step.computed.push_back(member.value);
@@ -121,6 +121,7 @@ Step make_step(const Program& program, const Fusion& fusion, const Group& group,
   if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
     step.overwrites = first.operands[0];
     step.reads.push_back(first.operands[0]);
+    step.bytes_of_reads.push_back(0);
   }
   return step;
 }

@@ -43,7 +43,7 @@ Hashes hash(const Program& program, const Value& value) {
   }
   if (const auto* stored = value.as<graph::Stored>())
     boost::hash_combine(own, stored->layout.offset.planned());
-  if (const auto* map = value.as<graph::Map>()) mix(map->op);
+  if (const auto* map = value.as<graph::Map>()) mix(map->op, map->custom);
   if (const graph::View* view = graph::view_in(value.recipe)) {
     for (const auto& [start, step, axis] : view->picks) {
       mix(step, axis);

@@ -40,8 +40,13 @@ std::vector<ValueId> settle_ownership(Capture& captured) {
 
   PerValue<bool> survives = captured.held_outside;
   std::vector<ValueId> left_pending;
+  // A plan that fails after overwriting an input is finished later, when a destination may be gone.
+  const bool has_destination =
+      std::ranges::count(program.inputs, graph::Owner::destination, &Input::owner) > 0;
+  const graph::Owner writable = has_destination ? graph::Owner::destination : graph::Owner::sinter;
   for (const InputId input : program.inputs.ids()) {
-    program.inputs[input].expendable = !captured.shared_outside[input];
+    program.inputs[input].expendable =
+        !captured.shared_outside[input] && program.inputs[input].owner == writable;
   }
   for (const ValueId id : program.values.ids_backwards()) {
     const Value& value = program[id];

@@ -1,5 +1,7 @@
 #include "passes/plan.hpp"
 
+#include <algorithm>
+
 #include "passes/adopt_views.hpp"
 #include "passes/assign_memory.hpp"
 #include "passes/delay_writes.hpp"
@@ -14,6 +16,7 @@
 #include "passes/share_launches.hpp"
 #include "passes/simplify.hpp"
 #include "passes/verify.hpp"
+#include "passes/write_directly.hpp"
 
 namespace sinter::passes {
 
@@ -32,24 +35,47 @@ std::vector<Launch> launches(const Plan& plan) {
   return all;
 }
 
-Plan make_plan(Program program, const Options& options, const Hardware& hardware) {
-  program = verified("capture", std::move(program));
-  std::set<std::string> remarks;
-  program = verified("expand_calls", expand_calls(std::move(program), options, hardware, remarks));
-  program = verified("adopt_views", adopt_views(std::move(program)));
-  program = verified("simplify", simplify(std::move(program)));
-  program = verified("merge_common", merge_common(std::move(program)));
-  program = verified("rescale_sums", rescale_sums(std::move(program), options, hardware));
-  program = verified("prune", prune(std::move(program)));
-  program = verified("place_operands", place_operands(std::move(program)));
-  program = verified("fold_epilogues", fold_epilogues(std::move(program), options, hardware));
-  if (has(program, graph::is_write)) {
-    program = verified("delay_writes", delay_writes(std::move(program)));
-    program = verified("plan_writes", plan_writes(std::move(program), options));
-    // A write in place keeps its array's strides, which its readers may be unable to address.
-    program = verified("place_operands", place_operands(std::move(program)));
+bool touches_callers_memory(const Plan& plan) {
+  return std::ranges::any_of(plan.program.inputs,
+                             [](const Input& input) { return input.owner != graph::Owner::sinter; });
+}
+
+std::set<InputId> overwritten_inputs(const Plan& plan) {
+  std::set<InputId> inputs;
+  const auto note = [&](SlotId slot) {
+    if (const auto input = plan.slots[slot].input) inputs.insert(*input);
+  };
+  for (const Step& step : plan.steps) {
+    for (const ValueId written : step.writes) note(plan.slot_of[written]);
+    if (step.workspace) note(*step.workspace);
   }
-  program = verified("fold_short_axes", fold_short_axes(std::move(program), options));
+  return inputs;
+}
+
+Plan make_plan(Program program, const Options& options, const Hardware& hardware,
+               const PassObserver& observe) {
+  const auto run = [&](const char* name, auto pass, auto&... arguments) {
+    program = verified(name, pass(std::move(program), arguments...));
+    if (observe) observe(name, program);
+  };
+  std::set<std::string> remarks;
+  run("written", std::identity());
+  run("expand_calls", expand_calls, options, hardware, remarks);
+  run("adopt_views", adopt_views);
+  run("simplify", simplify);
+  run("merge_common", merge_common);
+  run("rescale_sums", rescale_sums, options, hardware);
+  run("prune", prune);
+  run("place_operands", place_operands);
+  run("fold_epilogues", fold_epilogues, options, hardware);
+  if (has(program, graph::is_write)) {
+    run("delay_writes", delay_writes);
+    run("plan_writes", plan_writes, options);
+    // A write in place keeps its array's strides, which its readers may be unable to address.
+    run("place_operands", place_operands);
+    run("write_directly", write_directly);
+  }
+  run("fold_short_axes", fold_short_axes, options);
 
   const Fusion fusion = fuse(program, options, hardware);
   Plan plan{std::move(program), fusion.roots, std::move(remarks)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -36,6 +37,7 @@ struct Step {
   std::string name = {};
   std::vector<ValueId> computed = {};
   std::vector<ValueId> reads = {};
+  std::vector<std::int64_t> bytes_of_reads = {};  ///< How much of each of those it takes.
   std::vector<ValueId> writes = {};
   std::optional<ValueId> overwrites = {};  ///< The read whose memory its one write changes in part.
   std::int64_t bytes_read = 0;
@@ -50,6 +52,13 @@ struct Step {
 
 /// Steps that start together.
 using Launch = std::span<const Step>;
+
+/// The sum over a launch of one of its steps' counts of bytes.
+inline std::int64_t total(Launch launch, std::int64_t Step::* bytes) {
+  std::int64_t sum = 0;
+  for (const Step& step : launch) sum += step.*bytes;
+  return sum;
+}
 
 /// What the parameters of one launch can hold.
 inline constexpr std::int64_t most_argument_bytes = 30000;
@@ -68,7 +77,17 @@ struct Plan {
 /// The steps, launch by launch.
 std::vector<Launch> launches(const Plan& plan);
 
+/// Whether any input is not Sinter's own memory.
+bool touches_callers_memory(const Plan& plan);
+
+/// The inputs whose memory some step writes to.
+std::set<InputId> overwritten_inputs(const Plan& plan);
+
+/// Is shown the program as it was written, and after each pass that runs.
+using PassObserver = std::function<void(const char* stage, const Program&)>;
+
 /// Runs all the passes.
-Plan make_plan(Program program, const Options& options, const Hardware& hardware);
+Plan make_plan(Program program, const Options& options, const Hardware& hardware,
+               const PassObserver& observe = {});
 
 }  // namespace sinter::passes

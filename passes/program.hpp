@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/assumptions.hpp"
+#include "graph/buffer.hpp"
 #include "graph/recipe.hpp"
 #include "passes/epilogue.hpp"
 #include "passes/reason.hpp"
@@ -23,6 +24,7 @@ enum class InputId : std::uint32_t {};
 struct Input {
   std::int64_t bytes = 0;
   bool expendable = false;  ///< Nothing will read it after this plan, which may overwrite it.
+  graph::Owner owner = graph::Owner::sinter;
 };
 
 struct Value {
@@ -40,6 +42,8 @@ struct Value {
   bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
   std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
   std::shared_ptr<const Epilogue> epilogue = {};  ///< Of a `Gemm` or `GemmList`.
+  std::optional<InputId> destination = {};        ///< The caller's memory, where it is stored.
+  graph::Label label = {};
 
   std::int64_t size() const { return graph::element_count(shape); }
   std::int64_t bytes() const { return size() * itemsize(dtype); }
@@ -73,6 +77,24 @@ struct Program {
 template <class T>
 using PerValue = Table<ValueId, T>;
 
+/// What a value leaves to whichever replaces it.
+class Heritage {
+ public:
+  explicit Heritage(const Value& old)
+      : ends_operation_(old.ends_operation), survives_(old.survives), label_(old.label) {}
+
+  void pass_to(Value& heir) const {
+    heir.ends_operation |= ends_operation_;
+    heir.survives |= survives_;
+    if (!heir.label) heir.label = label_;
+  }
+
+ private:
+  bool ends_operation_;
+  bool survives_;
+  graph::Label label_;
+};
+
 /// Rebuilds `program` value by value. `replace(next, value)` is given a value whose operands are
 /// already in `next`, adds what it likes there, and returns the id that stands for the value.
 template <class Replace>
@@ -86,11 +108,9 @@ Program rewrite(Program program, Replace&& replace) {
   for (const ValueId id : program.values.ids()) {
     Value& value = program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
-    const bool ends_operation = value.ends_operation;
-    const bool survives = value.survives;
+    const Heritage heritage(value);
     renamed[id] = replace(next, std::move(value));
-    next.values[renamed[id]].ends_operation |= ends_operation;
-    next.values[renamed[id]].survives |= survives;
+    heritage.pass_to(next.values[renamed[id]]);
   }
   for (ValueId& output : next.outputs) output = renamed[output];
   return next;
@@ -105,8 +125,7 @@ void replace_values(Program& program, Replace&& replace) {
     Value& value = program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
     renamed[id] = replace(id);
-    program.values[renamed[id]].ends_operation |= value.ends_operation;
-    program.values[renamed[id]].survives |= value.survives;
+    if (renamed[id] != id) Heritage(value).pass_to(program.values[renamed[id]]);
   }
   for (ValueId& output : program.outputs) output = renamed[output];
 }

@@ -43,6 +43,7 @@ Likeness likeness(const KernelStep& work) {
   for (const Instruction& any : kernel.code) {
     add(any.kind, any.dtype, any.op, any.combiner, any.level, any.guard.has_value(),
         any.displacement.has_value());
+    add(reinterpret_cast<std::intptr_t>(any.custom));
     any.for_each_input(add);
     for (const std::int64_t stride : any.address.strides) add(stride == 0, stride == 1);
     if (gpu && any.accesses_memory()) add(is_vector_access(kernel, *gpu, any));

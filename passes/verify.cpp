@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/custom.hpp"
 #include "passes/coordinates.hpp"
 
 namespace sinter::passes {
@@ -19,14 +20,22 @@ void require(bool holds, const char* rule) {
   if (!holds) throw std::logic_error(rule);
 }
 
-void check_map(const Program& program, const Value& value, graph::Op op) {
-  require(std::ssize(value.operands) == info(op).arity, "an op has the wrong number of operands");
+// The dtypes that the operands of a map must have.
+std::vector<DType> operand_dtypes(const graph::Map& map, DType last) {
+  if (map.custom) return {map.custom->dtypes.begin(), map.custom->dtypes.end() - 1};
+  std::vector<DType> dtypes(static_cast<std::size_t>(info(map.op).arity), last);
+  if (map.op == graph::Op::select) dtypes[0] = bool_;
+  return dtypes;
+}
+
+void check_map(const Program& program, const Value& value, const graph::Map& map) {
   const DType last = program[value.operands.back()].dtype;
-  require(info(op).accepts(graph::category(last)), "an op does not accept its operands' dtype");
+  const std::vector<DType> dtypes = operand_dtypes(map, last);
+  require(value.operands.size() == dtypes.size(), "an op has the wrong number of operands");
+  require(info(map.op).accepts(graph::category(last)), "an op does not accept its operands' dtype");
   for (std::size_t i = 0; i < value.operands.size(); ++i) {
     const Value& operand = program[value.operands[i]];
-    require(operand.dtype == (op == graph::Op::select && i == 0 ? bool_ : last),
-            "an op's operands differ in dtype");
+    require(operand.dtype == dtypes[i], "an op's operands differ in dtype");
     require(graph::try_broadcast(operand.shape, value.shape) == value.shape,
             "an operand does not broadcast to its user");
   }
@@ -50,7 +59,7 @@ void check_view(const Value& view, const Value& operand) {
 void check(const Program& program, ValueId id) {
   const Value& value = program[id];
   for (const ValueId operand : value.operands) require(operand < id, "an operand follows its user");
-  if (const auto* map = value.as<graph::Map>()) check_map(program, value, map->op);
+  if (const auto* map = value.as<graph::Map>()) check_map(program, value, *map);
   if (graph::is_view(value.recipe)) check_view(value, program[value.operands[0]]);
   if (graph::is_write(value.recipe)) {
     const Value& base = program[value.operands[0]];

@@ -32,6 +32,9 @@ class Walk {
   /// Starts again, keeping the memory.
   void clear();
 
+  /// Whether the node is among the visits, provided that no other walk has been since.
+  bool reaches(const graph::Node& node) const { return node.walk == serial_; }
+
   /// Operands come before their users.
   std::span<const Visit> visits() const { return visits_; }
   /// The distinct buffers of the evaluated nodes.

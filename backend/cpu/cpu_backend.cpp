@@ -11,6 +11,7 @@
 #include "backend/cpu/gemm.hpp"
 #include "backend/cpu/interpreter.hpp"
 #include "backend/cpu/sort.hpp"
+#include "passes/explain.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -35,6 +36,12 @@ class HostMemory final : public backend::BlockSource {
       std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
 };
 
+backend::Launch prepare_launch(passes::Launch launch) {
+  if (const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work)) return prepare_gemm(*gemm);
+  if (std::holds_alternative<passes::SortStep>(launch[0].work)) return prepare_sort(launch[0]);
+  return prepare_kernels(launch);
+}
+
 class CpuBackend final : public backend::Backend {
  public:
   std::string name() const override {
@@ -43,30 +50,12 @@ class CpuBackend final : public backend::Backend {
   const passes::Hardware& hardware() const override { return hardware_; }
   backend::BlockCache& memory() override { return cache_; }
 
-  void* allocate_shared(std::size_t bytes) override { return ::operator new(bytes); }
-
-  void upload(std::byte* destination, std::span<const std::byte> source) override {
-    std::ranges::copy(source, destination);
-  }
-
-  void download(std::span<std::byte> destination, const std::byte* source) override {
-    std::copy_n(source, destination.size(), destination.begin());
-  }
-
-  backend::Launch prepare(const passes::Plan& plan, const Options& /*options*/) override {
+  backend::Launch prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
+                          const Options& /*options*/) override {
     std::vector<backend::Launch> all;
-    for (const passes::Launch launch : launches(plan)) {
-      if (const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work)) {
-        all.push_back(prepare_gemm(*gemm));
-      } else if (std::holds_alternative<passes::SortStep>(launch[0].work)) {
-        all.push_back(prepare_sort(launch[0]));
-      } else {
-        all.push_back(prepare_kernels(launch));
-      }
-    }
-    return [all = std::move(all)](const backend::Bindings& memory) {
-      for (const backend::Launch& launch : all) launch(memory);
-    };
+    for (const passes::Launch launch : launches)
+      all.push_back(backend::traced(title(launch[0], hardware_), prepare_launch(launch)));
+    return backend::in_sequence(std::move(all));
   }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
@@ -78,8 +67,6 @@ class CpuBackend final : public backend::Backend {
       positions += flag ? 1 : 0;
     }
   }
-
-  void synchronize() override {}
 
  private:
   passes::Hardware hardware_;

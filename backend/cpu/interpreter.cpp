@@ -11,6 +11,7 @@
 #include "backend/cpu/streaming.hpp"
 #include "backend/cpu/tile_access.hpp"
 #include "backend/cpu/tile_program.hpp"
+#include "graph/custom.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -155,8 +156,17 @@ class alignas(64) Worker {
     for (const TileOp& op : section.ops) run(op, tile);
   }
 
+  void run_custom(const TileOp& op, const graph::CustomFunction& function, const Tile& tile) {
+    std::array<const void*, max_custom_operands> inputs{};
+    std::ranges::transform(op.inputs, inputs.begin(),
+                           [&](Variable input) { return values_[input]; });
+    values_[op.result] = home(op);
+    function.cpu_loop(function.on_cpu, home(op), inputs.data(), tile.size());
+  }
+
   void run(const TileOp& op, const Tile& tile) {
     const Instruction& instruction = job_.kernel[op.instruction];
+    if (instruction.custom) return run_custom(op, *instruction.custom, tile);
     const TileAccess& access = job_.accesses[op.instruction];
     std::byte* array = job_.arrays[op.instruction];
     LoopInputs inputs{};

@@ -43,7 +43,7 @@ struct Grid {
 /// A kernel in CUDA C++. Numbers, extents, strides and offsets are arguments, not text.
 struct Generated {
   std::string entry_point;
-  std::string function;  ///< Two kernels with the same text are the same kernel.
+  std::string function;
   std::vector<Argument> arguments;
   std::size_t parameters = 0;  ///< One for each argument, or one table of them all.
   std::size_t parameter_bytes = 0;
@@ -51,8 +51,12 @@ struct Generated {
   Grid grid = {};
   std::int64_t cleared_bytes = 0;    ///< How much of the workspace must be zero at the launch.
   std::vector<Argument> table = {};  ///< What the workspace must hold at the launch.
+  std::string custom_ops = {};       ///< The definitions of those that the function calls.
 
-  /// The function after its prelude: all that NVRTC needs, with no header.
+  /// All that follows the prelude. Two kernels with the same are the same kernel.
+  std::string own_source() const;
+
+  /// That, after its prelude: all that NVRTC needs, with no header.
   std::string complete_source() const;
 };
 

@@ -27,11 +27,11 @@ void check(cublasStatus_t status, const char* doing) {
   graph::fail<DeviceError>("{} failed: {}", doing, api().cublasGetStatusString(status));
 }
 
-cublasHandle_t make_handle(Queue queue) {
-  const ContextScope scope(queue.context);
+cublasHandle_t make_handle(Queue& queue) {
+  const ContextScope scope(queue.context());
   cublasHandle_t handle = nullptr;
   check(api().cublasCreate(&handle), "starting cuBLAS");
-  check(api().cublasSetStream(handle, queue.stream), "giving cuBLAS its stream");
+  check(api().cublasSetStream(handle, queue.own_stream()), "giving cuBLAS its stream");
   // Otherwise a half-precision product may add its partial sums in half precision.
   check(api().cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
         "setting cuBLAS's math mode");
@@ -47,15 +47,19 @@ backend::Launch Cublas::prepare(const passes::GemmStep& gemm, const Options& opt
     alignas(16) const graph::Literal alpha = memory.value_of(gemm.epilogue.alpha, gemm.dtype);
     alignas(16) const graph::Literal zero;
     const cudaDataType type = data_type(gemm.dtype);
-    const auto& [m, n, k, a, b, c, first] = gemm.products[0];
-    const ContextScope scope(queue_.context);
+    const auto set_stream = [&](CUstream stream) {
+      check(api().cublasSetStream(handle_, stream), "giving cuBLAS its stream");
+    };
     // cuBLAS is column-major, so it computes the transpose: bᵀ × aᵀ.
-    check(api().cublasGemmStridedBatchedEx_64(
+    on_turns_stream(queue_, set_stream, [&] {
+      const auto& [m, n, k, a, b, c, first] = gemm.products[0];
+      check(api().cublasGemmStridedBatchedEx_64(
               handle_, flag(b), flag(a), n, m, k, &alpha, memory.at(b.array, b.offset), type,
               b.leading, b.batch_stride, memory.at(a.array, a.offset), type, a.leading,
               a.batch_stride, &zero, memory.at(gemm.result), data_type(gemm.result_dtype), n, m * n,
               gemm.batch, compute, CUBLAS_GEMM_DEFAULT),
           "a cuBLAS matrix product");
+    });
   };
 }
 

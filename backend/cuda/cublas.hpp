@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
-#include "backend/cuda/driver.hpp"
+#include "backend/cuda/queue.hpp"
 
 struct cublasContext;
 
@@ -10,12 +10,12 @@ namespace sinter::cuda {
 /// Matrix products on one GPU. cuBLAS is loaded when the first is prepared.
 class Cublas {
  public:
-  explicit Cublas(Queue queue) : queue_(queue) {}
+  explicit Cublas(Queue& queue) : queue_(queue) {}
 
   backend::Launch prepare(const passes::GemmStep& gemm, const Options& options);
 
  private:
-  Queue queue_;
+  Queue& queue_;
   cublasContext* handle_ = nullptr;
 };
 

@@ -177,19 +177,18 @@ cublasLtHandle_t CublasLt::handle() {
 
 std::optional<std::int64_t> CublasLt::workspace_for(const GemmStep& gemm, bool fast_math) {
   if (!is_within_limits(gemm)) return std::nullopt;
-  const ContextScope scope(queue_.context);
+  const ContextScope scope(queue_.context());
   return Call(gemm, fast_math).choose_algorithm(handle());
 }
 
 backend::Launch CublasLt::prepare(const passes::Step& step, const Options& options) {
-  const ContextScope scope(queue_.context);
+  const ContextScope scope(queue_.context());
   const auto call = std::make_shared<Call>(std::get<GemmStep>(step.work), options.fast_math);
   if (call->choose_algorithm(handle()) != step.workspace_bytes) {
     graph::fail<DeviceError>("cuBLASLt declines a call that it had accepted");
   }
   return [this, &step, call](const backend::Bindings& memory) {
-    const ContextScope running(queue_.context);
-    call->run(handle_, memory, memory.workspace(step), queue_.stream);
+    call->run(handle_, memory, memory.workspace(step), queue_.stream());
   };
 }
 

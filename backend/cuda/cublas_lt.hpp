@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
-#include "backend/cuda/driver.hpp"
+#include "backend/cuda/queue.hpp"
 
 struct cublasLtContext;
 
@@ -10,7 +10,7 @@ namespace sinter::cuda {
 /// Matrix products that add an array or apply an activation, on one GPU.
 class CublasLt {
  public:
-  explicit CublasLt(Queue queue) : queue_(queue) {}
+  explicit CublasLt(Queue& queue) : queue_(queue) {}
 
   /// Nothing if cuBLASLt has no algorithm for it.
   std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math);
@@ -20,7 +20,7 @@ class CublasLt {
  private:
   cublasLtContext* handle();
 
-  Queue queue_;
+  Queue& queue_;
   cublasLtContext* handle_ = nullptr;
 };
 

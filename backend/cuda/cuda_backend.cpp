@@ -2,10 +2,12 @@
 
 #include <array>
 
+#include "backend/cuda/allocation.hpp"
 #include "backend/cuda/launcher.hpp"
 #include "backend/cuda/memory_pool.hpp"
 #include "backend/cuda/nvrtc.hpp"
 #include "backend/cuda/select.hpp"
+#include "backend/cuda/timing.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter::cuda {
@@ -19,21 +21,28 @@ CUdevice device_at(int index) {
   return device;
 }
 
+int attribute_of(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  check(driver().cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
+  return value;
+}
+
+// In bytes a millisecond. Memory moves data on both edges of its clock.
+double peak_bandwidth(CUdevice device) {
+  return 2.0 * attribute_of(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+         attribute_of(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+}
+
 passes::Hardware hardware_of(CUdevice device) {
-  const auto attribute = [&](CUdevice_attribute which) {
-    int value = 0;
-    check(driver().cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
-    return value;
-  };
-  // Memory moves data on both edges of its clock, and a copy reaches about 0.9 of that.
-  const double peak = 2.0 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
-                      attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  const auto attribute = [&](CUdevice_attribute which) { return attribute_of(device, which); };
+  const double peak = peak_bandwidth(device);
   const int multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   const int clock = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
   passes::Hardware::Multiprocessor each{
       attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
       attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)};
   each.cache_bytes = 1.0 * attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) / multiprocessors;
+  // A copy reaches about 0.9 of the peak.
   if (peak > 0 && clock > 0) each.bytes_per_clock = 0.9 * peak / clock / multiprocessors;
   return {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
@@ -44,14 +53,6 @@ std::int64_t total_memory(CUdevice device) {
   std::size_t bytes = 0;
   check(driver().cuDeviceTotalMem(&bytes, device), "asking about the GPU");
   return static_cast<std::int64_t>(bytes);
-}
-
-Queue open_queue(CUdevice device) {
-  Queue queue{};
-  check(driver().cuDevicePrimaryCtxRetain(&queue.context, device), "starting the GPU");
-  const ContextScope scope(queue.context);
-  check(driver().cuStreamCreate(&queue.stream, CU_STREAM_NON_BLOCKING), "creating a stream");
-  return queue;
 }
 
 // Throws `DeviceError` with the reason if there are none.
@@ -88,12 +89,12 @@ Survey take_survey() {
 class CudaBackend final : public backend::Backend {
  public:
   explicit CudaBackend(int index)
-      : device_(device_at(index)),
+      : index_(index), device_(device_at(index)),
         hardware_(hardware_of(device_)),
-        queue_(open_queue(device_)),
+        queue_(Device::cuda(index), device_),
         pool_(index, queue_),
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
-        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::most_split_blocks * 4)) {
+        launcher_(queue_, hardware_, pool_.acquire(passes::most_split_blocks * 4)) {
     hardware_.libraries = &launcher_;
   }
 
@@ -109,47 +110,53 @@ class CudaBackend final : public backend::Backend {
   backend::BlockCache& memory() override { return cache_; }
 
   void* allocate_shared(std::size_t bytes) override {
-    const ContextScope scope(queue_.context);
+    const ContextScope scope(queue_.context());
     void* block = nullptr;
     check(driver().cuMemHostAlloc(&block, bytes, CU_MEMHOSTALLOC_DEVICEMAP),
           "allocating pinned memory");
     return block;
   }
 
+  // A copy with the host may take long, so it holds no turn.
   void upload(std::byte* destination, std::span<const std::byte> source) override {
-    const ContextScope scope(queue_.context);
+    const ContextScope scope(queue_.context());
     check(driver().cuMemcpyHtoDAsync(device_pointer(destination), source.data(), source.size(),
-                                     queue_.stream),
+                                     queue_.join()),
           "copying to the GPU");
+    queue_.join();
     // Ordinary memory has been read by now, but memory that CUDA knows is read only in its turn.
-    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned known_to_cuda = 0;
-    void* answer = &known_to_cuda;
-    check(driver().cuPointerGetAttributes(1, &attribute, &answer, device_pointer(source.data())),
-          "asking about host memory");
-    if (known_to_cuda != 0) synchronize();
+    if (allocation_at(source.data()).kind != Allocation::Kind::unknown) synchronize();
   }
 
   void download(std::span<std::byte> destination, const std::byte* source) override {
-    const ContextScope scope(queue_.context);
+    const ContextScope scope(queue_.context());
+    CUstream stream = queue_.join();
     check(driver().cuMemcpyDtoHAsync(destination.data(), device_pointer(source), destination.size(),
-                                     queue_.stream),
+                                     stream),
           "copying from the GPU");
-    synchronize();
+    check(driver().cuStreamSynchronize(stream), "waiting for the GPU");
   }
 
-  backend::Launch prepare(const passes::Plan& plan, const Options& options) override {
-    return launcher_.prepare(plan, options);
+  void copy(std::byte* destination, std::span<const std::byte> source) override {
+    const Queue::Turn turn(queue_);
+    check(driver().cuMemcpyDtoDAsync(device_pointer(destination), device_pointer(source.data()),
+                                     source.size(), queue_.stream()),
+          "copying on the GPU");
+  }
+
+  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
+                          const Options& options) override {
+    return launcher_.prepare(plan, launches, options);
   }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
-    const ContextScope scope(queue_.context);
     const graph::BufferRef found = cache_.allocate(sizeof(std::int64_t));
     std::size_t scratch_bytes = 0;
     const auto call = [&](void* scratch) {
+      const Queue::Turn turn(queue_);
       const char* error =
           select_positions(scratch, scratch_bytes, flags.data(), std::ssize(flags), positions,
-                           reinterpret_cast<std::int64_t*>(found->data), queue_.stream);
+                           reinterpret_cast<std::int64_t*>(found->data), queue_.stream());
       if (error) graph::fail<DeviceError>("CUB's selection failed: {}", error);
     };
     call(nullptr);
@@ -157,11 +164,26 @@ class CudaBackend final : public backend::Backend {
   }
 
   void synchronize() override {
-    const ContextScope scope(queue_.context);
-    check(driver().cuStreamSynchronize(queue_.stream), "waiting for the GPU");
+    const ContextScope scope(queue_.context());
+    check(driver().cuStreamSynchronize(queue_.join()), "waiting for the GPU");
   }
 
+  void join_stream() override { queue_.join(); }
+
+  void require_addressable(std::span<const std::byte> memory) override {
+    const ContextScope scope(queue_.context());
+    cuda::require_addressable(memory, index_);
+  }
+
+  std::vector<double> time(std::span<const backend::Launch> launches,
+                           const backend::Bindings& memory) override {
+    return time_launches(queue_, launches, memory);
+  }
+
+  double bandwidth() override { return 1000 * peak_bandwidth(device_); }
+
  private:
+  int index_;
   CUdevice device_;
   passes::Hardware hardware_;
   Queue queue_;

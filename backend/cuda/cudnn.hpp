@@ -3,7 +3,7 @@
 #include <deque>
 #include <functional>
 
-#include "backend/cuda/driver.hpp"
+#include "backend/cuda/queue.hpp"
 #include "passes/layer_step.hpp"
 
 struct cudnnContext;
@@ -13,20 +13,23 @@ namespace sinter::cuda {
 /// How cuDNN computes one layer.
 struct DnnRoutine {
   std::int64_t workspace_bytes = 0;
-  /// Takes the operands and then the results, and needs the GPU's context.
+  /// Takes the operands and then the results.
   std::function<void(std::vector<void*> arrays, void* workspace)> run;
 };
 
 /// Layers on one GPU. cuDNN is loaded when it is first asked about.
 class Cudnn {
  public:
-  explicit Cudnn(Queue queue) : queue_(queue) {}
+  explicit Cudnn(Queue& queue) : queue_(queue) {}
 
   /// Whether Sinter was built with cuDNN and finds it now.
   static bool is_available();
 
   /// Null if cuDNN has none that repeats its results and keeps the dtype's precision.
   std::shared_ptr<const DnnRoutine> routine_for(const passes::Layer& layer, bool fast_math);
+
+  /// Starts a routine, during a turn of the queue.
+  void run(const DnnRoutine& routine, std::vector<void*> arrays, void* workspace);
 
  private:
   struct Known {
@@ -35,7 +38,7 @@ class Cudnn {
     std::shared_ptr<const DnnRoutine> routine;
   };
 
-  Queue queue_;
+  Queue& queue_;
   cudnnContext* handle_ = nullptr;
   std::deque<Known> known_;  // The newest first.
 };

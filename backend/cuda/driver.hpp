@@ -26,6 +26,14 @@ struct Driver {
   SINTER_IMPORT(cuCtxPopCurrent);
   SINTER_IMPORT(cuStreamCreate);
   SINTER_IMPORT(cuStreamSynchronize);
+  SINTER_IMPORT(cuStreamWaitEvent);
+  SINTER_IMPORT(cuStreamIsCapturing);
+  SINTER_IMPORT(cuStreamGetCtx);
+  SINTER_IMPORT(cuEventCreate);
+  SINTER_IMPORT(cuEventRecord);
+  SINTER_IMPORT(cuEventElapsedTime);
+  SINTER_IMPORT(cuEventDestroy);
+  SINTER_IMPORT(cuLaunchHostFunc);
   SINTER_IMPORT(cuMemPoolCreate);
   SINTER_IMPORT(cuMemPoolSetAttribute);
   SINTER_IMPORT(cuMemPoolGetAttribute);
@@ -37,6 +45,7 @@ struct Driver {
   SINTER_IMPORT(cuMemsetD32Async);
   SINTER_IMPORT(cuMemcpyHtoDAsync);
   SINTER_IMPORT(cuMemcpyDtoHAsync);
+  SINTER_IMPORT(cuMemcpyDtoDAsync);
   SINTER_IMPORT(cuModuleLoadData);
   SINTER_IMPORT(cuModuleGetFunction);
   SINTER_IMPORT(cuLaunchKernel);
@@ -60,12 +69,6 @@ void check(CUresult status, const char* doing);
 
 /// The same for a destructor: it writes to standard error, unless the driver has shut down.
 void report(CUresult status, const char* doing) noexcept;
-
-/// One GPU's primary context and the stream on which all its work runs.
-struct Queue {
-  CUcontext context;
-  CUstream stream;
-};
 
 /// Makes a context current on this thread, and restores the caller's own afterwards.
 class ContextScope {

@@ -1,5 +1,7 @@
 #include "backend/cuda/kernel_series.hpp"
 
+#include <fmt/core.h>
+
 #include <sinter/error.hpp>
 
 namespace sinter::cuda {
@@ -37,8 +39,8 @@ bool KernelSeries::takes(bool is_brief) const {
   return is_brief == is_brief_ && kernels_.size() < longest_graph;
 }
 
-void KernelSeries::add(const CUfunction* function, Grid grid, Arguments arguments) {
-  kernels_.push_back({function, grid, std::move(arguments)});
+void KernelSeries::add(std::string name, const CUfunction* function, Grid grid, Arguments arguments) {
+  kernels_.push_back({std::move(name), function, grid, std::move(arguments)});
 }
 
 void KernelSeries::get_ready() {
@@ -51,7 +53,7 @@ void KernelSeries::get_ready() {
 }
 
 void KernelSeries::make_graph() {
-  const ContextScope scope(queue_.context);
+  const ContextScope scope(queue_.context());
   CUgraph graph = nullptr;
   check(driver().cuGraphCreate(&graph, 0), "making a CUDA graph");
   graph_.reset(graph);
@@ -65,26 +67,40 @@ void KernelSeries::make_graph() {
   CUgraphExec instance = nullptr;
   check(driver().cuGraphInstantiateWithFlags(&instance, graph, 0), "instantiating a CUDA graph");
   instance_.reset(instance);
+  graph_name_ = kernels_[0].name;
+  if (kernels_.size() > 1) graph_name_ += fmt::format(" and {} more", kernels_.size() - 1);
 }
 
 void KernelSeries::start(const backend::Bindings& memory) {
+  if (instance_ && memory.progress.kernels == 0) return start_graph(memory);
+  instance_.reset();  // It would lag behind the arguments.
+  start_singly(memory);
+}
+
+void KernelSeries::start_singly(const backend::Bindings& memory) {
+  for (std::size_t& next = memory.progress.kernels; next < kernels_.size(); ++next) {
+    Kernel& kernel = kernels_[next];
+    const backend::TraceRange range(kernel.name);
+    kernel.arguments.bind(memory);
+    check(driver().cuLaunchKernel(*kernel.function, kernel.grid.blocks, 1, 1, kernel.grid.threads, 1,
+                                  1, 0, queue_.stream(), kernel.arguments.parameters(), nullptr),
+          "launching a kernel");
+  }
+  memory.progress.kernels = 0;
+}
+
+void KernelSeries::start_graph(const backend::Bindings& memory) {
   const Driver& api = driver();
-  const ContextScope scope(queue_.context);
+  const backend::TraceRange range(graph_name_);
   // After a failure the instance may lag behind the arguments, so it is dropped.
   auto instance = std::move(instance_);
   for (Kernel& kernel : kernels_) {
-    const bool changed = kernel.arguments.bind(memory);
-    if (!instance) {
-      check(api.cuLaunchKernel(*kernel.function, kernel.grid.blocks, 1, 1, kernel.grid.threads, 1,
-                               1, 0, queue_.stream, kernel.arguments.parameters(), nullptr),
-            "launching a kernel");
-    } else if (changed) {
-      const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
-      check(api.cuGraphExecKernelNodeSetParams(instance.get(), kernel.node, &parameters),
-            "updating a CUDA graph");
-    }
+    if (!kernel.arguments.bind(memory)) continue;
+    const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+    check(api.cuGraphExecKernelNodeSetParams(instance.get(), kernel.node, &parameters),
+          "updating a CUDA graph");
   }
-  if (instance) check(api.cuGraphLaunch(instance.get(), queue_.stream), "launching a CUDA graph");
+  check(api.cuGraphLaunch(instance.get(), queue_.stream()), "launching a CUDA graph");
   instance_ = std::move(instance);
 }
 

@@ -3,7 +3,8 @@
 #include <memory>
 
 #include "backend/cuda/arguments.hpp"
-#include "backend/cuda/driver.hpp"
+#include "backend/cuda/queue.hpp"
+#include "backend/launch.hpp"
 
 namespace sinter::cuda {
 
@@ -11,19 +12,21 @@ namespace sinter::cuda {
 /// which a kernel costs far less than a launch.
 class KernelSeries {
  public:
-  KernelSeries(Queue queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
+  KernelSeries(Queue& queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
 
   /// Whether such a kernel can join.
   bool takes(bool is_brief) const;
   /// The function need not be loaded until the first run.
-  void add(const CUfunction* function, Grid grid, Arguments arguments);
+  void add(std::string name, const CUfunction* function, Grid grid, Arguments arguments);
 
   /// Makes the graph once that will pay. It starts nothing.
   void get_ready();
+  /// Needs a turn of the queue. After a failure, it goes on from the kernel that did not start.
   void start(const backend::Bindings& memory);
 
  private:
   struct Kernel {
+    std::string name;
     const CUfunction* function;
     Grid grid;
     Arguments arguments;
@@ -39,11 +42,14 @@ class KernelSeries {
   };
 
   void make_graph();
+  void start_singly(const backend::Bindings& memory);
+  void start_graph(const backend::Bindings& memory);
 
-  Queue queue_;
+  Queue& queue_;
   bool is_brief_;
   std::vector<Kernel> kernels_;
   std::size_t runs_ = 0;
+  std::string graph_name_;
   std::unique_ptr<CUgraph_st, Destroy> graph_;
   std::unique_ptr<CUgraphExec_st, Destroy> instance_;
 };

@@ -3,7 +3,7 @@
 namespace sinter::cuda {
 
 const CUfunction& Kernels::request(const Generated& kernel, bool fast_math) {
-  CUfunction& function = (fast_math ? fast_ : exact_)[kernel.function];
+  CUfunction& function = (fast_math ? fast_ : exact_)[kernel.own_source()];
   if (!function && !missing_.contains(&function)) {
     missing_[&function] = {kernel.entry_point,
                            {kernel.complete_source(), architecture_, fast_math}};
@@ -19,7 +19,7 @@ void Kernels::load_requested() {
   for (auto& [function, request] : requests) sources.push_back(std::move(request.source));
   const std::vector<std::string> binaries = binaries_of(sources, DiskCache::for_this_user());
 
-  const ContextScope scope(queue_.context);
+  const ContextScope scope(queue_.context());
   for (auto binary = binaries.begin(); const auto& [function, request] : requests) {
     CUmodule module = nullptr;
     check(driver().cuModuleLoadData(&module, binary++->data()), "loading a kernel");

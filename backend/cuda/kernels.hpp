@@ -5,14 +5,14 @@
 
 #include "backend/cuda/binaries.hpp"
 #include "backend/cuda/codegen.hpp"
-#include "backend/cuda/driver.hpp"
+#include "backend/cuda/queue.hpp"
 
 namespace sinter::cuda {
 
 /// The generated kernels that are loaded on one GPU, by their text.
 class Kernels {
  public:
-  Kernels(Queue queue, int architecture) : queue_(queue), architecture_(architecture) {}
+  Kernels(Queue& queue, int architecture) : queue_(queue), architecture_(architecture) {}
 
   /// Where the kernel will be once `load_requested` has returned.
   const CUfunction& request(const Generated& kernel, bool fast_math);
@@ -26,7 +26,7 @@ class Kernels {
     Source source;
   };
 
-  Queue queue_;
+  Queue& queue_;
   int architecture_;
   std::unordered_map<std::string, CUfunction> exact_, fast_;
   std::map<CUfunction*, Request> missing_;

@@ -5,6 +5,7 @@
 #include "backend/cuda/kernel_series.hpp"
 #include "backend/cuda/radix_sort.hpp"
 #include "graph/operation.hpp"
+#include "passes/explain.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -18,7 +19,7 @@ bool is_brief(passes::Launch launch) {
   return bytes < most_bytes;
 }
 
-backend::Launch prepare_radix_sort(const passes::Step& step, Queue queue) {
+backend::Launch prepare_radix_sort(const passes::Step& step, Queue& queue) {
   using Key = RadixSort::Key;
   const auto& sort = std::get<passes::SortStep>(step.work);
   const bool wide = itemsize(sort.dtype) == 8;
@@ -27,52 +28,51 @@ backend::Launch prepare_radix_sort(const passes::Step& step, Queue queue) {
                        sort.sort.gives_positions, sort.sort.radix_bits,
                        static_cast<std::uint32_t>(sort.length),
                        static_cast<std::size_t>(step.workspace_bytes)};
-  const auto call = [queue](const RadixSort& line) {
-    const ContextScope scope(queue.context);
-    const char* error = radix_sort(line, queue.stream);
+  const auto call = [](const RadixSort& line, CUstream stream) {
+    const char* error = radix_sort(line, stream);
     if (error) graph::fail<DeviceError>("CUB's sort failed: {}", error);
   };
-  call(bare);
-  return [&sort, bare, call, workspace = step.workspace.value()](const backend::Bindings& memory) {
+  const ContextScope scope(queue.context());
+  call(bare, queue.own_stream());
+  return [&sort, &step, &queue, bare, call](const backend::Bindings& memory) {
     RadixSort line = bare;
-    line.workspace = memory.slots[workspace]->data;
+    line.workspace = memory.workspace(step);
     for (std::int64_t first = 0; first < sort.lines * sort.length; first += sort.length) {
       line.source = memory.at(sort.source) + first * itemsize(sort.dtype);
       line.result = memory.at(sort.result, first);
-      call(line);
+      call(line, queue.stream());
     }
   };
 }
 
 // The driver has read ordinary memory by the time that it returns.
 backend::Launch prepare_table(const Generated& kernel, const passes::Step& step,
-                              const passes::Plan& plan, Queue queue) {
-  return [table = std::make_shared<Arguments>(kernel.table, plan), slot = step.workspace.value(),
-          queue](const backend::Bindings& memory) {
+                              const passes::Plan& plan, Queue& queue) {
+  return [table = std::make_shared<Arguments>(kernel.table, plan), &step,
+          &queue](const backend::Bindings& memory) {
     table->bind(memory);
-    const ContextScope scope(queue.context);
-    check(driver().cuMemcpyHtoDAsync(device_pointer(memory.slots[slot]->data),
-                                     table->bytes().data(), table->bytes().size(), queue.stream),
+    check(driver().cuMemcpyHtoDAsync(device_pointer(memory.workspace(step)),
+                                     table->bytes().data(), table->bytes().size(), queue.stream()),
           "copying a table to the GPU");
   };
 }
 
 }  // namespace
 
-Launcher::Launcher(Queue queue, int architecture, void* counters)
-    : queue_(queue),
+Launcher::Launcher(Queue& queue, const passes::Hardware& hardware, void* counters)
+    : queue_(queue), hardware_(hardware),
       counters_(counters),
-      kernels_(queue, architecture),
+      kernels_(queue, hardware.architecture),
       cublas_(queue),
       cublas_lt_(queue),
       cudnn_(queue) {
+  const Queue::Turn turn(queue);
   clear(counters, passes::most_split_blocks * 4);
 }
 
 void Launcher::clear(void* memory, std::int64_t bytes) const {
-  const ContextScope scope(queue_.context);
   check(driver().cuMemsetD32Async(device_pointer(memory), 0, static_cast<std::size_t>(bytes / 4),
-                                  queue_.stream),
+                                  queue_.stream()),
         "clearing memory");
 }
 
@@ -100,12 +100,11 @@ backend::Launch Launcher::prepare_call(const passes::Step& step, const Options& 
     std::vector<void*> arrays(call->arrays.size());
     std::ranges::transform(call->arrays, arrays.begin(),
                            [&](const passes::Alias& array) { return memory.at(array); });
-    const ContextScope scope(queue_.context);
-    routine->run(std::move(arrays), memory.workspace(step));
+    cudnn_.run(*routine, std::move(arrays), memory.workspace(step));
   };
 }
 
-backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& options) {
+backend::Launch Launcher::prepare(const passes::Plan& plan, std::span<const passes::Launch> launches, const Options& options) {
   std::vector<backend::Launch> all;
   std::vector<std::shared_ptr<KernelSeries>> every_series;
   KernelSeries* open = nullptr;
@@ -124,21 +123,22 @@ backend::Launch Launcher::prepare(const passes::Plan& plan, const Options& optio
           every_series.emplace_back(std::make_shared<KernelSeries>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(&kernels_.request(kernel, options.fast_math), kernel.grid, {kernel, plan, counters_});
+    open->add(title(launch[0], hardware_), &kernels_.request(kernel, options.fast_math), kernel.grid, {kernel, plan, counters_});
   };
 
-  for (const passes::Launch launch : launches(plan)) {
+  for (const passes::Launch launch : launches) {
     if (launch[0].calls_library()) {
-      interrupt(prepare_call(launch[0], options));
+      interrupt(backend::traced(title(launch[0], hardware_), prepare_call(launch[0], options)));
       continue;
     }
     for (const Generated& kernel : generate(launch)) add(kernel, launch);
   }
   kernels_.load_requested();
-  return [all = std::move(all),
+  return [this, start_all = backend::in_sequence(std::move(all)),
           every_series = std::move(every_series)](const backend::Bindings& memory) {
     for (const auto& series : every_series) series->get_ready();
-    for (const backend::Launch& launch : all) launch(memory);
+    const Queue::Turn turn(queue_);
+    start_all(memory);
   };
 }
 

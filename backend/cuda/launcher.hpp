@@ -12,9 +12,9 @@ namespace sinter::cuda {
 class Launcher final : public passes::Libraries {
  public:
   /// `counters` is device memory for `most_split_blocks` words.
-  Launcher(Queue queue, int architecture, void* counters);
+  Launcher(Queue& queue, const passes::Hardware& hardware, void* counters);
 
-  backend::Launch prepare(const passes::Plan& plan, const Options& options);
+  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches, const Options& options);
 
   bool has_cudnn() override { return Cudnn::is_available(); }
   std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math) override;
@@ -24,7 +24,8 @@ class Launcher final : public passes::Libraries {
   backend::Launch prepare_call(const passes::Step& step, const Options& options);
   void clear(void* memory, std::int64_t bytes) const;
 
-  Queue queue_;
+  Queue& queue_;
+  const passes::Hardware& hardware_;
   void* counters_;  // Zero between launches, since each kernel that counts or locks leaves them so.
   Kernels kernels_;
   Cublas cublas_;

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 
 #include "backend/block_cache.hpp"
-#include "backend/cuda/driver.hpp"
+#include "backend/cuda/queue.hpp"
 
 namespace sinter::cuda {
 
 /// A GPU's stream-ordered memory, in a pool of Sinter's own so that the caller's is left as it is.
 class MemoryPool final : public backend::BlockSource {
  public:
-  MemoryPool(int device_index, Queue queue);
+  MemoryPool(int device_index, Queue& queue);
 
   void* acquire(std::int64_t bytes) override;
 
@@ -21,9 +22,11 @@ class MemoryPool final : public backend::BlockSource {
   std::optional<std::int64_t> reserved() override;
 
  private:
-  Queue queue_;
+  void trim(CUstream latest);
+
+  Queue& queue_;
   CUmemoryPool pool_ = nullptr;
-  CUresult failed_release_ = CUDA_SUCCESS;
+  std::exception_ptr failed_release_;
 };
 
 }  // namespace sinter::cuda

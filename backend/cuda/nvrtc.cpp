@@ -1,8 +1,8 @@
 #include "backend/cuda/nvrtc.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <vector>
 
 #include <cuda.h>
@@ -16,8 +16,10 @@
 namespace sinter::cuda {
 namespace {
 
+std::string library_file() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
+
 struct Nvrtc {
-  SharedLibrary library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+  SharedLibrary library{library_file()};
   SINTER_IMPORT(nvrtcVersion);
   SINTER_IMPORT(nvrtcGetErrorString);
   SINTER_IMPORT(nvrtcGetNumSupportedArchs);
@@ -43,14 +45,44 @@ void check(nvrtcResult status, std::string_view log = "") {
   graph::fail<DeviceError>("NVRTC failed: {}\n{}", nvrtc().nvrtcGetErrorString(status), log);
 }
 
-template <class GetSize, class Get>
-std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
-  std::size_t size = 0;
-  check(get_size(program, &size));
-  std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
-  return bytes;
-}
+class Compilation {
+ public:
+  Compilation(const std::string& text, const std::string& file_name,
+              const std::vector<std::string>& words) {
+    std::vector<const char*> options(words.size());
+    std::ranges::transform(words, options.begin(), &std::string::c_str);
+    check(api_.nvrtcCreateProgram(&program_, text.c_str(), file_name.c_str(), 0, nullptr, nullptr));
+    status_ = api_.nvrtcCompileProgram(program_, static_cast<int>(options.size()), options.data());
+  }
+  ~Compilation() {
+    if (api_.nvrtcDestroyProgram(&program_) != NVRTC_SUCCESS)
+      std::fputs("sinter: NVRTC failed to free a program\n", stderr);
+  }
+  Compilation(const Compilation&) = delete;
+  Compilation& operator=(const Compilation&) = delete;
+
+  nvrtcResult status() const { return status_; }
+  std::string cubin() const { return fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN); }
+  std::string ptx() const { return fetch(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX); }
+  std::string log() const {
+    const std::string text = fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog);
+    return text.substr(0, text.find('\0'));
+  }
+
+ private:
+  template <class GetSize, class Get>
+  std::string fetch(GetSize get_size, Get get) const {
+    std::size_t size = 0;
+    check(get_size(program_, &size));
+    std::string bytes(size, '\0');
+    check(get(program_, bytes.data()));
+    return bytes;
+  }
+
+  const Nvrtc& api_ = nvrtc();
+  nvrtcProgram program_ = nullptr;
+  nvrtcResult status_ = NVRTC_SUCCESS;
+};
 
 int newest_known_up_to(int architecture) {
   int count = 0;
@@ -100,24 +132,19 @@ std::string describe_compiler(const Source& source) {
 }
 
 std::string compile(const Source& source) {
-  const Nvrtc& api = nvrtc();
-  const std::vector<std::string> words = options_for(source);
-  std::vector<const char*> options(words.size());
-  std::ranges::transform(words, options.begin(), &std::string::c_str);
+  const std::vector<std::string> options = options_for(source);
+  const Compilation compiled(source.text, "kernel.cu", options);
+  if (compiled.status() != NVRTC_SUCCESS) check(compiled.status(), compiled.log());
+  return options[0].starts_with("-arch=sm") ? compiled.cubin() : compiled.ptx();
+}
 
-  nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram(&program, source.text.c_str(), "kernel.cu", 0, nullptr, nullptr));
-  std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(&program,
-                                                                         api.nvrtcDestroyProgram);
-  const nvrtcResult status =
-      api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
-  if (status != NVRTC_SUCCESS)
-    check(status, fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog));
-  std::string binary = words[0].starts_with("-arch=sm")
-                           ? fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)
-                           : fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
-  check(api.nvrtcDestroyProgram(owner.release()));
-  return binary;
+std::optional<std::string> compile_errors(const std::string& text, const std::string& file_name) {
+  if (!SharedLibrary(library_file()).is_open()) return std::nullopt;
+  constexpr int newest_checked = 90;
+  const Compilation compiled(text, file_name, options_for({{}, newest_checked}));
+  if (compiled.status() == NVRTC_ERROR_COMPILATION) return compiled.log();
+  check(compiled.status());
+  return std::nullopt;
 }
 
 }  // namespace sinter::cuda

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "backend/cuda/coordinates.hpp"
+#include "backend/cuda/custom_source.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -358,7 +359,9 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
     return fmt::format("{}<{}>({})", info(instruction.op).name, type_name(instruction.dtype),
                        fmt::join(operands, ", "));
   }
-  return fmt::format("{}({})", info(instruction.op).name, fmt::join(operands, ", "));
+  const std::string name = instruction.custom ? custom_name(kernel_, *instruction.custom)
+                                              : std::string(info(instruction.op).name);
+  return fmt::format("{}({})", name, fmt::join(operands, ", "));
 }
 
 void SectionWriter::write_store(Ref ref, const SectionShape& shape) {

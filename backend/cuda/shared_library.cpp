@@ -7,12 +7,17 @@
 
 namespace sinter::cuda {
 
-SharedLibrary::SharedLibrary(std::string file)
-    : file_(std::move(file)), handle_(dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(std::string file) : file_(std::move(file)) {
+  if (backend::injected_status(file_) != 0) return;
+  handle_ = dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle_ != nullptr) return;
   problem_ = dlerror();
   handle_ = dlopen(fmt::format("{}/{}", SINTER_TOOLKIT_LIBRARY_DIR, file_).c_str(),
                    RTLD_NOW | RTLD_LOCAL);
+}
+
+bool SharedLibrary::is_loaded(const char* file) {
+  return dlopen(file, RTLD_NOW | RTLD_NOLOAD) != nullptr;
 }
 
 void* SharedLibrary::function(const char* name) const {

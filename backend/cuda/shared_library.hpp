@@ -1,6 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <type_traits>
+
+#include "backend/faults.hpp"
 
 namespace sinter::cuda {
 
@@ -11,6 +15,9 @@ class SharedLibrary {
   /// Looks on the loader's path, and then in the toolkit that Sinter was built with.
   explicit SharedLibrary(std::string file);
 
+  /// Whether anything in this process has opened the library.
+  static bool is_loaded(const char* file);
+
   bool is_open() const { return handle_ != nullptr; }
 
   /// Throws `DeviceError` if the library or the function is missing.
@@ -18,15 +25,36 @@ class SharedLibrary {
 
  private:
   std::string file_;
-  void* handle_;
-  std::string problem_;
+  void* handle_ = nullptr;
+  std::string problem_ = "it is not there";
 };
+
+template <std::size_t size>
+struct FunctionName {
+  constexpr FunctionName(const char (&name)[size]) { std::copy_n(name, size, text); }
+  char text[size];
+};
+
+/// The library's function, by way of the fault injector if there is one.
+template <FunctionName name, class Result, class... Parameters>
+auto import_from(const SharedLibrary& library, Result (* /*type*/)(Parameters...)) {
+  using Function = Result (*)(Parameters...);
+  static const auto real = reinterpret_cast<Function>(library.function(name.text));
+  if constexpr (std::is_enum_v<Result>) {
+    if (backend::fault_injector) {
+      return Function([](Parameters... arguments) {
+        const int status = backend::injected_status(name.text);
+        return status != 0 ? static_cast<Result>(status) : real(arguments...);
+      });
+    }
+  }
+  return real;
+}
 
 // The second macro lets a header's own renaming, such as to a `_v2` function, happen first.
 #define SINTER_QUOTE(name) #name
 /// Declares a member that points to the function of that name in the member `library`.
-#define SINTER_IMPORT(name)      \
-  decltype(&::name) const name = \
-      reinterpret_cast<decltype(&::name)>(library.function(SINTER_QUOTE(name)))
+#define SINTER_IMPORT(name) \
+  decltype(&::name) const name = ::sinter::cuda::import_from<SINTER_QUOTE(name)>(library, decltype(&::name)())
 
 }  // namespace sinter::cuda

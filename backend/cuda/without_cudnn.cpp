@@ -9,4 +9,6 @@ std::shared_ptr<const DnnRoutine> Cudnn::routine_for(const passes::Layer& /*laye
   return nullptr;
 }
 
+void Cudnn::run(const DnnRoutine& /*routine*/, std::vector<void*> /*arrays*/, void* /*workspace*/) {}
+
 }  // namespace sinter::cuda

@@ -81,6 +81,11 @@ Array ascontiguousarray(const Array& a) {
   const graph::Node& node = *graph::Access::node(a);
   if (a.is_evaluated() && is_row_major(std::get<graph::Stored>(node.recipe).layout, a.shape()))
     return a;
+  return copy(a);
+}
+
+Array copy(const Array& a) {
+  const Operation operation("copy");
   return make_node(graph::Map{graph::Op::copy}, a.dtype(), a.shape(), {a});
 }
 

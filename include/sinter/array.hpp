@@ -16,11 +16,15 @@
 #include <sinter/shape.hpp>
 #include <sinter/subscript.hpp>
 
+namespace sinter::graph {
+struct Node;
+struct Access;
+}  // namespace sinter::graph
+
+#pragma GCC visibility push(default)
 namespace sinter {
 
 namespace graph {
-struct Node;
-struct Access;
 void retain(Node* node);
 void release(Node* node);
 }  // namespace graph
@@ -190,3 +194,4 @@ class Operand {
 };
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter::nn {
 
 /// Options of the convolutions.
@@ -67,3 +68,4 @@ Array avg_pool_backward(const Array& dy, const Array& x, const Shape& window,
                         const PoolOptions& options = {});
 
 }  // namespace sinter::nn
+#pragma GCC visibility pop

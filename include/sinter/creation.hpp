@@ -13,6 +13,7 @@
 #include <sinter/array.hpp>
 #include <sinter/error.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// An array of zeros.
@@ -198,3 +199,4 @@ Array array(
 }
 
 }  // namespace sinter
+#pragma GCC visibility pop

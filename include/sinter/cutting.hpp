@@ -10,6 +10,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Where to split an axis: `3` is into three pieces, and `{3}` is before position 3.
@@ -78,3 +79,4 @@ Array diff(const Array& a, std::int64_t n = 1, std::int64_t axis = -1,
 Array diff(const Array& a, const DiffOptions& options);
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Where an array lives and is computed.
@@ -46,4 +48,18 @@ Device default_device();
 /// Changes the default for all threads. Throws `DeviceError` if the device is not usable.
 void set_default_device(Device device);
 
+/// Makes a device the default on this thread alone, while it lives.
+class DeviceScope {
+ public:
+  /// Throws `DeviceError` if the device is not usable.
+  explicit DeviceScope(Device device);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  std::optional<Device> outer_;
+};
+
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The type of an array's elements.
@@ -64,3 +65,4 @@ inline constexpr DType dtype_of = [] {
 }();
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The array API standard's families of dtypes.
@@ -81,3 +82,4 @@ DType result_type(const First& first, const More&... more) {
 }
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// `a + b`.
@@ -282,3 +283,4 @@ template <class = void>
 Array clip(const Array& a, const std::optional<Operand>& low, const std::optional<Operand>& high);
 
 }  // namespace sinter
+#pragma GCC visibility pop

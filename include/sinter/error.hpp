@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The base of everything that Sinter throws.
@@ -59,3 +60,4 @@ class OutOfMemory : public Error {
 };
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// How pending arrays are compiled.
@@ -48,3 +49,4 @@ Stats stats();
 void reset_stats();
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Options of `bincount`.
@@ -60,3 +61,4 @@ HistogramResult histogram(const Array& a, const HistogramOptions& options) {
 HistogramResult histogram(const Array& a, const Array& edges, const HistogramOptions& options = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include <sinter/array.hpp>
 #include <sinter/creation.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Something to call as `f(element)`, or as `f(element, coordinates)` with a `const Shape&`.
@@ -61,3 +62,4 @@ Array map(const Array& a, F&& function) {
 }
 
 }  // namespace sinter
+#pragma GCC visibility pop

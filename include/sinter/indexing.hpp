@@ -7,6 +7,7 @@
 #include <sinter/array.hpp>
 #include <sinter/region.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Turns one-dimensional lists, arrays or masks into subscripts for their outer product:
@@ -70,3 +71,4 @@ std::vector<Array> unravel_index(const Array& positions, const Shape& shape,
                                  Order order = Order::c);
 
 }  // namespace sinter
+#pragma GCC visibility pop

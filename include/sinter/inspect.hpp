@@ -2,16 +2,22 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <sinter/array.hpp>
 #include <sinter/eval.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
+
+/// Returns `a`, whose value now has a name in pictures and reports. Its copies share the name.
+Array named(const Array& a, std::string_view name);
 
 /// The graph behind the arrays as it was written, in Graphviz's DOT language.
 std::string to_dot(const std::vector<Array>& arrays);
@@ -80,4 +86,19 @@ class Plan {
 Plan plan(const std::vector<Array>& arrays, const Options& options = {},
           std::optional<Target> target = {});
 
+/// The graph at one stage of planning.
+struct Picture {
+  std::string stage;  ///< "written", the name of the pass that has just run, or "plan".
+  std::string dot;
+};
+
+/// The graph as written, after each pass, and as the fused plan. The arguments are those of `plan`.
+std::vector<Picture> pictures(const std::vector<Array>& arrays, const Options& options = {},
+                              std::optional<Target> target = {});
+
+/// Writes a picture in the format that `path` ends in: `.dot` or `.gv`, or, where Graphviz is
+/// installed, `.svg`, `.png` or `.pdf`. If that fails, what was there stays whole.
+void save_picture(const std::filesystem::path& path, std::string_view dot);
+
 }  // namespace sinter
+#pragma GCC visibility pop

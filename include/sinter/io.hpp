@@ -12,6 +12,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// How arrays print. An option that is left out keeps its process-wide setting.
@@ -70,3 +71,4 @@ void save_safetensors(const std::filesystem::path& path,
                       const std::map<std::string, Array>& arrays);
 
 }  // namespace sinter
+#pragma GCC visibility pop

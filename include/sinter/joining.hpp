@@ -7,6 +7,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The arrays end to end along `axis`, in their common dtype. Their other extents must be equal.
@@ -73,3 +74,4 @@ Array pad(const Array& a, std::int64_t width, const PadOptions& options = {});
 Array pad(const Array& a, const std::vector<PadWidth>& widths, const PadOptions& options = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The matrix product, with NumPy's rules for vectors and for broadcasting batches of matrices.
@@ -78,3 +79,4 @@ struct NormOptions {
 Array norm(const Array& a, const NormOptions& options = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

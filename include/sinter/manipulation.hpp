@@ -6,6 +6,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The elements in row-major order under a new shape, in which one extent may be −1.
@@ -35,6 +36,10 @@ Array flip(const Array& a, const Axes& axes = all_axes);
 /// `a` after `turns` quarter turns from the first axis of `plane` towards the second.
 Array rot90(const Array& a, std::int64_t turns = 1, const Axes& plane = {0, 1});
 
+/// The elements in row-major order, in memory of their own. Only an array from `wrap` needs this,
+/// since any other is a value already.
+Array copy(const Array& a);
+
 /// `a` repeated along new leading axes and along axes of extent 1.
 Array broadcast_to(const Array& a, const Shape& shape);
 
@@ -58,3 +63,4 @@ Array atleast_2d(const Array& a);
 Array atleast_3d(const Array& a);
 
 }  // namespace sinter
+#pragma GCC visibility pop

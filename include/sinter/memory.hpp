@@ -5,6 +5,7 @@
 
 #include <sinter/device.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// One device's memory, in bytes.
@@ -27,3 +28,4 @@ void set_memory_limit(std::optional<std::int64_t> bytes, Device device = default
 void release_cached_memory(Device device = default_device());
 
 }  // namespace sinter
+#pragma GCC visibility pop

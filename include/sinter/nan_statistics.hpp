@@ -9,6 +9,7 @@
 #include <sinter/reduction.hpp>
 #include <sinter/statistics.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The sum, with NaN as 0.
@@ -108,3 +109,4 @@ Array nancummin(const Array& a, std::optional<std::int64_t> axis = {});
 Array nancummax(const Array& a, std::optional<std::int64_t> axis = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <sinter/array.hpp>
 #include <sinter/reduction.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter::nn {
 
 /// `maximum(x, 0)`.
@@ -148,3 +149,4 @@ BatchNormGradients batch_norm_backward(const Array& dy, const Array& x, const Ar
                                        BatchNormOptions options = {});
 
 }  // namespace sinter::nn
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Options of `sort` and `argsort`.
@@ -59,3 +60,4 @@ struct SearchOptions {
 Array searchsorted(const Array& sorted, const Operand& values, const SearchOptions& options = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

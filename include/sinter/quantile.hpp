@@ -11,6 +11,7 @@
 #include <sinter/array.hpp>
 #include <sinter/reduction.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The middle element, or the mean of the middle two. Integers give float64.
@@ -101,3 +102,4 @@ Array nanpercentile(const Array& a, const Levels& q, QuantileOptions options) {
 }
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter::random {
 
 /// Options of `Generator::choice`.
@@ -67,3 +68,4 @@ class Generator {
 };
 
 }  // namespace sinter::random
+#pragma GCC visibility pop

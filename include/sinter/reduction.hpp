@@ -6,6 +6,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Options of a reduction.
@@ -103,3 +104,4 @@ Array min(const Array& a, const Array& use_minimum_for_two_arrays) = delete;
 Array max(const Array& a, const Array& use_maximum_for_two_arrays) = delete;
 
 }  // namespace sinter
+#pragma GCC visibility pop

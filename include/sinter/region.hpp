@@ -9,6 +9,7 @@
 #include <sinter/array.hpp>
 #include <sinter/creation.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Part of an array, to write to once, in the statement that names it. The right side sees the old
@@ -69,3 +70,4 @@ Region Array::at(const Subscript& s0, const Subscript& s1, const Subscript& s2, 
 }
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include <sinter/shape.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// Any integer or floating-point type but `bool`.
@@ -38,3 +39,4 @@ class Scalar {
 };
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The running sum. Booleans and small integers give 64-bit integers.
@@ -43,3 +44,4 @@ Array cumulative_prod(const Array& a, CumulativeOptions options) {
 }
 
 }  // namespace sinter
+#pragma GCC visibility pop

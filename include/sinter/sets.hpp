@@ -4,6 +4,7 @@
 
 #include <sinter/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The distinct elements. All the NaNs count as one.
@@ -50,3 +51,4 @@ struct IsinOptions {
 Array isin(const Operand& elements, const Operand& members, IsinOptions options = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

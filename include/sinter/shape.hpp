@@ -8,6 +8,7 @@
 #include <iterator>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// The most axes that an array can have.
@@ -111,3 +112,4 @@ class Axes {
 };
 
 }  // namespace sinter
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 #include <sinter/array.hpp>
 #include <sinter/convolution.hpp>
 #include <sinter/creation.hpp>
+#include <sinter/custom_op.hpp>
 #include <sinter/cutting.hpp>
 #include <sinter/device.hpp>
 #include <sinter/dtype.hpp>
@@ -15,6 +16,7 @@
 #include <sinter/host.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/inspect.hpp>
+#include <sinter/interop.hpp>
 #include <sinter/io.hpp>
 #include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
@@ -23,6 +25,7 @@
 #include <sinter/nan_statistics.hpp>
 #include <sinter/nn.hpp>
 #include <sinter/order.hpp>
+#include <sinter/profile.hpp>
 #include <sinter/quantile.hpp>
 #include <sinter/random.hpp>
 #include <sinter/reduction.hpp>

@@ -6,6 +6,7 @@
 #include <sinter/array.hpp>
 #include <sinter/reduction.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 /// What `minmax` gives.
@@ -85,3 +86,4 @@ Array corrcoef(const Array& a, CorrelationOptions options = {});
 Array corrcoef(const Array& a, const Array& b, CorrelationOptions options = {});
 
 }  // namespace sinter
+#pragma GCC visibility pop

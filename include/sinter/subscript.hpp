@@ -12,6 +12,7 @@
 
 #include <sinter/shape.hpp>
 
+#pragma GCC visibility push(default)
 namespace sinter {
 
 class Array;
@@ -131,3 +132,4 @@ class Subscript {
 };
 
 }  // namespace sinter
+#pragma GCC visibility pop

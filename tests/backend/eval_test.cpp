@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "passes/walk.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"
 
@@ -62,11 +63,11 @@ TEST_P(Eval, StateThatIsNeverEvaluatedStaysBounded) {
   for (int step = 1; step <= 500; ++step) {
     state = state + x;
     const Array y = state * 2;
-    if (step > 100) largest_graph = std::max(largest_graph, to_dot({y}).size());
+    if (step > 100) largest_graph = std::max(largest_graph, passes::Walk({&y, 1}).visits().size());
     eval(y);
     if (step == 100) reset_stats();
   }
-  EXPECT_LT(largest_graph, 2000);
+  EXPECT_LT(largest_graph, 16);
   EXPECT_EQ(stats().plan_misses, 0);
   EXPECT_LE(stats().peak_bytes, stats().bytes_in_use + 4096);
   EXPECT_TRUE(matches(state, Values(256, 500)));
@@ -131,20 +132,6 @@ TEST_P(Eval, MovesBetweenDevicesAndRefusesToMixThem) {
     EXPECT_THROW(transpose(on_host) + x.array, DeviceError);
   }
   EXPECT_THROW(x.array.to(Device::cuda(99)), DeviceError);
-}
-
-TEST(Inspect, PicturesShowOperationsAndKernels) {
-  const Array x = sample({8, 8}).array;
-  const Array y = nn::softmax(matmul(x * 0.5, transpose(x)));
-  const std::string written = to_dot({y});
-  for (const char* label : {"digraph", "multiply 0.5", "transpose", "gemm", "float32 (8, 8)"}) {
-    EXPECT_THAT(written, ::testing::HasSubstr(label));
-  }
-  const Plan made = plan({y}, {}, Target::cuda(90));
-  EXPECT_THAT(made.dot(), ::testing::AllOf(::testing::HasSubstr("subgraph cluster_1"),
-                                           ::testing::HasSubstr("subgraph cluster_3")));
-  EXPECT_THAT(made.explain(), ::testing::HasSubstr("cuBLAS gemm"));
-  EXPECT_TRUE(plan({x}).steps().empty());
 }
 
 }  // namespace

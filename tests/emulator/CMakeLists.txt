@@ -1,7 +1,6 @@
 # The emulator's side in the tests, and the program that runs each kernel under the sanitizers.
 add_library(sinter_emulator OBJECT command.cpp compile.cpp emulated_gpu.cpp launch.cpp)
-target_include_directories(sinter_emulator PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(sinter_emulator PRIVATE sinter fmt::fmt)
+target_link_libraries(sinter_emulator PRIVATE sinter_objects fmt::fmt)
 target_compile_options(sinter_emulator PRIVATE -O0)
 target_link_libraries(sinter_tests PRIVATE sinter_emulator)
 

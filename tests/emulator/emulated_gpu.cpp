@@ -43,41 +43,29 @@ class EmulatedGpu final : public backend::Backend {
   }
   const passes::Hardware& hardware() const override { return hardware_; }
   backend::BlockCache& memory() override { return memory_; }
-  void* allocate_shared(std::size_t bytes) override { return ::operator new(bytes); }
-  void synchronize() override {}
-
-  void upload(std::byte* destination, std::span<const std::byte> source) override {
-    std::ranges::copy(source, destination);
-  }
-
-  void download(std::span<std::byte> destination, const std::byte* source) override {
-    std::copy_n(source, destination.size(), destination.begin());
-  }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
     backend::backend_for(Device::cpu()).list_positions(positions, flags);
   }
 
-  backend::Launch prepare(const passes::Plan& plan, const Options& /*options*/) override {
-    std::vector<std::pair<cuda::Generated, const passes::Step*>> kernels;
-    for (const passes::Launch steps : launches(plan)) {
+  backend::Launch prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches, const Options& /*options*/) override {
+    std::vector<backend::Launch> kernels;
+    for (const passes::Launch steps : launches) {
       const passes::Step& step = steps[0];
       if (step.calls_library()) {
         throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
       }
-      for (cuda::Generated& kernel : cuda::generate(steps)) {
+      for (const cuda::Generated& kernel : cuda::generate(steps)) {
         if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
           throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
         }
         if (!kernel.table.empty()) {
           throw DeviceError(fmt::format("{} cannot follow the pointers in a table", name()));
         }
-        kernels.emplace_back(std::move(kernel), &step);
+        kernels.emplace_back([this, kernel, &step](const backend::Bindings& memory) { run(kernel, step, memory); });
       }
     }
-    return [this, kernels](const backend::Bindings& memory) {
-      for (const auto& [kernel, step] : kernels) run(kernel, *step, memory);
-    };
+    return backend::in_sequence(std::move(kernels));
   }
 
  private:

@@ -29,6 +29,11 @@ add_test(NAME Process.CompilesNothingOnItsSecondRun
 set_tests_properties(Process.CompilesNothingOnItsSecondRun PROPERTIES SKIP_RETURN_CODE 77)
 
 if(SINTER_HAS_CUDA)
+  add_library(print_ranges MODULE print_ranges.cpp)
+  target_include_directories(print_ranges SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_program_test(Process.ShowsAProfilerARangeForEachStep report_device
+    ENV NVTX_INJECTION64_PATH=set:$<TARGET_FILE:print_ranges> STATUS 0 STDOUT ".kernel sum.[^ ]")
+
   # The toolkit's stub has every function of the driver, and each of them fails.
   find_file(SINTER_STUB_DRIVER libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
 endif()
@@ -58,7 +63,7 @@ if(TARGET sinter_demo)
     STATUS 0 STDOUT "input: +.2, 3.\nweights: +.3, 2..*${both_agree}")
   add_program_test(Demo.WritesDotFilesWithoutGraphviz sinter_demo
     ARGS --out undrawn ${data}/int16.npy ENV PATH=set:${data}
-    STATUS 0 STDOUT "network-graph.dot\n.*network-plan.dot\n.*Graphviz")
+    STATUS 0 STDOUT "network-graph.dot .Graphviz.*network-plan.dot .Graphviz")
   add_program_test(Demo.RefusesWeightsThatDoNotFit sinter_demo ARGS ${data}/int16.npy ${data}/int16.npy
     STATUS 1 STDERR "need a row for each column")
   add_program_test(Demo.RefusesAnInputThatIsNoMatrix sinter_demo ARGS ${data}/zero_d.npy
@@ -68,6 +73,10 @@ if(TARGET sinter_demo)
   add_program_test(Example.KMeansFindsTheClustersInLittleMemory sinter_kmeans STATUS 0)
   add_program_test(Example.OptionPricesMatchTheClosedForms sinter_option_pricer STATUS 0)
   add_program_test(Example.TrainingLowersTheLoss sinter_training STATUS 0)
+  if(TARGET sinter_own_kernel)
+    add_test(NAME Example.OwnKernelSharesAStream COMMAND sinter_own_kernel)
+    set_tests_properties(Example.OwnKernelSharesAStream PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
   add_program_test(Example.ResNetSaysWhereToGetWeights sinter_resnet
     STATUS 2 STDERR "usage:.*resnet18.a1_in1k")
 endif()

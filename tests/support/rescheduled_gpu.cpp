@@ -30,7 +30,7 @@ class RescheduledGpu final : public backend::Backend {
   }
 
   // A cached plan outlasts a rescheduler, so the choice waits for the launch.
-  backend::Launch prepare(const passes::Plan& plan, const Options& options) override {
+  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> /*all*/, const Options& options) override {
     return [this, &plan, options](const backend::Bindings& memory) { run(plan, options, memory); };
   }
 
@@ -51,7 +51,7 @@ class RescheduledGpu final : public backend::Backend {
       workspaces.push_back(gpu_.memory().allocate(step.workspace_bytes));
       step.workspace = memory.slots.add(workspaces.back().get());
     }
-    gpu_.prepare(plan, options)(memory);
+    gpu_.prepare(plan, launches(plan), options)(memory);
   }
 
   Backend& gpu_;

@@ -10,10 +10,10 @@ namespace {
 
 constexpr std::size_t most_known = 1024;
 
-cudnnHandle_t make_handle(Queue queue) {
+cudnnHandle_t make_handle(Queue& queue) {
   cudnnHandle_t handle = nullptr;
   dnn::check(dnn::api().cudnnCreate(&handle), "starting cuDNN");
-  dnn::check(dnn::api().cudnnSetStream(handle, queue.stream), "giving cuDNN its stream");
+  dnn::check(dnn::api().cudnnSetStream(handle, queue.own_stream()), "giving cuDNN its stream");
   return handle;
 }
 
@@ -45,12 +45,19 @@ std::shared_ptr<const DnnRoutine> Cudnn::routine_for(const passes::Layer& layer,
     return known.fast_math == fast_math && known.layer == layer;
   });
   if (found != known_.end()) return found->routine;
-  const ContextScope scope(queue_.context);
+  const ContextScope scope(queue_.context());
   if (handle_ == nullptr) handle_ = make_handle(queue_);
   const std::optional chosen = choose(handle_, layer, fast_math);
   if (known_.size() == most_known) known_.pop_back();
   known_.push_front({layer, fast_math, chosen ? std::make_shared<DnnRoutine>(*chosen) : nullptr});
   return known_.front().routine;
+}
+
+void Cudnn::run(const DnnRoutine& routine, std::vector<void*> arrays, void* workspace) {
+  const auto set_stream = [&](CUstream stream) {
+    dnn::check(dnn::api().cudnnSetStream(handle_, stream), "giving cuDNN its stream");
+  };
+  on_turns_stream(queue_, set_stream, [&] { routine.run(std::move(arrays), workspace); });
 }
 
 }  // namespace sinter::cuda

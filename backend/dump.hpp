@@ -1,0 +1,12 @@
+#pragma once
+
+#include "passes/plan.hpp"
+
+namespace sinter::backend {
+
+/// `make_plan`, which also writes its pictures, report and sources where `SINTER_DUMP` asks for
+/// them. A failure to write is only a warning. It needs the evaluation lock.
+passes::Plan make_plan_and_dump(passes::Program program, const Options& options,
+                                const passes::Hardware& hardware);
+
+}  // namespace sinter::backend
