@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/consumer.cmake)
+
+make_scratch_folder(scratch)
+run(${CMAKE_CPACK_COMMAND} --config ${BINARY_DIR}/CPackConfig.cmake -B ${scratch})
+file(GLOB archive ${scratch}/sinter-${VERSION}-*.tar.gz)
+file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${scratch}/unpacked)
+file(GLOB prefix ${scratch}/unpacked/*)
+check_find_package(${scratch}/consumer ${prefix})
+file(REMOVE_RECURSE ${scratch})

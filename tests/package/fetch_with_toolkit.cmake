@@ -1,0 +1,15 @@
+# Sinter must enable CUDA for itself in a consumer that enables only C++. Configuring shows that.
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/fetch.cmake)
+skip_without(GIT git)
+skip_without(NVCC "the CUDA Toolkit")
+
+set(consumer ${KEPT_DIR}/with_toolkit)
+cmake_path(GET NVCC PARENT_PATH toolkit_programs)
+set(ENV{PATH} ${toolkit_programs}:$ENV{PATH})
+configure_fetching_consumer(${consumer})
+read_compile_commands(${consumer} sources)
+if(NOT sources MATCHES "\\.cu(;|$)")
+  message(FATAL_ERROR "Sinter did not find the CUDA Toolkit")
+endif()
+check_that_nothing_leaks(${consumer})

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/consumer.cmake)
+skip_without(PKG_CONFIG pkg-config)
+
+make_scratch_folder(scratch)
+install_and_move(${scratch}/prefix)
+set(ENV{PKG_CONFIG_PATH} ${scratch}/prefix/${LIBDIR}/pkgconfig)
+run(${PKG_CONFIG} --exact-version=${VERSION} sinter)
+
+write_example(${scratch})
+find_code_block(${SOURCE_DIR}/docs/building.md sh "pkg-config" command)
+string(REPLACE "g++" "'${COMPILER}' ${FLAGS}" command "${command}")
+file(WRITE ${scratch}/build.sh "${command}")
+run(sh -ex build.sh WORKING_DIRECTORY ${scratch})
+check_example(${scratch}/my_program)
+file(REMOVE_RECURSE ${scratch})
