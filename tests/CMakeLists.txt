@@ -19,6 +19,7 @@ gtest_discover_tests(sinter_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOV
                      DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT SINTER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
+add_subdirectory(docs)
 add_subdirectory(emulator)
 add_subdirectory(package)
 add_subdirectory(programs)
