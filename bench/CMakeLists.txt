@@ -14,7 +14,7 @@ if(SINTER_HAS_CUDA)
   target_link_libraries(sinter_libraries PRIVATE sinter_bench_support CUDA::cublas CUDA::cudart_static)
 endif()
 
-add_executable(sinter_bench main.cpp)
+add_executable(sinter_bench main.cpp progress.cpp)
 target_link_libraries(sinter_bench PRIVATE sinter_bench_support benchmark::benchmark)
 target_compile_definitions(sinter_bench PRIVATE SINTER_VERSION="${PROJECT_VERSION}")
 

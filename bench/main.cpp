@@ -9,6 +9,7 @@
 #include <sinter/inspect.hpp>
 
 #include "hardware.hpp"
+#include "progress.hpp"
 #include "workloads.hpp"
 
 namespace sn = sinter;
@@ -63,7 +64,8 @@ void describe(benchmark::State& state, const Trial& trial) {
     state.SetLabel("cuDNN");
 }
 
-void run(benchmark::State& state, const Workload& workload) {
+void run(benchmark::State& state, const Workload& workload, Progress* progress) {
+  const Progress::Step shown = progress->begin(workload.name);
   static Trial latest;  // Only one is kept, to bound memory.
   try {
     if (latest.name != workload.name) {
@@ -79,10 +81,11 @@ void run(benchmark::State& state, const Workload& workload) {
   state.SkipWithError(latest.failure.c_str());
 }
 
-void add(Workload workload, bool fuse) {
+void add(Workload workload, bool fuse, Progress& progress) {
   workload.name += fuse ? "/fused" : "/unfused";
   workload.options.fuse = fuse;
-  benchmark::RegisterBenchmark(workload.name.c_str(), run, workload)
+  progress.expect(workload.name);
+  benchmark::RegisterBenchmark(workload.name.c_str(), run, workload, &progress)
       ->UseRealTime()
       ->Unit(benchmark::kMicrosecond);
 }
@@ -103,9 +106,10 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   bench::add_context(sn::default_device());
+  bench::Progress progress(benchmark::GetBenchmarkFilter());
   for (const bench::Workload& workload : bench::workloads()) {
-    bench::add(workload, true);
-    bench::add(workload, false);
+    bench::add(workload, true, progress);
+    bench::add(workload, false, progress);
   }
   benchmark::RunSpecifiedBenchmarks();
   return bench::any_failed ? 1 : 0;

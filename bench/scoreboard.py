@@ -18,7 +18,8 @@ from pathlib import Path
 from peers.catalogue import PEERS
 from peers.gpu_lock import GpuLock
 from peers.workloads import workloads
-from scoring.board import Board
+from scoring.board import Board, Cell
+from scoring.chart import draw
 from scoring.peer_columns import PeerColumns
 from scoring.sinter_columns import COLUMNS, CUDNN_ROW, SinterBench, workload_of
 from scoring.table import render
@@ -51,9 +52,15 @@ def parse_options() -> argparse.Namespace:
     add("--sinter-bench", type=Path, default=BUILD / "release/bench/sinter_bench", metavar="PATH")
     add("--json", type=Path, default=BUILD / "scoreboard.json", help="a log is written beside it")
     add("--timeout", type=float, default=300, help="seconds for all compiling, or for one timing")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the results too")
+    add("--load", type=Path, metavar="FILE.json", help="show an earlier run, and time nothing")
     options = parser.parse_args()
     if not options.workloads:
         parser.error("--workloads names none")
+    if options.chart and (options.chart.suffix.lower() != ".svg" or options.chart.is_dir()):
+        parser.error(f"--chart needs the name of an .svg file, and not {options.chart}")
+    if options.load:
+        return options
     if not (options.sinter_bench.is_file() and os.access(options.sinter_bench, os.X_OK)):
         parser.error(f"{options.sinter_bench} is not a program; run ./dev scoreboard to build it")
     if options.peers is None:
@@ -99,9 +106,8 @@ def fill(board: Board, options: argparse.Namespace, lock: GpuLock) -> None:
         peers.stop()
 
 
-def main() -> int:
-    """Fails only if one of Sinter's own results is wrong or absent."""
-    options = parse_options()
+def measure(options: argparse.Namespace) -> tuple[Board, list[str]]:
+    """The board of a new run, and its peers."""
     rows = list(options.workloads)
     if workload_of(CUDNN_ROW) in rows:
         rows.insert(rows.index(workload_of(CUDNN_ROW)) + 1, CUDNN_ROW)
@@ -109,8 +115,38 @@ def main() -> int:
     board = Board(rows, options.json)
     with tempfile.TemporaryDirectory() as folder:
         fill(board, options, GpuLock(Path(folder) / "gpu.lock"))
-    print(render(board, options.peers))
-    print(f"Saved in {options.json}, with messages in {options.json.with_suffix('.log')}")
+    return board, options.peers
+
+
+def load(options: argparse.Namespace) -> tuple[Board, list[str]]:
+    """The chosen workloads of a saved board, and its peers."""
+    try:
+        board = Board.load(options.load)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        sys.exit(f"cannot load a scoreboard from {options.load}: {type(error).__name__}: {error}")
+    peers = options.peers
+    if peers is None:
+        peers = [peer for peer in PEERS if any(peer in cells for cells in board.cells.values())]
+    blank = dict.fromkeys([*COLUMNS, *peers], Cell("missing"))
+    board.cells = {
+        row: blank | cells
+        for row, cells in board.cells.items()
+        if workload_of(row) in options.workloads
+    }
+    return board, peers
+
+
+def main() -> int:
+    """Fails only if one of Sinter's own results is wrong or absent."""
+    options = parse_options()
+    board, peers = load(options) if options.load else measure(options)
+    print(render(board, peers))
+    if not options.load:
+        print(f"Saved in {options.json}, with messages in {options.json.with_suffix('.log')}")
+    if options.chart:
+        options.chart.parent.mkdir(parents=True, exist_ok=True)
+        options.chart.write_text(draw(board, peers), encoding="utf-8")
+        print(f"Drawn in {options.chart}")
     statuses = {cells[column].status for cells in board.cells.values() for column in COLUMNS}
     return 0 if statuses <= {"ok", "missing"} else 1
 

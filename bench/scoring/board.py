@@ -1,13 +1,14 @@
 """The results so far, which are saved and announced as they arrive."""
 
 import json
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from .progress import Progress
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,25 @@ class Board:
         self.machine: dict[str, str] = {}
         self.versions: set[str] = set()
         self.phases: dict[str, float] = {}
+        self.progress = Progress()
         self._path = path
-        self._start = time.monotonic()
         self._saving = threading.Lock()
+
+    @staticmethod
+    def load(path: Path) -> "Board":
+        """The board that a run saved. One that was cut short lacks some cells."""
+        contents = json.loads(path.read_text(encoding="utf-8"))
+        board = Board([], path)
+        board.machine = contents["machine"]
+        board.versions = set(contents["versions"])
+        board.phases = contents["phase_seconds"]
+        for row, cells in contents["workloads"].items():
+            board.cells[row] = {column: Cell(**cell) for column, cell in cells.items()}
+        return board
 
     def say(self, message: str) -> None:
         """Prints a line of progress."""
-        sys.stderr.write(f"[{time.monotonic() - self._start:5.1f} s] {message}\n")
+        self.progress.say(message)
 
     def record(self, row: str, column: str, cell: Cell) -> None:
         """Keeps a result, and saves the board."""
@@ -56,7 +69,10 @@ class Board:
         """Times a phase of the run."""
         start = time.monotonic()
         self.say(name)
-        yield
+        try:
+            yield
+        finally:
+            self.progress.clear()
         self.phases[name] = time.monotonic() - start
         self.say(f"{name} took {self.phases[name]:.1f} s")
         self._save()

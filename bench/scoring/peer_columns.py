@@ -1,6 +1,7 @@
 """Fills the peers' columns: many processes compile at once, then one at a time is timed."""
 
 import contextlib
+import itertools
 import os
 import time
 from collections import deque
@@ -14,6 +15,7 @@ from peers.peer import Samples, relative_error
 from peers.workloads import Workload
 
 from .board import Board, Cell
+from .standings import PEER_TITLES
 from .worker import PeerError, PeerTimeoutError, Worker
 
 # Started first, so that the processes finish together.
@@ -33,6 +35,8 @@ class PeerColumns:
         self._log = log
         self._workers: list[Worker] = []
         self._references: dict[str, Samples] = {}
+        self._compiles_begun = itertools.count(1)
+        self._compiles_in_all = 0
         # By workload and peer:
         self._owners: dict[tuple[str, str], Worker] = {}
         self._samples: dict[tuple[str, str], Samples] = {}
@@ -46,6 +50,7 @@ class PeerColumns:
                     self._board.record(workload.name, kind.name, Cell("missing"))
                 continue
             queue = deque(sorted(self._workloads, key=lambda w: w.name not in SLOW_TO_COMPILE))
+            self._compiles_in_all += len(queue)
             processes = round(kind.share_of_cores * len(os.sched_getaffinity(0)))
             for _ in range(max(1, min(processes, len(queue)))):
                 jobs.append(partial(self._compile, kind, self._new_worker(kind), queue, deadline))
@@ -53,10 +58,12 @@ class PeerColumns:
 
     def measure(self, kinds: list[PeerKind], seconds_per_cell: float) -> None:
         """Checks and times what has been compiled."""
-        for workload in self._workloads:
+        for number, workload in enumerate(self._workloads, 1):
             row = self._board.cells[workload.name]
             for kind in kinds:
                 if kind.name not in row:
+                    detail = f"{workload.name}, {PEER_TITLES[kind.name]}"
+                    self._board.progress.step("workload", number, len(self._workloads), detail)
                     cell = self._measure(workload, kind, time.monotonic() + seconds_per_cell)
                     self._board.record(workload.name, kind.name, cell)
             times = ", ".join(f"{column} {cell}" for column, cell in row.items())
@@ -83,6 +90,9 @@ class PeerColumns:
             self._board.versions.add(worker.call(deadline, "version"))
         done = []
         while workload := _take(queue):
+            number = next(self._compiles_begun)
+            detail = f"{workload.name}, {PEER_TITLES[kind.name]}"
+            self._board.progress.step("compilation", number, self._compiles_in_all, detail)
             start = time.monotonic()
             self._owners[workload.name, kind.name] = worker
             try:

@@ -6,7 +6,9 @@ import os
 import re
 import statistics
 import subprocess
-from collections.abc import Iterator
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,9 @@ COLUMNS = ("fused", "unfused")
 
 # A second way to run a workload in Sinter, shown against the same peers but left out of the mean.
 CUDNN_ROW = "bn_add_relu_cudnn"
+
+# What sinter_bench writes on stderr as it begins a row and a column.
+ANNOUNCEMENT = re.compile(r"workload \d+ of \d+: (?P<row>\w+), (?P<column>\w+)")
 
 
 def workload_of(row: str) -> str:
@@ -64,7 +69,13 @@ class SinterBench:
     def measure(self, board: Board, workloads: dict[str, Workload], seconds: float) -> None:
         """Checks and times every row of the board, and notes what the machine is."""
         flags = [f"--benchmark_min_time={BATCH_SECONDS}", f"--benchmark_repetitions={BATCHES}"]
-        records = list(_records(self._run(list(board.cells), seconds, flags, {})))
+        names = list(dict.fromkeys(map(workload_of, board.cells)))
+
+        def show(row: str, column: str) -> None:
+            number = names.index(workload_of(row)) + 1
+            board.progress.step("workload", number, len(names), f"{row}, Sinter {column}")
+
+        records = list(_records(self._run(list(board.cells), seconds, flags, {}, show)))
         for context in (record for record in records if "sinter" in record):
             board.versions.add(f"Sinter {context['sinter']}")
             facts = ("device_name", "copy_gb_per_s", "bare_launch_us")
@@ -75,16 +86,39 @@ class SinterBench:
                 own = [run for run in runs if run["name"].startswith(f"{row}/{column}")]
                 board.record(row, column, _cell(row, own, workloads[workload_of(row)]))
 
-    def _run(self, rows: list[str], seconds: float, flags: list[str], env: dict[str, str]) -> str:
+    def _run(
+        self,
+        rows: list[str],
+        seconds: float,
+        flags: list[str],
+        env: dict[str, str],
+        on_begin: Callable[[str, str], None] = lambda row, column: None,
+    ) -> str:
         command = [str(self.program), "--benchmark_format=json", *flags]
         command.append(f"--benchmark_filter=^({'|'.join(rows)})/")
         env = {**os.environ, "SINTER_DEVICE": self.device, **env}
-        with self.log.open("a") as log:
-            try:
-                done = subprocess.run(
-                    command, stdout=subprocess.PIPE, stderr=log, env=env, timeout=seconds
-                )
-            except subprocess.TimeoutExpired as expired:
+        with (
+            self.log.open("a", buffering=1) as log,
+            tempfile.TemporaryFile("w+") as output,
+            subprocess.Popen(
+                command, stdout=output, stderr=subprocess.PIPE, env=env, errors="replace"
+            ) as process,
+        ):
+
+            def give_up() -> None:
                 print("sinter_bench ran out of time", file=log)
-                return (expired.stdout or b"").decode()
-        return done.stdout.decode()
+                process.kill()
+
+            timer = threading.Timer(seconds, give_up)
+            timer.start()
+            try:
+                for line in process.stderr or ():
+                    log.write(line)
+                    if begun := ANNOUNCEMENT.match(line):
+                        on_begin(begun["row"], begun["column"])
+                process.wait()
+            finally:
+                timer.cancel()
+                process.kill()
+            output.seek(0)
+            return output.read()

@@ -4,6 +4,7 @@ import statistics
 
 from .board import Board
 from .sinter_columns import COLUMNS, workload_of
+from .standings import counted_ratios, standings
 
 
 def _markdown(rows: list[list[str]]) -> list[str]:
@@ -42,22 +43,17 @@ def _faults(board: Board) -> list[str]:
 def render(board: Board, peers: list[str]) -> str:
     """What went wrong, the table, its geometric mean, and the machine."""
     rows = [["workload", *COLUMNS, *peers, "best peer", "ratio"]]
-    ratios = []
-    for name, own in board.cells.items():
-        theirs = board.cells[workload_of(name)]
-        row = [name, *(str(own[c]) for c in COLUMNS), *(str(theirs[peer]) for peer in peers)]
-        best, ratio = "-", "-"
-        if times := [(time, peer) for peer in peers if (time := theirs[peer].time)]:
-            best_time, best_peer = min(times)
-            best = f"{best_peer} {theirs[best_peer]}"
-            if (fused := own["fused"].time) and name == workload_of(name):
-                ratios.append(best_time / fused)
-                ratio = f"{ratios[-1]:.2f}"
-            elif fused:
-                ratio = f"({best_time / fused:.2f})"
-        rows.append([*row, best, ratio])
+    results = standings(board, peers)
+    for result in results:
+        theirs = board.cells[workload_of(result.row)]
+        cells = [result.fused, result.unfused, *(theirs[peer] for peer in peers)]
+        best = f"{result.best_peer} {result.best}" if result.best_peer else "-"
+        ratio = "-"
+        if result.ratio:
+            ratio = f"{result.ratio:.2f}" if result.is_counted else f"({result.ratio:.2f})"
+        rows.append([result.row, *map(str, cells), best, ratio])
     notes = ["Times are in microseconds. The ratio is the best peer's over Sinter's fused time."]
-    if ratios:
+    if ratios := counted_ratios(results):
         notes.append(
             f"Geometric mean of the {len(ratios)} ratios without brackets: "
             f"{statistics.geometric_mean(ratios):.2f}"
