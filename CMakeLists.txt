@@ -26,7 +26,7 @@ if(SINTER_WARNINGS_AS_ERRORS)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND warnings -Wno-restrict -Wno-stringop-overflow)  # They misfire inside std::string.
+  list(APPEND warnings -Wno-restrict)  # It misfires inside std::string.
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
@@ -41,10 +41,13 @@ target_compile_options(sinter_objects PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${arithmetic};-fno-semantic-interposition>")
 target_link_libraries(sinter_objects PRIVATE fmt::fmt Boost::headers OpenMP::OpenMP_CXX sinter_openblas
                       ZLIB::ZLIB nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-foreach(header algorithm atomic bitset complex filesystem functional map memory mutex optional ranges
-               set span string unordered_map variant vector fmt/format.h)
-  target_precompile_headers(sinter_objects PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-endforeach()
+# An optimised build gains little from precompiled headers, and under g++ 12 gets false warnings.
+if(NOT CMAKE_BUILD_TYPE MATCHES "Rel" AND NOT CMAKE_CONFIGURATION_TYPES)
+  foreach(header algorithm atomic bitset complex filesystem functional map memory mutex optional
+                 ranges set span string unordered_map variant vector fmt/format.h)
+    target_precompile_headers(sinter_objects PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endif()
 
 add_library(sinter SHARED)
 add_library(sinter::sinter ALIAS sinter)

@@ -1,4 +1,4 @@
-option(SINTER_INSTALL "Add the rules that install the library" ${PROJECT_IS_TOP_LEVEL})
+option(SINTER_INSTALL "Add the rules that install the library" ON)
 if(NOT SINTER_INSTALL)
   return()
 endif()

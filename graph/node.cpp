@@ -13,7 +13,7 @@ void Operands::clear() {
 }
 
 void Node::settle(BufferRef memory, std::int64_t offset, const PerAxis& strides) {
-  recipe = Stored{{offset, strides}};
+  recipe.emplace<Stored>(Stored{{offset, strides}});
   number_side = NumberSide::none;
   computed_before = false;
   buffer = std::move(memory);

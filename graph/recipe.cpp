@@ -4,6 +4,43 @@
 
 namespace sinter::graph {
 
+template <class Kind>
+  requires std::is_aggregate_v<Kind>
+Recipe::Recipe(Kind kind) : RecipeKinds(std::move(kind)) {}
+
+template Recipe::Recipe(Stored);
+template Recipe::Recipe(Constant);
+template Recipe::Recipe(Iota);
+template Recipe::Recipe(Map);
+template Recipe::Recipe(View);
+template Recipe::Recipe(Reshape);
+template Recipe::Recipe(Reduce);
+template Recipe::Recipe(Fold);
+template Recipe::Recipe(Scan);
+template Recipe::Recipe(CheckIndex);
+template Recipe::Recipe(Gather);
+template Recipe::Recipe(Update);
+template Recipe::Recipe(Scatter);
+template Recipe::Recipe(Blank);
+template Recipe::Recipe(Gemm);
+template Recipe::Recipe(GemmList);
+template Recipe::Recipe(Kron);
+template Recipe::Recipe(BatchNorm);
+template Recipe::Recipe(Convolution);
+template Recipe::Recipe(Pooling);
+template Recipe::Recipe(Sort);
+template Recipe::Recipe(Result);
+
+Recipe::Recipe(const Recipe& other) = default;
+Recipe::Recipe(Recipe&& other) noexcept = default;
+Recipe& Recipe::operator=(const Recipe& other) = default;
+Recipe& Recipe::operator=(Recipe&& other) noexcept = default;
+Recipe::~Recipe() = default;
+
+bool Recipe::operator==(const Recipe& other) const {
+  return static_cast<const RecipeKinds&>(*this) == static_cast<const RecipeKinds&>(other);
+}
+
 bool is_row_major(const Layout& layout, const Shape& shape) {
   const PerAxis dense = row_major_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -141,9 +141,24 @@ struct Blank {
   friend bool operator==(Blank, Blank) = default;
 };
 
-using Recipe = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
+using RecipeKinds = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
                             CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron,
                             BatchNorm, Convolution, Pooling, Sort, Result>;
+
+/// One of the kinds. Its members are compiled once, in recipe.cpp, since those of so wide a variant
+/// cost each file that uses them a second or two.
+struct Recipe : RecipeKinds {
+  template <class Kind>
+    requires std::is_aggregate_v<Kind>
+  Recipe(Kind kind);
+  Recipe(const Recipe& other);
+  Recipe(Recipe&& other) noexcept;
+  Recipe& operator=(const Recipe& other);
+  Recipe& operator=(Recipe&& other) noexcept;
+  ~Recipe();
+
+  bool operator==(const Recipe& other) const;
+};
 
 /// Whether the recipe is of one of the given kinds.
 template <class... Kinds>

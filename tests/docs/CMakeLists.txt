@@ -20,9 +20,6 @@ target_compile_options(sinter_samples PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;${l
 if(SINTER_HAS_CUDA)
   target_sources(sinter_samples PRIVATE samples.cu)
   target_link_libraries(sinter_samples PRIVATE CUDA::cudart_static)
-  # CMake knows nvcc's flag for C++20 only from 3.25.2.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set_target_properties(sinter_samples PROPERTIES CUDA_ARCHITECTURES 75 CUDA_STANDARD 20)
 endif()
 

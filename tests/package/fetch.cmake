@@ -24,7 +24,7 @@ function(configure_fetching_consumer folder)
   find_code_block(${SOURCE_DIR}/docs/building.md cmake "FetchContent" lines)
   string(REPLACE "/path/to/sinter" ${folder}/sinter.git lines "${lines}")
   write_consumer(${folder} "${lines}")
-  configure_consumer(${folder} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON ${ARGN})
+  configure_consumer(${folder} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DSINTER_INSTALL=OFF ${ARGN})
 endfunction()
 
 # Sets <out> to the files that the consumer's build compiles, and <out>_<file> to each one's command.
