@@ -2,8 +2,10 @@ target_sources(sinter_objects PRIVATE
   decimal.cpp
   deflate.cpp
   elements.cpp
+  encoding.cpp
   file.cpp
   format.cpp
+  load_text.cpp
   npy.cpp
   npy_elements.cpp
   npy_header.cpp
@@ -13,7 +15,12 @@ target_sources(sinter_objects PRIVATE
   print.cpp
   safetensors.cpp
   safetensors_header.cpp
+  save_text.cpp
   source.cpp
+  table_headings.cpp
+  table_layout.cpp
+  table_numbers.cpp
+  table_rows.cpp
   text.cpp
   zip_directory.cpp
   zip_reader.cpp

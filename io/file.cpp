@@ -92,6 +92,17 @@ std::vector<std::byte> InputFile::read(std::size_t count, std::string_view what)
   return bytes;
 }
 
+std::string InputFile::read_to_end() {
+  std::string bytes;
+  bytes.reserve(remaining().value_or(0));
+  char chunk[1 << 14];
+  while (const std::size_t got = std::fread(chunk, 1, sizeof chunk, stream_.get()))
+    bytes.append(chunk, got);
+  check(std::ferror(stream_.get()) == 0);
+  position_ += bytes.size();
+  return bytes;
+}
+
 std::optional<std::size_t> InputFile::remaining() const {
   if (!size_) return std::nullopt;
   return *size_ - std::min(position_, *size_);

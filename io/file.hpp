@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +27,9 @@ class InputFile final : public Source {
   explicit InputFile(const std::filesystem::path& path);
 
   std::vector<std::byte> read(std::size_t count, std::string_view what) override;
+
+  /// All the bytes that are left.
+  std::string read_to_end();
 
   /// How many bytes are left to read, which is unknown for a pipe.
   std::optional<std::size_t> remaining() const;

@@ -48,6 +48,11 @@ void require_utf8(std::string_view name) {
   }
 }
 
+bool can_delimit(char c) {
+  constexpr std::string_view delimiters = "\t !#$%&'*,/:;<=>?@[\\]^_`{|}~";
+  return delimiters.find(c) != delimiters.npos;
+}
+
 std::string printable(std::string_view text) {
   constexpr std::size_t longest = 120;
   std::string shown;

@@ -11,6 +11,11 @@ bool is_ascii(std::string_view text);
 /// Throws a `FileError` unless an array's name is well-formed UTF-8.
 void require_utf8(std::string_view name);
 
+/// Whether `c` can stand between the numbers of a table, and the rule for an error if not.
+bool can_delimit(char c);
+inline constexpr std::string_view delimiter_rule =
+    ".delimiter must be a tab, a space, or punctuation that is no quote and no part of a number";
+
 /// The start of `text`, fit for an error: a damaged file must not flood or garble the terminal.
 std::string printable(std::string_view text);
 

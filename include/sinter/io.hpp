@@ -70,5 +70,39 @@ std::map<std::string, Array> load_safetensors(const std::filesystem::path& path)
 void save_safetensors(const std::filesystem::path& path,
                       const std::map<std::string, Array>& arrays);
 
+/// Options of `load_text`. A delimiter, decimal mark or header that is left out is found.
+struct LoadTextOptions {
+  DType dtype = float64;
+  std::optional<char> delimiter = {};          ///< A space stands for any run of spaces and tabs.
+  std::optional<char> decimal = {};            ///< '.' or ','.
+  std::optional<char> thousands = {};          ///< What parts groups of three digits.
+  std::string comments = "#";                  ///< What starts a comment, if not empty.
+  std::optional<std::int64_t> skip_rows = {};  ///< How many lines come before the data.
+  std::optional<std::int64_t> max_rows = {};   ///< The most rows of data to read.
+  std::vector<std::int64_t> columns = {};      ///< From 0, or back from -1; if empty, all.
+  std::optional<double> missing = {};          ///< The value of an empty field, or one like "NA".
+  int ndmin = 0;  ///< Axes of extent 1 are dropped, down to this many axes.
+};
+
+/// Reads a table of numbers, such as a CSV file, onto the default device. A file that is ragged,
+/// damaged or ambiguous is a `FileError` that gives the place.
+Array load_text(const std::filesystem::path& path, const LoadTextOptions& options = {});
+
+/// Options of `save_text`.
+struct SaveTextOptions {
+  char delimiter = ' ';
+  char decimal = '.';           ///< '.' or ','.
+  std::string format = "{}";    ///< Such as "{:.2f}". The default reads back exactly.
+  std::string header = {};      ///< Lines before the data.
+  std::string footer = {};      ///< Lines after the data.
+  std::string comments = "# ";  ///< What starts each line of the header and the footer.
+  std::string newline = "\n";
+};
+
+/// Writes a line for each row of a matrix, or each element of a vector. If that fails, what was at
+/// `path` stays whole.
+void save_text(const std::filesystem::path& path, const Array& a,
+               const SaveTextOptions& options = {});
+
 }  // namespace sinter
 #pragma GCC visibility pop

@@ -189,6 +189,11 @@ TEST_P(FromNumPy, OnTheHost) {
   EXPECT_HOLDS(sn::load_npz(path).at("a"), {1, 2}, {0.126, 2});
   sn::save_npz(path, {{"a", a}}, {.compress = true});
   EXPECT_HOLDS(sn::load_npz(path).at("a"), {1, 2}, {0.126, 2});
+  save_text(path, a, {.delimiter = ',', .format = "{:.2f}"});
+  EXPECT_HOLDS(sn::load_text(path), {2}, {0.13, 2});
+  folder.write("a.npy", "0 0 0\n1 2 3\n4 5 6\n");
+  EXPECT_HOLDS(sn::load_text(path, {.dtype = sn::int64, .skip_rows = 1, .columns = {0, 2}}), {2, 2},
+               {1, 3, 4, 6});
 }
 
 TEST_P(FromNumPy, RandomNumbers) {

@@ -84,6 +84,36 @@ TEST_P(Npy, ReadsFortranOrder) {
   EXPECT_EQ(a.to_vector<int>(), expected);
 }
 
+TEST_P(Npy, ReadsEveryDTypeBigEndianInFortranOrder) {
+  const ScratchFolder folder;
+  for (int code = 0; code <= static_cast<int>(sn::complex128); ++code) {
+    const auto dtype = static_cast<sn::DType>(code);
+    const auto size = static_cast<std::size_t>(itemsize(dtype));
+    const std::size_t part = dtype == sn::complex64 || dtype == sn::complex128 ? size / 2 : size;
+    const std::string usual = contents_of(numpy_file(to_string(dtype)));
+    const std::size_t start = usual.size() - 6 * size;
+
+    std::string bytes = usual.substr(0, start);
+    bytes[bytes.find_first_of("<|")] = '>';
+    bytes.replace(bytes.find("False"), 5, "True ");
+    for (const std::size_t element : {0U, 3U, 1U, 4U, 2U, 5U}) {
+      for (std::size_t offset = 0; offset < size; offset += part) {
+        const std::string number = usual.substr(start + element * size + offset, part);
+        bytes.append(number.rbegin(), number.rend());
+      }
+    }
+    expect_counting(folder.write("a", bytes), dtype);
+  }
+}
+
+TEST_P(Npy, ReadsAnyNonzeroByteAsTrue) {
+  std::string bytes = contents_of(numpy_file("bool"));
+  bytes.back() = 7;
+  const sn::Array a = sn::load_npy(ScratchFolder().write("a", bytes));
+  EXPECT_EQ(sum(a).item<int>(), 5);
+  expect_saved_as(a, "bool");
+}
+
 TEST_P(Npy, SavesPendingViewsInRowMajorOrder) {
   expect_saved_as(transpose(sn::array({{1, 4}, {2, 5}, {3, 6}})) - 1, "int64");
 }

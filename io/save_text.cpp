@@ -1,0 +1,72 @@
+// Writing an array as delimited text.
+#include <algorithm>
+
+#include <sinter/eval.hpp>
+#include <sinter/io.hpp>
+#include <sinter/manipulation.hpp>
+
+#include "graph/operation.hpp"
+#include "io/error_context.hpp"
+#include "io/file.hpp"
+#include "io/text.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::fail;
+
+void check_arguments(const Array& a, const SaveTextOptions& options) {
+  if (a.ndim() != 1 && a.ndim() != 2) {
+    fail<ShapeError>("a table has 1 or 2 axes, but the shape is {}; reshape it, or use save_npy",
+                     to_string(a.shape()));
+  }
+  if (!io::can_delimit(options.delimiter)) fail<ValueError>("{}", io::delimiter_rule);
+  if (options.decimal != '.' && options.decimal != ',')
+    fail<ValueError>(".decimal must be '.' or ','");
+  if (options.decimal == options.delimiter) fail<ValueError>(".decimal and .delimiter must differ");
+  if (options.newline != "\n" && options.newline != "\r\n" && options.newline != "\r")
+    fail<ValueError>(R"(.newline must be "\n", "\r\n" or "\r")");
+}
+
+void write_comment(io::OutputFile& file, std::string_view text, const SaveTextOptions& options) {
+  if (text.empty()) return;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    file.write(options.comments + std::string(text.substr(start, end - start)) + options.newline);
+    start = end + 1;
+  }
+}
+
+// Text takes several times the memory of its numbers, so it is made a batch at a time.
+void write_rows(io::OutputFile& file, const Array& elements, std::int64_t width,
+                const SaveTextOptions& options) {
+  constexpr std::int64_t batch = 1 << 16;
+  for (std::int64_t done = 0; done < elements.size();) {
+    std::string lines;
+    for (std::string& text : format_elements(elements(Slice{done, done + batch}), options.format)) {
+      std::ranges::replace(text, '.', options.decimal);
+      lines += text;
+      lines += ++done % width == 0 ? options.newline : std::string{options.delimiter};
+    }
+    file.write(lines);
+  }
+}
+
+}  // namespace
+
+void save_text(const std::filesystem::path& path, const Array& a, const SaveTextOptions& options) {
+  const graph::Operation operation("save_text");
+  check_arguments(a, options);
+  eval(a);
+  const Array elements = reshape(a.dtype() == bool_ ? a.astype(uint8) : a, {a.size()});
+  eval(elements);
+  io::on_file("save_text: cannot write", path, [&] {
+    io::write_file(path, [&](io::OutputFile& file) {
+      write_comment(file, options.header, options);
+      write_rows(file, elements, a.ndim() == 2 ? a.shape()[1] : 1, options);
+      write_comment(file, options.footer, options);
+    });
+  });
+}
+
+}  // namespace sinter

@@ -1,0 +1,375 @@
+#include <algorithm>
+#include <clocale>
+#include <cmath>
+#include <limits>
+#include <locale>
+#include <random>
+#include <thread>
+
+#include <sys/stat.h>
+
+#include "tests/io/file_checks.hpp"
+#include "tests/io/scratch_folder.hpp"
+#include "tests/support/on_device.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using namespace sinter::testing;
+using Options = sn::LoadTextOptions;
+using Table = std::vector<std::vector<double>>;
+
+constexpr double inf = std::numeric_limits<double>::infinity();
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+const Table usual = {{1.5, -2}, {30, 0.25}};
+
+sn::Array loaded(const std::string& text, const Options& options = {}) {
+  return sn::load_text(ScratchFolder().write("a", text), options);
+}
+
+std::string saved(const sn::Array& a, const sn::SaveTextOptions& options = {}) {
+  const ScratchFolder folder;
+  save_text(folder / "a", a, options);
+  return contents_of(folder / "a");
+}
+
+void expect_table(const std::string& text, const Table& rows, Options options = {}) {
+  SCOPED_TRACE(text);
+  options.ndmin = 2;
+  sn::Array a;
+  ASSERT_NO_THROW(a = loaded(text, options));
+  std::vector<double> elements;
+  for (const auto& row : rows) elements.insert(elements.end(), row.begin(), row.end());
+  EXPECT_EQ(a.shape(), (sn::Shape{rows.size(), rows[0].size()}));
+  EXPECT_THAT(a.to_vector<double>(), testing::Pointwise(testing::NanSensitiveDoubleEq(), elements));
+}
+
+void expect_refused(const std::string& text, const std::string& cause, const std::string& remedy,
+                    const Options& options = {}) {
+  const ScratchFolder folder;
+  const fs::path path = folder.write("a", text);
+  EXPECT_THAT([&] { sn::load_text(path, options); },
+              testing::AllOf(throws_file_error("load_text", path, cause),
+                             throws_file_error("load_text", path, remedy)))
+      << text;
+}
+
+std::string utf16(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const char16_t unit : text) bytes += field(big_endian ? __builtin_bswap16(unit) : unit, 2);
+  return bytes;
+}
+
+TEST(LoadText, FindsTheDelimiter) {
+  for (const char* text : {"1.5,-2\n30,0.25\n", "1.5, -2\n30 ,\t0.25", "1.5;-2\n30;.25\n",
+                           "1.5\t-2\n30\t0.25\n", "  1.5   -2 \n +3e1\t2.5E-1\n"})
+    expect_table(text, usual);
+  expect_table("1.5|-2\n30|0.25\n", usual, {.delimiter = '|'});
+  expect_table("1.5\t\t-2\n30\t0.25\n", usual, {.delimiter = ' '});
+}
+
+TEST(LoadText, ReadsEveryKindOfLineEnd) {
+  for (const std::string end : {"\r\n", "\r", "\r\r\n"}) {
+    expect_table(("1.5,-2" + end).append("30,0.25").append(end), usual);
+  }
+  expect_refused("1,2\r\n\r\n3,x\r\n", "line 3, column 2", "");
+  expect_refused("1,2\r\r3,x\r", "line 3, column 2", "");
+}
+
+TEST(LoadText, ReadsByteOrderMarksAndNamesInAnyEncoding) {
+  expect_table("\ufeff1.5,-2\n30,0.25\n", usual);
+  expect_table("Temp \xb0,L\xe4nge\n1.5,-2\n30,0.25\n", usual);
+  for (const bool big_endian : {false, true})
+    expect_table(utf16(u"\ufeff重み\t🔥\r\n1.5\t-2\r\n30\t0.25\r\n", big_endian), usual);
+}
+
+TEST(LoadText, RefusesWhatIsNotText) {
+  expect_refused(utf16(u"1,2\n", false), "line 1 has a null character", "export it as CSV");
+  expect_refused(contents_of("tests/io/data/pair.npz"), "null character", "");
+  expect_refused(utf16(u"\ufeff1,2", false) + "3", "UTF-16 is damaged at byte 8", "");
+  expect_refused("Dear reader,\nhello\n", "no numbers", ".skip_rows");
+  EXPECT_THAT([] { sn::load_text("absent"); }, throws_file_error("load_text", "absent", "No such"));
+}
+
+TEST(LoadText, PassesOverBlankLinesCommentsAndTrailingDelimiters) {
+  expect_table("\n# a, b\n1.5,-2 # first\n  \n  # 7,8\n30,0.25#last\n\n", usual);
+  expect_table(",,\n1.5,-2,\n,,\n30,0.25,\n,,\n", usual);
+  expect_table("x;y;\n1.5;-2;\n30;0.25\n", usual);
+  expect_table("// 7 8\n1.5 -2 // first\n30 0.25\n", usual, {.comments = "//"});
+  expect_table("; 7 8\n1.5 -2 ; first\n30 0.25\n", usual, {.comments = ";"});
+  expect_refused("1,2\n#3,4\n", "line 2, column 1: '#3'", "", {.comments = ""});
+}
+
+TEST(LoadText, DoesNotTakeAValueForAComment) {
+  expect_refused("1,2\n#DIV/0!,4\n", "line 2, column 1: '#DIV/0!'", "");
+  expect_refused("#REF!\n1\n2\n", "line 1, column 1: '#REF!'", "");
+  expect_refused("1,2\n#N/A,4\n", "line 2, column 1: '#N/A'", ".missing");
+  expect_refused("1,2\n3,1.#INF\n", "line 2, column 2: '1.#INF'", "");
+}
+
+TEST(LoadText, PassesOverTitlesAndAHeader) {
+  for (const std::string above :
+       {"x,y\n", "x1,x2\n", ",y\n", "Results\n\nx,y\n", "Results for 2024,\n,\nx,y\n",
+        "2024 results\nx,y\n", "sep=,\nx,y\n", "\"Speed, mean\",\"Mass\n(\"\"kg\"\")\"\n"})
+    expect_table(above + "1.5,-2\n30,0.25\n", usual);
+  for (const std::string above :
+       {"x y\n", "Time (s)  Mass (kg)\n", "Results for 2024\n", "Some results\n\nx y\n"})
+    expect_table(above + "1.5 -2\n30 0.25\n", usual);
+  for (const std::string above : {"value\n", "sep=,\nvalue\n", "Results\n\"\"\nvalue\n"})
+    expect_table(above + "1\n2\n", {{1}, {2}});
+}
+
+TEST(LoadText, DoesNotTakeADamagedRowForAHeader) {
+  const std::string remedy = "set .skip_rows = 1";
+  expect_refused("1.5,oops\n3,4\n", "line 1, column 2: 'oops'", remedy);
+  expect_refused("oops,2\n3,4\n", "line 1, column 1: 'oops'", remedy);
+  expect_refused("x,y,3\n3,4,5\n", "line 1, column 1", remedy);
+  expect_refused("1;2\n3,4\n", "line 2", "");
+  expect_refused("x2,3\n4,5,6\n", "line 1, column 1: 'x2'", remedy);
+  for (const std::string value :
+       {"1.2.3", "1O", "l.5", "$5", "5%", "2024-01-31", "１．５", "٩", "\u00ef\u00bb1"})
+    expect_refused(value + "\n2\n3\n", "line 1, column 1: '" + value, remedy);
+  expect_refused("NA,NA\n3,4\n", "line 1, column 1: 'NA'", ".missing");
+  expect_refused("x,y\nerror,error\n3,4\n", "line 2, column 1: 'error'", ".skip_rows = 2");
+  expect_refused("Ann,\nBob,4\n", "line 1", remedy, {.columns = {1}});
+  expect_refused("name,age\nAnn,\nBob,4\n", "line 2", "", {.columns = {1}});
+  expect_table("nan,inf\n3,4\n", {{not_a_number, inf}, {3, 4}});
+}
+
+TEST(LoadText, SkipsExactlyTheLinesAndReadsTheRowsThatItIsTold) {
+  expect_table("# note\n\n7,8\n1.5,-2\n30,0.25\n", usual, {.skip_rows = 3});
+  expect_table("1.5,-2\n\n# note\n30,0.25\nTotal\n", usual, {.max_rows = 2});
+  expect_refused("x,y\n1,2\n", "line 1, column 1: 'x'", ".skip_rows", {.skip_rows = 0});
+  expect_refused("1,2\n3,4\nTotal,6\n", "line 3, column 1: 'Total'", ".max_rows");
+}
+
+TEST(LoadText, ReadsQuotedFields) {
+  expect_table("\"1.5\", \"-2\"\n\" 30\" ,0.25\n", usual);
+  expect_table("\"a, #b\",1.5,-2\n\"c\n\"\"d\"\"\",30,0.25\n", usual, {.columns = {1, 2}});
+  expect_refused("\"a\nb\",1\nc,x\n", "line 3, column 2", "", {.columns = {1}});
+  expect_refused("1,2\n\"3,4\n5,6\n", "line 2, column 1: '\"3'", "");
+  expect_refused("1,2\n\"3\"4,5\n", "line 2, column 1", "");
+}
+
+TEST(LoadText, ReadsSpecialValues) {
+  expect_table("NaN,-nan,Inf,-Infinity,+inf\n", {{not_a_number, not_a_number, inf, -inf, inf}});
+  expect_table("1e999,-1e999,1e-999,5e-324,\u22121\n", {{inf, -inf, 0, 5e-324, -1}});
+  EXPECT_TRUE(std::signbit(loaded("-0").item<double>()));
+  for (const std::string text : {"+-1", "--1", "0x10", "1e", "1 2", "1_000"})
+    expect_refused("1,2\n3," + text, "line 2, column 2: '" + text + "' is not a number", "");
+}
+
+TEST(LoadText, RefusesRaggedRows) {
+  expect_refused("1,2,3\n4,5\n", "line 2, column 3: the row has 2 fields", "line 1 have 3");
+  expect_refused("1 2\n\n3 4 5\n", "line 3, column 3: the row has 3 fields", ".delimiter");
+  expect_refused("1,2,3\n4,5\n", "line 2", "", {.columns = {0}});
+  expect_refused("x,y\n1,5,2,5\n", "line 1: it has 2 names, but line 2 has 4", ".skip_rows = 1");
+}
+
+TEST(LoadText, FillsMissingValuesOnlyWhenAsked) {
+  expect_refused("1,,3\n4,5,6\n", "line 1, column 2: the field is empty", ".missing");
+  expect_refused("1,2,\n4,5,6\n", "line 1, column 3: the field is empty", ".missing");
+  expect_refused("x,y,z\n1,2,\n4,5,\n", "line 2, column 3: the field is empty", ".missing");
+  expect_refused("1\t\t3\n\t5\t6\n", "line 1, column 2: the field is empty", ".missing");
+  expect_refused("1\n\"\"\n3\n", "line 2, column 1: the field is empty", ".missing");
+  expect_refused("x\n\"\"\n3\n", "line 2, column 1: the field is empty", ".missing");
+  expect_table("x,y\n,\n1,\nNA,4\n",
+               {{not_a_number, not_a_number}, {1, not_a_number}, {not_a_number, 4}},
+               {.missing = not_a_number});
+  expect_table("1,\n3,4\n", {{1, -1}, {3, 4}}, {.dtype = sn::int8, .missing = -1});
+}
+
+TEST(LoadText, FindsDecimalCommas) {
+  for (const char* text : {"x;y\n1,5;-2\n30;0,25\n", "1,5\t-2\n30\t0,25\n", "1,5 -2\n30 2,5e-1\n",
+                           "\"1,5\",-2\n30,\"0,25\"\n", "1,500;-2\n30;0,250\n"})
+    expect_table(text, usual);
+  expect_table("1\u00a0234,5;2\u202f000\n", {{1234.5, 2000}});
+  expect_table("1.234;2\n1.234,5;0,5\n", {{1234, 2}, {1234.5, 0.5}});
+  expect_table("\"1,234\",\"1,234,567.5\"\n", {{1234, 1234567.5}});
+  expect_refused("1,5;2\n3.5;4\n", "line 2, column 1: '3.5'", ".decimal");
+  expect_refused("1,5;2\n1.234;4\n", "line 2, column 1: '1.234'", ".thousands");
+}
+
+TEST(LoadText, DoesNotGuessWhatAMarkBeforeThreeDigitsMeans) {
+  for (const std::string text : {"7;1,234\n", "7\t1,234\n", "7 1,234\n", "7,\"1,234\"\n"}) {
+    expect_refused(text, "line 1, column 2: '1,234' could", ".decimal or .thousands to ','");
+    expect_table(text, {{7, 1.234}}, {.decimal = ','});
+    expect_table(text, {{7, 1234}}, {.thousands = ','});
+  }
+  expect_refused("7;1.234\n", "line 1, column 2: '1.234' could", ".decimal or .thousands to '.'");
+  expect_table("7;1.234\n", {{7, 1.234}}, {.decimal = '.'});
+  expect_table("7;1.234\n", {{7, 1234}}, {.thousands = '.'});
+  expect_table("7,1.234\n", {{7, 1.234}});
+  expect_table("1 234,5;2\u00a0000\n", {{1234.5, 2000}}, {.thousands = ' '});
+  expect_refused("1;2\n12,34;5\n", "line 2, column 1: '12,34'", "", {.thousands = ','});
+}
+
+TEST(LoadText, DoesNotGuessWhetherCommasDelimit) {
+  const std::string text = "1,234\n56,789\n";
+  expect_refused(text, "line 1, column 1: '1,234' could be one number or several", ".delimiter");
+  expect_table(text, {{1, 234}, {56, 789}}, {.delimiter = ','});
+  expect_table(text, {{1.234}, {56.789}}, {.decimal = ','});
+  expect_table(text, {{1234}, {56789}}, {.thousands = ','});
+  expect_table("x,y\n" + text, {{1, 234}, {56, 789}});
+  expect_table("1,2\n3,0\n", {{1, 2}, {3, 0}});
+  expect_refused("value\n1,5\n2,25\n", "line 2, column 1: '1,5' could", ".decimal");
+  expect_refused("1,5\n2,05\n", "line 1, column 1: '1,5' could", ".decimal");
+  expect_refused("1\n2,5\n", "line 2, column 1: '2,5'", ".decimal");
+  expect_refused("1,234\n56\n", "line 2", ".thousands");
+}
+
+TEST(LoadText, PicksColumns) {
+  const std::string text = "day,name,y,x\n2024-01-30,Ann Lee,-2,1.5\n2024-01-31,Bob,0.25,30\n";
+  expect_table(text, usual, {.columns = {-1, 2}});
+  expect_refused(text, "line 2, column 1: '2024-01-30' is not a number", ".columns");
+  expect_refused(text, "line 2: .columns is out of range for its 4", "", {.columns = {4}});
+  expect_refused("1,2,\n", "line 1: .columns is out of range for its 2", "", {.columns = {2}});
+  expect_table("1,5 7,5\n30 8\n", {{1.5}, {30}}, {.columns = {0}});
+}
+
+TEST(LoadText, DropsAxesAsNumPyDoes) {
+  EXPECT_EQ(loaded("1 2 3").shape(), sn::Shape{3});
+  EXPECT_EQ(loaded("1\n2\n3").shape(), sn::Shape{3});
+  EXPECT_EQ(loaded("1").shape(), sn::Shape{});
+  EXPECT_EQ(loaded("1", {.ndmin = 1}).shape(), sn::Shape{1});
+  EXPECT_EQ(loaded("").shape(), sn::Shape{0});
+  EXPECT_EQ(loaded("# note\n", {.ndmin = 2}).shape(), (sn::Shape{0, 1}));
+  EXPECT_EQ(loaded("x,y\n", {.skip_rows = 1}).shape(), sn::Shape{0});
+}
+
+TEST(LoadText, ReadsIntegersExactly) {
+  EXPECT_EQ(loaded("9007199254740993,-9223372036854775808,+7.00", {.dtype = sn::int64})
+                .to_vector<std::int64_t>(),
+            (std::vector<std::int64_t>{9007199254740993, INT64_MIN, 7}));
+  EXPECT_EQ(loaded("18446744073709551615", {.dtype = sn::uint64}).item<std::uint64_t>(),
+            UINT64_MAX);
+  for (const std::string text : {"256", "-1", "1.5", "nan"}) {
+    expect_refused("1 " + text, "column 2: '" + text + "' does not fit uint8", ".dtype",
+                   {.dtype = sn::uint8});
+  }
+}
+
+TEST(LoadText, ReadsBooleansAndComplexNumbers) {
+  expect_table("TRUE,false\n0,2\n", {{1, 0}, {0, 1}}, {.dtype = sn::bool_});
+  const std::string text = " (1.5e+00-2.0e-01j)  3j 4 -1+infj\n";
+  EXPECT_EQ(loaded(text, {.dtype = sn::complex128}).to_vector<std::complex<double>>(),
+            (std::vector<std::complex<double>>{{1.5, -0.2}, {0, 3}, {4, 0}, {-1, inf}}));
+  expect_refused(text, "line 1, column 1", ".dtype");
+}
+
+TEST(LoadText, RefusesOptionsThatMakeNoSense) {
+  const std::vector<Options> bad = {{.delimiter = '-'},
+                                    {.delimiter = '#'},
+                                    {.decimal = ';'},
+                                    {.thousands = '0'},
+                                    {.decimal = ',', .thousands = ','},
+                                    {.comments = " #"},
+                                    {.skip_rows = -1},
+                                    {.max_rows = -1},
+                                    {.dtype = sn::int32, .missing = not_a_number},
+                                    {.ndmin = 3}};
+  for (const Options& options : bad) EXPECT_THROW(loaded("1", options), sn::ValueError);
+}
+
+SINTER_DEVICE_SUITE(TextFile);
+
+TEST_P(TextFile, KeepsEveryBitOfEveryDType) {
+  std::vector<std::uint64_t> noise(2400);
+  std::ranges::generate(noise, std::mt19937_64());
+  for (int code = 0; code <= static_cast<int>(sn::complex128); ++code) {
+    const auto dtype = static_cast<sn::DType>(code);
+    const auto size = static_cast<std::size_t>(1200 * itemsize(dtype));
+    sn::Array a = from_bytes(std::as_bytes(std::span(noise)).first(size), {400, 3}, dtype);
+    a = dtype == sn::bool_ ? reshape(sn::arange(1200), {400, 3}) % 5 == 0
+                           : where(a == a, a, sn::zeros({}, dtype));  // Text has only one NaN.
+    for (const auto& [delimiter, decimal] : {std::pair{' ', '.'}, {',', '.'}, {';', ','}}) {
+      const std::string text = saved(a, {.delimiter = delimiter, .decimal = decimal});
+      const sn::Array back = loaded(text, {.dtype = dtype});
+      EXPECT_EQ(back.dtype(), dtype);
+      EXPECT_EQ(back.shape(), a.shape());
+      EXPECT_EQ(back.device(), GetParam());
+      EXPECT_TRUE(back.to_bytes() == a.to_bytes()) << dtype << " with '" << delimiter << "'";
+    }
+  }
+}
+
+// Read as a double and then rounded again, this number becomes its neighbour.
+TEST_P(TextFile, RoundsFloat32Once) {
+  EXPECT_EQ(loaded("7.038531e-26", {.dtype = sn::float32}).item<float>(), 7.038531e-26F);
+}
+
+TEST_P(TextFile, WritesRowsOfPendingViews) {
+  const sn::Array a = transpose(sn::array({{3.0, 60.0}, {-4.0, 0.5}})) / 2;
+  EXPECT_EQ(saved(a), "1.5 -2\n30 0.25\n");
+  EXPECT_EQ(saved(a(0)), "1.5\n-2\n");
+  EXPECT_EQ(saved(a > 1), "1 0\n1 0\n");
+  EXPECT_EQ(saved(sn::array({inf, -inf, not_a_number, -0.0})), "inf\n-inf\nnan\n-0\n");
+  EXPECT_EQ(saved(sn::zeros({0, 3})), "");
+  EXPECT_EQ(saved(a, {.header = "Run\nx y", .footer = "end"}),
+            "# Run\n# x y\n1.5 -2\n30 0.25\n# end\n");
+  EXPECT_EQ(saved(a, {.delimiter = ';',
+                      .decimal = ',',
+                      .format = "{:.2f}",
+                      .header = "x;y",
+                      .comments = "",
+                      .newline = "\r\n"}),
+            "x;y\r\n1,50;-2,00\r\n30,00;0,25\r\n");
+}
+
+TEST_P(TextFile, PassesALargeTableThroughAPipe) {
+  const ScratchFolder folder;
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  std::vector<int> values(70'000);
+  std::ranges::generate(values, std::minstd_rand());
+  const sn::Array a = sn::from_host(values, {10'000, 7});
+  const std::jthread writer([&] { save_text(folder / "pipe", a); });
+  const sn::Array back = sn::load_text(folder / "pipe");
+  EXPECT_EQ(back.shape(), a.shape());
+  EXPECT_TRUE(back.to_vector<int>() == values);
+}
+
+void expect_points() {
+  expect_table("1.5,-2\n30,0.25\n", usual);
+  expect_table("1.5e999 1.5e-999", {{inf, 0}});
+  EXPECT_EQ(saved(sn::array({1234.5})), "1234.5\n");
+}
+
+TEST(TextLocale, OfCppIsIgnored) {
+  struct German : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale before = std::locale::global(std::locale(std::locale(), new German));
+  expect_points();
+  std::locale::global(before);
+}
+
+TEST(TextLocale, OfCIsIgnored) {
+  if (!std::setlocale(LC_ALL, "de_DE.UTF-8")) GTEST_SKIP() << "de_DE.UTF-8 is not installed";
+  expect_points();
+  std::setlocale(LC_ALL, "C");
+}
+
+TEST(SaveText, RefusesWhatIsNoTable) {
+  EXPECT_THROW(saved(sn::array(1.0)), sn::ShapeError);
+  EXPECT_THROW(saved(sn::zeros({2, 2, 2})), sn::ShapeError);
+  const std::vector<sn::SaveTextOptions> bad = {
+      {.delimiter = '1'}, {.delimiter = ',', .decimal = ','}, {.decimal = ';'}, {.newline = ""}};
+  for (const auto& options : bad) EXPECT_THROW(saved(sn::zeros({2}), options), sn::ValueError);
+}
+
+TEST(SaveText, LeavesTheOldFileWholeWhenItFails) {
+  const ScratchFolder folder;
+  const fs::path path = folder.write("a", "old");
+  const sn::Array a = sn::zeros({1000});
+  with_tiny_files([&] {
+    EXPECT_THAT([&] { save_text(path, a); }, throws_file_error("save_text", path, "too large"));
+  });
+  EXPECT_THAT([&] { save_text(path, a, {.format = "%.2f"}); },
+              testing::ThrowsMessage<sn::ValueError>(testing::StartsWith("save_text: ")));
+  EXPECT_EQ(contents_of(path), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+}  // namespace
