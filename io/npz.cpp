@@ -1,4 +1,6 @@
 // NumPy's `.npz` files: zip archives of `.npy` files.
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <sinter/io.hpp>
@@ -31,8 +33,30 @@ Array read_member(io::InputFile& file, const zip::Member& member) {
   return io::read_npy_elements(reader, header);
 }
 
-io::NamedArrays read_archive(io::InputFile file) {
+// A few megabytes of deflated zeros can fill any machine's memory. No member is read beyond the
+// size that it claims, so the claims are enough to go by.
+void check_expansion(const std::vector<zip::Member>& members, LoadNpzOptions options) {
+  constexpr std::size_t always_allowed = std::size_t{4} << 30;
+  constexpr std::size_t plausible_expansion = 100;
+  std::size_t size = 0, packed_size = 0;
+  for (const zip::Member& member : members) {
+    if (!member.entry.name.ends_with(suffix)) continue;
+    if (__builtin_add_overflow(size, member.entry.size, &size)) size = SIZE_MAX;
+    packed_size += member.entry.packed_size;
+  }
+  const std::size_t limit = options.max_bytes
+                                ? static_cast<std::size_t>(*options.max_bytes)
+                                : std::max(always_allowed, plausible_expansion * packed_size);
+  if (size > limit) {
+    throw FileError(fmt::format(
+        "its {} bytes expand to {}, beyond the limit of {}; if you trust it, raise .max_bytes",
+        packed_size, size, limit));
+  }
+}
+
+io::NamedArrays read_archive(io::InputFile file, LoadNpzOptions options) {
   const std::vector<zip::Member> members = zip::read_directory(file);
+  check_expansion(members, options);
   io::NamedArrays arrays;
   for (const zip::Member& member : members) {
     const std::string& name = member.entry.name;
@@ -60,8 +84,14 @@ void write_archive(io::OutputFile& file, const io::NamedArrays& arrays, zip::Met
 }  // namespace
 
 std::map<std::string, Array> load_npz(const std::filesystem::path& path) {
+  return load_npz(path, {});
+}
+
+std::map<std::string, Array> load_npz(const std::filesystem::path& path, LoadNpzOptions options) {
+  if (options.max_bytes.value_or(0) < 0)
+    throw ValueError("load_npz: .max_bytes must not be negative");
   return io::on_file("load_npz: cannot read", path,
-                     [&] { return read_archive(io::InputFile(path)); });
+                     [&] { return read_archive(io::InputFile(path), options); });
 }
 
 void save_npz(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,

@@ -174,6 +174,7 @@ class Headings {
   bool could_be_data(const Row& row) const {
     const bool is_above_header = row.line <= header_line_;
     const std::size_t values = count_values(row);
+    if (resembles_value(row.fields.front()) && !is_above_header) return true;
     if (values > 0) return is_above_header + !is_as_wide(row) + (2 * values < row.filled()) < 2;
     // Where rows have labels, this could be one whose values are all missing.
     return !is_above_header && row.fields.size() >= first_.filled() &&

@@ -58,7 +58,7 @@ std::string plain_spelling(std::string_view text, Marks marks) {
 }
 
 template <class T>
-std::errc read_whole(std::string_view text, T& value) {
+std::errc read_whole(const std::string& text, T& value) {
   const char* end = text.data() + text.size();
   const auto result = std::from_chars(text.data(), end, value);
   return result.ptr == end ? result.ec : std::errc::invalid_argument;

@@ -53,6 +53,16 @@ void save_npy(const std::filesystem::path& path, const Array& a);
 /// a member's name without `.npy`; members that lack that suffix are passed over.
 std::map<std::string, Array> load_npz(const std::filesystem::path& path);
 
+/// Options of `load_npz`.
+struct LoadNpzOptions {
+  /// The most that the arrays may take, with their headers. If left out, this is 4 GiB or 100 times
+  /// their size in the archive, whichever is more.
+  std::optional<std::int64_t> max_bytes = {};
+};
+
+/// `load_npz` with another limit on how far the archive may expand.
+std::map<std::string, Array> load_npz(const std::filesystem::path& path, LoadNpzOptions options);
+
 /// Options of `save_npz`.
 struct NpzOptions {
   bool compress = false;  ///< Deflate the arrays, as `np.savez_compressed` does.

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/io/capped.hpp"
 #include "tests/io/file_checks.hpp"
 #include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using sinter::testing::contents_of;
+using sinter::testing::expect_refused_cheaply;
+using sinter::testing::field;
 using sinter::testing::ScratchFolder;
 using sinter::testing::throws_file_error;
 using sinter::testing::with_tiny_files;
@@ -139,6 +142,23 @@ TEST(LoadNpy, RefusesShapesThatTheFileCannotHold) {
   expect_unreadable(folder.write("a", with_shape("(0, 4294967296, 4294967296)")), "limit");
   expect_unreadable(folder.write("a", with_shape("(99999999999999999999,)")), "an extent");
   expect_unreadable(folder.write("a", with_shape("(-1,)")), "an extent");
+}
+
+TEST(LoadNpy, RefusesLiesAndWhatPassesALimitCheaply) {
+  const auto load = [](const std::string& bytes) {
+    return sn::load_npy(ScratchFolder().write("a", bytes));
+  };
+  expect_refused_cheaply(load, with_shape("(100000000,)"), "takes 800000000 bytes");
+  expect_refused_cheaply(load, with_shape("(72057594037927937,)"), "truncated");
+  expect_refused_cheaply(load, with_shape("(0, 72057594037927937)"), "limit");
+  expect_refused_cheaply(load, contents_of(numpy_file("rank_13")), "12 axes");
+
+  const std::string version_2 = "\x93NUMPY" + std::string{2, 0};
+  std::string header = "{'descr': '<f8', 'fortran_order': False, 'shape': (0,)}";
+  header.resize(1 << 20, ' ');
+  EXPECT_EQ(load(version_2 + field(header.size(), 4) + header).shape(), sn::Shape{0});
+  expect_refused_cheaply(load, version_2 + field(header.size() + 1, 4) + header + " ", "1 MiB");
+  expect_refused_cheaply(load, version_2 + field(0xffff'ffff, 4), "1 MiB");
 }
 
 TEST(LoadNpy, RefusesAFileCutAnywhere) {

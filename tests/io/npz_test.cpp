@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "tests/io/capped.hpp"
 #include "tests/io/file_checks.hpp"
 #include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
@@ -54,6 +55,7 @@ constexpr Place entry_initial{"PK\1\2", 46, 1};
 constexpr Place end_disk{"PK\5\6", 4, 2};
 constexpr Place end_count{"PK\5\6", 10, 2};
 constexpr Place end_directory_size{"PK\5\6", 12, 4};
+constexpr Place end_directory_offset{"PK\5\6", 16, 4};
 constexpr Place end64_count{"PK\6\6", 32, 8};
 constexpr Place end64_directory_size{"PK\6\6", 40, 8};
 
@@ -208,15 +210,49 @@ TEST(LoadNpz, RefusesABombThatEndsEarly) {
   const std::size_t data = bytes.find("\x93NUMPY");
   bytes.replace(data, 5 + 200, "\1" + field(200, 2) + field(~200U, 2) + bytes.substr(data, 200));
   bytes = with(with(bytes, entry_method, 8), entry_size, 4'000'000'128);
+  expect_refused_cheaply(loaded, bytes, "takes 4000000128 bytes, but only 200 are there");
+}
 
-  const auto peak_kib = [] {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
+TEST(LoadNpz, RefusesAValidArchiveThatExpandsAbsurdly) {
+  // Copies of one member under other names, so that none is large by itself.
+  const std::string one = saved({{"1000", sn::zeros({1'000'000})}}, {.compress = true});
+  const std::size_t entry = one.rfind("PK\1\2"), end = one.rfind("PK\5\6");
+  const auto copies = [&](std::size_t count) {
+    std::string members, directory;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto renamed = [&](std::string record) {
+        return record.replace(record.find("1000.npy"), 4, std::to_string(1000 + i));
+      };
+      directory += with(renamed(one.substr(entry, end - entry)), entry_offset, members.size());
+      members += renamed(one.substr(0, entry));
+    }
+    const std::string bytes = with(members + directory + one.substr(end), end_count, count);
+    return with(with(bytes, end_directory_size, directory.size()), end_directory_offset,
+                members.size());
   };
-  const auto before = peak_kib();
-  expect_refused(bytes, "takes 4000000128 bytes, but only 200 are there");
-  EXPECT_LT(peak_kib() - before, 100'000);
+  EXPECT_EQ(loaded(copies(2)).size(), 2);
+  expect_refused_cheaply(loaded, copies(537),
+                         "expand to 4296068736, beyond the limit of 4294967296");
+}
+
+TEST(LoadNpz, TakesAnotherLimitOnExpansion) {
+  const fs::path path = numpy_file("pair_deflated");
+  constexpr std::int64_t size = 128 + 6 + 128 + 12;
+  expect_pair(sn::load_npz(path, {.max_bytes = size}));
+  EXPECT_THAT([&] { sn::load_npz(path, {.max_bytes = size - 1}); },
+              throws_file_error("load_npz", path, "raise .max_bytes"));
+  EXPECT_THROW(sn::load_npz(path, {.max_bytes = -1}), sn::ValueError);
+}
+
+TEST(LoadNpz, RefusesHugeClaimsCheaply) {
+  const std::string pair = numpy_bytes("pair_deflated"), zip64 = numpy_bytes("pair_zip64");
+  expect_refused_cheaply(loaded, with(pair, entry_size, 1 << 30), "cannot give");
+  expect_refused_cheaply(loaded, with(zip64, end64_count, 1ULL << 40), "but lists 2");
+  expect_refused_cheaply(loaded, with(zip64, end64_directory_size, 1ULL << 32), "not where");
+
+  std::string lying = numpy_bytes("pair");
+  lying.replace(lying.find("(2, 3), }       "), 16, "(2000000000,), }");
+  expect_refused_cheaply(loaded, lying, "takes 2000000000 bytes");
 }
 
 TEST(SaveNpz, RefusesNamesThatNumPyWouldMisread) {

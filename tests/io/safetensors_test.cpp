@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "tests/io/capped.hpp"
 #include "tests/io/file_checks.hpp"
 #include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
@@ -153,6 +154,20 @@ TEST(LoadSafetensors, RefusesOffsetsThatLie) {
   expect_refused(with_tensor("[1000000000000]", "[0,1000000000000]"), "truncated");
   const std::string overlapping = entry("a", "[3]", "[0,3]") + "," + entry("b", "[2]", "[2,4]");
   expect_refused(with_header("{" + overlapping + "}", "1234"), "tensor 'b': its data overlaps");
+}
+
+TEST(LoadSafetensors, RefusesLiesAndWhatPassesALimitCheaply) {
+  const auto load = [](const std::string& bytes) {
+    sn::load_safetensors(ScratchFolder().write("a", bytes));
+  };
+  expect_refused_cheaply(load, field(100'000'000, 8) + "{}", "truncated");
+  expect_refused_cheaply(load, field(100'000'001, 8) + "{}", "limit of 100 MB");
+  expect_refused_cheaply(load, with_tensor("[1000000000]", "[0,1000000000]"), "truncated");
+  expect_refused_cheaply(load, with_tensor("[1,1,1,1,1,1,1,1,1,1,1,1,4]", "[0,4]"), "12 axes");
+  expect_refused_cheaply(
+      load, with_header("{" + entry("a", "[0,72057594037927937]", "[0,0]") + "}"), "limit");
+  expect_refused_cheaply(load, with_header(R"({"a":{"b":)" + std::string(1'000'000, '[')),
+                         "not JSON");
 }
 
 TEST(LoadSafetensors, DoesNotTrustAHeaderFromAPipe) {

@@ -8,6 +8,7 @@
 
 #include <sys/stat.h>
 
+#include "tests/io/capped.hpp"
 #include "tests/io/file_checks.hpp"
 #include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
@@ -124,6 +125,7 @@ TEST(LoadText, DoesNotTakeADamagedRowForAHeader) {
   expect_refused("1.5,oops\n3,4\n", "line 1, column 2: 'oops'", remedy);
   expect_refused("oops,2\n3,4\n", "line 1, column 1: 'oops'", remedy);
   expect_refused("x,y,3\n3,4,5\n", "line 1, column 1", remedy);
+  expect_refused("0.5 sensor not ready\n3 4\n", "line 1, column 2: 'sensor'", remedy);
   expect_refused("1;2\n3,4\n", "line 2", "");
   expect_refused("x2,3\n4,5,6\n", "line 1, column 1: 'x2'", remedy);
   for (const std::string value :
@@ -255,6 +257,24 @@ TEST(LoadText, ReadsBooleansAndComplexNumbers) {
   EXPECT_EQ(loaded(text, {.dtype = sn::complex128}).to_vector<std::complex<double>>(),
             (std::vector<std::complex<double>>{{1.5, -0.2}, {0, 3}, {4, 0}, {-1, inf}}));
   expect_refused(text, "line 1, column 1", ".dtype");
+}
+
+TEST(LoadText, LooksForDataInAThousandRows) {
+  std::string titles;
+  for (int row = 0; row < 999; ++row) titles += "title\n";
+  expect_table(titles + "1;2\n", {{1, 2}});
+  expect_table(titles + "title\n1;2\n", {{1, 2}}, {.skip_rows = 1000});
+  expect_refused_cheaply([](const std::string& text) { loaded(text); }, titles + "title\n1;2\n",
+                         "no numbers in its first 1000 rows");
+}
+
+TEST(LoadText, RefusesLongNonsenseCheaply) {
+  const auto load = [](const std::string& text) { loaded(text); };
+  for (const std::string_view piece : {"\"", "\"x\n", "\"\" ", "1-", ",", "1,2,3\n"}) {
+    std::string text = "1,2\n";
+    while (text.size() < 200'000) text += piece;
+    expect_refused_cheaply(load, text + "x", "line 2");
+  }
 }
 
 TEST(LoadText, RefusesOptionsThatMakeNoSense) {
