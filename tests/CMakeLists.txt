@@ -21,5 +21,6 @@ gtest_discover_tests(sinter_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOV
 
 add_subdirectory(docs)
 add_subdirectory(emulator)
+add_subdirectory(fuzz)
 add_subdirectory(package)
 add_subdirectory(programs)
