@@ -1,0 +1,123 @@
+#include "tests/random/program.hpp"
+
+#include <fmt/core.h>
+
+#include "tests/random/statements.hpp"
+
+namespace sinter::programs {
+namespace {
+
+struct Statement {
+  std::string_view kind;
+  std::size_t weight;
+  void (*compose)(Composer&);
+};
+
+// A program begins with the first, and shrinking turns other statements into it.
+constexpr Statement statements[] = {
+    {"input", 14, input},
+    {"eval", 22, evaluate},
+    {"read", 6, read_back},
+    {"copy", 5, copy},
+    {"drop", 3, drop},
+    {"constant", 3, constant},
+    {"iota", 4, iota},
+    {"unary", 22, unary},
+    {"binary", 26, binary},
+    {"with number", 20, with_number},
+    {"siblings", 8, siblings},
+    {"chain", 5, chain},
+    {"where", 7, choose},
+    {"astype", 12, convert},
+    {"bit_cast", 2, reinterpret},
+    {"slice", 12, slice},
+    {"stencil", 8, stencil},
+    {"transpose", 9, permute},
+    {"flip", 3, reverse},
+    {"broadcast", 4, stretch},
+    {"reshape", 10, regroup},
+    {"concatenate", 7, join},
+    {"pad", 5, surround},
+    {"gather", 9, gather},
+    {"update", 20, update},
+    {"scatter", 11, scatter},
+    {"masked write", 3, masked_write},
+    {"reduce", 18, reduction},
+    {"arg reduce", 5, arg_reduction},
+    {"var", 4, variance},
+    {"normalise", 7, normalise},
+    {"softmax", 3, softmax},
+    {"pairs", 4, pairs},
+    {"scan", 8, scan},
+    {"sort", 5, sort},
+    {"matmul", 6, matrix_product},
+    {"epilogue", 6, product_with_epilogue},
+    {"gemm", 3, scaled_product},
+    {"gemm_batched", 2, listed_products},
+    {"kron_matvec", 2, kronecker_product},
+    {"convolution", 3, convolution},
+    {"pooling", 3, pooling},
+    {"batch-norm", 3, batch_norm},
+};
+
+Replay compose_replay(Script& script, std::size_t replay, const Recipe& recipe,
+                      std::mt19937_64* source) {
+  Tape weights;
+  for (const Statement& statement : statements) weights.push_back(statement.weight);
+  Composer composer(recipe);
+  const Draws* previous = nullptr;
+  for (Draws& draws : script.statements) {
+    // A twin merges with its original, or shares its launch, until a replay sets them apart.
+    if (source && replay == 0 && previous && (*source)() % 12 == 0) {
+      draws.fixed = previous->fixed;
+      draws.varied[0] = previous->varied[0];
+    }
+    Choices choices(draws, replay, source);
+    const Statement& statement =
+        statements[previous || !source ? choices.weighted(weights) : choices.below(1)];
+    composer.attempt(statement.kind, draws.label, choices, statement.compose);
+    previous = &draws;
+  }
+  return std::move(composer).finish();
+}
+
+Program compose_all(Script script, const Recipe& recipe, std::mt19937_64* source) {
+  std::vector<Replay> replays;
+  replays.reserve(script.replays);
+  while (replays.size() < script.replays)
+    replays.push_back(compose_replay(script, replays.size(), recipe, source));
+  return {std::move(script), std::move(replays)};
+}
+
+}  // namespace
+
+Program draw_program(std::uint64_t seed, const Recipe& recipe) {
+  std::mt19937_64 source(seed);
+  Script script;
+  const std::size_t longest = recipe.length * (source() % 16 == 0 ? 6 : 2);
+  script.statements.resize(2 + source() % std::max<std::size_t>(longest - 4, 2));
+  for (std::size_t label = 0; Draws & draws : script.statements) draws.label = label++;
+  script.replays = 2 + source() % 2;
+  script.decompose_batch_norm = source() % 2 == 0;
+  return compose_all(std::move(script), recipe, &source);
+}
+
+Program compose(Script script, const Recipe& recipe) {
+  return compose_all(std::move(script), recipe, nullptr);
+}
+
+std::string listing(const Program& program) {
+  std::string text;
+  for (std::size_t replay = 0; replay < program.replays.size(); ++replay) {
+    const std::vector<Line>& lines = program.replays[replay].lines;
+    const std::vector<Line>* before = replay > 0 ? &program.replays[replay - 1].lines : nullptr;
+    const bool is_alike = before && before->size() == lines.size();
+    if (before) text += fmt::format("// Replay {}{}:\n", replay, is_alike ? " changes" : "");
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (!is_alike || lines[i].text != (*before)[i].text) text += lines[i].text + '\n';
+    }
+  }
+  return text;
+}
+
+}  // namespace sinter::programs

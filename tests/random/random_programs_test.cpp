@@ -1,0 +1,95 @@
+// A quick run of random programs on each device. `sinter_random` makes longer ones.
+#include <gmock/gmock.h>
+
+#include "tests/emulator/on_emulated_gpu.hpp"
+#include "tests/random/shrink.hpp"
+#include "tests/support/on_device.hpp"
+
+namespace sinter::programs {
+namespace {
+
+using ::testing::HasSubstr;
+
+// The emulator has no libraries, and launches that take a table of pointers are beyond it.
+bool is_refusal_of_emulator(const Failure& failure) {
+  return failure.description.find("has no library for") != std::string::npos ||
+         failure.description.find("cannot follow the pointers") != std::string::npos;
+}
+
+SINTER_DEVICE_SUITE(RandomPrograms);
+
+TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
+  const Recipe recipe{.for_gpu = GetParam().is_cuda()};
+  const std::uint64_t count = recipe.for_gpu ? 12 : 600;
+  Tally tally;
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    const std::optional<Failure> failure = check(draw_program(seed, recipe), tally);
+    ASSERT_FALSE(failure) << report(seed, recipe, *failure);
+  }
+  // Ranges that had grown wide would pass anything.
+  EXPECT_LT(tally.array_shares[Tally::not_at_all], 0.15 * static_cast<double>(tally.arrays))
+      << summary(tally);
+}
+
+SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
+
+TEST_P(EmulatedRandomPrograms, AgreeWithTheNaiveEvaluator) {
+  const Recipe recipe{.for_gpu = true};
+  constexpr std::size_t count = 8;
+  std::size_t refused = 0;
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    Tally tally;
+    const Program program = draw_program(seed, recipe);
+    const std::optional<Failure> failure = check(program, tally);
+    if (!failure) continue;
+    ASSERT_TRUE(is_refusal_of_emulator(*failure)) << "Seed " << seed << ":\n"
+                                                  << listing(program) << failure->description;
+    ++refused;
+  }
+  EXPECT_LE(refused, count / 2);
+}
+
+TEST(RandomProgramsGenerator, MakesTheSameProgramFromASeedOrItsScript) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Program program = draw_program(seed, {});
+    EXPECT_EQ(listing(draw_program(seed, {})), listing(program));
+    EXPECT_EQ(listing(compose(program.script, {})), listing(program));
+  }
+}
+
+// As if the library had a fault: `sort` gives its result upside down.
+bool fails_with_faulty_sort(Program program) {
+  for (Replay& replay : program.replays) {
+    for (Line& line : replay.lines) {
+      if (line.text.find("= sort(") == std::string::npos) continue;
+      const std::size_t variable = std::stoul(line.text.substr(line.text.find('v') + 1));
+      line.run = [=, run = line.run](Variables& v, const Options& options) {
+        run(v, options);
+        v[variable] = flip(v[variable]);
+      };
+    }
+  }
+  Tally tally;
+  return check(program, tally).has_value();
+}
+
+TEST(RandomProgramsShrinker, LeavesLittleBesidesTheFault) {
+  const Recipe recipe{.length = 20};
+  std::uint64_t seed = 0;
+  const auto is_long_and_fails = [](const Program& program) {
+    return program.length() >= 20 && fails_with_faulty_sort(program);
+  };
+  while (!is_long_and_fails(draw_program(seed, recipe))) ASSERT_LT(++seed, 100);
+
+  const Program small =
+      shrink(draw_program(seed, recipe).script, recipe, fails_with_faulty_sort, 1000);
+
+  EXPECT_TRUE(fails_with_faulty_sort(small));
+  EXPECT_THAT(listing(small), HasSubstr("= sort("));
+  EXPECT_LE(small.length(), 2) << listing(small);
+  EXPECT_EQ(small.replays.size(), 1);
+  EXPECT_LE(small.replays[0].lines.back().expected->size(), 4) << listing(small);
+}
+
+}  // namespace
+}  // namespace sinter::programs
