@@ -144,9 +144,12 @@ void choose(Composer& program) {
 void convert(Composer& program) {
   Choices& choices = program.choices();
   const Term a = program.array();
-  const Term once = astype(a, draw_dtype(choices));
-  if (!choices.chance(40)) return program.assign(once);
-  program.assign(astype(once, choices.chance(50) ? draw_dtype(choices) : a.dtype()));
+  Term converted = a;
+  // A pass may shorten a run of casts, so every dtype is as likely here.
+  for (std::size_t casts = choices.chance(50) ? choices.between(2, 5) : 1; casts > 0; --casts)
+    converted = astype(converted,
+                       static_cast<DType>(choices.below(static_cast<std::size_t>(complex128) + 1)));
+  program.assign(choices.chance(30) ? astype(converted, a.dtype()) : converted);
 }
 
 void reinterpret(Composer& program) {

@@ -45,16 +45,28 @@ void Composer::attempt(std::string_view kind, std::size_t label, Choices& choice
     return;
   }
   replay_.kinds.push_back(kind);
-  for (const std::size_t number : dropped_) {
-    if (std::erase_if(live_, [&](const Variable& v) { return v.number == number; }) == 0) continue;
+  for (const std::size_t number : dropped_) retire(number);
+}
+
+// Whether it is let go may change between replays, and with it what a plan may overwrite.
+void Composer::retire(std::size_t number) {
+  const auto variable = std::ranges::find(live_, number, &Variable::number);
+  if (variable == live_.end()) return;
+  if (choices_->varied(6, 25) == 5) {
+    kept_.push_back(*variable);
+    replay_.lines.push_back(
+        {fmt::format("// v{} is kept.", number), [](Variables&, const Options&) {}});
+  } else {
     replay_.lines.push_back({fmt::format("v{} = {{}};", number),
                              [=](Variables& v, const Options&) { v[number] = {}; }});
   }
+  live_.erase(variable);
 }
 
 Replay Composer::finish() && {
   if (live_.size() > 1) evaluate([] { return true; });
   for (const Variable& variable : live_) read(variable);
+  for (const Variable& variable : kept_) read(variable);
   return std::move(replay_);
 }
 

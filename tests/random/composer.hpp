@@ -52,7 +52,7 @@ class Composer {
   /// A line that gives `target` a new value.
   void change(const Variable& target, const std::string& text, Tensor value,
               const std::function<void(Variables&)>& write);
-  /// Lets go of the variable once the statement is done.
+  /// Makes this statement the last to use the variable.
   void drop(const Variable& variable);
   /// Evaluates each variable for which `is_chosen` says so, all together.
   void evaluate(const std::function<bool()>& is_chosen);
@@ -62,11 +62,13 @@ class Composer {
  private:
   std::optional<Variable> pick(const std::function<bool(const Tensor&)>& fits);
   Term use(const Variable& variable);
+  void retire(std::size_t number);
   const Variable& declare(Tensor value, std::size_t result);
 
   Recipe recipe_;
   Replay replay_;
   std::vector<Variable> live_;
+  std::vector<Variable> kept_;  // No longer used, but held to the end and then read.
   // Of the statement in hand.
   Choices* choices_ = nullptr;
   std::size_t label_ = 0;

@@ -266,7 +266,7 @@ void batch_norm(Composer& program) {
   Choices& choices = program.choices();
   const Term x = program.array({.kinds = "f", .least_rank = 2, .has_elements = true});
   const std::size_t axis = choices.chance(40) ? choices.below(x.rank()) : 1;
-  const nn::BatchNormOptions options{choices.varied(2, 20) == 0 ? 0.25 : 1e-3,
+  const nn::BatchNormOptions options{choices.varied(2, 20) == 0 ? 0.25 : 0x1p-10,
                                      static_cast<std::int64_t>(axis)};
   const auto per_channel = [&] {
     return program.shaped(naive::working_dtype(x.dtype()), {x.shape()[axis]}, Palette::ordinary);

@@ -111,10 +111,12 @@ std::string listing(const Program& program) {
   for (std::size_t replay = 0; replay < program.replays.size(); ++replay) {
     const std::vector<Line>& lines = program.replays[replay].lines;
     const std::vector<Line>* before = replay > 0 ? &program.replays[replay - 1].lines : nullptr;
-    const bool is_alike = before && before->size() == lines.size();
-    if (before) text += fmt::format("// Replay {}{}:\n", replay, is_alike ? " changes" : "");
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      if (!is_alike || lines[i].text != (*before)[i].text) text += lines[i].text + '\n';
+    const auto is_repeated = [&](const Line& line) {
+      return before && std::ranges::count(*before, line.text, &Line::text) > 0;
+    };
+    if (before) text += fmt::format("// New in replay {}:\n", replay);
+    for (const Line& line : lines) {
+      if (!is_repeated(line)) text += line.text + '\n';
     }
   }
   return text;

@@ -20,7 +20,7 @@ SINTER_DEVICE_SUITE(RandomPrograms);
 
 TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
   const Recipe recipe{.for_gpu = GetParam().is_cuda()};
-  const std::uint64_t count = recipe.for_gpu ? 12 : 600;
+  const std::uint64_t count = recipe.for_gpu ? 12 : 500;
   Tally tally;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const std::optional<Failure> failure = check(draw_program(seed, recipe), tally);

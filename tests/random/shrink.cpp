@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sinter/creation.hpp>
+
 namespace sinter::programs {
 namespace {
 
@@ -95,6 +97,13 @@ class Shrinker {
   bool has_shrunk_ = false;
 };
 
+// A device keeps the plans of 65,536 nodes, so one graph of about that size pushes out the rest.
+void forget_plans() {
+  Array x = array({1});
+  for (int nodes = 1; nodes < 65'530; ++nodes) x = -x;
+  eval(x);
+}
+
 }  // namespace
 
 Program shrink(Script script, const Recipe& recipe, const Fails& fails, std::size_t attempts) {
@@ -110,13 +119,25 @@ std::string report(std::uint64_t seed, const Recipe& recipe, Failure failure) {
   const auto fails_alike = [&](const Program& program) {
     Tally ignored;
     const std::optional<Failure> found = check(program, ignored);
-    if (!found || found->is_exception != failure.is_exception) return false;
-    failure = *found;
-    return true;
+    return found && found->is_exception == failure.is_exception ? found : std::nullopt;
   };
-  const std::size_t attempts = recipe.for_gpu ? 150 : 3000;  // On a GPU most compile a kernel.
+  // A program must not owe its failure to a plan that another left behind.
+  const auto fails_alone = [&](const Program& program) {
+    if (!fails_alike(program)) return false;
+    forget_plans();
+    const std::optional<Failure> found = fails_alike(program);
+    failure = found.value_or(failure);
+    return found.has_value();
+  };
   const Program whole = draw_program(seed, recipe);
-  const Program small = shrink(whole.script, recipe, fails_alike, attempts);
+  if (!fails_alone(whole)) {
+    return fmt::format(
+        "Seed {} fails, but not by itself: it takes the plans of the programs before it, or luck.\n"
+        "{}// {}\n",
+        seed, listing(whole), failure.description);
+  }
+  const std::size_t attempts = recipe.for_gpu ? 150 : 3000;  // On a GPU most compile a kernel.
+  const Program small = shrink(whole.script, recipe, fails_alone, attempts);
   return fmt::format(
       "Seed {} fails. Shrunk from {} statements to {}{}:\n{}// {}\nRun it again: {}\n", seed,
       whole.length(), small.length(),

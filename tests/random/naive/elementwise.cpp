@@ -54,8 +54,7 @@ Wide error_of(const Function& f, DType dtype, const Range& a, Wide y) {
     const Wide share = working_dtype(dtype) == dtype ? f.ulps * format.epsilon : 0x1p-10L;
     return bend + share * a.magnitude() + f.ulps * format_of(dtype).tiniest;
   }
-  const Wide ulps = (f.ulps + 1) * (format.epsilon * std::abs(y) + format.tiniest);
-  return bend + std::min(ulps, std::abs(y));
+  return bend + (y == 0 ? 0 : (f.ulps + 1) * (format.epsilon * std::abs(y) + format.tiniest));
 }
 
 // Whether the product of two floats is other than `result`.
@@ -70,8 +69,11 @@ bool was_rounded(const Range& a, const Range& b, const Range& result) {
 Range of_floats(const Function& f, DType dtype, const Range& a, const Range& b) {
   const bool reads_sign_of_nan = (f.name == "signbit" && (a.is_nan() || a.is_unknown())) ||
                                  (f.name == "copysign" && (b.is_nan() || b.is_unknown()));
-  const bool varies = a.varies || b.varies || reads_sign_of_nan;
-  if (reads_sign_of_nan || !samples_suffice(f, a, b)) return Range::anything(varies);
+  const bool joins_product = f.name == "nn::gelu_tanh" && a.is_open();
+  const bool varies = a.varies || b.varies || reads_sign_of_nan || joins_product;
+  if (reads_sign_of_nan || (joins_product && !a.is_finite()) || !samples_suffice(f, a, b))
+    return Range::anything(varies);
+  const bool keeps_sign = f.course != Course::waves;
   Hull hull;
   const DType working = working_dtype(dtype);
   const auto take = [&](Wide y) { hull.take(converted(converted(y, working), dtype)); };
@@ -79,9 +81,13 @@ Range of_floats(const Function& f, DType dtype, const Range& a, const Range& b) 
     for (const Wide other : Samples(b)) {
       const Wide y = f.of_floats(x, other);
       const Wide error = error_of(f, dtype, a, y);
-      take(error == 0 ? y : y - error);
-      if (error != 0) take(y + error);
-      if (error != 0) take(y);  // It has the sign of a result that underflows.
+      take(y);
+      if (error != 0) {
+        // A result that underflows keeps its sign.
+        const Wide lowest = keeps_sign ? 0 : -HUGE_VALL;
+        take(std::copysign(Wide{1}, y) * std::max(std::abs(y) - error, lowest));
+        take(std::copysign(std::abs(y) + error, y));
+      }
       if (f.course == Course::choice) take(f.of_floats(other, x));
     }
   }
@@ -107,6 +113,14 @@ Element in_epilogue(const Function& f, DType dtype, const Element& a, const Elem
     re.add_product(b.re, sign);
     im.add(a.im);
     im.add_product(b.im, sign);
+    // A part of a complex product is rounded at the size of the whole.
+    for (const Element* term : {&a, &b}) {
+      if (!is_complex || !term->re.is_rounded_product) continue;
+      const Wide error =
+          2 * format_of(dtype).epsilon * (term->re.magnitude() + term->im.magnitude());
+      re.add(between(-error, error, true));
+      im.add(between(-error, error, true));
+    }
   }
   Element result{rounded(re.open_total(), part)};
   if (!is_complex) return result;

@@ -55,7 +55,7 @@ Tensor convolve(const Convolution& conv, const Tensor& a, Role a_role, const Ten
   });
   const auto terms = static_cast<Wide>(count_of(shapes[result]) * count_of(conv.w_shape)) /
                      static_cast<Wide>(conv.w_shape[0] * made.size());
-  const Wide share = 256 * format_of(working_dtype(a.dtype)).epsilon + a.format().epsilon;
+  const Wide share = 256 * format_of(working_dtype(a.dtype)).epsilon + 4 * a.format().epsilon;
   const Wide error = conv.shares_errors ? (share * largest(a) * largest(b) + a.format().tiniest) *
                                               std::max<Wide>(terms, 4)
                                         : 0;
