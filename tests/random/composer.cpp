@@ -1,6 +1,7 @@
 #include "tests/random/composer.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -185,8 +186,9 @@ void Composer::drop(const Variable& variable) { dropped_.push_back(variable.numb
 
 void Composer::evaluate(const std::function<bool()>& is_chosen) {
   std::vector<Term> chosen;
-  for (auto variable = live_.rbegin(); variable != live_.rend(); ++variable) {
-    if (is_chosen()) chosen.insert(chosen.begin(), variable->term);
+  // The latest comes first, so that its choice stays its own as earlier statements are removed.
+  for (const Variable& variable : live_ | std::views::reverse) {
+    if (is_chosen()) chosen.insert(chosen.begin(), variable.term);
   }
   naive::require(!chosen.empty());
   replay_.lines.push_back(

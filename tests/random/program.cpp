@@ -91,6 +91,8 @@ Program compose_all(Script script, const Recipe& recipe, std::mt19937_64* source
 
 }  // namespace
 
+std::size_t kinds_of_statement() { return std::size(statements); }
+
 Program draw_program(std::uint64_t seed, const Recipe& recipe) {
   std::mt19937_64 source(seed);
   Script script;

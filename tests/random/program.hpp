@@ -54,6 +54,9 @@ struct Program {
   std::size_t length() const { return replays.front().kinds.size(); }
 };
 
+/// How many kinds of statement there are.
+std::size_t kinds_of_statement();
+
 /// The program with this seed.
 Program draw_program(std::uint64_t seed, const Recipe& recipe);
 

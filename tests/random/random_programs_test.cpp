@@ -29,6 +29,9 @@ TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
   // Ranges that had grown wide would pass anything.
   EXPECT_LT(tally.array_shares[Tally::not_at_all], 0.15 * static_cast<double>(tally.arrays))
       << summary(tally);
+  if (recipe.for_gpu) return;  // Its run is too short to reach everything.
+  EXPECT_EQ(tally.statements.size(), kinds_of_statement());
+  EXPECT_EQ(tally.dtypes.size(), static_cast<std::size_t>(complex128) + 1);
 }
 
 SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
@@ -71,6 +74,17 @@ bool fails_with_faulty_sort(Program program) {
   }
   Tally tally;
   return check(program, tally).has_value();
+}
+
+TEST(RandomProgramsCheck, ReportsAnExceptionWithItsLine) {
+  Program program = draw_program(0, {});
+  program.replays[1].lines.push_back(
+      {"reshape(zeros({2}), {3});", [](Variables&, const Options&) { reshape(zeros({2}), {3}); }});
+  Tally tally;
+  const std::optional<Failure> failure = check(program, tally);
+  ASSERT_TRUE(failure);
+  EXPECT_TRUE(failure->is_exception);
+  EXPECT_THAT(failure->description, HasSubstr("Replay 1, fused, at `reshape(zeros({2}), {3});`"));
 }
 
 TEST(RandomProgramsShrinker, LeavesLittleBesidesTheFault) {

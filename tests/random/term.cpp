@@ -28,30 +28,14 @@ const Table<Array(const Array&)> unary_table = {
     NAMED(atan),     NAMED(sinh),     NAMED(cosh),        NAMED(asinh),          NAMED(acosh),
     NAMED(atanh),    NAMED(erf),      NAMED(erfc),        NAMED(nn::gelu_tanh)};
 
-const Table<Array(const Operand&, const Operand&)> binary_table = {NAMED(add),
-                                                                   NAMED(multiply),
-                                                                   NAMED(subtract),
-                                                                   NAMED(maximum),
-                                                                   NAMED(minimum),
-                                                                   NAMED(divide),
-                                                                   NAMED(less),
-                                                                   NAMED(equal),
-                                                                   NAMED(bitwise_xor),
-                                                                   NAMED(remainder),
-                                                                   NAMED(pow),
-                                                                   NAMED(greater),
-                                                                   NAMED(not_equal),
-                                                                   NAMED(less_equal),
-                                                                   NAMED(greater_equal),
-                                                                   NAMED(floor_divide),
-                                                                   NAMED(fmod),
-                                                                   NAMED(bitwise_and),
-                                                                   NAMED(bitwise_or),
-                                                                   NAMED(bitwise_left_shift),
-                                                                   NAMED(bitwise_right_shift),
-                                                                   NAMED(copysign),
-                                                                   NAMED(hypot),
-                                                                   NAMED(atan2)};
+// clang-format off
+const Table<Array(const Operand&, const Operand&)> binary_table = {
+    NAMED(add), NAMED(multiply), NAMED(subtract), NAMED(maximum), NAMED(minimum), NAMED(divide),
+    NAMED(less), NAMED(equal), NAMED(bitwise_xor), NAMED(remainder), NAMED(pow), NAMED(greater),
+    NAMED(not_equal), NAMED(less_equal), NAMED(greater_equal), NAMED(floor_divide), NAMED(fmod),
+    NAMED(bitwise_and), NAMED(bitwise_or), NAMED(bitwise_left_shift), NAMED(bitwise_right_shift),
+    NAMED(copysign), NAMED(hypot), NAMED(atan2)};
+// clang-format on
 
 const Table<Array(const Array&, const Axes&, ReduceOptions)> reduction_table = {
     NAMED(sum), NAMED(prod), NAMED(min),    NAMED(max),   NAMED(any),
@@ -99,11 +83,12 @@ std::string spelled(const naive::Range& x, DType dtype) {
 }  // namespace
 
 Term::Term(std::string text, Tensor value, Build build)
-    : parts_(new Parts{std::move(text), std::move(value), std::move(build)}) {}
+    : parts_(std::make_shared<Parts>(Parts{std::move(text), std::move(value), std::move(build)})) {}
 
 Term::Term(const Scalar& number) {
   const Tensor value = value_of(number);
-  parts_.reset(new Parts{spelled(value.elements[0], value.dtype), value, {}, number});
+  parts_ =
+      std::make_shared<Parts>(Parts{spelled(value.elements[0], value.dtype), value, {}, number});
 }
 
 Operand Term::operand(const Variables& variables) const {

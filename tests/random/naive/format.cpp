@@ -74,7 +74,7 @@ std::uint64_t float16_bits(Wide x) {
 }
 
 Wide float16_value(std::uint64_t bits) {
-  const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
+  const int exponent = static_cast<int>(bits >> 10 & 31), fraction = static_cast<int>(bits & 1023);
   const double magnitude = exponent == 31  ? (fraction == 0 ? HUGE_VAL : NAN)
                            : exponent == 0 ? std::ldexp(fraction, -24)
                                            : std::ldexp(1024 + fraction, exponent - 25);

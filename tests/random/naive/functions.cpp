@@ -9,7 +9,6 @@ namespace sinter::naive {
 namespace {
 
 using Complex = std::complex<Wide>;
-using std::uint64_t;
 using enum Course;
 using enum Integers;
 
@@ -45,11 +44,17 @@ Wide float_quotient(Wide a, Wide b) {
 
 Whole whole_quotient(Whole a, Whole b) { return b == 0 ? 0 : a / b - differ_in_sign(a % b, b); }
 
+// The low 64 bits, which are all that any dtype keeps.
+Whole low_product(Whole a, Whole b) {
+  const std::uint64_t bits = static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b);
+  return bits;
+}
+
 Whole whole_power(Whole base, Whole exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
   if (exponent == 0) return 1;
-  const auto root = static_cast<uint64_t>(whole_power(base, exponent / 2));
-  return static_cast<Whole>(root * root * (exponent % 2 != 0 ? static_cast<uint64_t>(base) : 1));
+  const Whole root = whole_power(base, exponent / 2);
+  return low_product(low_product(root, root), exponent % 2 != 0 ? base : 1);
 }
 
 Wide gelu_tanh(Wide x) {
@@ -60,7 +65,7 @@ Wide gelu_tanh(Wide x) {
 constexpr Function functions[] = {
     {"add", "bifc", DOUBLES(+), WHOLES(a + b)},
     {"subtract", "ifc", DOUBLES(-), WHOLES(a - b)},
-    {"multiply", "bifc", DOUBLES(*), WHOLES(Whole(uint64_t(a) * uint64_t(b)))},
+    {"multiply", "bifc", DOUBLES(*), WHOLES(low_product(a, b))},
     {"divide", "ifc", DOUBLES(/), nullptr, 0, monotone, become_float64, false, OF(Complex, a / b)},
     {"floor_divide", "if", float_quotient, whole_quotient, 4, jumps},
     {"remainder", "if", float_remainder, WHOLES(b == 0 ? 0 : a - b * whole_quotient(a, b)), 0,
@@ -88,7 +93,7 @@ constexpr Function functions[] = {
     {"negative", "ifc", BOTH(-a)},
     {"abs", "bifc", FLOATS(std::abs(a)), WHOLES(a < 0 ? -a : a)},
     {"sign", "if", FLOATS(std::isnan(a) ? a : (a > 0) - (a < 0)), WHOLES((a > 0) - (a < 0))},
-    {"square", "ifc", FLOATS(double(a) * double(a)), WHOLES(Whole(uint64_t(a) * uint64_t(a)))},
+    {"square", "ifc", FLOATS(double(a) * double(a)), WHOLES(low_product(a, a))},
     {"reciprocal", "if", FLOATS(1 / double(a)), WHOLES(a == 0 ? 0 : 1 / a)},
     {"sqrt", "ifc", FLOATS(std::sqrt(double(a))), nullptr, 0, monotone, become_floats, false,
      OF(Complex, std::sqrt(a))},

@@ -40,7 +40,10 @@ void for_each_point(const Sizes& shape, const std::function<void(const Sizes&)>&
   Sizes at(shape.size());
   for (std::size_t left = count_of(shape); left > 0; --left) {
     visit(at);
-    for (std::size_t axis = at.size(); axis-- > 0 && ++at[axis] == shape[axis];) at[axis] = 0;
+    for (std::size_t axis = at.size(); axis-- > 0;) {
+      if (++at[axis] < shape[axis]) break;
+      at[axis] = 0;
+    }
   }
 }
 
