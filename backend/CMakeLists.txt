@@ -29,6 +29,7 @@ target_sources(sinter_objects PRIVATE
   dump.cpp
   eval.cpp
   foreign_memory.cpp
+  forks.cpp
   inspect.cpp
   interop.cpp
   launch.cpp

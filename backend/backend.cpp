@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backend/cuda/allocation.hpp"
+#include "backend/forks.hpp"
 #include "backend/stopwatch.hpp"
 
 namespace sinter::backend {
@@ -20,7 +21,7 @@ void Backend::download(std::span<std::byte> destination, const std::byte* source
 
 void Backend::copy(std::byte* destination, std::span<const std::byte> source) {
   constexpr std::size_t piece = 4 << 20;
-#pragma omp parallel for if (source.size() > piece)
+#pragma omp parallel for num_threads(team_size(static_cast<int>(source.size() / piece)))
   for (std::size_t done = 0; done < source.size(); done += piece)
     std::memcpy(destination + done, source.data() + done, std::min(piece, source.size() - done));
 }

@@ -6,6 +6,7 @@
 
 #include "backend/counters.hpp"
 #include "backend/faults.hpp"
+#include "backend/forks.hpp"
 #include "graph/operation.hpp"
 #include "passes/explain.hpp"
 
@@ -17,12 +18,13 @@ using passes::describe_bytes;
 constexpr std::size_t most_idle_blocks = 16384;
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
-constinit std::mutex memory_lock;  // One for all devices, since it guards their counters too.
+// One for all devices, since it guards their counters too.
+std::mutex& memory_lock() { return mutex_for(Lock::memory); }
 
 }  // namespace
 
 graph::BufferRef BlockCache::allocate(std::int64_t bytes) {
-  const std::scoped_lock lock(memory_lock);
+  const std::scoped_lock lock(memory_lock());
   if (Block* block = take(bytes)) return graph::BufferRef(block);
   refuse({&bytes, 1}, bytes_in_use_);
 }
@@ -30,7 +32,7 @@ graph::BufferRef BlockCache::allocate(std::int64_t bytes) {
 std::vector<graph::BufferRef> BlockCache::allocate(std::span<const std::int64_t> sizes) {
   std::vector<graph::BufferRef> buffers;  // If there is a failure, they return after the lock has.
   buffers.reserve(sizes.size());
-  const std::scoped_lock lock(memory_lock);
+  const std::scoped_lock lock(memory_lock());
   const std::int64_t before = bytes_in_use_;
   for (const std::int64_t bytes : sizes) {
     Block* block = take(bytes);
@@ -41,7 +43,7 @@ std::vector<graph::BufferRef> BlockCache::allocate(std::span<const std::int64_t>
 }
 
 MemoryUsage BlockCache::usage() {
-  const std::scoped_lock lock(memory_lock);
+  const std::scoped_lock lock(memory_lock());
   return {.in_use = bytes_in_use_,
           .cached = idle_bytes_,
           .reserved = source_.reserved().value_or(bytes_in_use_ + idle_bytes_),
@@ -49,14 +51,14 @@ MemoryUsage BlockCache::usage() {
 }
 
 void BlockCache::set_limit(std::optional<std::int64_t> bytes) {
-  const std::scoped_lock lock(memory_lock);
+  const std::scoped_lock lock(memory_lock());
   limit_ = bytes;
   keep_idle_within(room());
   source_.trim();
 }
 
 void BlockCache::release_idle() {
-  const std::scoped_lock lock(memory_lock);
+  const std::scoped_lock lock(memory_lock());
   keep_idle_within(0);
   source_.trim();
 }
@@ -110,7 +112,7 @@ void BlockCache::refuse(std::span<const std::int64_t> sizes, std::int64_t in_use
 
 void BlockCache::put_back(Block& block) {
   block.checks = nullptr;
-  const std::scoped_lock lock(memory_lock);
+  const std::scoped_lock lock(memory_lock());
   block.shelf.idle.push_back(&block);
   idle_.splice(idle_.end(), in_use_, block.self);
   idle_bytes_ += block.bytes;

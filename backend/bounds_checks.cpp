@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "backend/backend.hpp"
+#include "backend/forks.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter {
@@ -21,7 +22,7 @@ constexpr std::size_t most_pending = 64;
 constexpr std::size_t records_per_page = 256;
 
 struct RecordPool {
-  std::mutex mutex;
+  std::mutex& mutex = mutex_for(Lock::fault_records);
   std::map<const Backend*, std::vector<FaultRecord*>> idle;
   std::uint64_t last_serial = 0;
 };

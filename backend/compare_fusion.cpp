@@ -59,7 +59,8 @@ PipelineCost measure(const Pipeline& pipeline, const Options& options, bool fuse
 
 // Integers are subtracted as they are, since float64 would hide a difference between large ones.
 Array distance(const Array& a, const Array& b) {
-  if (!graph::is_inexact(a.dtype())) return maximum(a, b).astype(uint64) - minimum(a, b).astype(uint64);
+  if (!graph::is_inexact(a.dtype()))
+    return maximum(a, b).astype(uint64) - minimum(a, b).astype(uint64);
   const DType wide = result_type(a.dtype(), float64);
   return where(a == b || (isnan(a) && isnan(b)), 0, abs(a.astype(wide) - b.astype(wide)));
 }

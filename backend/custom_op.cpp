@@ -6,6 +6,7 @@
 
 #include "backend/cuda/custom_source.hpp"
 #include "backend/cuda/nvrtc.hpp"
+#include "backend/forks.hpp"
 #include "graph/ops/map.hpp"
 
 namespace sinter {
@@ -34,12 +35,12 @@ void require_compiles(const CustomFunction& function) {
 Array as_operand(const Operand& operand, const CustomFunction& function, std::size_t place,
                  Device device) {
   const DType dtype = function.dtypes[place];
-  const graph::Category given =
-      operand.array() ? graph::category(operand.array()->dtype()) : graph::category(*operand.scalar());
+  const graph::Category given = operand.array() ? graph::category(operand.array()->dtype())
+                                                : graph::category(*operand.scalar());
   if (given > graph::category(dtype)) {
-    fail<DTypeError>("{} is {}, and cannot take {}; convert with astype", function.parameters[place],
-                     dtype, operand.array() ? operand.array()->dtype()
-                                            : graph::default_dtype(*operand.scalar()));
+    fail<DTypeError>(
+        "{} is {}, and cannot take {}; convert with astype", function.parameters[place], dtype,
+        operand.array() ? operand.array()->dtype() : graph::default_dtype(*operand.scalar()));
   }
   return graph::as_array(operand, dtype, device);
 }
@@ -48,14 +49,16 @@ Array as_operand(const Operand& operand, const CustomFunction& function, std::si
 
 // Defining an op again finds the first, and so its plans and kernels.
 const void* detail::define_custom(const CustomDefinition& definition) {
-  static constinit std::mutex mutex;
   static auto* const defined = new std::list<CustomFunction>;
   const graph::Operation operation("CustomOp");
   const auto& [name, parameters, expression, dtypes, on_cpu, loop] = definition;
-  const CustomFunction function{std::string(name),       {parameters.begin(), parameters.end()},
-                                std::string(expression), {dtypes.begin(), dtypes.end()},
-                                on_cpu,                  loop};
-  const std::scoped_lock lock(mutex);
+  const CustomFunction function{std::string(name),
+                                {parameters.begin(), parameters.end()},
+                                std::string(expression),
+                                {dtypes.begin(), dtypes.end()},
+                                on_cpu,
+                                loop};
+  const std::scoped_lock lock(backend::mutex_for(backend::Lock::custom_ops));
   if (const auto found = std::ranges::find(*defined, function); found != defined->end())
     return &*found;
   require_compiles(function);

@@ -7,6 +7,7 @@
 #include "backend/backend.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/cuda_backend.hpp"
+#include "backend/forks.hpp"
 #include "backend/install.hpp"
 #include "graph/operation.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 // Never destroyed, because a global array gives its memory back after statics are gone.
 struct Registry {
-  std::mutex mutex;
+  std::mutex& mutex = backend::mutex_for(backend::Lock::devices);
   std::map<int, std::unique_ptr<backend::Backend>> gpus;
   std::atomic<bool> default_chosen = false;
   std::atomic<Device> default_device = Device::cpu();
@@ -32,8 +33,8 @@ void require_usable(Device device, std::string_view asker) {
   if (device.is_cpu()) return;
   const cuda::Survey& found = cuda::survey();
   if (found.gpus == 0) {
-    throw DeviceError(fmt::format("{} asks for {}, but no GPU is usable: {}; use the CPU instead",
-                                  asker, device, found.problem));
+    throw DeviceError(fmt::format("{} asks for {}, but no GPU is usable: {}, or use the CPU", asker,
+                                  device, found.problem));
   }
   if (device.index() >= found.gpus) {
     throw DeviceError(fmt::format("{} asks for {}, but the last GPU here is cuda:{}", asker, device,

@@ -57,7 +57,8 @@ void write_pictures(const fs::path& folder, const std::vector<Picture>& pictures
     }
   } catch (const FileError& error) {
     const std::string_view message = error.what();
-    warn_once(message.substr(message.rfind("\": ") + 3));  // The cause, which is the same each time.
+    warn_once(
+        message.substr(message.rfind("\": ") + 3));  // The cause, which is the same each time.
   }
 }
 
@@ -72,13 +73,14 @@ void write_sources(const fs::path& folder, const passes::Plan& plan,
       std::string stem = fmt::format("step-{:02}-{}", step, launch[0].name);
       if (kernels.size() > 1) stem += fmt::format("-{}", ++part);
       create_directory(folder / "preludes");
-      write_text(folder / "preludes" / (stem + ".cuh"), fmt::to_string(fmt::join(kernel.preludes, "")));
-      write_text(folder / (stem + ".cu"),
-                 fmt::format("// {}\n// Launched as <<<{}, {}>>>, and compiled for sm_{}.\n\n"
-                             "#include \"preludes/{}.cuh\"\n\n{}",
-                             fmt::join(explain(plan, launch, hardware), "\n//   "),
-                             kernel.grid.blocks, kernel.grid.threads, hardware.architecture, stem,
-                             kernel.own_source()));
+      write_text(folder / "preludes" / (stem + ".cuh"),
+                 fmt::to_string(fmt::join(kernel.preludes, "")));
+      write_text(
+          folder / (stem + ".cu"),
+          fmt::format("// {}\n// Launched as <<<{}, {}>>>, and compiled for sm_{}.\n\n"
+                      "#include \"preludes/{}.cuh\"\n\n{}",
+                      fmt::join(explain(plan, launch, hardware), "\n//   "), kernel.grid.blocks,
+                      kernel.grid.threads, hardware.architecture, stem, kernel.own_source()));
     }
   }
 }

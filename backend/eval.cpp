@@ -6,6 +6,7 @@
 #include "backend/counters.hpp"
 #include "backend/forced_fusion.hpp"
 #include "backend/foreign_memory.hpp"
+#include "backend/forks.hpp"
 #include "backend/plan_cache.hpp"
 #include "graph/operation.hpp"
 
@@ -93,10 +94,7 @@ void evaluate(std::span<const Array> arrays, Options options) {
 ForcedFusion::ForcedFusion(bool fuse) : outer_(std::exchange(forced_fusion, fuse)) {}
 ForcedFusion::~ForcedFusion() { forced_fusion = outer_; }
 
-std::mutex& evaluation_lock() {
-  static constinit std::mutex lock;
-  return lock;
-}
+std::mutex& evaluation_lock() { return mutex_for(Lock::evaluation); }
 
 }  // namespace backend
 

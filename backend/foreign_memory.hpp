@@ -15,8 +15,8 @@ namespace sinter::backend {
 graph::BufferRef foreign_buffer(const std::byte* start, std::int64_t bytes, graph::Owner owner,
                                 Device device, std::function<void()> on_release);
 
-/// Puts off this thread's calls of `on_release` until it ends. The caller's code may use Sinter, and
-/// so must not run under the evaluation lock.
+/// Puts off this thread's calls of `on_release` until it ends. The caller's code may use Sinter,
+/// and so must not run under the evaluation lock.
 class DeferredReleases {
  public:
   DeferredReleases();

@@ -69,7 +69,8 @@ bool is_contiguous(const Array& a, Order order) {
   if (a.size() == 0) return true;
   const std::scoped_lock lock(backend::evaluation_lock());
   // A write that can be in place keeps its strides, so only a plan can tell.
-  const passes::Plan made = backend::plan_for(passes::Walk({&a, 1}), {}, hardware_for({}, a.device()));
+  const passes::Plan made =
+      backend::plan_for(passes::Walk({&a, 1}), {}, hardware_for({}, a.device()));
   const graph::Layout& layout = made.outputs[0].layout;
   if (order == Order::c) return graph::is_row_major(layout, a.shape());
   const auto reversed = [](const Shape& values) { return Shape(std::views::reverse(values)); };

@@ -82,7 +82,8 @@ class Elements {
     if (steps == 0) return;
     const std::int64_t longest = (graph::max_elements - (highest_ - lowest_)) / steps;
     if (stride > longest || stride < -longest)
-      fail<LimitError>("shape {} with a stride of {} spans more than 2^56 elements", shape_, stride);
+      fail<LimitError>("shape {} with a stride of {} spans more than 2^56 elements", shape_,
+                       stride);
     (stride < 0 ? lowest_ : highest_) += stride * steps;
   }
 
@@ -107,8 +108,8 @@ bool reads(const Array& a, std::span<const std::byte> memory) {
   const passes::Walk walk({&a, 1});
   return std::ranges::any_of(walk.inputs(), [&](const passes::Walk::Input& input) {
     return std::less()(input.buffer->data, memory.data() + memory.size()) &&
-           std::less()(memory.data(), static_cast<const std::byte*>(input.buffer->data) +
-                                          input.buffer->bytes);
+           std::less()(memory.data(),
+                       static_cast<const std::byte*>(input.buffer->data) + input.buffer->bytes);
   });
 }
 

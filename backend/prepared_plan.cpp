@@ -110,7 +110,8 @@ void PreparedPlan::settle(const Bindings& memory, std::span<graph::BufferRef> al
   counters.count_steps(launches_, bytes_moved_);
   const std::size_t inputs = plan_.slots.size() - allocated.size();
   const auto rests_on_checks = [](const graph::Buffer* input) { return input && input->checks; };
-  if (checks_indices_ || std::ranges::any_of(memory.slots | std::views::take(inputs), rests_on_checks))
+  if (checks_indices_ ||
+      std::ranges::any_of(memory.slots | std::views::take(inputs), rests_on_checks))
     inherit_checks(memory, backend_);
 
   for (std::size_t i = 0; const auto& [place, slot, layout] : results_) {

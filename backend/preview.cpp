@@ -10,8 +10,8 @@ Pending::Pending(std::span<const Array> arrays) {
   for (const Array& array : arrays) {
     if (array.is_evaluated()) continue;
     if (found && found != array.device()) {
-      graph::fail<DeviceError>("the arrays are on both {} and {}; take one device at a time", *found,
-                               array.device());
+      graph::fail<DeviceError>("the arrays are on both {} and {}; take one device at a time",
+                               *found, array.device());
     }
     found = array.device();
     walk.add(*graph::Access::node(array));
@@ -27,8 +27,11 @@ passes::Plan plan_for(const passes::Walk& walk, const Options& options,
 }
 
 Step describe(passes::Launch launch, const passes::Hardware& hardware) {
-  Step described{StepKind::kernel, launch[0].name, total(launch, &passes::Step::bytes_read),
-                 total(launch, &passes::Step::bytes_written), {}};
+  Step described{StepKind::kernel,
+                 launch[0].name,
+                 total(launch, &passes::Step::bytes_read),
+                 total(launch, &passes::Step::bytes_written),
+                 {}};
   const passes::Step& first = launch[0];
   if (std::holds_alternative<passes::SortStep>(first.work)) {
     described.kind = StepKind::sort;

@@ -1,4 +1,4 @@
-// Times what the host spends around small kernels: steps of a loop, new shapes and long graphs.
+// Times what the host spends around small kernels: steps of a loop, and new shapes.
 #include <cstdio>
 #include <fstream>
 #include <iostream>
@@ -112,19 +112,6 @@ void watch_memory(int64_t steps) {
     check(mean(u(middle, middle)), [](int64_t) { return 25.0; }, {.absolute = 1e-6});
 }
 
-void time_long_graphs() {
-  for (const int operations : {10000, 100000, 1000000}) {
-    Array x = sn::zeros({4});
-    const double seconds = seconds_for([&] {
-      for (int i = 0; i < operations; ++i) x = x + 1;
-      sn::eval(x);
-      sn::synchronize();
-    });
-    check(x, [=](int64_t) { return operations; }, {});
-    std::printf("a chain of %7d additions: %.2f s\n", operations, seconds);
-  }
-}
-
 }  // namespace
 }  // namespace bench
 
@@ -132,7 +119,6 @@ int main() try {
   std::cout << sn::device_name(sn::default_device()) << '\n';
   bench::watch_memory(sn::default_device().is_cuda() ? 1000000 : 10000);
   bench::time_steps();
-  bench::time_long_graphs();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -51,7 +51,8 @@ void draw(const std::string& caption, const fs::path& stem, const std::string& d
 }
 
 // Returns whether the fused and unfused results agree within `tolerance`.
-bool show(const std::string& name, const sn::Pipeline& job, double tolerance, const fs::path& folder) {
+bool show(const std::string& name, const sn::Pipeline& job, double tolerance,
+          const fs::path& folder) {
   const sn::Plan plan = sn::plan(job());
   std::cout << "\n== " << name << " ==\n\n" << plan.explain() << '\n';
   sn::profile(job());

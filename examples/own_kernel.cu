@@ -45,7 +45,8 @@ float simulate(cudaStream_t stream) {
   const sn::Array x = sn::wrap(position.get(), {particles});
   for (int step = 0; step < steps; ++step) {
     const sn::Storage force = sn::storage_of(spring(x, mean(x)));
-    advance<<<particles / 256, 256, 0, stream>>>(position.get(), velocity.get(), force.data<float>());
+    advance<<<particles / 256, 256, 0, stream>>>(position.get(), velocity.get(),
+                                                 force.data<float>());
     check(cudaGetLastError());
   }
   // Each swings about the centre of all, which stays at 3.

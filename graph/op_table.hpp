@@ -104,7 +104,7 @@ enum class Op : std::uint8_t {
   cast,
   bit_cast,  ///< To a dtype of the same width.
   select,
-  draw,  ///< Random uint32 or uint64, from a key, a stream and a position that are all int64.
+  draw,    ///< Random uint32 or uint64, from a key, a stream and a position that are all int64.
   custom,  ///< A user's `CustomFunction`, which has its own arity and dtypes.
 #define SINTER_ENUMERATOR(name, ...) name,
   SINTER_OPS(SINTER_ENUMERATOR)

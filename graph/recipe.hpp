@@ -142,8 +142,8 @@ struct Blank {
 };
 
 using RecipeKinds = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
-                            CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron,
-                            BatchNorm, Convolution, Pooling, Sort, Result>;
+                                 CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron,
+                                 BatchNorm, Convolution, Pooling, Sort, Result>;
 
 /// One of the kinds. Its members are compiled once, in recipe.cpp, since those of so wide a variant
 /// cost each file that uses them a second or two.

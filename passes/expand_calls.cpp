@@ -43,10 +43,22 @@ void move_numbers_to_epilogue(const Program& program, Value& list) {
   list.operands.resize(arrays);
 }
 
-// cuDNN's descriptors count in 32 bits, and can overflow without a word.
+// How far beyond an image a window's coordinates go.
+std::int64_t overhang(const graph::Sliding& sliding) {
+  std::int64_t most = 0;
+  for (const auto& slide : sliding.slides)
+    most = std::max(most, 2 * slide.padding + slide.stride + slide.window * slide.dilation);
+  return most;
+}
+
+// cuDNN counts elements and coordinates in 32 bits, and can overflow without a word.
 bool is_within_limits(const Layer& layer) {
-  const auto fits = [](const Shape& shape) {
-    return graph::element_count(shape) <= std::numeric_limits<std::int32_t>::max();
+  const std::int64_t margin =
+      std::visit(graph::Overloaded{[](const graph::BatchNorm&) { return std::int64_t{0}; },
+                                   [](const auto& call) { return overhang(call.sliding); }},
+                 layer.call);
+  const auto fits = [&](const Shape& shape) {
+    return graph::element_count(shape) + margin <= std::numeric_limits<std::int32_t>::max();
   };
   const auto* norm = std::get_if<graph::BatchNorm>(&layer.call);
   const bool lacks_spread =

@@ -55,10 +55,9 @@ void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step
   }
   for (const ValueId id : step.writes) {
     const Value& value = plan.program[id];
-    lines.push_back(value.in_place
-                        ? fmt::format("changes part of {} in place", describe(value))
-                        : fmt::format("stores {} from {} because {}", describe(value),
-                                      value.operation, describe(plan.reasons[id])));
+    lines.push_back(value.in_place ? fmt::format("changes part of {} in place", describe(value))
+                                   : fmt::format("stores {} from {} because {}", describe(value),
+                                                 value.operation, describe(plan.reasons[id])));
   }
 }
 
@@ -123,7 +122,8 @@ std::string explain(const Plan& plan, const Hardware& hardware) {
                   hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
                   counted(all.size(), "step"), describe_bytes(allocated));
   for (std::size_t number = 0; const Launch launch : all) {
-    text += fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch, hardware), "\n     "));
+    text +=
+        fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch, hardware), "\n     "));
   }
   for (const std::string& remark : plan.remarks) text += remark + '\n';
   return text;

@@ -100,7 +100,8 @@ Step call_step(const Program& program, const Group& group, const Options& option
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;
     step.reads.push_back(array);
-    step.bytes_read += step.bytes_of_reads.emplace_back(std::min(program[call.operands[operand]].bytes(), program[array].bytes()));
+    step.bytes_read += step.bytes_of_reads.emplace_back(
+        std::min(program[call.operands[operand]].bytes(), program[array].bytes()));
   }
   for (const Member& member : group.members) {
     step.computed.push_back(member.value);

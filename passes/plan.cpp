@@ -36,8 +36,8 @@ std::vector<Launch> launches(const Plan& plan) {
 }
 
 bool touches_callers_memory(const Plan& plan) {
-  return std::ranges::any_of(plan.program.inputs,
-                             [](const Input& input) { return input.owner != graph::Owner::sinter; });
+  return std::ranges::any_of(
+      plan.program.inputs, [](const Input& input) { return input.owner != graph::Owner::sinter; });
 }
 
 std::set<InputId> overwritten_inputs(const Plan& plan) {

@@ -11,6 +11,7 @@
 #include "backend/cpu/streaming.hpp"
 #include "backend/cpu/tile_access.hpp"
 #include "backend/cpu/tile_program.hpp"
+#include "backend/forks.hpp"
 #include "graph/custom.hpp"
 
 namespace sinter::cpu {
@@ -275,7 +276,7 @@ void run(const Job& job, int most_threads) {
     return Span{first, std::min(schedule.tile_rows, rows - first)};
   };
   const auto in_parallel = [&](std::int64_t count, auto&& body) {
-#pragma omp parallel num_threads(threads) if (threads > 1)
+#pragma omp parallel num_threads(backend::team_size(threads))
     {
       Worker& worker = workers[static_cast<std::size_t>(omp_get_thread_num())];
 #pragma omp for schedule(static) nowait
@@ -313,7 +314,7 @@ struct Part {
 
 void run_on_a_thread_each(std::span<const Part> parts, const backend::Bindings& memory) {
   std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) num_threads(backend::team_size(omp_get_max_threads()))
   for (const Part& part : parts) {
     try {
       part.start(memory, 1);

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <climits>
 #include <cstring>
 #include <numeric>
 #include <span>
 
+#include "backend/forks.hpp"
 #include "graph/scalar/order.hpp"
 #include "graph/scalar_type.hpp"
 
@@ -122,7 +124,8 @@ backend::Launch prepare_sort(const passes::Step& step) {
     const std::int64_t share = graph::ceil_div(sort.lines, teams);
     const std::byte* source = memory.at(sort.source);
     std::byte* result = memory.at(sort.result);
-#pragma omp parallel for if (teams > 1 && sort.lines * sort.length >= least_for_threads)
+    const bool is_large = teams > 1 && sort.lines * sort.length >= least_for_threads;
+#pragma omp parallel for num_threads(backend::team_size(is_large ? INT_MAX : 1))
     for (std::int64_t team = 0; team < teams; ++team) {
       std::byte* scratch = memory.slots[workspace]->data + team * (sort.workspace_bytes / teams);
       const std::int64_t end = std::min((team + 1) * share, sort.lines);

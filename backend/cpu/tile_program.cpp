@@ -37,7 +37,8 @@ TileSection translate(const Kernel& kernel, const passes::Section& section, Tile
     const Instruction& instruction = kernel[ref];
     TileOp op{ref, Variable(ref), {}};
     instruction.for_each_input([&](Ref input) { op.inputs.push_back(variable_for(input)); });
-    if (instruction.kind == Kind::apply && !instruction.custom) op.loop = loop_of(kernel, instruction);
+    if (instruction.kind == Kind::apply && !instruction.custom)
+      op.loop = loop_of(kernel, instruction);
     if (instruction.kind == Kind::reduce) {
       op.reducer = reducer(instruction.combiner, kernel[instruction.operands[0]].dtype);
       op.state = program.states++;

@@ -4,15 +4,35 @@
 #include <atomic>
 
 #include "backend/cuda/driver.hpp"
+#include "backend/forks.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter::cuda {
+namespace {
+
+// A driver that is too old for Sinter has these, and its user may still wrap memory on the CPU.
+struct Api {
+  SharedLibrary library{driver_file, "the NVIDIA driver"};
+  SINTER_IMPORT(cuDeviceGetCount);
+  SINTER_IMPORT(cuPointerGetAttributes);
+};
+
+// Null unless something in this process has started the driver.
+const Api* running_driver() {
+  static constinit std::atomic<bool> is_loaded = false;
+  if (!is_loaded && !SharedLibrary::is_loaded(driver_file)) return nullptr;
+  is_loaded = true;
+  static const auto* const api = new Api;
+  int gpus = 0;
+  return !backend::lost_gpus_by_fork() && api->cuDeviceGetCount(&gpus) == CUDA_SUCCESS ? api
+                                                                                       : nullptr;
+}
+
+}  // namespace
 
 Allocation allocation_at(const void* address) {
-  static constinit std::atomic<bool> driver_is_loaded = false;
-  if (!driver_is_loaded && !SharedLibrary::is_loaded(driver_file)) return {};
-  driver_is_loaded = true;
-
+  const Api* api = running_driver();
+  if (!api) return {};
   Allocation found;
   unsigned type = 0;
   unsigned managed = 0;
@@ -21,13 +41,9 @@ Allocation allocation_at(const void* address) {
                        CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   std::array<void*, questions.size()> answers{&type, &managed, &found.gpu, &found.start,
                                               &found.bytes};
-  const CUresult status = driver().cuPointerGetAttributes(questions.size(), questions.data(),
-                                                          answers.data(), device_pointer(address));
-  if (status == CUDA_ERROR_NOT_INITIALIZED || status == CUDA_ERROR_NO_DEVICE ||
-      status == CUDA_ERROR_STUB_LIBRARY) {
-    return {};
-  }
-  check(status, "asking about a pointer");
+  check(api->cuPointerGetAttributes(questions.size(), questions.data(), answers.data(),
+                                    device_pointer(address)),
+        "asking about a pointer");
   if (type == 0) return {};
   found.kind = managed != 0                   ? Allocation::Kind::managed
                : type == CU_MEMORYTYPE_DEVICE ? Allocation::Kind::device

@@ -1,6 +1,7 @@
 #include "backend/cuda/codegen.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -11,6 +12,7 @@
 #include "backend/cuda/reduction_writer.hpp"
 #include "backend/cuda/shared_kernel.hpp"
 #include "backend/cuda/sort_kernels.hpp"
+#include "graph/operation.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -49,8 +51,7 @@ std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
 
 Grid grid_of(const GpuSchedule& schedule) {
   const bool in_clusters = schedule.sharing == passes::Sharing::cluster;
-  return {static_cast<unsigned>(schedule.blocks()), static_cast<unsigned>(schedule.block_threads()),
-          in_clusters ? static_cast<unsigned>(schedule.splits) : 1};
+  return Grid::of(schedule.blocks(), schedule.block_threads(), in_clusters ? schedule.splits : 1);
 }
 
 KernelBody write_body(const passes::Step& step, std::string_view block) {
@@ -96,6 +97,13 @@ Generated generate_alone(const passes::Step& step) {
 }
 
 }  // namespace
+
+Grid Grid::of(std::int64_t blocks, std::int64_t threads, std::int64_t cluster) {
+  if (blocks > std::numeric_limits<std::int32_t>::max())
+    graph::fail<LimitError>("a kernel would need 2^31 blocks or more; evaluate the array in parts");
+  return {static_cast<unsigned>(blocks), static_cast<unsigned>(threads),
+          static_cast<unsigned>(cluster)};
+}
 
 std::string Generated::own_source() const {
   return fmt::format("{}namespace sinter::scalar {{\n\n{}\n}}  // namespace sinter::scalar\n",

@@ -38,6 +38,9 @@ struct Grid {
   unsigned blocks = 1;
   unsigned threads = 1;
   unsigned cluster = 1;  ///< Neighbouring blocks that run together; the source says so too.
+
+  /// Throws `LimitError` for more blocks than a grid can have.
+  static Grid of(std::int64_t blocks, std::int64_t threads, std::int64_t cluster = 1);
 };
 
 /// A kernel in CUDA C++. Numbers, extents, strides and offsets are arguments, not text.

@@ -15,8 +15,13 @@ class Cublas {
   backend::Launch prepare(const passes::GemmStep& gemm, const Options& options);
 
  private:
+  void start();
+  void use(CUstream stream);
+
   Queue& queue_;
   cublasContext* handle_ = nullptr;
+  CUdeviceptr workspace_ = 0;
+  bool has_started_ = false;
 };
 
 }  // namespace sinter::cuda

@@ -16,7 +16,7 @@ using passes::Matrices;
 using Activation = passes::Epilogue::Activation;
 
 struct Api {
-  SharedLibrary library{fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR)};
+  SharedLibrary library{fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
   SINTER_IMPORT(cublasLtGetStatusString);
   SINTER_IMPORT(cublasLtCreate);
   SINTER_IMPORT(cublasLtMatmulDescCreate);
@@ -105,7 +105,7 @@ class Call {
     if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE)
       return std::nullopt;
     check(status, "choosing a cuBLASLt algorithm");
-    if (found == 0) return std::nullopt;
+    if (found == 0 || chosen_.state != CUBLAS_STATUS_SUCCESS) return std::nullopt;
     return chosen_.workspaceSize;
   }
 

@@ -1,6 +1,8 @@
 #include "backend/cuda/cuda_backend.hpp"
 
+#include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "backend/cuda/allocation.hpp"
 #include "backend/cuda/launcher.hpp"
@@ -8,6 +10,7 @@
 #include "backend/cuda/nvrtc.hpp"
 #include "backend/cuda/select.hpp"
 #include "backend/cuda/timing.hpp"
+#include "backend/forks.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter::cuda {
@@ -55,11 +58,21 @@ std::int64_t total_memory(CUdevice device) {
   return static_cast<std::int64_t>(bytes);
 }
 
+void require_recent(int index) {
+  const int found = hardware_of(device_at(index)).architecture;
+  if (found >= oldest_architecture) return;
+  throw DeviceError(fmt::format(
+      "cuda:{} is sm_{}, and Sinter needs sm_{} or later; CUDA_VISIBLE_DEVICES can hide it", index,
+      found, oldest_architecture));
+}
+
 // Throws `DeviceError` with the reason if there are none.
 int count_usable_gpus() {
   if (const CUresult status = driver().cuInit(0); status != CUDA_SUCCESS) {
-    throw DeviceError("the NVIDIA driver does not start: " + describe(status));
+    throw DeviceError("the NVIDIA driver does not start: " + describe(status) +
+                      (status == CUDA_ERROR_NOT_INITIALIZED ? ", as happens after a fork" : ""));
   }
+  backend::note_driver_started();
   int version = 0;
   check(driver().cuDriverGetVersion(&version), "asking the driver's version");
   if (version / 1000 < CUDA_VERSION / 1000) {
@@ -69,16 +82,19 @@ int count_usable_gpus() {
   int count = 0;
   check(driver().cuDeviceGetCount(&count), "counting GPUs");
   if (count == 0) throw DeviceError("the NVIDIA driver sees no GPU");
-  if (const int found = hardware_of(device_at(0)).architecture; found < oldest_architecture) {
-    throw DeviceError(fmt::format("the GPU is sm_{}, and Sinter needs sm_{} or later", found,
-                                  oldest_architecture));
-  }
+  const auto is_too_old = [](int index) {
+    return hardware_of(device_at(index)).architecture < oldest_architecture;
+  };
+  if (std::ranges::all_of(std::views::iota(0, count), is_too_old)) require_recent(0);
   require_nvrtc();
   return count;
 }
 
 Survey take_survey() {
-  if (!SharedLibrary(driver_file).is_open()) return {.problem = "no NVIDIA driver is installed"};
+  if (!SharedLibrary(driver_file, "the NVIDIA driver").is_open()) {
+    return {.problem = fmt::format("no NVIDIA driver ({}) is installed; install one for CUDA {}",
+                                   driver_file, CUDA_VERSION / 1000)};
+  }
   try {
     return {.gpus = count_usable_gpus(), .driver_present = true};
   } catch (const Error& error) {
@@ -89,7 +105,8 @@ Survey take_survey() {
 class CudaBackend final : public backend::Backend {
  public:
   explicit CudaBackend(int index)
-      : index_(index), device_(device_at(index)),
+      : index_(index),
+        device_(device_at(index)),
         hardware_(hardware_of(device_)),
         queue_(Device::cuda(index), device_),
         pool_(index, queue_),
@@ -200,6 +217,8 @@ const Survey& survey() {
 }
 
 std::unique_ptr<backend::Backend> make_backend(int index) {
+  require_unforked();
+  require_recent(index);
   return std::make_unique<CudaBackend>(index);
 }
 

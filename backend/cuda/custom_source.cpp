@@ -10,9 +10,15 @@ namespace {
 using graph::CustomFunction;
 
 std::string_view plain_type(DType dtype) {
-  constexpr std::string_view integers[] = {
-      "bool",          "signed char",    "short",    "int",  "long long",
-      "unsigned char", "unsigned short", "unsigned", "unsigned long long"};
+  constexpr std::string_view integers[] = {"bool",
+                                           "signed char",
+                                           "short",
+                                           "int",
+                                           "long long",
+                                           "unsigned char",
+                                           "unsigned short",
+                                           "unsigned",
+                                           "unsigned long long"};
   if (dtype <= uint64) return integers[static_cast<std::size_t>(dtype)];
   return dtype == float32 ? "float" : "double";
 }

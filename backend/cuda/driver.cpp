@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "backend/forks.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter::cuda {
@@ -30,12 +31,21 @@ void report(CUresult status, const char* doing) noexcept {
   std::fprintf(stderr, "sinter: %s failed with CUDA error %d\n", doing, status);
 }
 
+void require_unforked() {
+  if (!backend::lost_gpus_by_fork()) return;
+  graph::fail<DeviceError>(
+      "this process is a fork of one that had started CUDA, and so can use no GPU; fork before "
+      "Sinter's first call, start a new program with exec, or use the CPU");
+}
+
 ContextScope::ContextScope(CUcontext context) {
+  require_unforked();
   check(driver().cuCtxPushCurrent(context), "entering the GPU's context");
 }
 
 ContextScope::~ContextScope() {
-  report(driver().cuCtxPopCurrent(nullptr), "leaving the GPU's context");
+  CUcontext left = nullptr;
+  report(driver().cuCtxPopCurrent(&left), "leaving the GPU's context");
 }
 
 }  // namespace sinter::cuda

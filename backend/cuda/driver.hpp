@@ -12,7 +12,7 @@ inline constexpr const char* driver_file = "libcuda.so.1";
 
 /// The functions of the CUDA driver that Sinter calls.
 struct Driver {
-  SharedLibrary library{driver_file};
+  SharedLibrary library{driver_file, "the NVIDIA driver"};
   SINTER_IMPORT(cuInit);
   SINTER_IMPORT(cuDriverGetVersion);
   SINTER_IMPORT(cuGetErrorString);
@@ -40,8 +40,8 @@ struct Driver {
   SINTER_IMPORT(cuMemPoolTrimTo);
   SINTER_IMPORT(cuMemAllocFromPoolAsync);
   SINTER_IMPORT(cuMemFreeAsync);
+  SINTER_IMPORT(cuMemAlloc);
   SINTER_IMPORT(cuMemHostAlloc);
-  SINTER_IMPORT(cuPointerGetAttributes);
   SINTER_IMPORT(cuMemsetD32Async);
   SINTER_IMPORT(cuMemcpyHtoDAsync);
   SINTER_IMPORT(cuMemcpyDtoHAsync);
@@ -69,6 +69,9 @@ void check(CUresult status, const char* doing);
 
 /// The same for a destructor: it writes to standard error, unless the driver has shut down.
 void report(CUresult status, const char* doing) noexcept;
+
+/// Throws `DeviceError` in a process that was forked after the driver had started.
+void require_unforked();
 
 /// Makes a context current on this thread, and restores the caller's own afterwards.
 class ContextScope {

@@ -39,7 +39,8 @@ bool KernelSeries::takes(bool is_brief) const {
   return is_brief == is_brief_ && kernels_.size() < longest_graph;
 }
 
-void KernelSeries::add(std::string name, const CUfunction* function, Grid grid, Arguments arguments) {
+void KernelSeries::add(std::string name, const CUfunction* function, Grid grid,
+                       Arguments arguments) {
   kernels_.push_back({std::move(name), function, grid, std::move(arguments)});
 }
 
@@ -82,8 +83,8 @@ void KernelSeries::start_singly(const backend::Bindings& memory) {
     Kernel& kernel = kernels_[next];
     const backend::TraceRange range(kernel.name);
     kernel.arguments.bind(memory);
-    check(driver().cuLaunchKernel(*kernel.function, kernel.grid.blocks, 1, 1, kernel.grid.threads, 1,
-                                  1, 0, queue_.stream(), kernel.arguments.parameters(), nullptr),
+    check(driver().cuLaunchKernel(*kernel.function, kernel.grid.blocks, 1, 1, kernel.grid.threads,
+                                  1, 1, 0, queue_.stream(), kernel.arguments.parameters(), nullptr),
           "launching a kernel");
   }
   memory.progress.kernels = 0;

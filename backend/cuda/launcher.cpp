@@ -51,8 +51,8 @@ backend::Launch prepare_table(const Generated& kernel, const passes::Step& step,
   return [table = std::make_shared<Arguments>(kernel.table, plan), &step,
           &queue](const backend::Bindings& memory) {
     table->bind(memory);
-    check(driver().cuMemcpyHtoDAsync(device_pointer(memory.workspace(step)),
-                                     table->bytes().data(), table->bytes().size(), queue.stream()),
+    check(driver().cuMemcpyHtoDAsync(device_pointer(memory.workspace(step)), table->bytes().data(),
+                                     table->bytes().size(), queue.stream()),
           "copying a table to the GPU");
   };
 }
@@ -60,7 +60,8 @@ backend::Launch prepare_table(const Generated& kernel, const passes::Step& step,
 }  // namespace
 
 Launcher::Launcher(Queue& queue, const passes::Hardware& hardware, void* counters)
-    : queue_(queue), hardware_(hardware),
+    : queue_(queue),
+      hardware_(hardware),
       counters_(counters),
       kernels_(queue, hardware.architecture),
       cublas_(queue),
@@ -104,7 +105,9 @@ backend::Launch Launcher::prepare_call(const passes::Step& step, const Options& 
   };
 }
 
-backend::Launch Launcher::prepare(const passes::Plan& plan, std::span<const passes::Launch> launches, const Options& options) {
+backend::Launch Launcher::prepare(const passes::Plan& plan,
+                                  std::span<const passes::Launch> launches,
+                                  const Options& options) {
   std::vector<backend::Launch> all;
   std::vector<std::shared_ptr<KernelSeries>> every_series;
   KernelSeries* open = nullptr;
@@ -123,7 +126,8 @@ backend::Launch Launcher::prepare(const passes::Plan& plan, std::span<const pass
           every_series.emplace_back(std::make_shared<KernelSeries>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0], hardware_), &kernels_.request(kernel, options.fast_math), kernel.grid, {kernel, plan, counters_});
+    open->add(title(launch[0], hardware_), &kernels_.request(kernel, options.fast_math),
+              kernel.grid, {kernel, plan, counters_});
   };
 
   for (const passes::Launch launch : launches) {

@@ -14,7 +14,8 @@ class Launcher final : public passes::Libraries {
   /// `counters` is device memory for `most_split_blocks` words.
   Launcher(Queue& queue, const passes::Hardware& hardware, void* counters);
 
-  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches, const Options& options);
+  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
+                          const Options& options);
 
   bool has_cudnn() override { return Cudnn::is_available(); }
   std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math) override;

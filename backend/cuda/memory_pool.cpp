@@ -30,8 +30,10 @@ void* MemoryPool::acquire(std::int64_t bytes) {
     return nullptr;
   }
   check(status, "allocating memory");
-  if (bytes % 4 != 0) status = driver().cuMemsetD32Async(block + in_words - 4, 0, 1, queue_.stream());
-  if (status != CUDA_SUCCESS) report(driver().cuMemFreeAsync(block, queue_.stream()), "freeing memory");
+  if (bytes % 4 != 0)
+    status = driver().cuMemsetD32Async(block + in_words - 4, 0, 1, queue_.stream());
+  if (status != CUDA_SUCCESS)
+    report(driver().cuMemFreeAsync(block, queue_.stream()), "freeing memory");
   check(status, "clearing memory");
   return reinterpret_cast<void*>(block);  // NOLINT(performance-no-int-to-ptr)
 }

@@ -19,7 +19,7 @@ namespace {
 std::string library_file() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
 
 struct Nvrtc {
-  SharedLibrary library{library_file()};
+  SharedLibrary library{library_file(), "NVRTC"};
   SINTER_IMPORT(nvrtcVersion);
   SINTER_IMPORT(nvrtcGetErrorString);
   SINTER_IMPORT(nvrtcGetNumSupportedArchs);
@@ -139,7 +139,7 @@ std::string compile(const Source& source) {
 }
 
 std::optional<std::string> compile_errors(const std::string& text, const std::string& file_name) {
-  if (!SharedLibrary(library_file()).is_open()) return std::nullopt;
+  if (!SharedLibrary(library_file(), "NVRTC").is_open()) return std::nullopt;
   constexpr int newest_checked = 90;
   const Compilation compiled(text, file_name, options_for({{}, newest_checked}));
   if (compiled.status() == NVRTC_ERROR_COMPILATION) return compiled.log();

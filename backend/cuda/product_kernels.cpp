@@ -1,7 +1,6 @@
 #include "backend/cuda/product_kernels.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include <fmt/format.h>
 
@@ -9,7 +8,6 @@
 #include "backend/cuda/prelude.hpp"
 #include "backend/cuda/signature.hpp"
 #include "backend/cuda/source_writer.hpp"
-#include "graph/operation.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -26,14 +24,11 @@ Argument word(std::int64_t value) { return {.bytes = {{static_cast<std::uint64_t
 
 Generated finished(std::string name, DType dtype, std::string_view own_prelude, std::int64_t blocks,
                    int threads, const SourceWriter& body, Signature& signature) {
-  if (blocks > std::numeric_limits<std::int32_t>::max()) {
-    graph::fail<LimitError>("{} would need over 2^31 blocks; make several calls", name);
-  }
   Generated kernel{.entry_point = "sinter_" + std::move(name),
                    .function = {},
                    .arguments = {},
                    .preludes = {prelude::types, prelude::real},
-                   .grid = {static_cast<unsigned>(blocks), static_cast<unsigned>(threads)}};
+                   .grid = Grid::of(blocks, threads)};
   if (graph::is_complex(dtype)) kernel.preludes.push_back(prelude::complex);
   kernel.preludes.insert(kernel.preludes.end(), {prelude::prelude, own_prelude});
   write_kernel(

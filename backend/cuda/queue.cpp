@@ -48,7 +48,7 @@ Queue::Turn::Turn(Queue& queue)
 // Two turns on a caller's stream are ordered by the event too, since one handle can mean two
 // streams: that of each thread, or a new one in the place of an old.
 Queue::Turn::Turn(Queue& queue, CUstream stream)
-    : queue_(queue), lock_(queue.mutex_), scope_(queue.context_) {
+    : queue_(queue), scope_(queue.context_), lock_(queue.mutex_) {
   if (stream == queue.own_ && queue.latest_ == queue.own_) return;
   if (stream != queue.own_) queue.require_usable(stream);
   if (queue.latest_ == queue.own_)

@@ -44,8 +44,8 @@ class Queue {
 
    private:
     Queue& queue_;
+    ContextScope scope_;  // First, since it refuses a forked child, where the lock may be held.
     std::scoped_lock<std::mutex> lock_;
-    ContextScope scope_;
   };
 
  private:

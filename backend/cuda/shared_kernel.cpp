@@ -82,7 +82,7 @@ void write_shared_kernel(Generated& kernel, std::string_view head,
                                 .bytes = {{first_block, 0}},
                                 .place = part * sizeof first_block});
     if (part >= parts.size()) continue;
-    kernel.grid.blocks += parts[part].grid.blocks;
+    kernel.grid = Grid::of(std::int64_t{first_block} + parts[part].grid.blocks, body.grid.threads);
     for (std::size_t place = first_row + part * row.bytes; const std::size_t field : row.order) {
       Argument& argument = kernel.arguments.emplace_back(parts[part].arguments[field]);
       argument.place = std::exchange(place, place + argument.size);

@@ -12,19 +12,24 @@ namespace sinter::cuda {
 /// never closed, since its objects live until the process ends.
 class SharedLibrary {
  public:
-  /// Looks on the loader's path, and then in the toolkit that Sinter was built with.
-  explicit SharedLibrary(std::string file);
+  /// Looks on the loader's path, and then in the toolkit that Sinter was built with. `product` is
+  /// what to install, such as "cuBLAS".
+  SharedLibrary(std::string file, const char* product);
 
   /// Whether anything in this process has opened the library.
   static bool is_loaded(const char* file);
 
   bool is_open() const { return handle_ != nullptr; }
 
+  /// Why it is not open, and what to do.
+  std::string problem() const;
+
   /// Throws `DeviceError` if the library or the function is missing.
   void* function(const char* name) const;
 
  private:
   std::string file_;
+  const char* product_;
   void* handle_ = nullptr;
   std::string problem_ = "it is not there";
 };
@@ -54,7 +59,8 @@ auto import_from(const SharedLibrary& library, Result (* /*type*/)(Parameters...
 // The second macro lets a header's own renaming, such as to a `_v2` function, happen first.
 #define SINTER_QUOTE(name) #name
 /// Declares a member that points to the function of that name in the member `library`.
-#define SINTER_IMPORT(name) \
-  decltype(&::name) const name = ::sinter::cuda::import_from<SINTER_QUOTE(name)>(library, decltype(&::name)())
+#define SINTER_IMPORT(name)      \
+  decltype(&::name) const name = \
+      ::sinter::cuda::import_from<SINTER_QUOTE(name)>(library, decltype (&::name)())
 
 }  // namespace sinter::cuda

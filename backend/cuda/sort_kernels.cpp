@@ -85,7 +85,7 @@ class SortWriter {
                         .arguments = {},
                         .preludes = {prelude::types, prelude::real, prelude::order,
                                      prelude::prelude, prelude::sorting},
-                        .grid = {static_cast<unsigned>(blocks), threads}};
+                        .grid = Grid::of(blocks, threads)};
     write_kernel(
         generated, head_of(generated, 0),
         {body.text(), signature.take_declarations(), signature.take_arguments(), generated.grid});

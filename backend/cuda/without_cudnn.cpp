@@ -1,14 +1,21 @@
+#include <cstdio>
+
 #include "backend/cuda/cudnn.hpp"
 
 namespace sinter::cuda {
 
-bool Cudnn::is_available() { return false; }
+bool Cudnn::is_available() {
+  [[maybe_unused]] static const int said = std::fputs(
+      "sinter: layers run more slowly without cuDNN: install it and build Sinter again\n", stderr);
+  return false;
+}
 
 std::shared_ptr<const DnnRoutine> Cudnn::routine_for(const passes::Layer& /*layer*/,
                                                      bool /*fast_math*/) {
   return nullptr;
 }
 
-void Cudnn::run(const DnnRoutine& /*routine*/, std::vector<void*> /*arrays*/, void* /*workspace*/) {}
+void Cudnn::run(const DnnRoutine& /*routine*/, std::vector<void*> /*arrays*/, void* /*workspace*/) {
+}
 
 }  // namespace sinter::cuda

@@ -45,6 +45,8 @@ DType closeness_dtype(const Operand& a, const Operand& b) {
 
 }  // namespace
 
+// These are declared as friends, which the header's visibility does not reach.
+#pragma GCC visibility push(default)
 Array operator==(const Operand& a, const Operand& b) {
   return compare("operator==", Op::equal, a, b);
 }
@@ -59,6 +61,7 @@ Array operator>(const Operand& a, const Operand& b) { return compare("operator>"
 Array operator>=(const Operand& a, const Operand& b) {
   return compare("operator>=", Op::less_equal, b, a);
 }
+#pragma GCC visibility pop
 
 Array equal(const Operand& a, const Operand& b) { return compare("equal", Op::equal, a, b); }
 Array not_equal(const Operand& a, const Operand& b) {

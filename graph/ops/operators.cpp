@@ -50,6 +50,8 @@ Array bitwise_right_shift(const Operand& a, const Operand& b) {
   return map("bitwise_right_shift", Op::right_shift, a, b);
 }
 
+// These are declared as friends, which the header's visibility does not reach.
+#pragma GCC visibility push(default)
 Array operator+(const Array& a) {
   const Operation operation("operator+");
   return positive(a);
@@ -88,6 +90,7 @@ Array operator<<(Operand a, Operand b) {
 Array operator>>(Operand a, Operand b) {
   return map("operator>>", Op::right_shift, std::move(a), std::move(b));
 }
+#pragma GCC visibility pop
 
 Array& Array::operator+=(const Operand& b) & { return assign("operator+=", Op::add, *this, b); }
 Array& Array::operator-=(const Operand& b) & {

@@ -18,7 +18,7 @@ using Strides = Shape;
 
 /// Options of `wrap`.
 struct WrapOptions {
-  Strides strides = {};      ///< By default, row-major without gaps.
+  Strides strides = {};                     ///< By default, row-major without gaps.
   std::optional<Device> device = {};        ///< By default, the one that the memory belongs to.
   std::function<void(void*)> deleter = {};  ///< Given the pointer once no array or kernel needs it.
 };
@@ -62,7 +62,7 @@ Storage storage_of(const Array& a);
 /// Options of `eval_into`.
 struct DestinationOptions {
   Strides strides = {};  ///< By default, row-major without gaps.
-  Options options = {};                 ///< As for `eval`.
+  Options options = {};  ///< As for `eval`.
 };
 
 /// Starts writing an array's elements to your memory, which must be on its device and hold `dtype`.

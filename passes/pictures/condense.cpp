@@ -52,9 +52,9 @@ std::vector<Run> fold_repeats(std::span<const Box> boxes, std::size_t longest_pe
 // Cuts the boxes into runs of even length, around those that a reader looks for if they are few.
 std::vector<Run> cut_evenly(std::span<const Box> boxes, std::size_t most) {
   using Test = bool (*)(const Box&);
-  constexpr Test by_interest[] = {
-      [](const Box& box) { return box.is_result; }, [](const Box& box) { return !box.name.empty(); },
-      [](const Box& box) { return box.look == Look::library; }};
+  constexpr Test by_interest[] = {[](const Box& box) { return box.is_result; },
+                                  [](const Box& box) { return !box.name.empty(); },
+                                  [](const Box& box) { return box.look == Look::library; }};
   std::vector<Test> kept;
   std::size_t room = most / 2;
   for (const Test test : by_interest) {
@@ -99,8 +99,8 @@ std::string commonest_kinds(std::span<const Box> boxes) {
 Box summary_of(std::span<const Box> boxes, const Run& run, std::string_view noun) {
   if (boxes.size() == 1) return boxes[0];
   const auto inputs = static_cast<std::size_t>(std::ranges::count(boxes, Look::input, &Box::look));
-  const std::string work = inputs == boxes.size() ? counted(inputs, "input")
-                                                  : counted(boxes.size() - inputs, noun);
+  const std::string work =
+      inputs == boxes.size() ? counted(inputs, "input") : counted(boxes.size() - inputs, noun);
   return {.look = Look::summary,
           .kind = {},
           .title = run.period > 0

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/format.h>
+
 #include "graph/operation.hpp"
 #include "passes/explain.hpp"
 #include "passes/pictures/condense.hpp"

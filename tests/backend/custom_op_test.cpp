@@ -13,7 +13,9 @@ namespace {
 using namespace indexing;
 
 CustomOp<float(float, float)> leaky() {
-  return {"leaky", {"x", "slope"}, "x > 0 ? x : slope * x  // as in a rectifier",
+  return {"leaky",
+          {"x", "slope"},
+          "x > 0 ? x : slope * x  // as in a rectifier",
           [](float x, float slope) { return x > 0 ? x : slope * x; }};
 }
 
@@ -110,8 +112,8 @@ TEST(CustomOpErrors, ComeAtTheCallThatIsWrong) {
 TEST(CustomOpErrors, ShowWhatNvrtcSays) {
   if (!SINTER_HAS_CUDA) GTEST_SKIP() << "no NVRTC";
   using Unary = CustomOp<float(float)>;
-  EXPECT_ERROR(Unary("typo", {"x"}, "expff(x) + 1"), ValueError, "CustomOp", "typo does not compile",
-               "identifier \"expff\" is undefined", "expff(x) + 1");
+  EXPECT_ERROR(Unary("typo", {"x"}, "expff(x) + 1"), ValueError, "CustomOp",
+               "typo does not compile", "identifier \"expff\" is undefined", "expff(x) + 1");
 }
 
 }  // namespace

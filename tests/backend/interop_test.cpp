@@ -42,7 +42,8 @@ TEST_P(Interop, WrapFollowsAnyStridesFromAnyAlignment) {
       const Array a = wrap(memory.data() + start, {20, 64}, {.strides = {down, across}});
       const auto at = [&, d = down, c = across](auto i) { return start + i / 64 * d + i % 64 * c; };
       EXPECT_TRUE(matches(a * 2, tabulate(1280, [&](auto i) { return 2 * at(i); })));
-      const Values totals = tabulate(20, [&](auto row) { return 32 * (at(64 * row) + at(64 * row + 63)); });
+      const Values totals =
+          tabulate(20, [&](auto row) { return 32 * (at(64 * row) + at(64 * row + 63)); });
       EXPECT_TRUE(matches(sum(a, 1), totals));
       EXPECT_TRUE(matches(matmul(a, ones({64, 32}, float32))(_, 31), totals));
     }
@@ -142,7 +143,8 @@ TEST_P(Interop, EvalIntoWritesItsElementsAndNoOthers) {
     for (const auto& [down, across] : {std::pair{32, 1}, {40, 1}, {1, 8}, {-64, 2}}) {
       Values expected(1024, 7);
       const CallersFloats memory(expected, GetParam());
-      eval_into(matmul(x.array, eye(32, float32)), memory.data() + start, {.strides = {down, across}});
+      eval_into(matmul(x.array, eye(32, float32)), memory.data() + start,
+                {.strides = {down, across}});
       for (int i = 0; i < 256; ++i)
         expected.at(static_cast<std::size_t>(start + i / 32 * down + i % 32 * across)) = x[i];
       EXPECT_EQ(memory.values(), expected);
@@ -201,7 +203,8 @@ TEST_P(EmulatedInterop, KernelsRespectTheCallersAlignment) {
     const CallersFloats to(Values(1100), Device::cpu());
     const Array a = wrap(from.data() + start, {1000}, {.device = default_device()});
     eval_into(a + 1, to.data() + 3);
-    EXPECT_EQ(to.values(), tabulate(1100, [&](auto i) { return i < 3 || i >= 1003 ? 0 : i - 2 + start; }));
+    EXPECT_EQ(to.values(),
+              tabulate(1100, [&](auto i) { return i < 3 || i >= 1003 ? 0 : i - 2 + start; }));
   }
 }
 

@@ -24,6 +24,27 @@ TEST_P(LibraryLimits, TallAndWideProductsWithAnAddend) {
   EXPECT_TRUE(matches(matmul(transpose(w.array), transpose(x.array)) + transpose(c), expected));
 }
 
+TEST_P(LibraryLimits, AProductWithAnExtentBeyondThirtyTwoBits) {
+  if (GetParam().is_cpu()) GTEST_SKIP() << "OpenBLAS counts in 32 bits";
+  constexpr int64_t rows = (int64_t{1} << 31) + 64;
+  const Array x = reshape((arange(2 * rows) % 7).astype(float16), {rows, 2});
+  const Array y = matmul(x, array({{1, 0}, {8, 1}}).astype(float16));
+  eval(y);
+  for (const int64_t row : {int64_t{0}, rows / 2, rows - 65, rows - 64, rows - 1}) {
+    const double first = double(2 * row % 7), second = double((2 * row + 1) % 7);
+    EXPECT_TRUE(matches(y(row), {first + 8 * second, second}));
+  }
+}
+
+// cuDNN's first choice for such a layer is Winograd's algorithm, which would spread it.
+TEST_P(LibraryLimits, AnInfinityReachesOnlyTheWindowsThatHoldIt) {
+  Array x = ones({8, 64, 28, 28}, float32);
+  x.at(3, 5, 14, 13) = HUGE_VAL;
+  const Array y = nn::conv(x, ones({64, 64, 3, 3}, float32), {.padding = 1});
+  EXPECT_EQ(sum(isinf(y)).item<int>(), 64 * 9);
+  EXPECT_EQ(sum(isnan(y)).item<int>(), 0);
+}
+
 TEST_P(LibraryLimits, ConvolutionsOfLongLinesAndLargeBatches) {
   constexpr int64_t count = 300'000;
   const Sample w = sample({1, 1, 2}, float32, 2);
@@ -31,6 +52,30 @@ TEST_P(LibraryLimits, ConvolutionsOfLongLinesAndLargeBatches) {
     const Sample x = sample(shape);
     EXPECT_TRUE(
         matches(nn::conv(x.array, w.array, {.stride = 2}), weighted_pairs(x, w, count), 1e-4));
+  }
+}
+
+TEST_P(LibraryLimits, PaddingAndStridesWhoseSumPassesThirtyTwoBits) {
+  constexpr int64_t far = (int64_t{1} << 31) - 1;
+  const Sample x = sample({1, 1, 3});
+  const Array w = ones({1, 1, 2}, float32);
+  EXPECT_TRUE(
+      matches(nn::conv(x.array, w, {.stride = far, .padding = far}), {0, x[0] + x[1], 0}, 1e-6));
+  EXPECT_TRUE(matches(nn::avg_pool(x.array, 2, {.stride = far}), {(x[0] + x[1]) / 2}, 1e-6));
+}
+
+TEST_P(LibraryLimits, PoolingOverAWholeLargeImage) {
+  for (const bool channels_last : {false, true}) {
+    const Shape shape = channels_last ? Shape{1, 300, 300, 2} : Shape{1, 2, 300, 300};
+    const Array x = full(shape, 3, float32);
+    const Array y = nn::avg_pool(x, 300, {.channels_last = channels_last});
+    EXPECT_TRUE(matches(y, {3, 3}, 1e-5));
+    const Array dy = full(y.shape(), 90'000, float32);
+    EXPECT_TRUE(matches(nn::avg_pool_backward(dy, x, 300, {.channels_last = channels_last}),
+                        Values(180'000, 1), 1e-5));
+    const Array dx = nn::max_pool_backward(dy, x, 300, {.channels_last = channels_last});
+    eval(dx, {.fast_math = true});
+    EXPECT_EQ(sum(dx).item<int>(), 180'000);
   }
 }
 

@@ -40,13 +40,15 @@ TEST_P(Profiles, LeaveAloneWhatThePlanWouldOverwrite) {
   std::ostringstream table;
   profile({y}, {}, table);
   EXPECT_EQ(stats().bytes_in_use, bytes);
-  EXPECT_TRUE(matches(y, tabulate(4096, [&](auto i) { return 2 * (x[i] + 2 * (i == 1) + (i == 5)); })));
+  EXPECT_TRUE(
+      matches(y, tabulate(4096, [&](auto i) { return 2 * (x[i] + 2 * (i == 1) + (i == 5)); })));
   EXPECT_TRUE(profile({y}, {}, table).steps.empty());
   EXPECT_THAT(table.str(), HasSubstr("Nothing is pending"));
 }
 
 TEST(ProfileTable, HasRatesAndShares) {
-  const Profile measured{Device::cuda(0), 2e12,
+  const Profile measured{Device::cuda(0),
+                         2e12,
                          {{{StepKind::gemm, "gemm", 1'000'000, 2'000'000, ""}, 3e-6},
                           {{StepKind::kernel, "exp", 900'000, 900'000, ""}, 9e-6}}};
   std::ostringstream table;
@@ -65,7 +67,8 @@ TEST_P(Profiles, CompareFusionCountsBothWays) {
   eval(zeros({1 << 20}));
   const std::int64_t peak = stats().peak_bytes;
   std::ostringstream table;
-  const auto [fused, unfused, difference] = compare_fusion([&] { return exp(x) * sin(x); }, {}, table);
+  const auto [fused, unfused, difference] =
+      compare_fusion([&] { return exp(x) * sin(x); }, {}, table);
   EXPECT_EQ(fused.launches, 1);
   EXPECT_EQ(unfused.launches, 3);
   EXPECT_EQ(fused.bytes_moved, 2 * bytes);

@@ -134,8 +134,8 @@ TEST_F(CudaStreams, TheDeleterWaitsForTheKernels) {
   for (int round = 0; round < 2; ++round) {
     std::optional<cudaError_t> state;
     delay(stream.get());
-    const Array y =
-        exp(wrap(memory.data(), {8}, {.deleter = [&](void*) { state = cudaStreamQuery(stream.get()); }}));
+    const Array y = exp(wrap(memory.data(), {8},
+                             {.deleter = [&](void*) { state = cudaStreamQuery(stream.get()); }}));
     eval(y);
     EXPECT_EQ(state, cudaSuccess);
   }
@@ -157,7 +157,7 @@ TEST_F(CudaStreams, ACaptureIsRefusedAndLeftWhole) {
 
 TEST_F(CudaStreams, TheCallersContextIsLeftAsItWas) {
   struct Api {
-    cuda::SharedLibrary library{cuda::driver_file};
+    cuda::SharedLibrary library{cuda::driver_file, "the NVIDIA driver"};
     SINTER_IMPORT(cuCtxGetCurrent);
     SINTER_IMPORT(cuCtxCreate);
     SINTER_IMPORT(cuCtxDestroy);
@@ -197,7 +197,8 @@ TEST_F(CudaStreams, MemoryThatADeviceCannotReachIsRefused) {
 TEST_F(CudaStreams, PinnedMemoryIsTheCpusUnlessAGpuIsAskedFor) {
   void* memory = nullptr;
   ASSERT_EQ(cudaMallocHost(&memory, 4 * sizeof(float)), cudaSuccess);
-  const std::unique_ptr<float, decltype(&cudaFreeHost)> pinned(static_cast<float*>(memory), cudaFreeHost);
+  const std::unique_ptr<float, decltype(&cudaFreeHost)> pinned(static_cast<float*>(memory),
+                                                               cudaFreeHost);
   eval_into(arange(0, 4, 1, float32), pinned.get());
   synchronize();
   const Array on_host = wrap(pinned.get(), {4});

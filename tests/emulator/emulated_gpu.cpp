@@ -48,7 +48,8 @@ class EmulatedGpu final : public backend::Backend {
     backend::backend_for(Device::cpu()).list_positions(positions, flags);
   }
 
-  backend::Launch prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches, const Options& /*options*/) override {
+  backend::Launch prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
+                          const Options& /*options*/) override {
     std::vector<backend::Launch> kernels;
     for (const passes::Launch steps : launches) {
       const passes::Step& step = steps[0];
@@ -62,7 +63,8 @@ class EmulatedGpu final : public backend::Backend {
         if (!kernel.table.empty()) {
           throw DeviceError(fmt::format("{} cannot follow the pointers in a table", name()));
         }
-        kernels.emplace_back([this, kernel, &step](const backend::Bindings& memory) { run(kernel, step, memory); });
+        kernels.emplace_back(
+            [this, kernel, &step](const backend::Bindings& memory) { run(kernel, step, memory); });
       }
     }
     return backend::in_sequence(std::move(kernels));

@@ -55,7 +55,8 @@ TEST(Pictures, ThePlanHasAClusterForEachKernelAndBytesOnItsWayThroughMemory) {
   EXPECT_THAT(made.dot(), AllOf(HasSubstr("2. cuBLAS gemm"), HasSubstr("32 KiB")));
   // The softmax uses the logits twice, and reads them once.
   EXPECT_EQ(occurrences(made.dot(), " 4 KiB"), 1);
-  EXPECT_THAT(made.explain(), HasSubstr("stores \"logits\", float32 (8, 128), from matmul because"));
+  EXPECT_THAT(made.explain(),
+              HasSubstr("stores \"logits\", float32 (8, 128), from matmul because"));
 }
 
 TEST(Pictures, AnArrowShowsOnlyTheBytesThatAreRead) {
@@ -127,11 +128,13 @@ TEST(Pictures, ANameStaysText) {
 TEST(SavePicture, DrawsInTheFormatOfTheName) {
   if (!has_graphviz()) GTEST_SKIP() << "no Graphviz";
   const ScratchFolder folder;
-  for (const auto& [name, start] : {std::pair{"a.png", "\x89PNG"}, {"a.pdf", "%PDF"}, {"a.svg", "<?xml"}}) {
+  for (const auto& [name, start] :
+       {std::pair{"a.png", "\x89PNG"}, {"a.pdf", "%PDF"}, {"a.svg", "<?xml"}}) {
     save_picture(folder / name, plan({network()}).dot());
     EXPECT_THAT(contents_of(folder / name), StartsWith(start));
   }
-  EXPECT_ERROR(save_picture(folder / "a.svg", "digraph {"), FileError, "save_picture", "syntax error");
+  EXPECT_ERROR(save_picture(folder / "a.svg", "digraph {"), FileError, "save_picture",
+               "syntax error");
   EXPECT_THAT(contents_of(folder / "a.svg"), HasSubstr("logits"));
 }
 

@@ -3,15 +3,15 @@ file(GLOB naive_sources CONFIGURE_DEPENDS naive/*.cpp)
 add_library(sinter_random_programs OBJECT ${naive_sources} basic_statements.cpp check.cpp
             composer.cpp inputs.cpp library_statements.cpp moving_statements.cpp program.cpp
             reducing_statements.cpp script.cpp selection.cpp shrink.cpp term.cpp)
-target_include_directories(sinter_random_programs PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(sinter_random_programs PUBLIC sinter fmt::fmt)
+target_include_directories(sinter_random_programs PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sinter_random_programs PUBLIC fmt::fmt)
 target_compile_options(sinter_random_programs PRIVATE -O0 -ffp-contract=off)
 # A run spends most of its time in these.
 set_source_files_properties(${naive_sources} check.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(sinter_tests PRIVATE sinter_random_programs)
 
 add_executable(sinter_random main.cpp)
-target_link_libraries(sinter_random PRIVATE sinter_random_programs)
+target_link_libraries(sinter_random PRIVATE sinter_random_programs sinter)
 target_compile_options(sinter_random PRIVATE -O0)
 
 add_test(NAME RandomPrograms.RunInShards

@@ -17,7 +17,8 @@ CallersFloats::CallersFloats(const std::vector<double>& values, Device device)
   void* memory = nullptr;
   EXPECT_EQ(cudaMalloc(&memory, count_ * sizeof(float)), cudaSuccess);
   data_ = {static_cast<float*>(memory), cudaFree};
-  EXPECT_EQ(cudaMemcpy(memory, host->data(), count_ * sizeof(float), cudaMemcpyDefault), cudaSuccess);
+  EXPECT_EQ(cudaMemcpy(memory, host->data(), count_ * sizeof(float), cudaMemcpyDefault),
+            cudaSuccess);
 #endif
 }
 
@@ -25,7 +26,8 @@ std::vector<double> CallersFloats::values() const {
   if (!on_gpu_) return {data(), data() + count_};
   std::vector<float> host(count_);
 #if SINTER_HAS_CUDA
-  EXPECT_EQ(cudaMemcpy(host.data(), data(), count_ * sizeof(float), cudaMemcpyDefault), cudaSuccess);
+  EXPECT_EQ(cudaMemcpy(host.data(), data(), count_ * sizeof(float), cudaMemcpyDefault),
+            cudaSuccess);
 #endif
   return {host.begin(), host.end()};
 }

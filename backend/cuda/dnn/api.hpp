@@ -10,7 +10,7 @@ namespace sinter::cuda::dnn {
 std::string library_file();
 
 struct Api {
-  SharedLibrary library{library_file()};
+  SharedLibrary library{library_file(), "cuDNN"};
   SINTER_IMPORT(cudnnGetErrorString);
   SINTER_IMPORT(cudnnCreate);
   SINTER_IMPORT(cudnnSetStream);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "backend/cuda/dnn/graphs.hpp"
 #include "backend/cuda/dnn/legacy.hpp"
 
@@ -36,7 +38,12 @@ std::optional<DnnRoutine> choose(cudnnHandle_t handle, const passes::Layer& laye
 }  // namespace
 
 bool Cudnn::is_available() {
-  static const bool found = SharedLibrary(dnn::library_file()).is_open();
+  static const bool found = [] {
+    const SharedLibrary library(dnn::library_file(), "cuDNN");
+    if (!library.is_open())
+      fmt::print(stderr, "sinter: layers run more slowly without cuDNN: {}\n", library.problem());
+    return library.is_open();
+  }();
   return found;
 }
 

@@ -45,7 +45,14 @@ bool is_fit(const Descriptor& configuration, DType dtype, bool fast_math) {
       case CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC:
       case CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS:
       case CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION: return true;
-      case CUDNN_NUMERICAL_NOTE_TENSOR_CORE: return dtype == float32 && !fast_math;  // TF32.
+      case CUDNN_NUMERICAL_NOTE_TENSOR_CORE:
+        return dtype == float32 && !fast_math;  // TF32.
+      // A transform shares one element's NaN, infinity or size with windows that do not hold it.
+      case CUDNN_NUMERICAL_NOTE_FFT:
+      case CUDNN_NUMERICAL_NOTE_WINOGRAD:
+      case CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_4x4:
+      case CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6:
+      case CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13: return !fast_math;
       default: return false;
     }
   });
