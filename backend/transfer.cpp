@@ -5,10 +5,12 @@
 #include <sinter/eval.hpp>
 
 #include "backend/backend.hpp"
+#include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/dense.hpp"
 #include "backend/foreign_memory.hpp"
 #include "graph/operation.hpp"
+#include "passes/explain.hpp"
 
 namespace sinter {
 namespace {
@@ -47,7 +49,14 @@ void download(const Array& array, std::byte* destination) {
   backend::require_sound(*dense.buffer);
 }
 
+void require_host_room(std::int64_t count, DType dtype) {
+  const std::int64_t bytes = count * itemsize(dtype);
+  if (bytes <= cpu::physical_bytes()) return;
+  fail<OutOfMemory>("the host has no room for {}; work in parts", passes::describe_bytes(bytes));
+}
+
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
+  require_host_room(count, dtype);
   return std::vector<std::byte>(static_cast<std::size_t>(count * itemsize(dtype)));
 }
 
@@ -86,7 +95,6 @@ Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dty
 
 std::vector<std::byte> Array::to_bytes() const {
   const Operation operation("to_bytes");
-  eval(*this);  // First, so that an array too large for its device fails as that.
   std::vector<std::byte> bytes = room_for(size(), dtype());
   download(*this, bytes.data());
   return bytes;
@@ -97,6 +105,12 @@ Array Array::to(Device device) const {
   const Operation operation("to");
   backend::backend_for(device);  // A device that is not there fails before any work is done.
   return upload(to_bytes(), shape(), dtype(), device);
+}
+
+std::size_t Array::size_to_read(DType as) const {
+  const Operation operation("to_vector");
+  require_host_room(size(), as);
+  return static_cast<std::size_t>(size());
 }
 
 void Array::read(void* destination, DType as) const {

@@ -19,8 +19,7 @@ namespace {
 class HostMemory final : public backend::BlockSource {
  public:
   void* acquire(std::int64_t bytes) override {
-    // The kernel may promise more memory than it has, and then kill the process that uses it.
-    if (bytes > physical_bytes) return nullptr;
+    if (bytes > physical_bytes()) return nullptr;
     constexpr std::size_t huge_page = 2 << 20;
     const auto size = static_cast<std::size_t>(bytes);
     const bool is_large = size >= 2 * huge_page;
@@ -31,9 +30,6 @@ class HostMemory final : public backend::BlockSource {
   }
 
   void release(void* block) noexcept override { std::free(block); }
-
-  const std::int64_t physical_bytes =
-      std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
 };
 
 backend::Launch prepare_launch(passes::Launch launch) {
@@ -71,10 +67,15 @@ class CpuBackend final : public backend::Backend {
  private:
   passes::Hardware hardware_;
   HostMemory source_;
-  backend::BlockCache cache_{Device::cpu(), source_, source_.physical_bytes / 8};
+  backend::BlockCache cache_{Device::cpu(), source_, physical_bytes() / 8};
 };
 
 }  // namespace
+
+std::int64_t physical_bytes() {
+  static const std::int64_t bytes = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+  return bytes;
+}
 
 std::unique_ptr<backend::Backend> make_backend() { return std::make_unique<CpuBackend>(); }
 

@@ -115,7 +115,7 @@ std::string version() {
   check(nvrtc().nvrtcVersion(&major, &minor));
   Dl_info library{};
   std::error_code ignored;
-  const bool found = dladdr(reinterpret_cast<void*>(nvrtc().nvrtcVersion), &library) != 0;
+  const bool found = dladdr(nvrtc().library.function("nvrtcVersion"), &library) != 0;
   const std::filesystem::path file =
       std::filesystem::canonical(found ? library.dli_fname : "", ignored);
   return fmt::format("NVRTC {}.{} ({}, {} bytes)", major, minor, file.filename().string(),

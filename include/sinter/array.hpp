@@ -93,11 +93,11 @@ class Array {
   template <Element T>
   std::vector<T> to_vector() const {
     if constexpr (std::same_as<T, bool>) {
-      std::vector<unsigned char> flags(static_cast<std::size_t>(size()));
+      std::vector<unsigned char> flags(size_to_read(bool_));
       read(flags.data(), bool_);
       return {flags.begin(), flags.end()};
     } else {
-      std::vector<T> values(static_cast<std::size_t>(size()));
+      std::vector<T> values(size_to_read(dtype_of<T>));
       read(values.data(), dtype_of<T>);
       return values;
     }
@@ -167,6 +167,7 @@ class Array {
   friend struct graph::Access;
 
   Array subscripted(const Subscript& subscripts) const;
+  std::size_t size_to_read(DType as) const;
   void read(void* destination, DType as) const;
   void read_one(void* destination, DType as, const char* caller) const;
 

@@ -18,6 +18,10 @@ Values counting(std::int64_t count) {
   return tabulate(count, [](auto i) { return static_cast<double>(i); });
 }
 
+auto refuses_gpu_99(const std::string& caller) {
+  return ::testing::ThrowsMessage<DeviceError>(::testing::StartsWith(caller + " asks for cuda:99"));
+}
+
 SINTER_DEVICE_SUITE(Interop);
 
 TEST_P(Interop, WrapCopiesNothingAndFindsTheDevice) {
@@ -187,7 +191,7 @@ TEST_P(Interop, BadDescriptionsAreRefused) {
   EXPECT_ERROR(wrap(data + 1, {2}, float64), ValueError, "wrap", "multiple of 8");
   EXPECT_ERROR(wrap(data, {2, 2}, {.strides = {1}}), ShapeError, "wrap", "2 strides");
   EXPECT_ERROR(wrap(data, {3}, {.strides = {INT64_MIN}}), LimitError, "wrap", "stride");
-  EXPECT_ERROR(wrap(data, {2}, {.device = Device::cuda(99)}), DeviceError, "wrap", "cuda:99");
+  EXPECT_THAT([&] { wrap(data, {2}, {.device = Device::cuda(99)}); }, refuses_gpu_99("wrap"));
   EXPECT_ERROR(eval_into(ones({2}), data), DTypeError, "eval_into", "float64", "astype");
   EXPECT_ERROR(eval_into(ones({2, 2}, float32), data, {.strides = {1, 1}}), ValueError, "eval_into",
                "share an address");
@@ -226,7 +230,7 @@ TEST_P(EmulatedInterop, EachThreadMayChooseItsOwnGpuAndMixingThemIsAnError) {
   EXPECT_THROW(there.at(_) = here, DeviceError);
   EXPECT_THROW(there(argmax(here)), DeviceError);
   EXPECT_TRUE(matches(here.to(second) + there, {11, 22}));
-  EXPECT_ERROR(DeviceScope(Device::cuda(99)), DeviceError, "DeviceScope", "cuda:99");
+  EXPECT_THAT([] { const DeviceScope scope(Device::cuda(99)); }, refuses_gpu_99("DeviceScope"));
 }
 
 }  // namespace

@@ -57,10 +57,11 @@ TEST(Limits, TooManyElementsHoweverTheyComeAbout) {
 
 TEST(Limits, AnArrayWithinThemThatMemoryCannotHold) {
   const Array vast = ones({std::int64_t{1} << 56}, complex128);
-  EXPECT_EQ(vast(-1).item<double>(), 1);
+  EXPECT_EQ(real(vast(-1)).item<double>(), 1);
   expect_quick<OutOfMemory>("has no room", [&] { eval(vast); });
   expect_quick<OutOfMemory>("has no room", [&] { vast.to_vector<float>(); });
   expect_quick<OutOfMemory>("has no room", [&] { vast.to_vector<bool>(); });
+  expect_quick<OutOfMemory>("has no room", [&] { vast.to_bytes(); });
   expect_quick<OutOfMemory>("has no room", [&] { eval(sort(real(vast), 0)); });
 }
 
