@@ -80,9 +80,9 @@ std::string describe(const Scalar& number) {
   return std::visit(
       []<class T>(const T& held) {
         if constexpr (std::same_as<T, std::complex<double>>) {
-          return fmt::format("{:g}{:+g}j", held.real(), held.imag());
+          return fmt::format("{:.7g}{:+.7g}j", held.real(), held.imag());
         } else if constexpr (std::same_as<T, double>) {
-          return fmt::format("{:g}", held);
+          return fmt::format("{:.7g}", held);
         } else {
           return fmt::format("{}", held);
         }

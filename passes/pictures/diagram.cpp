@@ -10,9 +10,10 @@ namespace {
 using Look = Box::Look;
 
 constexpr std::string_view preamble = R"(digraph sinter {
-  graph [fontname="Helvetica", fontsize=11, labeljust=l, nodesep=0.25, ranksep=0.25, pad=0.1];
+  graph [fontname="Helvetica", fontsize=11, labeljust=l, labelloc=b, nodesep=0.25, ranksep=0.25,
+         pad=0.1];
   node [fontname="Helvetica", fontsize=11, shape=box, style="rounded,filled", color="#7b8794",
-        fontcolor="#1f2933", margin="0.12,0.04", height=0.3];
+        fontcolor="#1f2933", margin="0.12,0.07", height=0.3];
   edge [fontname="Helvetica", fontsize=10, color="#7b8794", fontcolor="#b44d12", arrowsize=0.6];
 )";
 

@@ -63,8 +63,16 @@ class PlanDrawer {
         program_(plan.program),
         hardware_(hardware),
         is_result_(program_.values.size()),
-        in_memory_(program_.values.size()) {
+        in_memory_(program_.values.size()),
+        known_as_(program_.values.size()) {
     for (const Alias& output : plan.outputs) is_result_[output.base] = true;
+    for (const ValueId id : program_.values.ids()) {
+      const Value& view = program_[id];
+      if (!view.label || !graph::is_view(view.recipe)) continue;
+      const std::optional<Alias> where = try_alias(program_, id);
+      if (where && !program_[where->base].label && program_[where->base].size() == view.size())
+        known_as_[where->base] = id;
+    }
   }
 
   std::string run() {
@@ -103,7 +111,8 @@ class PlanDrawer {
   void add_launch(Launch launch, const std::string& heading) {
     const std::map<ValueId, std::int64_t> reads = add_reads(launch);
     const Step& first = launch[0];
-    const Value& made = program_[first.writes.empty() ? first.computed.back() : first.writes[0]];
+    const ValueId made_id = first.writes.empty() ? first.computed.back() : first.writes[0];
+    const Value& made = program_[known_as_[made_id].value_or(made_id)];
     const bool is_kernel = std::holds_alternative<KernelStep>(first.work);
     Box box{.look = is_kernel ? Look::kernel : Look::library,
             .kind = first.name,
@@ -150,7 +159,8 @@ class PlanDrawer {
   const Program& program_;
   const Hardware& hardware_;
   PerValue<bool> is_result_;
-  PerValue<std::optional<BoxId>> in_memory_;  // The input, or the box that stores it.
+  PerValue<std::optional<BoxId>> in_memory_;   // The input, or the box that stores it.
+  PerValue<std::optional<ValueId>> known_as_;  // A named view of the whole of an unnamed value.
   Diagram diagram_;
 };
 

@@ -31,10 +31,11 @@ Problem overwriting(int variant) {
   Sample x = sample({48, 48});
   const Array identity = eye(48, float32);
   const Array rows = array({3, 3, 7});
-  eval(identity);
+  const Array bias = ones({48}, float32);
+  eval(identity, bias);
   Array a = std::move(x.array);
   a.at(rows) += 1;
-  const Array product = matmul(a * 2, identity) + ones({48}, float32);
+  const Array product = matmul(a * 2, identity) + bias;
   const Array shuffled = sort(flip(by_a_new_kernel(product, variant), 0)(_, 0), 0);
   const auto element = [&](auto i) { return 2 * (x[i] + 2 * (i / 48 == 3) + (i / 48 == 7)) + 1; };
   Values column = tabulate(48, [&](auto row) { return element(48 * row); });

@@ -25,7 +25,10 @@ void expect_message(const char* library, void (*work)(), const char* pattern) {
 }
 
 // The new process runs the test again up to its work, and must not look for a GPU before that.
-bool lacks_gpu() { return !::testing::internal::InDeathTestChild() && !has_gpu(); }
+bool lacks_gpu() {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // The next call's answer depends on it.
+  return !::testing::internal::InDeathTestChild() && !has_gpu();
+}
 
 void use_the_gpu() { set_default_device(Device::cuda(0)); }
 

@@ -63,6 +63,12 @@ TEST(Pictures, AnArrowShowsOnlyTheBytesThatAreRead) {
   EXPECT_THAT(plan({exp(input({1024, 1024})(0))}).dot(), HasSubstr("\"  4 KiB\""));
 }
 
+TEST(Pictures, ACallShowsTheNameAndShapeThatItsUserKnows) {
+  const Array ranked = named(sort(input({100}) * 4194304.0, 0), "ranked");
+  EXPECT_THAT(plan({ranked}, {}, h100).dot(),
+              AllOf(HasSubstr("<b>ranked</b>"), Not(HasSubstr("(1, 100)")), HasSubstr("4194304")));
+}
+
 TEST(Pictures, ThereIsOneAfterEachPass) {
   const Array x = input({8});
   const std::vector<Picture> all = pictures({exp(-(-x)) + exp(x)});
