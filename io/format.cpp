@@ -32,7 +32,7 @@ struct fmt::formatter<sinter::io::Complex<Part>> : sinter::detail::SpecFormatter
       if (first > 0) tail.erase(0, 1);
     }
     tail.insert(tail.find_last_not_of(' ') + 1, "j");
-    return fmt::format_to(context.out(), "{}{}", fmt::format(fmt::runtime(field()), z.real), tail);
+    return write(fmt::format(fmt::runtime(field()), z.real) + tail, context);
   }
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,8 +36,7 @@ class SourceWriter {
 
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
-    fmt::format_to(std::back_inserter(text_.append(2 * depth_, ' ')), format,
-                   std::forward<Args>(args)...);
+    text_.append(2 * depth_, ' ').append(fmt::format(format, std::forward<Args>(args)...));
     text_ += '\n';
   }
 

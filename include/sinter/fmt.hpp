@@ -13,6 +13,6 @@ struct fmt::formatter<sinter::Array> : sinter::detail::SpecFormatter {
   auto format(const sinter::Array& a, fmt::format_context& context) const {
     sinter::PrintOptions options;
     if (has_spec()) options.format = field();
-    return fmt::format_to(context.out(), "{}", sinter::to_string(a, options));
+    return write(sinter::to_string(a, options), context);
   }
 };

@@ -28,6 +28,13 @@ class SpecFormatter {
   bool has_spec() const { return !spec_.empty(); }
   std::string field() const { return std::string("{:").append(spec_).append("}"); }
 
+  // `fmt::format_to` would compile the whole of fmt again in each file that includes its format.h.
+  static auto write(std::string_view text, fmt::format_context& context) {
+    auto out = context.out();
+    for (const char letter : text) *out++ = letter;
+    return out;
+  }
+
  private:
   std::string_view spec_;
 };
@@ -35,7 +42,7 @@ class SpecFormatter {
 template <class T>
 struct ToStringFormatter : SpecFormatter {
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), fmt::runtime(field()), to_string(value));
+    return write(fmt::format(fmt::runtime(field()), to_string(value)), context);
   }
 };
 
