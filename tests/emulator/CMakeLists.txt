@@ -14,15 +14,19 @@ if(SINTER_HAS_SANITIZERS)
   add_executable(sinter_kernel_runner runner/allocation.cpp runner/failure.cpp runner/fiber.cpp
                  runner/main.cpp runner/runtime.cpp runner/scheduler.cpp runner/shared_memory.cpp)
   target_include_directories(sinter_kernel_runner PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_options(sinter_kernel_runner PRIVATE ${sanitized_link} LINKER:--no-as-needed)
+  target_compile_options(sinter_kernel_runner PRIVATE -fno-sanitize=all)
+  target_link_options(sinter_kernel_runner PRIVATE -fno-sanitize=all ${sanitized_link}
+                      LINKER:--no-as-needed)
   target_link_libraries(sinter_kernel_runner PRIVATE m ${CMAKE_DL_LIBS})
   set_target_properties(sinter_kernel_runner PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(sinter_tests sinter_kernel_runner)
   set(runner $<TARGET_FILE:sinter_kernel_runner>)
 endif()
 
+set(SINTER_EMULATOR_CACHE_DIR ${CMAKE_CURRENT_BINARY_DIR}/kernels CACHE PATH
+    "Where the tests keep emulated kernels, which builds may share")
 target_compile_definitions(sinter_emulator PRIVATE
   SINTER_EMULATOR_RUNNER="${runner}"
   SINTER_EMULATOR_COMPILER="${CMAKE_CXX_COMPILER}"
   SINTER_EMULATOR_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
-  SINTER_EMULATOR_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels")
+  SINTER_EMULATOR_CACHE_DIR="${SINTER_EMULATOR_CACHE_DIR}")
