@@ -190,6 +190,8 @@ void eval_into(const Array& a, void* destination, DType dtype, const Destination
 }
 
 struct StreamScope::State {
+  State(Device gpu, CUstream_st* stream) : device(gpu), choice(gpu, stream) {}
+
   Device device;
   backend::StreamChoice choice;
 };
@@ -197,7 +199,7 @@ struct StreamScope::State {
 StreamScope::StreamScope(CUstream_st* stream, Device device) {
   const Operation operation("StreamScope");
   if (device.is_cpu()) fail<DeviceError>("the CPU has no streams; give the stream's GPU");
-  state_.reset(new State{device, {device, stream}});
+  state_ = std::make_unique<State>(device, stream);
   backend_for(device).join_stream();
 }
 

@@ -149,8 +149,10 @@ TEST_P(Interop, EvalIntoWritesItsElementsAndNoOthers) {
       const CallersFloats memory(expected, GetParam());
       eval_into(matmul(x.array, eye(32, float32)), memory.data() + start,
                 {.strides = {down, across}});
-      for (int i = 0; i < 256; ++i)
-        expected.at(static_cast<std::size_t>(start + i / 32 * down + i % 32 * across)) = x[i];
+      for (int i = 0; i < 256; ++i) {
+        const int place = start + i / 32 * down + i % 32 * across;
+        expected.at(static_cast<std::size_t>(place)) = x[i];
+      }
       EXPECT_EQ(memory.values(), expected);
     }
   }

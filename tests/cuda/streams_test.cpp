@@ -81,6 +81,7 @@ TEST_F(CudaStreams, AllWorkGoesToTheScopesStream) {
 
 TEST_F(CudaStreams, EachThreadHasItsOwnStream) {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([i] {
       const DeviceScope device(Device::cuda(0));
