@@ -45,7 +45,7 @@ class ScopeSetter : public clang::ASTConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     std::set<llvm::StringRef> undefined;
-    for (clang::Decl* declaration : context.getTranslationUnitDecl()->decls()) {
+    for (clang::Decl* declaration : context.getTranslationUnitDecl()->noload_decls()) {
       if (!is_ours(*declaration)) continue;
       scope_.push_back(declaration);
       collect_undefined_classes(*declaration, undefined);
