@@ -15,6 +15,7 @@ std::shared_ptr<const DnnRoutine> Cudnn::routine_for(const passes::Layer& /*laye
   return nullptr;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one moves from it.
 void Cudnn::run(const DnnRoutine& /*routine*/, std::vector<void*> /*arrays*/, void* /*workspace*/) {
 }
 
