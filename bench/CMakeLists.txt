@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_library(sinter_bench_support STATIC check.cpp hardware.cpp input.cpp workloads.cpp)
+add_library(sinter_bench_support STATIC check.cpp hardware.cpp input.cpp pipelines.cpp workloads.cpp)
 target_link_libraries(sinter_bench_support PUBLIC sinter OpenMP::OpenMP_CXX)
 if(SINTER_HAS_CUDA)
   # The runtime is linked statically and opens the driver on first use, so none is needed to start.

@@ -20,12 +20,7 @@ using std::int64_t;
 // The elementwise formulas are templates, so that the reference is the same text on doubles.
 using std::abs, std::erf, std::exp, std::log, std::sqrt, std::tanh;
 
-constexpr int64_t mebi = 1 << 20;
 constexpr double eps = 1e-5;
-
-int64_t sized(int64_t on_gpu, int64_t on_cpu) {
-  return sn::default_device().is_cuda() ? on_gpu : on_cpu;
-}
 
 double standardized(double value, Moments moments) {
   return (value - moments.mean) / sqrt(moments.variance + eps);
@@ -365,7 +360,7 @@ Problem small_gemm(InputSource& source) {
 
 std::vector<Workload> workloads() {
   const int64_t large = sized(64 * mebi, 16 * mebi);
-  return {
+  std::vector<Workload> all{
       {"chain", [=](InputSource& s) { return elementwise(s, chain, 3, large); }},
       {"black_scholes", [=](InputSource& s) { return elementwise(s, black_scholes, 3, large); }},
       {"adam", [=](InputSource& s) { return elementwise(s, adam, 4, large); }},
@@ -391,6 +386,8 @@ std::vector<Workload> workloads() {
       {"adam_many", adam_many},
       {"tiny", [](InputSource& s) { return elementwise(s, chain, 3, 1024); }},
   };
+  std::ranges::move(pipelines(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace bench

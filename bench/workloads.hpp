@@ -29,7 +29,17 @@ struct Workload {
   sinter::Options options = {};
 };
 
-/// Every workload, at the size for the default device. peers/workloads.py has the same sizes.
+inline constexpr std::int64_t mebi = 1 << 20;
+
+/// The size for the default device. peers/workloads.py has the same sizes.
+inline std::int64_t sized(std::int64_t on_gpu, std::int64_t on_cpu) {
+  return sinter::default_device().is_cuda() ? on_gpu : on_cpu;
+}
+
+/// The workloads that are raced beside the scoreboard's, and are left out of its mean.
+std::vector<Workload> pipelines();
+
+/// The scoreboard's workloads, and then the pipelines.
 std::vector<Workload> workloads();
 
 }  // namespace bench

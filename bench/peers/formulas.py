@@ -128,6 +128,44 @@ class Formulas:
         """Chain, on so few elements that only overhead counts."""
         return self.chain(a, b, c)
 
+    def heat_3d(self, u: Array) -> Results:
+        """A copy with its interior moved towards the mean of six neighbours."""
+        lo, mid, hi = slice(None, -2), slice(1, -1), slice(2, None)
+        interior = self._diffused(
+            u[mid, mid, mid],
+            *(u[lo, mid, mid], u[hi, mid, mid]),
+            *(u[mid, lo, mid], u[mid, hi, mid]),
+            *(u[mid, mid, lo], u[mid, mid, hi]),
+        )
+        return (self._with_interior(u, interior),)
+
+    def masked_scores(self, scores: Array, mask: Array) -> Results:
+        """The softmax of attention scores, scaled, where a mask allows."""
+        (weights,) = self.softmax(self._widened(self.xp.where(mask, scores * 0.125, -math.inf)))
+        return (self._cast(weights, scores.dtype),)
+
+    def layer_norm_grad(
+        self, dy: Array, x: Array, gamma: Array, centre: Array, scale: Array
+    ) -> Results:
+        """The gradients of a layer norm's input, weights and biases."""
+        normal, g = (x - centre) * scale, dy * gamma
+        level, slope = g.mean(axis=1, keepdims=True), (g * normal).mean(axis=1, keepdims=True)
+        return scale * (g - level - normal * slope), (dy * normal).sum(axis=0), dy.sum(axis=0)
+
+    def permute_cast(self, images: Array) -> Results:
+        """Bytes with their channels last, as halves in [0, 1) with their channels first."""
+        return (self._dense_halves(self.xp.moveaxis(images, 3, 1)) * (1 / 256),)
+
+    def quantize(self, x: Array) -> Results:
+        """Each row as signed bytes, and the step between them."""
+        wide = self._widened(x)
+        step = self.xp.amax(self.xp.abs(wide), axis=1, keepdims=True) / 127
+        return self._cast(self.xp.round(wide / step), self.xp.int8), step
+
+    def embedding_bag(self, table: Array, picks: Array) -> Results:
+        """The mean of the rows that each bag picks."""
+        return (table[picks].mean(axis=1),)
+
     @cached_property
     def _generator(self) -> Any:
         return self.xp.random.default_rng()
@@ -136,11 +174,17 @@ class Formulas:
         return [self._generator.random(count, dtype=like.dtype) for _ in range(2)]
 
     def _widened(self, x: Array) -> Array:
-        return x.astype(self.xp.float32) if x.dtype.itemsize < 4 else x
+        return self._cast(x, self.xp.float32) if x.dtype.itemsize < 4 else x
+
+    def _cast(self, x: Array, dtype: Any) -> Array:
+        return x.astype(dtype)
+
+    def _dense_halves(self, x: Array) -> Array:
+        return x.astype(self.xp.float16, order="C")
 
     def _with_interior(self, u: Array, interior: Array) -> Array:
         result = u.copy()
-        result[1:-1, 1:-1] = interior
+        result[(slice(1, -1),) * u.ndim] = interior
         return result
 
     def _logsumexp(self, x: Array) -> Array:
@@ -172,6 +216,7 @@ class Formulas:
         "_pull",
         "_add_relu",
         "_gelu",
+        "_diffused",
     )
 
     def _add_twice(self, a: Array, b: Array) -> Array:
@@ -213,3 +258,6 @@ class Formulas:
 
     def _gelu(self, y: Array) -> Array:
         return 0.5 * y * (1 + self.xp.tanh(math.sqrt(2 / math.pi) * (y + 0.044715 * y * y * y)))
+
+    def _diffused(self, centre: Array, *around: Array) -> Array:
+        return 0.4 * centre + 0.1 * sum(around[1:], around[0])

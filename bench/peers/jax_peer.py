@@ -32,7 +32,10 @@ class JaxFormulas(Formulas):
         return [jax.random.uniform(key, (count,), like.dtype) for key in keys]
 
     def _with_interior(self, u: Array, interior: Array) -> Array:
-        return u.at[1:-1, 1:-1].set(interior)
+        return u.at[(slice(1, -1),) * u.ndim].set(interior)
+
+    def _dense_halves(self, x: Array) -> Array:
+        return x.astype(jnp.float16)
 
     def _logsumexp(self, x: Array) -> Array:
         return jax.nn.logsumexp(x, axis=1)

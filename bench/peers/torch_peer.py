@@ -1,5 +1,6 @@
 """The workloads in PyTorch, eager or under `torch.compile`."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
@@ -55,12 +56,32 @@ class TorchFormulas(Formulas):
         updated = torch._foreach_addcdiv(parameters, first, divisors, -1e-3 / 0.1)
         return [result for one in zip(updated, first, second, strict=True) for result in one]
 
+    def masked_scores(self, scores: Array, mask: Array) -> Results:
+        return self.softmax(torch.where(mask, scores * 0.125, -math.inf))
+
+    def layer_norm_grad(
+        self, dy: Array, x: Array, gamma: Array, centre: Array, scale: Array
+    ) -> Results:
+        backward = torch.ops.aten.native_layer_norm_backward
+        return tuple(backward(dy, x, gamma.shape, centre, scale, gamma, gamma, [True] * 3))
+
+    def embedding_bag(self, table: Array, picks: Array) -> Results:
+        if torch.compiler.is_compiling():  # It fuses the gather, but would only call the operation.
+            return super().embedding_bag(table, picks)
+        return (functional.embedding_bag(picks, table, mode="mean"),)
+
+    def _cast(self, x: Array, dtype: Any) -> Array:
+        return x.to(dtype)
+
+    def _dense_halves(self, x: Array) -> Array:
+        return x.to(torch.float16, memory_format=torch.contiguous_format)
+
     def _uniform_pair(self, count: int, like: Array) -> Results:
         return [torch.rand(count, dtype=like.dtype, device=like.device) for _ in range(2)]
 
     def _with_interior(self, u: Array, interior: Array) -> Array:
         result = u.clone()
-        result[1:-1, 1:-1] = interior
+        result[(slice(1, -1),) * u.ndim] = interior
         return result
 
 

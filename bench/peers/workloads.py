@@ -1,7 +1,8 @@
-"""The inputs of each workload, at the sizes of bench/workloads.cpp."""
+"""The inputs of each workload, at the sizes of bench/workloads.cpp and bench/pipelines.cpp."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,11 @@ class Input:
 
     def period(self, seed: int) -> NDArray[Any]:
         """The elements up to where they repeat, with no more bits than the dtype holds."""
-        levels = 1 << (7 if self.dtype == "bfloat16" else 23)
+        levels = 1 << {"bfloat16": 7, "float16": 10}.get(self.dtype, 23)
         steps = np.random.default_rng(seed).integers(levels, size=min(self.size, PERIOD))
         values = self.low + self.width / levels * steps
+        if "float" not in self.dtype:
+            values = np.floor(values)
         return values.astype("float32" if self.dtype == "bfloat16" else self.dtype)
 
 
@@ -52,12 +55,34 @@ def _linear_gelu(rows: int) -> Workload:
     return Workload("linear_gelu", [x, w, b], 2e-2, [x, replace(w, low=-0.0625, width=0.125), b])
 
 
+def _sized(device: str, on_gpu: int, on_cpu: int) -> int:
+    return on_gpu if device == "cuda" else on_cpu
+
+
+def pipelines(device: str) -> dict[str, Workload]:
+    """The workloads that are raced beside the scoreboard's, and are left out of its mean."""
+    sized = partial(_sized, device)
+    scores = Input((sized(16, 2), 12, 777, 777), "float16", low=-16, width=32)
+    mask = Input((scores.shape[0], 1, 777, 777), "bool", low=0, width=4)
+    rows = sized(50000, 5000)
+    images = Input((sized(1000, 100), 227, 227, 3), "uint8", low=0, width=256)
+    table = Input((sized(MEBI, MEBI // 8), 100))
+    listed = [
+        Workload("heat_3d", [Input((sized(321, 65), 333, 345), "float64")], 1e-12),
+        Workload("masked_scores", [scores, mask], 2e-3),
+        Workload(
+            "layer_norm_grad", [Input((rows, 1280))] * 2 + [Input((1280,))] + [Input((rows, 1))] * 2
+        ),
+        Workload("permute_cast", [images], 1e-7),
+        Workload("quantize", [Input((sized(30011, 3001), 5120), "bfloat16", -1, 2)], 5e-3),
+        Workload("embedding_bag", [table, Input((rows, 20), "int32", 0, table.shape[0])]),
+    ]
+    return {workload.name: workload for workload in listed}
+
+
 def workloads(device: str) -> dict[str, Workload]:
-    """Every workload by name, at the size for "cuda" or "cpu"."""
-
-    def sized(on_gpu: int, on_cpu: int) -> int:
-        return on_gpu if device == "cuda" else on_cpu
-
+    """The scoreboard's workloads and then the pipelines, at the size for "cuda" or "cpu"."""
+    sized = partial(_sized, device)
     large = Input((sized(64 * MEBI, 16 * MEBI),))
     square = Input((sized(8192, 4096),) * 2)
     tall = Input((sized(262144, 65536), 256))
@@ -91,4 +116,4 @@ def workloads(device: str) -> dict[str, Workload]:
         Workload("adam_many", [Input((4096 * (1 + i % 4),)) for i in range(64) for _ in range(4)]),
         Workload("tiny", [Input((1024,))] * 3),
     ]
-    return {workload.name: workload for workload in listed}
+    return {workload.name: workload for workload in listed} | pipelines(device)

@@ -148,8 +148,9 @@ def _draw_panel(
 
 
 def draw(board: Board, peers: list[str]) -> str:
-    """The chart as SVG, with the largest lead at the top."""
-    rows = sorted(standings(board, peers), key=lambda row: (not row.is_counted, -(row.ratio or 0)))
+    """The scoreboard's rows as SVG, with the largest lead at the top."""
+    rows = [row for row in standings(board, peers) if not row.is_pipeline]
+    rows.sort(key=lambda row: (not row.is_counted, -(row.ratio or 0)))
     title, subtitle = _heading(board, rows)
     notes = _notes(board, rows, peers)
     notes_top = ROWS_TOP + len(rows) * ROW_HEIGHT + 8

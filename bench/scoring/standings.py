@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from peers.workloads import pipelines
+
 from .board import Board, Cell
 from .sinter_columns import workload_of
 
@@ -13,6 +15,9 @@ PEER_TITLES = {
     "cupy": "CuPy",
     "numpy": "NumPy",
 }
+
+# Their times are the host's, and say little of the GPU.
+HOST_ROWS = ("adam_many", "tiny")
 
 
 @dataclass(frozen=True)
@@ -26,9 +31,14 @@ class Standing:
     best: Cell
 
     @property
+    def is_pipeline(self) -> bool:
+        """Whether it is raced beside the scoreboard, and is not part of it."""
+        return self.row in pipelines("cpu")
+
+    @property
     def is_counted(self) -> bool:
-        """False for a second way to run a workload, which would count it twice."""
-        return self.row == workload_of(self.row)
+        """False for a pipeline, and for a second way to run a workload."""
+        return self.row == workload_of(self.row) and not self.is_pipeline
 
     @property
     def ratio(self) -> float | None:

@@ -4,7 +4,7 @@ import statistics
 
 from .board import Board
 from .sinter_columns import COLUMNS, workload_of
-from .standings import counted_ratios, standings
+from .standings import HOST_ROWS, Standing, counted_ratios, standings
 
 
 def _markdown(rows: list[list[str]]) -> list[str]:
@@ -40,6 +40,20 @@ def _faults(board: Board) -> list[str]:
     ]
 
 
+def _means(results: list[Standing]) -> list[str]:
+    on_device = [result for result in results if result.row not in HOST_ROWS]
+    groups = {
+        "ratios without brackets": counted_ratios(results),
+        "of those that do not measure the host": counted_ratios(on_device),
+        "pipelines": [result.ratio for result in results if result.ratio and result.is_pipeline],
+    }
+    return [
+        f"Geometric mean of the {len(ratios)} {name}: {statistics.geometric_mean(ratios):.3f}"
+        for name, ratios in groups.items()
+        if ratios
+    ]
+
+
 def render(board: Board, peers: list[str]) -> str:
     """What went wrong, the table, its geometric mean, and the machine."""
     rows = [["workload", *COLUMNS, *peers, "best peer", "ratio"]]
@@ -53,9 +67,5 @@ def render(board: Board, peers: list[str]) -> str:
             ratio = f"{result.ratio:.2f}" if result.is_counted else f"({result.ratio:.2f})"
         rows.append([result.row, *map(str, cells), best, ratio])
     notes = ["Times are in microseconds. The ratio is the best peer's over Sinter's fused time."]
-    if ratios := counted_ratios(results):
-        notes.append(
-            f"Geometric mean of the {len(ratios)} ratios without brackets: "
-            f"{statistics.geometric_mean(ratios):.2f}"
-        )
+    notes += _means(results)
     return "\n".join([*_faults(board), "", *_markdown(rows), "", *notes, *_machine(board)])
