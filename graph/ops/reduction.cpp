@@ -46,6 +46,27 @@ Array wide_variance(const Array& a, const Axes& axes, VarianceOptions options) {
 
 }  // namespace
 
+Array graph::sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
+  const Array squares = is_complex(a.dtype()) ? square(real(a)) + square(imag(a)) : square(a);
+  return sum(squares, axes, {.keepdims = keepdims});
+}
+
+// Three sums at different scales take one sweep, where dividing by the maximum would take two.
+// Of those that stay finite, the largest has lost the least to underflow.
+Array graph::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
+                              const Operand& count) {
+  const Array x = widened(a);
+  const auto root = [&](const Array& y) { return sqrt(sum_of_squares(y, axes, keepdims) / count); };
+  Array plain = root(x);
+  if (!is_inexact(a.dtype()) || a.dtype() == float16) return plain;
+  const auto rescaled = [&](double factor) {
+    return root(on_each_part(x, [&](const Array& part) { return part * factor; })) / factor;
+  };
+  const double factor = plain.dtype() == float32 ? 0x1p96 : 0x1p600;
+  const Array magnified = rescaled(factor);
+  return where(isfinite(magnified), magnified, where(isfinite(plain), plain, rescaled(1 / factor)));
+}
+
 Array sum(const Array& a, const Axes& axes, ReduceOptions options) {
   const Operation operation("sum");
   return accumulate(Combiner::sum, a, axes, options, 0);
