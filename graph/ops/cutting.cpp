@@ -7,7 +7,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 #include "graph/ops/selection.hpp"
 
 namespace sinter {
@@ -242,7 +242,7 @@ Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions&
   const Array whole = parts.size() > 1 ? concatenate(parts, axis) : a;
   if (n >= whole.shape()[cut]) return take(whole, Slice{0, 0}, axis);
 
-  Array steps = whole.astype(graph::compute_dtype(whole.dtype()));
+  Array steps = graph::in_compute_dtype(whole);
   for (; n > 0; --n) {
     const Array later = take(steps, Slice{1, _}, axis);
     const Array earlier = take(steps, Slice{0, -1}, axis);

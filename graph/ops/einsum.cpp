@@ -10,12 +10,13 @@
 #include <sinter/reduction.hpp>
 
 #include "graph/ops/einsum_notation.hpp"
-#include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 
 namespace sinter {
 namespace {
 
 using graph::Equation;
+using graph::in_compute_dtype;
 using graph::Labels;
 
 bool has(const Labels& labels, char label) { return labels.find(label) != Labels::npos; }
@@ -83,8 +84,6 @@ Term make_term(const Array& operand, const Labels& labels) {
   }
   return term;
 }
-
-Array in_compute_dtype(const Array& x) { return x.astype(graph::compute_dtype(x.dtype())); }
 
 // Staying in the dtype makes integers wrap, and booleans combine with "or".
 Term summed_over(const Term& term, const Labels& summed) {

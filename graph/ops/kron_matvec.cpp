@@ -5,7 +5,7 @@
 #include <sinter/manipulation.hpp>
 
 #include "graph/ops/decompose.hpp"
-#include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 
 namespace sinter {
 namespace {
@@ -104,9 +104,8 @@ Array kron_matvec(const std::vector<Array>& factors, const Array& x) {
     return graph::fill(shape, 0, dtype, x.device());
 
   const auto stacked = [&](const Array& a, const Shape& own) {
-    return reshape(
-        broadcast_to(a.astype(dtype).astype(graph::compute_dtype(dtype)), extended(batch, own)),
-        extended({-1}, own));
+    return reshape(broadcast_to(graph::in_compute_dtype(a.astype(dtype)), extended(batch, own)),
+                   extended({-1}, own));
   };
   std::vector<Array> matrices(factors.size());
   std::ranges::transform(factors, matrices.begin(), [&](const Array& factor) {

@@ -15,15 +15,14 @@ namespace {
 
 using graph::AxisSet;
 using graph::fail;
+using graph::in_compute_dtype;
 using graph::Operation;
 
 // Unlike a library call, this fuses with what makes its operands.
 Array sum_of_products(const Array& a, const Array& b) {
   const DType dtype = result_type(a.dtype(), b.dtype());
-  const auto widened = [&](const Array& x) {
-    return x.astype(dtype).astype(graph::compute_dtype(dtype));
-  };
-  return sum(widened(a) * widened(b), -1).astype(dtype);
+  return sum(in_compute_dtype(a.astype(dtype)) * in_compute_dtype(b.astype(dtype)), -1)
+      .astype(dtype);
 }
 
 Shape axes_between(std::int64_t first, std::int64_t end) {
@@ -162,8 +161,8 @@ Array norm(const Array& a, const NormOptions& options) {
     fail<ShapeError>("{} axes of shape {} make neither vectors nor matrices; give one axis or two",
                      axes.size(), a.shape());
   }
-  const DType dtype = graph::is_inexact(a.dtype()) ? a.dtype() : float64;
-  const Array x = a.astype(graph::compute_dtype(dtype));
+  const DType dtype = graph::mean_dtype(a.dtype());
+  const Array x = graph::widened(a);
   const Array norms = options.ord ? ordered_norm(x, axes, *options.ord) : euclidean_norm(x, axes);
   return (options.keepdims ? norms : squeeze(norms, axes)).astype(graph::real_dtype(dtype));
 }

@@ -42,7 +42,7 @@ Array scaled(const char* name, const Array& a, double factor) {
 // `coefficient(0)` goes with the highest power.
 template <class Coefficient>
 Array horner(const Array& x, std::int64_t count, Coefficient coefficient) {
-  const Array wide = x.astype(graph::compute_dtype(x.dtype()));
+  const Array wide = graph::in_compute_dtype(x);
   Array total = zeros_like(wide);
   for (std::int64_t i = 0; i < count; ++i) total = total * wide + coefficient(i);
   return total.astype(x.dtype());

@@ -96,7 +96,7 @@ Array sorted_values(const Array& rows, bool descending) {
   }
   // Keys would lose the signs of zeros.
   const auto oriented = [&](const Array& x) { return descending ? -x : x; };
-  const Array wide = oriented(rows.astype(graph::compute_dtype(dtype)));
+  const Array wide = oriented(graph::in_compute_dtype(rows));
   return oriented(call({.radix_bits = width(wide.dtype())}, wide)).astype(dtype);
 }
 

@@ -29,6 +29,9 @@ constexpr DType word_dtype(std::int64_t bytes) {
 /// The dtype of a mean: float64 for integers and booleans.
 inline DType mean_dtype(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
 
+/// `a` in the dtype that its arithmetic is done in. Unlike `widened`, it leaves integers alone.
+inline Array in_compute_dtype(const Array& a) { return a.astype(compute_dtype(a.dtype())); }
+
 /// `a` in the dtype that its mean is computed in.
 inline Array widened(const Array& a) { return a.astype(compute_dtype(mean_dtype(a.dtype()))); }
 
