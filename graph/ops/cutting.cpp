@@ -9,6 +9,7 @@
 
 #include "graph/ops/precision.hpp"
 #include "graph/ops/selection.hpp"
+#include "graph/ops/view.hpp"
 
 namespace sinter {
 namespace {
@@ -197,7 +198,7 @@ Array insert(const Array& a, const Subscript& positions, const Operand& values,
     return take(both, interleaving(a.shape()[cut], points), *axis);
   }
   // One position takes any number of entries. For a lone integer, NumPy counts them along axis 0.
-  added = broadcast_to(added, graph::broadcast(added.shape(), graph::filled(a.shape().size(), 1)));
+  added = graph::with_leading_axes(added, a.shape().size());
   if (points_shape.empty()) added = moveaxis(added, 0, cut);
   return concatenate(
       {take(a, Slice{0, points[0]}, *axis), entries_for(a, cut, added.shape()[cut], added),

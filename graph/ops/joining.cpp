@@ -164,7 +164,7 @@ Array append(const Array& a, const Operand& values, std::optional<std::int64_t> 
 Array tile(const Array& a, const Shape& repeats) {
   const Operation operation("tile");
   graph::check_shape(repeats);
-  Array tiled = broadcast_to(a, graph::broadcast(a.shape(), graph::filled(repeats.size(), 1)));
+  Array tiled = graph::with_leading_axes(a, repeats.size());
   std::size_t axis = tiled.shape().size() - repeats.size();
   for (const std::int64_t count : repeats) tiled = stretched(tiled, axis++, count, 1);
   return tiled;

@@ -9,6 +9,7 @@
 
 #include "graph/ops/map.hpp"
 #include "graph/ops/reduction.hpp"
+#include "graph/ops/view.hpp"
 
 namespace sinter {
 namespace {
@@ -141,7 +142,7 @@ Array outer(const Array& a, const Array& b) {
 
 Array kron(const Array& a, const Array& b) {
   const Operation operation("kron");
-  Array blocks = broadcast_to(a, graph::broadcast(a.shape(), graph::filled(b.shape().size(), 1)));
+  Array blocks = graph::with_leading_axes(a, b.shape().size());
   for (std::int64_t axis = -b.ndim(); axis < 0; ++axis)
     blocks = repeat(blocks, b.shape(axis), axis);
   return blocks * tile(b, a.shape());

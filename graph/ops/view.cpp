@@ -27,4 +27,9 @@ Array make_view(const Array& a, View view, const Shape& shape) {
   return make_node(std::move(view), a.dtype(), shape, {a});
 }
 
+Array with_leading_axes(const Array& a, std::size_t ndim) {
+  const Shape shape = broadcast(a.shape(), filled(ndim, 1));
+  return make_view(a, broadcast_view(a.shape(), shape), shape);
+}
+
 }  // namespace sinter::graph

@@ -16,4 +16,7 @@ View canonical(View view, const Shape& shape);
 /// `a` seen through `view`; `a` itself if that changes nothing.
 Array make_view(const Array& a, View view, const Shape& shape);
 
+/// `a` with at least `ndim` axes, the new ones in front and of extent 1.
+Array with_leading_axes(const Array& a, std::size_t ndim);
+
 }  // namespace sinter::graph
