@@ -5,14 +5,14 @@
 #include <sinter/creation.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "graph/dtypes.hpp"
 #include "io/elements.hpp"
 
 namespace sinter::io {
 namespace {
 
 void swap_byte_order(std::vector<std::byte>& data, DType dtype) {
-  const std::int64_t parts = dtype == complex64 || dtype == complex128 ? 2 : 1;
-  const std::int64_t width = itemsize(dtype) / parts;
+  const std::int64_t width = itemsize(graph::real_dtype(dtype));
   for (auto number = data.begin(); number != data.end(); number += width)
     std::reverse(number, number + width);
 }

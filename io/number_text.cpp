@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "graph/dtypes.hpp"
 #include "io/decimal.hpp"
 
 namespace sinter::io {
@@ -19,8 +20,6 @@ constexpr double widest_positional_ratio = 1000;
 
 // Imaginary parts carry a sign even when they are positive.
 enum class Signs : bool { minus_only, always };
-
-DType part_dtype(DType complex_dtype) { return complex_dtype == complex64 ? float32 : float64; }
 
 std::string sign_text(double value, Signs signs) {
   if (std::signbit(value) && !std::isnan(value)) return "-";
@@ -184,7 +183,8 @@ std::string scalar_text(const Array& a) {
     case float32:
     case float64: return lone_real(a.item<double>(), a.dtype());
     case complex64:
-    case complex128: return lone_complex(a.item<std::complex<double>>(), part_dtype(a.dtype()));
+    case complex128:
+      return lone_complex(a.item<std::complex<double>>(), graph::real_dtype(a.dtype()));
     default: return fmt::to_string(a.item<std::int64_t>());
   }
 }
@@ -200,7 +200,7 @@ Texts aligned_texts(const Array& a, Notation notation) {
       return aligned_floats(a.to_vector<double>(), a.dtype(), Signs::minus_only, notation);
     case complex64:
     case complex128:
-      return aligned_complexes(a.to_vector<std::complex<double>>(), part_dtype(a.dtype()),
+      return aligned_complexes(a.to_vector<std::complex<double>>(), graph::real_dtype(a.dtype()),
                                notation);
     default: return aligned_integers<std::int64_t>(a);
   }

@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include "graph/dtypes.hpp"
+
 namespace sinter::io::table {
 namespace {
 
@@ -150,7 +152,7 @@ bool is_truth(std::string_view text) {
   return equals_in_any_case(text, "true") || equals_in_any_case(text, "false");
 }
 
-DType parsed_dtype(DType dtype) { return dtype == float16 || dtype == bfloat16 ? float64 : dtype; }
+DType parsed_dtype(DType dtype) { return graph::is_half(dtype) ? float64 : dtype; }
 
 bool append_element(std::vector<std::byte>& data, std::string_view text, DType dtype, Marks marks) {
   switch (dtype) {
