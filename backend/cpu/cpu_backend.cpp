@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/gemm.hpp"
 #include "backend/cpu/interpreter.hpp"
 #include "backend/cpu/sort.hpp"
@@ -24,7 +25,7 @@ class HostMemory final : public backend::BlockSource {
     const auto size = static_cast<std::size_t>(bytes);
     const bool is_large = size >= 2 * huge_page;
     void* block = nullptr;
-    if (posix_memalign(&block, is_large ? huge_page : 64, size) != 0) return nullptr;
+    if (posix_memalign(&block, is_large ? huge_page : cache_line_bytes, size) != 0) return nullptr;
     if (is_large) madvise(block, size, MADV_HUGEPAGE);  // Only a hint, so failure is harmless.
     return block;
   }

@@ -6,6 +6,7 @@
 
 #include <omp.h>
 
+#include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/job.hpp"
 #include "backend/cpu/look_ahead.hpp"
 #include "backend/cpu/streaming.hpp"
@@ -29,14 +30,13 @@ constexpr std::int64_t work_for_a_thread = 100000;  // In instructions times ele
 // Uninitialised memory in whole cache lines.
 class Scratch {
  public:
-  struct alignas(64) Line {
-    std::array<std::byte, 64> bytes;
+  struct alignas(cache_line_bytes) Line {
+    std::array<std::byte, cache_line_bytes> bytes;
   };
 
   explicit Scratch(std::int64_t bytes)
-      : lines_(
-            std::make_unique_for_overwrite<Line[]>(static_cast<std::size_t>(ceil_div(bytes, 64)))) {
-  }
+      : lines_(std::make_unique_for_overwrite<Line[]>(
+            static_cast<std::size_t>(ceil_div(bytes, cache_line_bytes)))) {}
   std::byte* at(std::int64_t offset) const {
     return reinterpret_cast<std::byte*>(lines_.get()) + offset;
   }
@@ -46,7 +46,7 @@ class Scratch {
 };
 
 // One thread's registers, and the running of tiles in them. Two never share a cache line.
-class alignas(64) Worker {
+class alignas(cache_line_bytes) Worker {
  public:
   explicit Worker(const Job& job)
       : job_(job),

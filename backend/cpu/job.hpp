@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/cache_policy.hpp"
 #include "backend/cpu/tile_access.hpp"
 #include "backend/cpu/tile_program.hpp"
@@ -10,7 +11,9 @@
 namespace sinter::cpu {
 
 /// `bytes`, rounded up to whole cache lines.
-inline std::int64_t in_cache_lines(std::int64_t bytes) { return graph::ceil_div(bytes, 64) * 64; }
+inline std::int64_t in_cache_lines(std::int64_t bytes) {
+  return graph::ceil_div(bytes, cache_line_bytes) * cache_line_bytes;
+}
 
 /// What all the threads of one launch share.
 struct Job {
@@ -37,7 +40,8 @@ struct Job {
       policies.add(cache_policy(kernel, instruction, accesses[ref], memory));
     }
     // The extra line keeps registers from falling into the same cache sets.
-    register_bytes = in_cache_lines(schedule.tile_rows * schedule.tile_length * widest) + 64;
+    register_bytes =
+        in_cache_lines(schedule.tile_rows * schedule.tile_length * widest) + cache_line_bytes;
     state_bytes = in_cache_lines(schedule.tile_rows * passes::state_bytes);
   }
 

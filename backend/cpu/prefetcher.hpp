@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/cpu/cache_line.hpp"
+
 namespace sinter::cpu {
 
 /// A queue of memory that will soon be used. Its addresses need not be valid.
 class Prefetcher {
  public:
-  static constexpr std::int64_t line_bytes = 64;
-
   Prefetcher() { ranges_.reserve(most_ranges); }
 
   /// Drops whatever has not been asked for.
@@ -25,7 +25,7 @@ class Prefetcher {
   /// Queues a range, if there is room: a thread of a parallel region must not allocate.
   void add(const std::byte* first, std::int64_t bytes) {
     if (ranges_.size() == most_ranges) return;
-    ranges_.push_back({first, (bytes + line_bytes - 1) / line_bytes});
+    ranges_.push_back({first, (bytes + cache_line_bytes - 1) / cache_line_bytes});
     lines_ += ranges_.back().lines;
   }
 
@@ -40,8 +40,8 @@ class Prefetcher {
       Range& range = ranges_[current_];
       const std::int64_t count = std::min(wanted, range.lines);
       for (std::int64_t i = 0; i < count; ++i)
-        __builtin_prefetch(range.first + i * line_bytes, 0, 2);
-      range = {range.first + count * line_bytes, range.lines - count};
+        __builtin_prefetch(range.first + i * cache_line_bytes, 0, 2);
+      range = {range.first + count * cache_line_bytes, range.lines - count};
       wanted -= count;
       if (range.lines == 0) ++current_;
     }

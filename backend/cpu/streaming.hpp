@@ -10,13 +10,15 @@
 #include <emmintrin.h>
 #endif
 
+#include "backend/cpu/cache_line.hpp"
+
 namespace sinter::cpu {
 
 /// Copies bytes, without caching the whole lines among them. `finish_streaming` must follow.
 inline void stream_bytes(std::byte* to, const std::byte* from, std::int64_t bytes) {
   std::int64_t done = 0;
 #if defined(__x86_64__)
-  constexpr std::int64_t line = 64;
+  constexpr std::int64_t line = cache_line_bytes;
   done = std::min(static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % line), bytes);
   std::copy_n(from, done, to);
   for (; done + line <= bytes; done += line) {

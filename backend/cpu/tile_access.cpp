@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/block_copy.hpp"
+#include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/streaming.hpp"
 #include "graph/scalar/types.hpp"
 
@@ -321,9 +322,9 @@ void TileAccess::prefetch(Prefetcher& prefetcher, const std::byte* array, const 
     Axis near{block.length, block.stride};
     Axis far{block.lines, block.line_stride};
     if (near.stride == 0 || (far.stride == 1 && far.extent > 1)) std::swap(near, far);
-    if (near.stride <= 0 || near.stride * width_ > Prefetcher::line_bytes) return;
+    if (near.stride <= 0 || near.stride * width_ > cache_line_bytes) return;
     std::int64_t bytes = near.extent * near.stride * width_;
-    if (far.stride >= 0 && far.stride * width_ <= bytes + Prefetcher::line_bytes) {
+    if (far.stride >= 0 && far.stride * width_ <= bytes + cache_line_bytes) {
       bytes += (std::exchange(far.extent, 1) - 1) * far.stride * width_;
     }
     for (std::int64_t i = 0; i < far.extent; ++i) {
