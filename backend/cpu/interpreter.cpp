@@ -123,11 +123,11 @@ class alignas(cache_line_bytes) Worker {
     for (const TileOp& op : section.ops) {
       if (op.scanner.clear) op.scanner.clear(job_.states_of(op, states), rows.count);
     }
-    for (const TileOp& op : section.spreads) {
+    for (const TileOp& op : section.broadcasts) {
       // These serve a last, shorter tile too, since a tile of several rows is never cut short by
       // row.
-      spread(home(op), values_[op.inputs[0]], itemsize(job_.kernel[op.instruction].dtype),
-             {rows, {0, schedule.tile_length}}, schedule.by_column);
+      broadcast_rows(home(op), values_[op.inputs[0]], itemsize(job_.kernel[op.instruction].dtype),
+                     {rows, {0, schedule.tile_length}}, schedule.by_column);
       values_[op.result] = home(op);
     }
     running_states_ = states;

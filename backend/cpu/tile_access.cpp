@@ -348,8 +348,8 @@ void fill(std::byte* destination, const void* element, std::int64_t width, std::
   });
 }
 
-void spread(std::byte* tile_data, const std::byte* row_values, std::int64_t width, const Tile& tile,
-            bool by_column) {
+void broadcast_rows(std::byte* tile_data, const std::byte* row_values, std::int64_t width,
+                    const Tile& tile, bool by_column) {
   const std::int64_t rows = tile.rows.count;
   const std::int64_t length = tile.elements.count;
   with_width(width, [&]<class T>(T) {

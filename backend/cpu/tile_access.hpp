@@ -107,7 +107,7 @@ class TileAccess {
 void fill(std::byte* destination, const void* element, std::int64_t width, std::int64_t count);
 
 /// Repeats each of a tile's row values along its row.
-void spread(std::byte* tile_data, const std::byte* row_values, std::int64_t width, const Tile& tile,
-            bool by_column);
+void broadcast_rows(std::byte* tile_data, const std::byte* row_values, std::int64_t width,
+                    const Tile& tile, bool by_column);
 
 }  // namespace sinter::cpu

@@ -25,12 +25,13 @@ Loop loop_of(const Kernel& kernel, const Instruction& apply) {
 
 TileSection translate(const Kernel& kernel, const passes::Section& section, TileProgram& program) {
   TileSection tiled{section.level, {}, {}};
-  std::map<Ref, Variable> spread;
+  std::map<Ref, Variable> broadcast;
   const auto variable_for = [&](Ref input) {
     if (section.level != Level::element || kernel[input].level != Level::row)
       return Variable(input);
-    const auto [entry, is_new] = spread.try_emplace(input, Variable(program.variables));
-    if (is_new) tiled.spreads.push_back({input, Variable(program.variables++), {Variable(input)}});
+    const auto [entry, is_new] = broadcast.try_emplace(input, Variable(program.variables));
+    if (is_new)
+      tiled.broadcasts.push_back({input, Variable(program.variables++), {Variable(input)}});
     return entry->second;
   };
   for (const Ref ref : section.code) {
@@ -64,16 +65,16 @@ class RegisterAllocator {
     for (const TileOp& op : program_.sections[0].ops) use(op.result);
     for (TileSection& section : program_.sections | std::views::reverse) {
       // What a sweep's loop needs on every turn, or yields after the last, spans the whole of it.
-      for (const TileOp& spread : section.spreads) use(spread.result);
+      for (const TileOp& broadcast : section.broadcasts) use(broadcast.result);
       for (TileOp& op : section.ops | std::views::reverse) {
         if (kernel_[op.instruction].kind != Kind::store) op.home = use(op.result);
         for (const Variable input : op.inputs) use(input);
         if (section.level != Level::uniform && kernel_[op.instruction].kind != Kind::reduce)
           release(op.result);
       }
-      for (TileOp& spread : section.spreads) spread.home = use(spread.result);
-      for (const TileOp& spread : section.spreads) use(spread.inputs[0]);
-      for (const TileOp& spread : section.spreads) release(spread.result);
+      for (TileOp& broadcast : section.broadcasts) broadcast.home = use(broadcast.result);
+      for (const TileOp& broadcast : section.broadcasts) use(broadcast.inputs[0]);
+      for (const TileOp& broadcast : section.broadcasts) release(broadcast.result);
       for (const TileOp& op : section.ops) {
         if (kernel_[op.instruction].kind == Kind::reduce) release(op.result);
       }

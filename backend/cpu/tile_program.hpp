@@ -29,7 +29,7 @@ struct TileOp {
 
 struct TileSection {
   passes::Level level;
-  std::vector<TileOp> spreads;  ///< Row values to repeat along their rows before a sweep.
+  std::vector<TileOp> broadcasts;  ///< Row values to repeat along their rows before a sweep.
   std::vector<TileOp> ops;
 };
 
