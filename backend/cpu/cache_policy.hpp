@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "backend/backend.hpp"
+#include "backend/bindings.hpp"
 #include "backend/cpu/tile_access.hpp"
 
 namespace sinter::cpu {

@@ -119,7 +119,7 @@ backend::Launch prepare_sort(const passes::Step& step) {
   const auto& sort = std::get<SortStep>(step.work);
   const auto one_line =
       graph::visit_dtype(sort.dtype, []<class T>(std::type_identity<T>) { return &sort_line<T>; });
-  return [&sort, one_line, workspace = step.workspace.value()](const backend::Bindings& memory) {
+  return [&sort, one_line, &step](const backend::Bindings& memory) {
     const std::int64_t teams = std::min(sort.lines, SortStep::most_cpu_teams);
     const std::int64_t share = graph::ceil_div(sort.lines, teams);
     const std::byte* source = memory.at(sort.source);
@@ -127,7 +127,7 @@ backend::Launch prepare_sort(const passes::Step& step) {
     const bool is_large = teams > 1 && sort.lines * sort.length >= least_for_threads;
 #pragma omp parallel for num_threads(backend::team_size(is_large ? INT_MAX : 1))
     for (std::int64_t team = 0; team < teams; ++team) {
-      std::byte* scratch = memory.slots[workspace]->data + team * (sort.workspace_bytes / teams);
+      std::byte* scratch = memory.workspace(step) + team * (sort.workspace_bytes / teams);
       const std::int64_t end = std::min((team + 1) * share, sort.lines);
       for (std::int64_t line = team * share; line < end; ++line) {
         one_line(sort, line, source, result, scratch);
