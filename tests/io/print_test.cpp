@@ -2,7 +2,6 @@
 #include <climits>
 #include <cmath>
 #include <fstream>
-#include <locale>
 #include <sstream>
 #include <thread>
 
@@ -11,6 +10,7 @@
 #include <sinter/fmt.hpp>
 
 #include "tests/graph/expect_error.hpp"
+#include "tests/io/german_locale.hpp"
 #include "tests/support/on_device.hpp"
 
 namespace {
@@ -182,15 +182,9 @@ TEST_P(Print, EvaluatesPendingViews) {
 }
 
 TEST_P(Print, IgnoresTheLocale) {
-  struct German : std::numpunct<char> {
-    char do_decimal_point() const override { return ','; }
-    char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\3"; }
-  };
-  const std::locale before = std::locale::global(std::locale(std::locale(), new German));
+  const sinter::testing::GermanLocale german;
   std::ostringstream out;
   out << sn::array({1234.5, 2.25}) << sn::array({1234567});
-  std::locale::global(before);
   EXPECT_EQ(out.str(), "[1234.5     2.25][1234567]");
 }
 

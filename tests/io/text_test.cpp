@@ -2,7 +2,6 @@
 #include <clocale>
 #include <cmath>
 #include <limits>
-#include <locale>
 #include <random>
 #include <thread>
 
@@ -10,6 +9,7 @@
 
 #include "tests/io/capped.hpp"
 #include "tests/io/file_checks.hpp"
+#include "tests/io/german_locale.hpp"
 #include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
 
@@ -355,14 +355,8 @@ void expect_points() {
 }
 
 TEST(TextLocale, OfCppIsIgnored) {
-  struct German : std::numpunct<char> {
-    char do_decimal_point() const override { return ','; }
-    char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\3"; }
-  };
-  const std::locale before = std::locale::global(std::locale(std::locale(), new German));
+  const sinter::testing::GermanLocale german;
   expect_points();
-  std::locale::global(before);
 }
 
 TEST(TextLocale, OfCIsIgnored) {
