@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/block_copy.hpp"
+#include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/streaming.hpp"
 #include "graph/scalar/types.hpp"
 
@@ -321,9 +322,9 @@ void TileAccess::prefetch(Prefetcher& prefetcher, const std::byte* array, const 
     Axis near{block.length, block.stride};
     Axis far{block.lines, block.line_stride};
     if (near.stride == 0 || (far.stride == 1 && far.extent > 1)) std::swap(near, far);
-    if (near.stride <= 0 || near.stride * width_ > Prefetcher::line_bytes) return;
+    if (near.stride <= 0 || near.stride * width_ > cache_line_bytes) return;
     std::int64_t bytes = near.extent * near.stride * width_;
-    if (far.stride >= 0 && far.stride * width_ <= bytes + Prefetcher::line_bytes) {
+    if (far.stride >= 0 && far.stride * width_ <= bytes + cache_line_bytes) {
       bytes += (std::exchange(far.extent, 1) - 1) * far.stride * width_;
     }
     for (std::int64_t i = 0; i < far.extent; ++i) {
@@ -347,8 +348,8 @@ void fill(std::byte* destination, const void* element, std::int64_t width, std::
   });
 }
 
-void spread(std::byte* tile_data, const std::byte* row_values, std::int64_t width, const Tile& tile,
-            bool by_column) {
+void broadcast_rows(std::byte* tile_data, const std::byte* row_values, std::int64_t width,
+                    const Tile& tile, bool by_column) {
   const std::int64_t rows = tile.rows.count;
   const std::int64_t length = tile.elements.count;
   with_width(width, [&]<class T>(T) {

@@ -7,8 +7,9 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 #include "graph/ops/selection.hpp"
+#include "graph/ops/view.hpp"
 
 namespace sinter {
 namespace {
@@ -197,7 +198,7 @@ Array insert(const Array& a, const Subscript& positions, const Operand& values,
     return take(both, interleaving(a.shape()[cut], points), *axis);
   }
   // One position takes any number of entries. For a lone integer, NumPy counts them along axis 0.
-  added = broadcast_to(added, graph::broadcast(added.shape(), graph::filled(a.shape().size(), 1)));
+  added = graph::with_leading_axes(added, a.shape().size());
   if (points_shape.empty()) added = moveaxis(added, 0, cut);
   return concatenate(
       {take(a, Slice{0, points[0]}, *axis), entries_for(a, cut, added.shape()[cut], added),
@@ -242,7 +243,7 @@ Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions&
   const Array whole = parts.size() > 1 ? concatenate(parts, axis) : a;
   if (n >= whole.shape()[cut]) return take(whole, Slice{0, 0}, axis);
 
-  Array steps = whole.astype(graph::compute_dtype(whole.dtype()));
+  Array steps = graph::in_compute_dtype(whole);
   for (; n > 0; --n) {
     const Array later = take(steps, Slice{1, _}, axis);
     const Array earlier = take(steps, Slice{0, -1}, axis);
