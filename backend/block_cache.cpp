@@ -8,7 +8,7 @@
 #include "backend/faults.hpp"
 #include "backend/forks.hpp"
 #include "graph/operation.hpp"
-#include "passes/explain.hpp"
+#include "passes/amounts.hpp"
 
 namespace sinter::backend {
 namespace {

@@ -69,8 +69,7 @@ void BoundsCheck::raise() const {
   const bool was_lowered = limits_.negatives_lowered && record_->index < 0;
   throw IndexError(
       fmt::format("{}: index {} is out of range for axis {} with size {}; it was in an array, so "
-                  "it is reported "
-                  "only now that a result which depends on it is read",
+                  "it is reported only now that a result which depends on it is read",
                   operation_, record_->index + (was_lowered ? limits_.extent : 0), limits_.axis,
                   limits_.extent));
 }

@@ -12,7 +12,7 @@
 #include "backend/forced_fusion.hpp"
 #include "backend/stopwatch.hpp"
 #include "graph/dtypes.hpp"
-#include "passes/explain.hpp"
+#include "passes/amounts.hpp"
 
 namespace sinter {
 namespace {

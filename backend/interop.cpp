@@ -189,22 +189,4 @@ void eval_into(const Array& a, void* destination, DType dtype, const Destination
   require_good_indices(written);
 }
 
-struct StreamScope::State {
-  State(Device gpu, CUstream_st* stream) : device(gpu), choice(gpu, stream) {}
-
-  Device device;
-  backend::StreamChoice choice;
-};
-
-StreamScope::StreamScope(CUstream_st* stream, Device device) {
-  const Operation operation("StreamScope");
-  if (device.is_cpu()) fail<DeviceError>("the CPU has no streams; give the stream's GPU");
-  state_ = std::make_unique<State>(device, stream);
-  backend_for(device).join_stream();
-}
-
-StreamScope::~StreamScope() {
-  backend::ignoring_errors([&] { backend_for(state_->device).join_stream(); });
-}
-
 }  // namespace sinter

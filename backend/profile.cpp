@@ -9,7 +9,7 @@
 #include "backend/foreign_memory.hpp"
 #include "backend/preview.hpp"
 #include "backend/stopwatch.hpp"
-#include "passes/explain.hpp"
+#include "passes/amounts.hpp"
 
 namespace sinter {
 namespace {

@@ -2,7 +2,13 @@
 
 #include <utility>
 
-namespace sinter::backend {
+#include <sinter/interop.hpp>
+
+#include "backend/backend.hpp"
+#include "graph/operation.hpp"
+
+namespace sinter {
+namespace backend {
 namespace {
 
 thread_local constinit StreamChoice* innermost = nullptr;
@@ -26,4 +32,24 @@ std::optional<CUstream_st*> StreamChoice::current(Device device) {
   return std::nullopt;
 }
 
-}  // namespace sinter::backend
+}  // namespace backend
+
+struct StreamScope::State {
+  State(Device gpu, CUstream_st* stream) : device(gpu), choice(gpu, stream) {}
+
+  Device device;
+  backend::StreamChoice choice;
+};
+
+StreamScope::StreamScope(CUstream_st* stream, Device device) {
+  const graph::Operation operation("StreamScope");
+  if (device.is_cpu()) graph::fail<DeviceError>("the CPU has no streams; give the stream's GPU");
+  state_ = std::make_unique<State>(device, stream);
+  backend::backend_for(device).join_stream();
+}
+
+StreamScope::~StreamScope() {
+  backend::ignoring_errors([&] { backend::backend_for(state_->device).join_stream(); });
+}
+
+}  // namespace sinter

@@ -10,7 +10,7 @@
 #include "backend/dense.hpp"
 #include "backend/foreign_memory.hpp"
 #include "graph/operation.hpp"
-#include "passes/explain.hpp"
+#include "passes/amounts.hpp"
 
 namespace sinter {
 namespace {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "graph/dtypes.hpp"
@@ -160,6 +161,17 @@ constexpr std::string_view name(Combiner combiner) {
   constexpr std::string_view names[] = {"sum",    "prod",   "min",    "max",
                                         "argmin", "argmax", "spread", "sum_exp"};
   return names[static_cast<std::size_t>(combiner)];
+}
+
+/// The op that takes in each element, for a reduction whose state is only its result so far.
+constexpr std::optional<Op> op_of(Combiner combiner) {
+  switch (combiner) {
+    case Combiner::sum: return Op::add;
+    case Combiner::prod: return Op::multiply;
+    case Combiner::min: return Op::minimum;
+    case Combiner::max: return Op::maximum;
+    default: return std::nullopt;
+  }
 }
 
 constexpr bool finds_position(Combiner combiner) {

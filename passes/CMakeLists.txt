@@ -1,6 +1,7 @@
 target_sources(sinter_objects PRIVATE
   adopt_views.cpp
   alias.cpp
+  amounts.cpp
   assign_memory.cpp
   capture.cpp
   choose_roots.cpp

@@ -40,7 +40,7 @@ inline int weight(const Program& program, const Value& value) {
   if (!is<graph::Reduce, graph::Scan>(value.recipe))
     return std::max(instructions(program, value), 4);
   const auto* reduce = value.as<graph::Reduce>();
-  const int for_real = !reduce ? 300 : reduce->combiner > graph::Combiner::max ? 200 : 100;
+  const int for_real = !reduce ? 300 : op_of(reduce->combiner) ? 100 : 200;
   return graph::is_complex(program[value.operands[0]].dtype) ? 2 * for_real : for_real;
 }
 

@@ -36,12 +36,7 @@ struct Reading {
 class Folder {
  public:
   Folder(Program& program, const Options& options, const Hardware& hardware)
-      : program_(program), options_(options), hardware_(hardware), uses_(program.values.size()) {
-    for (const ValueId output : program.outputs) ++uses_[output];
-    for (const Value& value : program.values) {
-      for (const ValueId operand : value.operands) ++uses_[operand];
-    }
-  }
+      : program_(program), options_(options), hardware_(hardware), uses_(count_uses(program)) {}
 
   // Going backwards finds the longest epilogue of each product first.
   bool run() {

@@ -53,7 +53,7 @@ PerValue<Sinks> find_sinks(const Program& program) {
 
 bool gains_from_folding(const Value& value, const Value& operand, Sources from, Sinks to) {
   const std::int64_t length = operand.size() / value.size();
-  if (value.as<Reduce>()->combiner > graph::Combiner::max || length < 2 || length > longest_fold) {
+  if (!op_of(value.as<Reduce>()->combiner) || length < 2 || length > longest_fold) {
     return false;
   }
   // Whole rows that are stored before or after are better served by sweeps.

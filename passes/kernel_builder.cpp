@@ -134,10 +134,9 @@ Ref KernelBuilder::check(ValueId fault, Ref index, std::int64_t extent, Guard gu
 Ref KernelBuilder::fold(graph::Combiner combiner, std::optional<Ref> so_far, Ref element) {
   const DType dtype = code_[element].dtype;
   const bool sums = combiner == graph::Combiner::sum;
-  if (!so_far && combiner > graph::Combiner::prod) return element;
+  if (!so_far && !sums && combiner != graph::Combiner::prod) return element;
   if (!so_far) so_far = parameter(graph::make_literal(sums ? 0 : 1, dtype), dtype);
-  constexpr Op ops[] = {Op::add, Op::multiply, Op::minimum, Op::maximum};
-  return apply(ops[static_cast<std::size_t>(combiner)], dtype, {*so_far, element});
+  return apply(op_of(combiner).value(), dtype, {*so_far, element});
 }
 
 Ref KernelBuilder::add_product(std::optional<Ref> so_far, Ref product) {

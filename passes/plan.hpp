@@ -14,7 +14,7 @@
 #include "passes/kron_step.hpp"
 #include "passes/layer_step.hpp"
 #include "passes/reason.hpp"
-#include "passes/schedule.hpp"
+#include "passes/schedule_cpu.hpp"
 #include "passes/sort_step.hpp"
 
 namespace sinter::passes {
@@ -61,7 +61,7 @@ inline std::int64_t total(Launch launch, std::int64_t Step::* bytes) {
 }
 
 /// What the parameters of one launch can hold.
-inline constexpr std::int64_t most_argument_bytes = 30000;
+inline constexpr std::int64_t most_parameter_bytes = 32764;
 
 /// Everything needed to evaluate a program, but for the memory itself.
 struct Plan {

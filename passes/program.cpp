@@ -2,6 +2,15 @@
 
 namespace sinter::passes {
 
+PerValue<int> count_uses(const Program& program) {
+  PerValue<int> uses(program.values.size());
+  for (const ValueId output : program.outputs) ++uses[output];
+  for (const Value& value : program.values) {
+    for (const ValueId operand : value.operands) ++uses[operand];
+  }
+  return uses;
+}
+
 Program prune(Program program) {
   PerValue<bool> needed(program.values.size());
   for (const ValueId output : program.outputs) needed[output] = true;

@@ -138,6 +138,9 @@ inline bool has(const Program& program, bool (*test)(const graph::Recipe&)) {
   return false;
 }
 
+/// How often each value is an operand or an output.
+PerValue<int> count_uses(const Program& program);
+
 /// The values in `order`, which lists operands before their users, and no others.
 Program reorder(Program program, const std::vector<ValueId>& order);
 

@@ -47,11 +47,7 @@ bool spares_a_read(const Program& program, const Value& x, graph::AxisSet axes, 
 
 Program rescale_sums(Program program, const Options& options, const Hardware& hardware) {
   if (!hardware.is_gpu()) return program;
-  PerValue<int> uses(program.values.size());
-  for (const ValueId output : program.outputs) ++uses[output];
-  for (const Value& value : program.values) {
-    for (const ValueId operand : value.operands) ++uses[operand];
-  }
+  const PerValue<int> uses = count_uses(program);
   for (Value& total : program.values) {
     const auto* reduce = total.as<Reduce>();
     if (!reduce || reduce->combiner != Combiner::sum || graph::is_complex(total.dtype)) continue;

@@ -1,9 +1,9 @@
+#include "passes/schedule_cpu.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
 #include <fmt/core.h>
-
-#include "passes/schedule.hpp"
 
 namespace sinter::passes {
 namespace {

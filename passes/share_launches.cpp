@@ -18,6 +18,9 @@ using Launches = std::vector<std::vector<GroupId>>;
 // the peak by this much, or by a quarter.
 constexpr std::int64_t allowed_bytes = 64 << 20;
 
+// The rest is for the list in which a block finds its row of the table.
+constexpr std::int64_t most_argument_bytes = most_parameter_bytes * 11 / 12;
+
 bool may_share(const Step& step, const Hardware& hardware) {
   const auto* work = std::get_if<KernelStep>(&step.work);
   if (!work || !is_small(work->kernel, hardware) || work->kernel.in_order) return false;
@@ -29,7 +32,8 @@ const KernelStep& work_of(const Plan& plan, GroupId id) {
   return std::get<KernelStep>(plan.steps[number(id)].work);
 }
 
-// What decides a small kernel's source.
+// What decides a small kernel's source. The generator compares the sources themselves, so a
+// difference that is missed here costs only a launch.
 Likeness likeness(const KernelStep& work) {
   const Kernel& kernel = work.kernel;
   const auto* gpu = std::get_if<GpuSchedule>(&work.schedule);

@@ -61,7 +61,7 @@ void compose_views(const Program& program, Value& outer) {
 bool reduces_nothing(const Program& program, const Value& value) {
   using graph::Combiner;
   const auto* reduce = value.as<graph::Reduce>();
-  return reduce && reduce->combiner <= Combiner::max &&
+  return reduce && op_of(reduce->combiner) &&
          (reduce->combiner != Combiner::sum || !graph::is_inexact(value.dtype)) &&
          program[value.operands[0]].size() == value.size();
 }

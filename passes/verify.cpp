@@ -66,10 +66,12 @@ void check(const Program& program, ValueId id) {
     require(base.shape == value.shape && base.dtype == value.dtype,
             "a write changes shape or dtype");
   }
-  if (const auto* reduce = value.as<graph::Reduce>()) {
-    require(value.size() == graph::element_count(program[value.operands[0]].shape, ~reduce->axes),
+  const auto check_size = [&](graph::AxisSet kept, std::int64_t copies = 1) {
+    require(value.size() == copies * graph::element_count(program[value.operands[0]].shape, kept),
             "a reduction has the wrong size");
-  }
+  };
+  if (const auto* reduce = value.as<graph::Reduce>()) check_size(~reduce->axes);
+  if (const auto* fold = value.as<graph::Fold>()) check_size(~fold->axes);
 }
 
 void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {

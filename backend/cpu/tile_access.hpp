@@ -8,7 +8,7 @@
 
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/prefetcher.hpp"
-#include "passes/schedule.hpp"
+#include "passes/schedule_cpu.hpp"
 
 namespace sinter::cpu {
 

@@ -111,7 +111,7 @@ class CudaBackend final : public backend::Backend {
         queue_(Device::cuda(index), device_),
         pool_(index, queue_),
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
-        launcher_(queue_, hardware_, pool_.acquire(passes::most_split_blocks * 4)) {
+        launcher_(queue_, hardware_, pool_.acquire(passes::counter_bytes)) {
     hardware_.libraries = &launcher_;
   }
 

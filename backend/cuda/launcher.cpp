@@ -68,7 +68,7 @@ Launcher::Launcher(Queue& queue, const passes::Hardware& hardware, void* counter
       cublas_lt_(queue),
       cudnn_(queue) {
   const Queue::Turn turn(queue);
-  clear(counters, passes::most_split_blocks * 4);
+  clear(counters, passes::counter_bytes);
 }
 
 void Launcher::clear(void* memory, std::int64_t bytes) const {

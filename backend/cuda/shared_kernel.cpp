@@ -9,7 +9,6 @@
 namespace sinter::cuda {
 namespace {
 
-constexpr std::size_t most_parameter_bytes = 32764;
 constexpr std::size_t least_capacity = 16;
 
 constexpr std::string_view pattern = R"(SINTER_FN void run_part(
@@ -61,7 +60,7 @@ struct Row {
 std::size_t most_parts(const KernelBody& body) {
   // The list of first blocks is padded to a power of two.
   const std::size_t row = Row(body).bytes + 2 * sizeof(std::uint32_t);
-  return std::max<std::size_t>((most_parameter_bytes - 4 * least_capacity) / row, 1);
+  return std::max<std::size_t>((passes::most_parameter_bytes - 4 * least_capacity) / row, 1);
 }
 
 void write_shared_kernel(Generated& kernel, std::string_view head,

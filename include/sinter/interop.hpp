@@ -43,7 +43,7 @@ class Storage {
   const T* data() const {
     return static_cast<const T*>(checked_data(dtype_of<T>));
   }
-  /// They may be zero or negative; `ascontiguousarray` gives an array whose are neither.
+  /// They may be zero or negative; `ascontiguousarray` gives an array with positive ones.
   const Strides& strides() const { return strides_; }
 
  private:

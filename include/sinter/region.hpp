@@ -49,6 +49,7 @@ class Region {
   void operator-=(const Values& values) &&;
   void operator*=(const Values& values) &&;
   void operator/=(const Values& values) &&;
+  /// Keeps the lesser, or the greater, of each element and its value, in the same way.
   void minimum(const Values& values) &&;
   void maximum(const Values& values) &&;
 

@@ -5,7 +5,7 @@
 namespace sinter::passes {
 namespace {
 
-constexpr double share_of_cache = 0.08;  // On an H100, 0.2 was already slower.
+constexpr double share_of_cache = 0.08;  // On an H100, 0.2 is slower.
 
 bool leaves_memory_idle(const Kernel& kernel, const GpuSchedule& schedule, std::int64_t itemsize) {
   if (schedule.tile) return kernel.has(Instruction::Kind::within);

@@ -39,14 +39,29 @@ struct StateSize {
 StateSize state_size(Combiner combiner, DType element) {
   const std::int64_t bytes = itemsize(element);
   if (combiner == Combiner::spread) return {4 * bytes, bytes};
-  if (combiner <= Combiner::max) return {bytes, bytes};
+  if (op_of(combiner)) return {bytes, bytes};
   const std::int64_t half = std::max<std::int64_t>(bytes, 8);
   return {2 * half, half};
 }
 
 std::string_view describe(LaneLayout layout) {
-  constexpr std::string_view words[] = {"", " peeled", " flat", " spread"};
-  return words[static_cast<std::size_t>(layout)];
+  switch (layout) {
+    case LaneLayout::peeled: return " peeled";
+    case LaneLayout::flat: return " flat";
+    case LaneLayout::spread: return " spread";
+    case LaneLayout::adjacent: break;
+  }
+  return "";
+}
+
+std::string_view describe(Staging staging) {
+  switch (staging) {
+    case Staging::rows: return ", rows staged in shared memory";
+    case Staging::whole: return ", small operands staged in shared memory";
+    case Staging::crosswise: return ", transposed in shared memory";
+    case Staging::none: break;
+  }
+  return "";
 }
 
 }  // namespace
@@ -226,10 +241,7 @@ std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
   }
   if (schedule.turns > 1) text += fmt::format(", {} rows a thread", schedule.turns);
   if (schedule.lookahead) text += ", prefetching";
-  constexpr std::string_view staged[] = {"", ", rows staged in shared memory",
-                                         ", small operands staged in shared memory",
-                                         ", transposed in shared memory"};
-  return text.append(staged[static_cast<std::size_t>(schedule.staging)]);
+  return text.append(describe(schedule.staging));
 }
 
 }  // namespace sinter::passes

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "passes/explain.hpp"
+#include "passes/amounts.hpp"
 
 namespace sinter::passes {
 namespace {
