@@ -218,7 +218,10 @@ Array clip(const Array& a, const std::optional<Operand>& low, const std::optiona
   const Array raised = low && binds(*low, -1) ? maximum(a, *low) : a;
   return high && binds(*high, 1) ? minimum(raised, *high) : raised;
 }
-template Array clip<>(const Array&, const std::optional<Operand>&, const std::optional<Operand>&);
+// The header's visibility does not reach an explicit instance.
+template __attribute__((visibility("default"))) Array clip<>(const Array&,
+                                                             const std::optional<Operand>&,
+                                                             const std::optional<Operand>&);
 
 Array clip(const Array& a, const Operand& low, const Operand& high) { return clip<>(a, low, high); }
 
