@@ -36,6 +36,12 @@ TEST_P(LibraryLimits, AProductWithAnExtentBeyondThirtyTwoBits) {
   }
 }
 
+TEST(LibraryLimitsOnTheCpu, AProductWithAnExtentBeyondThirtyTwoBitsIsRefused) {
+  const DeviceScope on_cpu(Device::cpu());
+  const Array tall = ones({int64_t{1} << 31, 2}, float32);
+  EXPECT_THROW(eval(matmul(tall, ones({2, 2}, float32))), LimitError);
+}
+
 // cuDNN's first choice for such a layer is Winograd's algorithm, which would spread it.
 TEST_P(LibraryLimits, AnInfinityReachesOnlyTheWindowsThatHoldIt) {
   Array x = ones({8, 64, 28, 28}, float32);
