@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -15,7 +16,9 @@ class [[gnu::visibility("hidden")]] Recycler {
     Shelf& own = shelf;
     if (!own.top) return allocate_afresh();
     ++own.room;
-    return std::exchange(own.top, own.top->below);
+    Spare* const taken = std::exchange(own.top, own.top->below);
+    if (own.top) fetch_for_writing(own.top);
+    return taken;
   }
 
   static void free(void* memory) {
@@ -49,6 +52,13 @@ class [[gnu::visibility("hidden")]] Recycler {
       shelf.room = 0;
     }
   };
+
+  // A large graph overflows the first-level cache, and counting a reference waits for every store.
+  static void fetch_for_writing(const void* object) {
+    constexpr std::size_t line = 64;
+    for (std::size_t at = 0; at < sizeof(T) + line - 1; at += line)
+      __builtin_prefetch(static_cast<const char*>(object) + std::min(at, sizeof(T) - 1), 1);
+  }
 
   [[gnu::noinline]] static void* allocate_afresh() {
     thread_local const Keeper keeper;

@@ -23,6 +23,7 @@ std::uint64_t Walk::next_serial() {
 void Walk::add(Node& output) {
   const std::uint64_t serial = serial_;
   const auto push = [serial](Node* node, Node* below) {
+    for (const Node* operand : node->operands) __builtin_prefetch(operand, 1);
     node->walk = serial;
     node->next = below;
     node->place = 0;  // Until its visit, the number of its operands that have been seen.
