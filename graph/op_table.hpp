@@ -60,6 +60,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(reciprocal,   1, " ifc", to_number,  same,     8)  \
   X(sqrt,         1, "  fc", to_inexact, same,     8)  \
   X(rsqrt,        1, "  fc", to_inexact, same,     4)  \
+  X(rsqrt_cubed,  1, "  f ", to_inexact, same,     3)  \
   X(cbrt,         1, "  f ", to_inexact, same,    20)  \
   X(exp,          1, "  fc", to_inexact, same,    10)  \
   X(exp2,         1, "  fc", to_inexact, same,     5)  \
@@ -93,6 +94,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(isnan,        1, "  fc", to_inexact, boolean,  1)  \
   X(isinf,        1, "  fc", to_inexact, boolean,  1)  \
   X(isfinite,     1, "  fc", to_inexact, boolean,  1)  \
+  X(lacks_root,   1, "  f ", to_inexact, boolean,  2)  \
   X(signbit,      1, "  f ", to_inexact, boolean,  1)  \
   X(real,         1, "   c", none,       real,     0)  \
   X(imag,         1, "   c", none,       real,     0)  \

@@ -49,6 +49,7 @@ target_sources(sinter_objects PRIVATE
   rescale_sums.cpp
   schedule_cpu.cpp
   share_launches.cpp
+  signs.cpp
   simplify.cpp
   sort_step.cpp
   verify.cpp

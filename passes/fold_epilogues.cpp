@@ -205,19 +205,14 @@ class Folder {
     return options_.fast_math || (activation == Activation::gelu_tanh && graph::is_half(dtype));
   }
 
-  bool matches(const Number& number, const graph::BitPattern& pattern) const {
-    return number.variable ? program_.assumptions->ask(*number.variable, pattern)
-                           : pattern.matches(number.value);
-  }
-
   // A library takes a factor of 0 as leave to skip an array, which would lose its NaNs.
   bool numbers_suit(const Reading& reading) const {
     const auto is_zero = [&](const std::optional<Number>& factor) {
-      return factor && matches(*factor, graph::any_zero(factor->dtype));
+      return factor && matches(program_, *factor, graph::any_zero(factor->dtype));
     };
     return !is_zero(reading.epilogue.alpha) && !is_zero(reading.epilogue.beta) &&
            std::ranges::all_of(reading.fixed, [&](const auto& fixed) {
-             return matches(fixed.first, {fixed.second});
+             return matches(program_, fixed.first, {fixed.second});
            });
   }
 

@@ -2,6 +2,11 @@
 
 namespace sinter::passes {
 
+bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern) {
+  return number.variable ? program.assumptions->ask(*number.variable, pattern)
+                         : pattern.matches(number.value);
+}
+
 PerValue<int> count_uses(const Program& program) {
   PerValue<int> uses(program.values.size());
   for (const ValueId output : program.outputs) ++uses[output];

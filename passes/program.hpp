@@ -138,6 +138,9 @@ inline bool has(const Program& program, bool (*test)(const graph::Recipe&)) {
   return false;
 }
 
+/// Whether a number is now as `pattern` has it. The plan is tied to the answer.
+bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern);
+
 /// How often each value is an operand or an output.
 PerValue<int> count_uses(const Program& program);
 

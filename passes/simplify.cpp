@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "graph/ops/view.hpp"
+#include "passes/signs.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -10,6 +11,11 @@ namespace {
 using graph::Map;
 using graph::Op;
 using graph::View;
+
+bool is_never_true(const Program& program, ValueId condition) {
+  const Value& test = program[condition];
+  return applies(test, Op::lacks_root) && is_never_negative(program, test.operands[0]);
+}
 
 // The operand that a map merely hands on, if there is one.
 std::optional<ValueId> passed_through(const Program& program, const Value& value, Op op) {
@@ -29,6 +35,8 @@ std::optional<ValueId> passed_through(const Program& program, const Value& value
     case Op::minimum:
     case Op::bitwise_and:
     case Op::bitwise_or: return value.operands[0] == last ? std::optional(last) : std::nullopt;
+    case Op::select:
+      return is_never_true(program, value.operands[0]) ? std::optional(last) : std::nullopt;
     default: return std::nullopt;
   }
 }

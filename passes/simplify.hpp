@@ -4,8 +4,8 @@
 
 namespace sinter::passes {
 
-/// Applies rewrites that keep every bit of every result, NaN, infinity and −0 included. None looks
-/// at the value of a constant, so changing a number never changes a kernel.
+/// Applies rewrites that keep every bit of every result, NaN, infinity and −0 included. Of a
+/// constant they ask at most the sign, so changing a number seldom changes a kernel.
 Program simplify(Program program);
 
 }  // namespace sinter::passes

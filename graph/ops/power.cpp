@@ -9,10 +9,14 @@
 namespace sinter {
 namespace {
 
-// A root treats −0 and −infinity differently from a power, so they are made positive first.
-Array root_operand(const Array& x) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  return where(x == -infinity, infinity, x + 0.0);
+// A root treats −0 and −infinity differently from a power, so it is taken of the magnitude.
+Array power_by_root(const Array& x, double exponent) {
+  const Array size = abs(x);
+  const Array power = exponent == 1.5    ? size * sqrt(size)
+                      : exponent == -0.5 ? rsqrt(size)
+                                         : graph::map("pow", graph::Op::rsqrt_cubed, size);
+  return where(graph::map("pow", graph::Op::lacks_root, x),
+               std::numeric_limits<double>::quiet_NaN(), power);
 }
 
 // A few products cost a tenth of the general function.
@@ -23,12 +27,7 @@ std::optional<Array> small_power(const Array& x, double exponent) {
   if (exponent == 2) return square(x);
   if (exponent == 3) return square(x) * x;
   if (exponent == 4) return square(square(x));
-  if (exponent == -0.5) return rsqrt(root_operand(x));
-  if (exponent == -1.5) return small_power(rsqrt(root_operand(x)), 3);
-  if (exponent == 1.5) {
-    const Array base = root_operand(x);
-    return base * sqrt(base);
-  }
+  if (exponent == -0.5 || std::abs(exponent) == 1.5) return power_by_root(x, exponent);
   return std::nullopt;
 }
 

@@ -33,6 +33,18 @@ SINTER_LIBM_1(rsqrt)
 template <class T> SINTER_FN T rsqrt(T a) { return 1 / sqrt(a); }
 #endif
 
+// Whether a power that is not whole is NaN. Those of −0 and −infinity are not.
+template <class T> SINTER_FN bool lacks_root(T a) { return (a < 0) & (a > lowest<T>()); }
+
+// That of a subnormal overflows anyway, so the GPU need not tell one from zero.
+template <class T> SINTER_FN T rsqrt_cubed(T a) {
+  T root = rsqrt(a);
+#ifdef __CUDA_ARCH__
+  if constexpr (is_same<T, f32>) asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(a));
+#endif
+  return root * root * root;
+}
+
 // An error of an ulp must not turn the largest finite number into infinity.
 template <class T> SINTER_FN T hypot(T a, T b) {
   if (fabs(b) < fabs(a) * T(0x1p-30)) return fabs(a);

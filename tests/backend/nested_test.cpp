@@ -45,8 +45,8 @@ TEST(NestedSource, ComponentsShareTheirCostlyFactor) {
       ++found;
     return found;
   };
-  EXPECT_EQ(count("rsqrt("), count("SINTER_UNROLL for (int i") / 2);
-  EXPECT_EQ(count("multiply_add("), 6 * count("rsqrt("));
+  EXPECT_EQ(count("rsqrt_cubed("), count("SINTER_UNROLL for (int i") / 2);
+  EXPECT_EQ(count("multiply_add("), 6 * count("rsqrt_cubed("));
 }
 
 TEST_P(Nested, EachCombinerFeedsAnother) {

@@ -1,4 +1,5 @@
 // A plan is used again with other buffers, numbers and offsets, and only where it is still right.
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -20,6 +21,30 @@ SINTER_EMULATED_SUITE(EmulatedReplay, sm_90);
 
 Array window(const Array& a, int64_t start, int64_t length) {
   return a(Slice{start, start + length});
+}
+
+// A power leaves out its test for a negative base where there can be none.
+TEST_P(Replay, APowerOfSquaresFollowsTheSignOfWhatIsAdded) {
+  const Sample x = sample({37, 2});
+  for (const double exponent : {-1.5, -0.5, 1.5}) {
+    for (const double added : {0.5, -0.75, 0.0, -HUGE_VAL, 2.0}) {
+      const Array y = pow(sum(x.array * x.array, 1) + added, exponent);
+      EXPECT_EQ(plan({y}).explain().find("lacks_root") != std::string::npos, added < 0);
+      const auto expected = [&](int64_t row) {
+        return std::pow(x[2 * row] * x[2 * row] + x[2 * row + 1] * x[2 * row + 1] + added,
+                        exponent);
+      };
+      EXPECT_TRUE(matches(y, tabulate(37, expected), 1e-6));
+    }
+  }
+}
+
+TEST_P(Replay, APowerOfWhatOnlyLooksPositiveIsNan) {
+  const Array wraps = square(array({12}).astype(int8)).astype(float32);
+  const Array turns = real(square(array({std::complex<float>(0, 2)})));
+  const Array faint = array({-0x1p-140F});
+  for (const Array& base : {wraps, turns, faint, exp(faint) * faint})
+    EXPECT_TRUE(matches(pow(base, -1.5), {NAN}));
 }
 
 TEST_P(Replay, TakesNewBuffersAndNumbers) {
