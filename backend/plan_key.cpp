@@ -91,6 +91,11 @@ class Writer {
 
   void write(const Fold& fold, const Node& node) { write(Reduce{fold.combiner, fold.axes}, node); }
 
+  void write(const Subtotals& subtotals, const Node& /*node*/) {
+    const auto& [row_axes] = subtotals;
+    put(row_axes.to_ullong());
+  }
+
   void write(const Scan& scan, const Node& /*node*/) {
     const auto& [combiner, axis] = scan;
     put(combiner, axis);

@@ -16,6 +16,7 @@ template Recipe::Recipe(View);
 template Recipe::Recipe(Reshape);
 template Recipe::Recipe(Reduce);
 template Recipe::Recipe(Fold);
+template Recipe::Recipe(Subtotals);
 template Recipe::Recipe(Scan);
 template Recipe::Recipe(CheckIndex);
 template Recipe::Recipe(Gather);
@@ -61,6 +62,7 @@ std::string_view name(const Recipe& recipe) {
           [](Reshape) -> Name { return "reshape"; },
           [](const Reduce& reduce) { return name(reduce.combiner); },
           [](const Fold& fold) { return name(fold.combiner); },
+          [](const Subtotals&) -> Name { return "subtotals"; },
           [](const Scan& scan) {
             constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};
             return names[static_cast<std::size_t>(scan.combiner)];

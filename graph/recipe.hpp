@@ -90,6 +90,13 @@ struct Fold {
   friend bool operator==(const Fold&, const Fold&) = default;
 };
 
+/// The operand's rows, which span `row_axes`, dealt into shares and added up. The shape is that of
+/// one row for each share. Only a pass for GPUs makes one.
+struct Subtotals {
+  AxisSet row_axes;
+  friend bool operator==(const Subtotals&, const Subtotals&) = default;
+};
+
 /// The running reduction along one axis.
 struct Scan {
   Combiner combiner;
@@ -141,9 +148,9 @@ struct Blank {
   friend bool operator==(Blank, Blank) = default;
 };
 
-using RecipeKinds = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold, Scan,
-                                 CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron,
-                                 BatchNorm, Convolution, Pooling, Sort, Result>;
+using RecipeKinds = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold,
+                                 Subtotals, Scan, CheckIndex, Gather, Update, Scatter, Blank, Gemm,
+                                 GemmList, Kron, BatchNorm, Convolution, Pooling, Sort, Result>;
 
 /// One of the kinds. Its members are compiled once, in recipe.cpp, since those of so wide a variant
 /// cost each file that uses them a second or two.

@@ -1,6 +1,7 @@
 target_sources(sinter_objects PRIVATE
   adopt_views.cpp
   alias.cpp
+  alternate_directions.cpp
   amounts.cpp
   assign_memory.cpp
   capture.cpp
@@ -52,6 +53,7 @@ target_sources(sinter_objects PRIVATE
   signs.cpp
   simplify.cpp
   sort_step.cpp
+  split_column_sums.cpp
   verify.cpp
   walk.cpp
   write_directly.cpp

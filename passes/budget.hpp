@@ -16,6 +16,9 @@ inline constexpr int arrays_per_kernel = 48;
 /// A sweep that reads its row again repeats those before it, so code grows with the square of this.
 inline constexpr int sweeps_per_kernel = 6;
 
+/// Each holds a register for every element of a thread's row, from the first row to the last.
+inline constexpr int subtotals_per_kernel = 3;
+
 /// The longest kept axis that a thread takes all of, so that its elements share work.
 inline constexpr std::int64_t longest_shared_axis = 4;
 

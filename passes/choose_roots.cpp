@@ -89,8 +89,9 @@ class RootChooser {
   void mark_required() {
     for (const ValueId id : program_.values.ids()) {
       const Value& value = program_[id];
-      reasons_[id] =
-          is<graph::Reduce, graph::Scan>(value.recipe) ? Reason::reduction : value.pinned;
+      reasons_[id] = is<graph::Reduce, graph::Subtotals, graph::Scan>(value.recipe)
+                         ? Reason::reduction
+                         : value.pinned;
       if (value.in_place) {
         reasons_[id] = Reason::written_to;
         require(value.operands[0], Reason::written_to);
@@ -143,6 +144,7 @@ class RootChooser {
   std::int64_t evaluations(const Value& value, const Use& use) const {
     const Value& root = program_[use.root];
     if (root.in_place) return use.copies * program_[root.operands[1]].size();
+    if (is<graph::Subtotals>(root.recipe)) return use.copies * program_[root.operands[0]].size();
     const auto* reduce = root.as<graph::Reduce>();
     if (!reduce) return use.copies * root.size();
     const Value& whole = program_[root.operands[0]];
@@ -223,7 +225,7 @@ class RootChooser {
       boost::hash_combine(use.route, number(id) + 1);
       if (is<graph::Reshape>(value.recipe) || places) ++use.reshapes;
       use.partial = use.partial || gathers || leaves_some_out(value, operand);
-    } else if (!is<graph::Reduce>(value.recipe) && !value.in_place &&
+    } else if (!is<graph::Reduce, graph::Subtotals>(value.recipe) && !value.in_place &&
                operand.shape != value.shape) {
       boost::hash_range(use.route, value.shape.begin(), value.shape.end());
     }

@@ -82,7 +82,7 @@ class Fuser {
         roots_[partner.root] = refusal;
       }
     }
-    if (!is<graph::Reduce, graph::Scan>(program_[root].recipe)) return;
+    if (!is<graph::Reduce, graph::Subtotals, graph::Scan>(program_[root].recipe)) return;
     // What just joined the reduction may read values that have one element a row, and now fit.
     for (const Read& read : std::vector(groups_[owner_[root].value()].reads)) {
       if (read.reader != root && owner_[read.source]) try_merge(root, {read.source, true, 0});
@@ -100,7 +100,7 @@ class Fuser {
       const std::int64_t bytes = program_[source].bytes();
       if (owner_[source] && source != root) found.push_back({source, true, 2 * bytes});
       if (!options_.fuse) continue;
-      std::vector<ValueId>& readers = readers_[source];
+      std::vector<ValueId>& readers = readers_[first_of_its_kind(source)];
       for (const ValueId reader : readers) found.push_back({reader, false, bytes});
       if (readers.size() == siblings_remembered) readers.pop_back();
       readers.insert(readers.begin(), root);
@@ -110,6 +110,12 @@ class Fuser {
       return std::pair(partner.is_producer, partner.bytes_saved);
     });
     return found;
+  }
+
+  // One kernel's subtotals count as one array, so that another kernel adds them all up.
+  ValueId first_of_its_kind(ValueId source) const {
+    if (!is<graph::Subtotals>(program_[source].recipe)) return source;
+    return subtotals_in(program_, groups_[owner_[source].value()]).front();
   }
 
   Reason try_merge(ValueId root, const Partner& partner) {
@@ -136,6 +142,7 @@ class Fuser {
       return Reason::different_direction;
     }
     Group merged = joined(host, std::move(*guest));
+    if (!subtotals_fit(merged)) return Reason::over_budget;
     if (const Reason objection = objection_to(merged); objection != Reason::none) return objection;
     if (dependencies_.may_separate(host_id, guest_id)) return Reason::cycle;
 
@@ -162,6 +169,20 @@ class Fuser {
     return host;
   }
 
+  // A kernel deals its rows into shares in only one way, and cannot also chain a scan's blocks.
+  bool subtotals_fit(const Group& group) const {
+    const std::vector<ValueId> subtotals = subtotals_in(program_, group);
+    const auto differs = [&](ValueId id) {
+      return program_[id].shape != program_[subtotals[0]].shape;
+    };
+    const auto scans = [&](const Member& any) {
+      return is<graph::Scan>(program_[any.value].recipe);
+    };
+    return subtotals.empty() ||
+           (std::ssize(subtotals) <= budget::subtotals_per_kernel &&
+            std::ranges::none_of(subtotals, differs) && std::ranges::none_of(group.members, scans));
+  }
+
   Reason objection_to(const Group& group) const {
     const auto find = [&](ValueId value) {
       const auto member = std::ranges::lower_bound(group.members, value, {}, &Member::value);
@@ -180,8 +201,9 @@ class Fuser {
         continue;
       }
       // A value stays in a register only if the point that computes it is the one that needs it.
-      if (read.address != source->position) return Reason::other_element;
       const graph::Recipe& recipe = program_[read.source].recipe;
+      if (read.address != source->position || is<graph::Subtotals>(recipe))
+        return Reason::other_element;
       int& reductions = follows[read.reader].reductions;
       reductions = std::max(reductions,
                             follows[read.source].reductions + (is<graph::Reduce>(recipe) ? 1 : 0));

@@ -30,6 +30,10 @@ bool is_generated(const Program& program, const Value& value) {
 // The root alone, over the domain that computes it.
 Group bare_group(const Program& program, ValueId root) {
   const Value& value = program[root];
+  if (const auto* subtotals = value.as<graph::Subtotals>()) {
+    const Domain rows{program[value.operands[0]].shape, subtotals->row_axes, true};
+    return {.domain = rows, .members = {{root, rows.position(rows.reduced)}}};
+  }
   Domain domain{value.shape};
   if (const auto* reduce = value.as<graph::Reduce>())
     domain = {program[value.operands[0]].shape, reduce->axes, true};
@@ -74,6 +78,13 @@ std::optional<std::size_t> nearest_axis(const Index& address) {
     if (!nearest || std::abs(term.coefficient) < std::abs(nearest->coefficient)) nearest = &term;
   }
   return nearest ? std::optional(nearest->variable) : std::nullopt;
+}
+
+// Whether `address` runs through neighbours, from starts that an array of indices gives.
+bool gathers_runs(const Index& address) {
+  const auto any = [&](auto test) { return std::ranges::any_of(address.terms(), test); };
+  return any([](const Index::Term& term) { return !term.is_axis() && !term.quotient; }) &&
+         any([](const Index::Term& term) { return term.is_axis() && term.coefficient == 1; });
 }
 
 }  // namespace
@@ -137,14 +148,24 @@ std::optional<Group> restate(const Group& guest, const Domain& host) {
   return restated;
 }
 
+std::vector<ValueId> subtotals_in(const Program& program, const Group& group) {
+  std::vector<ValueId> found;
+  for (const Member& member : group.members) {
+    if (is<graph::Subtotals>(program[member.value].recipe)) found.push_back(member.value);
+  }
+  return found;
+}
+
 Traversal traversal(const Program& program, const Group& group) {
   const Domain& domain = group.domain;
   if (!domain.reduces) return Traversal::elementwise;
+  if (!subtotals_in(program, group).empty()) return Traversal::rows;
   double lead_of_rows = 0;
   const auto vote = [&](const Index& address, double weight) {
     graph::AxisSet used;
     address.for_each_axis([&](const Index::Term& term) { used.set(term.variable); });
     const auto axis = nearest_axis(address);
+    if (gathers_runs(address)) used = ~graph::AxisSet{};
     if (!axis || (used & domain.reduced).none()) return;
     weight *= static_cast<double>(graph::element_count(domain.extents, used));
     lead_of_rows += domain.reduced[*axis] ? weight : -weight;

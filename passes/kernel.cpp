@@ -71,6 +71,10 @@ int Kernel::sweeps() const {
   return count;
 }
 
+std::int64_t Kernel::shares() const {
+  return std::ranges::max(code | std::views::transform(&Instruction::shares));
+}
+
 bool Kernel::has(Kind kind) const {
   return std::ranges::find(code, kind, &Instruction::kind) != code.end();
 }
@@ -94,7 +98,7 @@ Range Kernel::reach(const Affine& address) const {
 
 std::int64_t Kernel::footprint(const Instruction& access) const {
   const Level scattered = access.displacement ? code[*access.displacement].level : Level::uniform;
-  std::int64_t bytes = itemsize(access.dtype);
+  std::int64_t bytes = itemsize(access.dtype) * std::max<std::int64_t>(access.shares, 1);
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const Level level = axis < kept_axes ? Level::row : Level::element;
     if (access.address.strides[axis] != 0 || scattered >= level) bytes *= extents[axis];

@@ -60,6 +60,9 @@ struct Instruction {
   std::optional<Ref> guard =
       {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
   std::int64_t extent = 0;
+  /// If not 0, a store adds up subtotals. `array` has this many rows, and each of the kernel's rows
+  /// adds to one of them.
+  std::int64_t shares = 0;
   bool may_contract = false;  ///< It adds a term to a sum, and so may take in a product unrounded.
 
   Level level = Level::uniform;
@@ -97,6 +100,9 @@ struct Kernel {
   std::int64_t rows() const;
   std::int64_t row_length() const;
   int sweeps() const;
+
+  /// The number of shares that its subtotals have; 0 if it keeps none.
+  std::int64_t shares() const;
 
   /// Whether any instruction is of this kind.
   bool has(Instruction::Kind kind) const;

@@ -183,6 +183,17 @@ void KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref 
   add(std::move(store));
 }
 
+void KernelBuilder::add_to_subtotal(ValueId array, std::int64_t shares, const Index& place,
+                                    Ref element) {
+  Instruction store = addressed(Kind::store, code_[element].dtype, place);
+  store.array = array;
+  store.operands = {element};
+  store.op = Op::add;
+  store.shares = shares;
+  store.may_contract = true;
+  add(std::move(store));
+}
+
 Kernel KernelBuilder::finish(Traversal traversal) {
   return collapse_axes(traversal, axes_, std::move(code_));
 }

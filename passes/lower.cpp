@@ -23,7 +23,7 @@ std::vector<Axis> without(std::vector<Axis> axes, std::optional<std::size_t> axi
 // several rows each, which share each element that they load.
 bool reduces_over_pairs(const Kernel& kernel) {
   const std::int64_t elements = kernel.rows() * kernel.row_length();
-  return kernel.sweeps() == 1 && !kernel.has(Instruction::Kind::scan) &&
+  return kernel.sweeps() == 1 && kernel.shares() == 0 && !kernel.has(Instruction::Kind::scan) &&
          std::ranges::all_of(kernel.code, [&](const Instruction& any) {
            if (any.level != Level::element) return true;
            // Neighbours along a row share their blocks of random bits.
@@ -63,7 +63,8 @@ class Lowering {
   // After `run`, a short kept axis along which a reduction's elements have much work in common.
   std::optional<std::size_t> axis_worth_sharing() const {
     const bool only_rows = std::ranges::all_of(group_.members, [&](const Member& member) {
-      return program_[member.value].size() == group_.domain.rows();
+      const Value& value = program_[member.value];
+      return value.size() == group_.domain.rows() && !is<graph::Subtotals>(value.recipe);
     });
     if (!only_rows || group_.domain.row_length() < shortest_row_worth_sharing) return std::nullopt;
     for (std::size_t axis = 0; axis < axes_.axes.size(); ++axis) {
@@ -116,6 +117,10 @@ class Lowering {
       for (const Member& member : group_.members) {
         const Index position = member.position.substitute(domain);
         const Value& value = program_[member.value];
+        if (is<graph::Subtotals>(value.recipe)) {
+          add_to_subtotals(member.value, domain);
+          continue;
+        }
         const Ref result = is<graph::Reduce>(value.recipe)
                                ? reduce(member.value, position, domain)
                                : compute(member.value, unflatten(position, value.shape), {});
@@ -149,12 +154,28 @@ class Lowering {
     builder_.store(id, write.dtype, address(target, layout_of(write)), element, op, mask);
   }
 
+  // The row-major position along `axes` of the group's domain.
+  Index position_along(graph::AxisSet axes, const Coordinates& domain) const {
+    return group_.domain.position(axes).substitute(domain);
+  }
+
+  void add_to_subtotals(ValueId id, const Coordinates& domain) {
+    computed_.push_back(id);
+    const Value& value = program_[id];
+    const ValueId operand = value.operands[0];
+    const Index within = position_along(group_.domain.reduced, domain);
+    const Coordinates at =
+        unflatten(position_along(~group_.domain.reduced, domain), within, program_[operand].shape,
+                  value.as<graph::Subtotals>()->row_axes);
+    builder_.add_to_subtotal(id, value.shape[0], within, element_of(operand, at, {}));
+  }
+
   Ref reduce(ValueId id, const Index& row, const Coordinates& domain) {
     computed_.push_back(id);
     const Value& value = program_[id];
     const auto& [combiner, axes] = *value.as<graph::Reduce>();
     const ValueId operand = value.operands[0];
-    const Index within = group_.domain.position(group_.domain.reduced).substitute(domain);
+    const Index within = position_along(group_.domain.reduced, domain);
     const Ref element =
         element_of(operand, unflatten(row, within, program_[operand].shape, axes), {});
     return builder_.reduce(combiner, value.dtype, element, within);

@@ -21,10 +21,9 @@ std::string kernel_name(const Program& program, const std::vector<ValueId>& comp
     for (const ValueId id : computed) {
       const Value& value = program[id];
       const auto* map = value.as<graph::Map>();
-      const bool notable =
-          is<graph::Reduce, graph::Fold, graph::Scan, graph::Gather, graph::Update, graph::Scatter>(
-              value.recipe) ||
-          (map && info(map->op).cost >= 8);
+      const bool notable = is<graph::Reduce, graph::Fold, graph::Subtotals, graph::Scan,
+                              graph::Gather, graph::Update, graph::Scatter>(value.recipe) ||
+                           (map && info(map->op).cost >= 8);
       const std::string_view word = graph::name(value.recipe);
       if ((notable || !notable_only) && !graph::is_view(value.recipe) &&
           words.size() < most_words && std::ranges::find(words, word) == words.end()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/adopt_views.hpp"
+#include "passes/alternate_directions.hpp"
 #include "passes/assign_memory.hpp"
 #include "passes/delay_writes.hpp"
 #include "passes/expand_calls.hpp"
@@ -15,6 +16,7 @@
 #include "passes/rescale_sums.hpp"
 #include "passes/share_launches.hpp"
 #include "passes/simplify.hpp"
+#include "passes/split_column_sums.hpp"
 #include "passes/verify.hpp"
 #include "passes/write_directly.hpp"
 
@@ -76,6 +78,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     run("write_directly", write_directly);
   }
   run("fold_short_axes", fold_short_axes, options);
+  run("split_column_sums", split_column_sums, options, hardware);
 
   const Fusion fusion = fuse(program, options, hardware);
   Plan plan{std::move(program), fusion.roots, std::move(remarks)};
@@ -86,6 +89,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     plan.outputs.push_back(alias(plan.program, output));
   }
   if (options.fuse) share_launches(plan, hardware);
+  alternate_directions(plan, hardware);
   assign_memory(plan);
   return verified(std::move(plan));
 }

@@ -72,6 +72,7 @@ void check(const Program& program, ValueId id) {
   };
   if (const auto* reduce = value.as<graph::Reduce>()) check_size(~reduce->axes);
   if (const auto* fold = value.as<graph::Fold>()) check_size(~fold->axes);
+  if (const auto* sums = value.as<graph::Subtotals>()) check_size(sums->row_axes, value.shape[0]);
 }
 
 void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {

@@ -101,6 +101,7 @@ void write_whole_batches_and_rest(KernelText& text, int sweep,
       "whole_end", head + (sure_steps(text.kernel, schedule) - head) / size * size);
   {
     const Turns turns(text, std::to_string(head), size);
+    if (schedule.unrolled > 1) text.out.line("SINTER_PRAGMA(unroll {})", schedule.unrolled);
     const auto each_batch =
         text.out.block(goes_backwards(text, sweep) ? turns.down_from(end) : turns.up_to(end));
     write_body({schedule.items, "first + " + place_in_batch(text), "",

@@ -42,8 +42,9 @@ std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
   if (kernel.has(Kind::scan)) parts.push_back(prelude::scan);
   if (schedule.staging != passes::Staging::none) parts.push_back(prelude::staging);
   if (schedule.shares_reciprocals) parts.push_back(prelude::division);
-  if (kernel.has(Kind::within) || kernel.has(Kind::check) ||
-      any([](const Instruction& i) { return i.kind == Kind::store && !i.is_plain_access(); })) {
+  if (kernel.has(Kind::within) || kernel.has(Kind::check) || any([](const Instruction& i) {
+        return i.kind == Kind::store && !i.is_plain_access() && i.shares == 0;
+      })) {
     parts.push_back(prelude::indexing);
   }
   return parts;
@@ -92,7 +93,10 @@ std::pair<Generated, std::string> begin_kernel(const passes::Step& step) {
 
 Generated generate_alone(const passes::Step& step) {
   auto [kernel, head] = begin_kernel(step);
-  write_kernel(kernel, head, write_body(step, "blockIdx.x"));
+  const bool backwards =
+      std::get<GpuSchedule>(std::get<passes::KernelStep>(step.work).schedule).backwards;
+  write_kernel(kernel, head,
+               write_body(step, backwards ? "gridDim.x - 1 - blockIdx.x" : "blockIdx.x"));
   return std::move(kernel);
 }
 

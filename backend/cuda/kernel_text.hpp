@@ -11,7 +11,8 @@ struct KernelText {
       : kernel(step.kernel),
         schedule(std::get<passes::GpuSchedule>(step.schedule)),
         block(block_number),
-        signature(schedule.wide_index) {}
+        // In a long loop, a vector's few components are worth a kernel of their own.
+        signature(schedule.wide_index, schedule.whole_batches ? 4 : 1) {}
 
   const passes::Kernel& kernel;
   const passes::GpuSchedule& schedule;

@@ -29,6 +29,20 @@ using Least = Extreme<T, false>;
 template <class T>
 using Greatest = Extreme<T, true>;
 
+// One instruction, where the compiler would select a 0 or 1 and add that.
+template <class T>
+SINTER_FN void count_if(bool flag, T& count) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_same<T, i32>) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.s32 %0, %0, 1; }"
+        : "+r"(count)
+        : "r"(u32(flag)));
+    return;
+  }
+#endif
+  count = add(count, T(flag));
+}
+
 // The first extreme, where each thread sees its elements in order. If it takes none, they all equal
 // the first.
 template <class T, bool largest, class Index>

@@ -46,14 +46,44 @@ class ReductionWriter {
     code_.write(sections_[0], {});
     find_block();
     addressing_.stage_in();
-    write_rows();
+    find_threads();
+    if (kernel_.shares() > 0) {
+      write_share();
+    } else {
+      write_turns();
+    }
     addressing_.stage_out();
   }
 
  private:
-  void write_rows() {
-    const auto each_turn = out_.unrolled('t', schedule_.turns > 1 ? schedule_.turns : 0);
-    find_row();
+  void write_turns() {
+    const bool several = schedule_.turns > 1;
+    const auto each_turn = out_.unrolled('t', several ? schedule_.turns : 0);
+    out_.line("const int own_row = {}{};",
+              several ? fmt::format("t * {} + ", schedule_.kept_threads) : "", row_in_turn());
+    write_row("first_row + own_row");
+  }
+
+  // Neighbouring shares take neighbouring rows, so that the device goes through memory in order.
+  void write_share() {
+    auto stores =
+        kernel_.code.ids() | std::views::filter([&](Ref ref) { return kernel_[ref].shares > 0; });
+    for (const Ref store : stores) code_.declare_subtotals(store);
+    out_.line("const Index share = first_row + {};", row_in_turn());
+    {
+      const auto each_row = out_.block(fmt::format(
+          "SINTER_NO_UNROLL for (Index passed = 0; first_row + passed < {}; passed += {})",
+          signature_.index("rows", kernel_.rows()), signature_.index("shares", kernel_.shares())));
+      write_row("share + passed");
+    }
+    out_.line("constexpr bool live = true;");
+    for_each_batch(text_, sweep_, [&](const Batch& batch) {
+      for (const Ref store : stores) code_.store_subtotals(store, sweep_shape(batch));
+    });
+  }
+
+  void write_row(std::string_view row) {
+    find_row(row);
     code_.write(sections_[1], row_shape(schedule_.splits > 1));
     for (std::size_t i = 2; i < sections_.size(); i += 2) {
       out_.line("// Sweep {}", ++sweep_);
@@ -88,19 +118,26 @@ class ReductionWriter {
       out_.line("const Index block = take_digit(split, {});",
                 signature_.divisor("kept_blocks", schedule_.kept_blocks));
     }
-    out_.line("const Index first_row = block * {};", schedule_.kept_threads * schedule_.turns);
+    out_.line("const Index first_row = block * {};",
+              schedule_.kept_threads * (kernel_.shares() > 0 ? 1 : schedule_.turns));
   }
 
-  void find_row() {
+  void find_threads() {
     const std::int64_t bytes = scratch_bytes(kernel_, schedule_);
     if (bytes > 0) text_.declare_shared("u8", "scratch", bytes);
     out_.line("const Row<{}, {}, {}> threads = {{{}}};", thread_stride(kernel_, schedule_),
               schedule_.row_threads, bytes, bytes > 0 ? "scratch" : "");
     out_.line("const int part = threads.part();");
-    out_.line("const int own_row = {}threadIdx.x {} {};",
-              schedule_.turns > 1 ? fmt::format("t * {} + ", schedule_.kept_threads) : "",
-              by_column_ ? '%' : '/', by_column_ ? schedule_.kept_threads : schedule_.row_threads);
-    out_.line("const Index row = first_row + own_row;");
+  }
+
+  // Which of the rows that a block takes together is this thread's.
+  std::string row_in_turn() const {
+    return by_column_ ? fmt::format("int(threadIdx.x % {})", schedule_.kept_threads)
+                      : fmt::format("int(threadIdx.x / {})", schedule_.row_threads);
+  }
+
+  void find_row(std::string_view row) {
+    out_.line("const Index row = {};", row);
     if (schedule_.kept_threads == 1) {
       out_.line("constexpr bool live = true;");
       out_.line("Index position = row;");
@@ -157,7 +194,17 @@ class ReductionWriter {
   bool sums_exponentials(Ref ref) const { return kernel_[ref].combiner == Combiner::sum_exp; }
   bool goes_by_batch(Ref ref) const {
     return sums_exponentials(ref) ||
-           running_dtype(kernel_, schedule_, kernel_[ref]) != element_dtype(ref);
+           running_dtype(kernel_, schedule_, kernel_[ref]) != batch_dtype(ref);
+  }
+  // A batch of counts or narrow integers cannot overflow 32 bits, which add twice as fast as 64.
+  DType batch_dtype(Ref ref) const {
+    const Instruction& element = kernel_[kernel_[ref].operands[0]];
+    if (kernel_[ref].combiner != Combiner::sum || element.op != graph::Op::cast ||
+        graph::is_inexact(element.dtype) || itemsize(element.dtype) < 8) {
+      return element.dtype;
+    }
+    const DType original = kernel_[element.operands[0]].dtype;
+    return !graph::is_inexact(original) && itemsize(original) <= 2 ? int32 : element.dtype;
   }
   std::string batch_state(Ref ref) const {
     return fmt::format("batch{}{}", number(ref), own_lane());
@@ -207,7 +254,7 @@ class ReductionWriter {
     auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
     for (const Ref ref : batched) {
       const std::string type = fmt::format("{}<{}>", sums_exponentials(ref) ? "Greatest" : "Sum",
-                                           type_name(element_dtype(ref)));
+                                           type_name(batch_dtype(ref)));
       out_.line("auto batch{} = {}::none();", number(ref), for_each_row(type));
     }
 

@@ -212,13 +212,16 @@ void SectionWriter::write_draws(Ref ref) {
   const std::string along = schedule_.layout == passes::LaneLayout::flat
                                 ? fmt::format("at * {}", schedule_.lanes)
                                 : strided_offset(text_, position, false);
-  out_.line(
-      "const auto {}_drawn = draw_chunk<{}, {}, {}>({}, {}, {} + ({}));", variable(ref),
-      type_name(draw.dtype), schedule_.lanes,
-      shared_draw(kernel_, schedule_, draw).value().alignment, names_[draw.operands[0]],
-      names_[draw.operands[1]],
-      signature_.integer(fmt::format("start{}", passes::number(draw.operands[2])), position.offset),
-      along);
+  // A position that is known to fit an `Index` leaves a word of the counter at zero.
+  const std::string start = fmt::format("start{}", passes::number(draw.operands[2]));
+  const std::string first =
+      position.offset == 0
+          ? along
+          : fmt::format("{} + ({})", signature_.integer(start, position.offset), along);
+  out_.line("const auto {}_drawn = draw_chunk<{}, {}, {}>({}, {}, {});", variable(ref),
+            type_name(draw.dtype), schedule_.lanes,
+            shared_draw(kernel_, schedule_, draw).value().alignment, names_[draw.operands[0]],
+            names_[draw.operands[1]], first);
 }
 
 void SectionWriter::write_transfers(const Phase& accesses, const SectionShape& shape) {
@@ -367,8 +370,13 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
 void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
   const Instruction& store = kernel_[ref];
   const std::string condition = guarded(both(shape.may_act, in_use(ref, shape)));
-  const std::string target = element(ref, shape);
   const std::string& value = names_[store.operands[0]];
+  if (store.shares > 0) {
+    const auto product = factors(store, store.operands[0]);
+    return out_.line("{0}{1}[i][l] = {2}add({3}, {1}[i][l]);", condition, variable(ref),
+                     product ? "multiply_" : "", product.value_or(value));
+  }
+  const std::string target = element(ref, shape);
   if (store.op == graph::Op::copy) return out_.line("{}{} = {};", condition, target, value);
   const DType given = kernel_[store.operands[0]].dtype;
   const std::string change = fmt::format(
@@ -380,6 +388,30 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
             signature_.counters(), adds ? value : change);
 }
 
+void SectionWriter::declare_subtotals(Ref store) {
+  out_.line("Chunk<{}, {}> {}[{}] = {{}};", type_name(kernel_[store].dtype), schedule_.lanes,
+            variable(store), schedule_.items);
+}
+
+void SectionWriter::store_subtotals(Ref store, const SectionShape& shape) {
+  const std::string length = signature_.integer("row_length", kernel_.row_length());
+  for_each_item(shape, [&] {
+    const auto each_lane = out_.unrolled('l', shape.lanes);
+    out_.line("{}({})[share * {}] = {}[i][l];", guarded(in_use(store, shape)),
+              lane_pointer(store, shape), length, variable(store));
+  });
+}
+
+// The boolean whose trues `reduce` counts, if it does.
+std::optional<Ref> SectionWriter::counted_flag(Ref reduce) const {
+  const Ref term = kernel_[reduce].operands[0];
+  const bool counts =
+      kernel_[reduce].combiner == graph::Combiner::sum && kernel_[term].op == graph::Op::cast &&
+      !graph::is_inexact(kernel_[term].dtype) &&
+      kernel_[kernel_[term].operands[0]].dtype == bool_ && std::ranges::binary_search(phase_, term);
+  return counts ? std::optional(kernel_[term].operands[0]) : std::nullopt;
+}
+
 void SectionWriter::write_take(Ref ref, const SectionShape& shape) {
   const std::vector<Ref>& operands = kernel_[ref].operands;
   const std::string condition = guarded(in_use(ref, shape));
@@ -387,6 +419,8 @@ void SectionWriter::write_take(Ref ref, const SectionShape& shape) {
   if (const auto product = factors(kernel_[ref], operands[0])) {
     return out_.line("{0}{1}.value = multiply_add({2}, {1}.value);", condition, state, *product);
   }
+  if (const auto flag = counted_flag(ref))
+    return out_.line("{}count_if({}, {}.value);", condition, names_[*flag], state);
   out_.line("{}{}.take({}{});", condition, state, names_[operands[0]],
             operands.size() > 1 ? ", " + names_[operands[1]] : "");
 }

@@ -45,6 +45,10 @@ class SectionWriter {
   void revisit(passes::Ref reduce, const SectionShape& shape,
                const std::function<std::string(std::string_view)>& statement);
 
+  /// Declares the subtotals that a store adds to, and writes them to the array's row `share`.
+  void declare_subtotals(passes::Ref store);
+  void store_subtotals(passes::Ref store, const SectionShape& shape);
+
   /// Declares a result that the caller assigns, and returns it as the target of that assignment.
   std::string declare_result(passes::Ref ref, const SectionShape& shape);
 
@@ -68,6 +72,7 @@ class SectionWriter {
   std::string lane_pointer(passes::Ref ref, const SectionShape& shape);
   std::string element(passes::Ref ref, const SectionShape& shape);
   std::optional<std::string> factors(const passes::Instruction& sum, passes::Ref term) const;
+  std::optional<passes::Ref> counted_flag(passes::Ref reduce) const;
   std::string in_use(passes::Ref ref, const SectionShape& shape) const;
   bool ignores_absent_lanes(passes::Ref ref) const;
   bool divides_together(passes::Ref ref) const;

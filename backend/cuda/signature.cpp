@@ -86,7 +86,7 @@ std::string Signature::fault(passes::Ref ref, const passes::Instruction& check) 
 
 std::string Signature::stride(const passes::Affine& address, std::size_t axis) {
   const std::int64_t value = address.strides[axis];
-  if (value == 0 || value == 1) return std::to_string(value);
+  if (value >= 0 && value <= longest_literal_stride_) return std::to_string(value);
   const std::size_t set =
       stride_sets_.try_emplace(address.strides, stride_sets_.size()).first->second;
   return index(fmt::format("stride{}_{}", set, axis), value);

@@ -11,7 +11,9 @@ namespace sinter::cuda {
 /// Each function returns the parameter's name.
 class Signature {
  public:
-  explicit Signature(bool wide_index) : wide_index_(wide_index) {}
+  /// Strides up to `longest_literal_stride` are written into the source.
+  explicit Signature(bool wide_index, std::int64_t longest_literal_stride = 1)
+      : wide_index_(wide_index), longest_literal_stride_(longest_literal_stride) {}
 
   std::string number(std::string name, const passes::Instruction& parameter);
   std::string number(std::string name, const passes::Number& number);
@@ -31,7 +33,7 @@ class Signature {
   /// The two arguments through which a check reports a fault.
   std::string fault(passes::Ref ref, const passes::Instruction& check);
 
-  /// A stride of `address`: a literal if it is 0 or 1. Addresses with equal strides share theirs.
+  /// A stride of `address`: a literal if it is short. Addresses with equal strides share theirs.
   std::string stride(const passes::Affine& address, std::size_t axis);
 
   std::vector<std::string> take_declarations() { return std::move(declarations_); }
@@ -41,6 +43,7 @@ class Signature {
   std::string declare(std::string_view type, std::string name, const Argument& argument);
 
   bool wide_index_;
+  std::int64_t longest_literal_stride_;
   std::set<std::string> names_;
   std::map<std::vector<std::int64_t>, std::size_t> stride_sets_;
   std::vector<std::string> declarations_;

@@ -1,6 +1,7 @@
 #include "passes/gpu/candidates.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "passes/gpu/chunk_shapes.hpp"
 #include "passes/gpu/cost.hpp"
@@ -16,6 +17,8 @@ constexpr int most_items = 40;
 constexpr int least_cluster_block = 256;
 
 constexpr std::int64_t staged_for_a_thread = 64;  // In bytes.
+constexpr int least_staged_steps =
+    4;  // A loop must span this many to hide shared memory's latency.
 
 class Enumerator {
  public:
@@ -23,12 +26,15 @@ class Enumerator {
       : kernel_(kernel),
         demands_(demands),
         hardware_(hardware),
-
         lane_extent_(kernel.extents[kernel.lane_axis()]),
         itemsize_(demands.itemsize) {}
 
   std::vector<GpuSchedule> run() {
     for (const GpuSchedule& chunks : chunk_shapes(kernel_, demands_)) {
+      if (kernel_.shares() > 0) {
+        deal_shares(chunks);
+        continue;
+      }
       switch (kernel_.traversal) {
         case Traversal::elementwise: deal_elements(chunks); break;
         case Traversal::rows: deal_rows(chunks); break;
@@ -92,6 +98,27 @@ class Enumerator {
       schedule.row_threads = threads;
       schedule.kept_threads = std::max(usual_block / (threads > 1 ? 2 : 1) / threads, 1);
       deal_row(schedule);
+    }
+  }
+
+  // A thread takes the same columns of every row in its share, and keeps their subtotals.
+  void deal_shares(GpuSchedule schedule) {
+    if (schedule.layout != LaneLayout::adjacent) return;
+    const std::int64_t shares = kernel_.shares();
+    schedule.hold_rows = true;
+    schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), shares));
+    for (int threads = warp_size; threads <= largest_block; threads *= 2) {
+      schedule.row_threads = threads;
+      schedule.kept_threads =
+          static_cast<int>(std::gcd(std::max(usual_block / 2 / threads, 1), shares));
+      schedule.kept_blocks = shares / schedule.kept_threads;
+      schedule.items = static_cast<int>(ceil_div(row_steps(kernel_, schedule), threads));
+      const bool has_few_lanes = schedule.items * schedule.lanes <= 4;
+      if (schedule.items * schedule.lanes <= std::min(demands_.most_unrolled, most_items))
+        add(schedule);
+      // No other kind of schedule can run the kernel, so it must spill registers if need be.
+      if (found_.empty() && threads == largest_block) found_.push_back(completed(schedule));
+      if (has_few_lanes && !found_.empty()) return;
     }
   }
 
@@ -169,10 +196,13 @@ class Enumerator {
     if (kernel_.traversal == Traversal::rows && schedule.row_threads < warp_size) return;
     schedule.whole_batches = !demands_.scans;
     // Single loads take a register each, however narrow they are.
-    const bool spread = schedule.layout == LaneLayout::spread;
-    const int most = demands_.items_for(spread ? std::min<std::int64_t>(32 * itemsize_, 128) : 128,
+    const bool singly = schedule.layout == LaneLayout::spread || schedule.lanes == 1;
+    const int most = demands_.items_for(singly ? std::min<std::int64_t>(32 * itemsize_, 128) : 128,
                                         schedule.lanes);
-    for (schedule.items = std::max(most / 2, 1); schedule.items <= most; schedule.items *= 2) {
+    // Loads that all lanes share take few registers, and a longer batch spreads the cost of its
+    // end.
+    const int longest = demands_.only_broadcasts() ? demands_.items_for(256, schedule.lanes) : most;
+    for (schedule.items = std::max(most / 2, 1); schedule.items <= longest; schedule.items *= 2) {
       const std::int64_t batches =
           ceil_div(steps, schedule.splits * schedule.row_threads * schedule.items);
       if (batches < (demands_.sweeps > 1 ? 3 : 2)) continue;  // Holding the row is then better.
@@ -181,6 +211,8 @@ class Enumerator {
       if (kernel_.traversal != Traversal::columns || schedule.splits > 1) continue;
       GpuSchedule staged = schedule;
       staged.staging = Staging::whole;
+      staged.unrolled = std::clamp(demands_.most_unrolled / (staged.items * staged.lanes), 1,
+                                   std::max(least_staged_steps / staged.items, 1));
       add(staged);
     }
   }
@@ -213,16 +245,40 @@ class Enumerator {
     return demands_.scans && items < schedule.items ? 0 : static_cast<int>(items);
   }
 
-  // Fills in what follows from the choices made, and keeps the schedule if it fits the device.
-  void add(GpuSchedule schedule) {
+  // Keeps the schedule if it fits the device.
+  void add(const GpuSchedule& schedule) {
     const bool leaves_device_idle = schedule.blocks() < hardware_.multiprocessors / 4;
     const bool stages_nothing =
         schedule.staging != Staging::none && windows(kernel_, schedule).empty();
     const int fitting = blocks_that_fit_registers(kernel_, demands_, schedule);
+    // Single loads and their addresses need many warps to hide them.
+    const bool has_too_few_warps = holds_between_sweeps(schedule) &&
+                                   schedule.layout == LaneLayout::spread &&
+                                   fitting * schedule.block_threads() < largest_block;
     if ((leaves_device_idle && !found_.empty()) || stages_nothing || fitting == 0 ||
-        shared_bytes(kernel_, schedule) > most_shared_bytes) {
+        has_too_few_warps || shared_bytes(kernel_, schedule) > most_shared_bytes) {
       return;
     }
+    found_.push_back(completed(schedule));
+  }
+
+  bool holds_between_sweeps(const GpuSchedule& schedule) const {
+    return schedule.hold_rows && demands_.sweeps > 1;
+  }
+
+  // Left free, the compiler saves registers by putting off loads, even where no more blocks come.
+  int resident_blocks(const GpuSchedule& schedule) const {
+    const int most = std::min(blocks_that_fit_registers(kernel_, demands_, schedule),
+                              largest_block / schedule.block_threads());
+    const std::int64_t offered = ceil_div(schedule.blocks(), hardware_.multiprocessors);
+    if (kernel_.shares() > 0) return static_cast<int>(std::min<std::int64_t>(most, offered));
+    if (holds_between_sweeps(schedule)) return most;
+    const int half_full = largest_block / 2 / schedule.block_threads();
+    return schedule.whole_batches && offered <= half_full ? half_full : 0;
+  }
+
+  // Fills in what follows from the choices made.
+  GpuSchedule completed(GpuSchedule schedule) const {
     const std::int64_t span = std::int64_t{schedule.lanes} * schedule.lane_gap();
     const std::int64_t extent = schedule.layout == LaneLayout::flat ? kernel_.rows() : lane_extent_;
     schedule.ragged = schedule.layout == LaneLayout::peeled || extent % span != 0;
@@ -230,20 +286,14 @@ class Enumerator {
     const int elements_of_a_row =
         schedule.items * schedule.lanes / rows_per_thread(kernel_, schedule);
     schedule.shares_reciprocals = demands_.sweeps > 0 && elements_of_a_row >= 4;
-    if (schedule.hold_rows && demands_.sweeps > 1) {
-      // Single loads and their addresses need many warps to hide them.
-      const bool spread = schedule.layout == LaneLayout::spread;
-      if (spread && fitting * schedule.block_threads() < largest_block) return;
-      schedule.resident_blocks = std::min(fitting, largest_block / schedule.block_threads());
-    }
+    schedule.resident_blocks = resident_blocks(schedule);
     schedule.lookahead = lookahead_for(kernel_, schedule, hardware_);
-    found_.push_back(schedule);
+    return schedule;
   }
 
   const Kernel& kernel_;
   const Demands& demands_;
   const Hardware& hardware_;
-
   std::int64_t lane_extent_;
   std::int64_t itemsize_;
   std::vector<GpuSchedule> found_;

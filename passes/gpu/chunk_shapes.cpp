@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::int64_t least_chunks_peeled = 8;
 constexpr std::int64_t least_chunks_spread = 16;
+constexpr std::int64_t most_chunks_flat = 1024;
 
 bool all_are_vectors(const Kernel& kernel, const Demands& demands, const GpuSchedule& chunks) {
   return std::ranges::all_of(demands.holding_rows.accesses, [&](Ref ref) {
@@ -14,6 +15,13 @@ bool all_are_vectors(const Kernel& kernel, const Demands& demands, const GpuSche
     const bool moves = access.address.strides[kernel.lane_axis()] != 0 || access.displacement;
     return !moves || is_vector_access(kernel, chunks, access);
   });
+}
+
+// Along a row of narrow elements, an operand that is out of step costs more than the vectors gain.
+bool suits_peeling(const Kernel& kernel, const Demands& demands, int lanes) {
+  if (kernel.traversal != Traversal::rows) return kernel.traversal == Traversal::elementwise;
+  return demands.itemsize >= 4 ||
+         all_are_vectors(kernel, demands, {.lanes = lanes, .layout = LaneLayout::peeled});
 }
 
 }  // namespace
@@ -39,11 +47,10 @@ std::vector<GpuSchedule> chunk_shapes(const Kernel& kernel, const Demands& deman
 
   shapes.push_back({.lanes = 1});
   if (!largest) return shapes;
-  if (!aligned && kernel.traversal != Traversal::columns &&
-      extent >= least_chunks_peeled * widest) {
+  if (!aligned && extent >= least_chunks_peeled * widest && suits_peeling(kernel, demands, widest))
     offer_vectors(widest, LaneLayout::peeled);
-  }
-  if (!aligned && kernel.traversal == Traversal::elementwise)
+  // Flat lanes each find their own coordinates, which long lines need not pay for.
+  if (!aligned && kernel.traversal == Traversal::elementwise && extent < most_chunks_flat * widest)
     offer_vectors(widest, LaneLayout::flat);
   for (const int lanes : {4, 8}) {
     if (kernel.traversal != Traversal::rows && lanes <= demands.most_unrolled &&

@@ -42,6 +42,7 @@ constexpr double share_of_last_block = 0.28;
 constexpr double slowdown_per_item = 0.0043;
 
 constexpr double instructions_per_random_block = 60;  // Its wide products count twice.
+constexpr double weight_of_batch_ends = 4;  // Widening takes a slow unit, unless memory hides it.
 constexpr int registers_per_multiprocessor = 65536;
 constexpr int most_registers = 168;
 constexpr int most_resident_blocks = 32;
@@ -50,10 +51,12 @@ double real(std::int64_t count) { return static_cast<double>(count); }
 double doublings(int count) { return std::countr_zero(static_cast<unsigned>(count)); }
 
 int registers_needed(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule) {
-  const std::int64_t per_element = std::max(
-      {schedule.hold_rows ? demands.bytes_held : 0, demands.bytes_loaded, std::int64_t{4}});
+  const std::int64_t per_element =
+      std::max({schedule.hold_rows ? demands.bytes_held : 0,
+                demands.bytes_in_flight(schedule.lanes), std::int64_t{4}});
   const std::int64_t bytes =
-      (per_element * schedule.lanes + demands.bytes_broadcast) * schedule.items +
+      ((per_element + demands.bytes_totalled) * schedule.lanes + demands.bytes_broadcast) *
+          schedule.items +
       demands.row_bytes * rows_per_thread(kernel, schedule) + thread_state_bytes(kernel, schedule);
   return static_cast<int>(ceil_div(11 + bytes / 4, 8) * 8);
 }
@@ -182,7 +185,9 @@ class Estimate {
         traffic_.addresses * instructions_per_access +
         static_cast<double>(axes - 1) * (flat ? lanes : 1) * instructions_per_axis +
         work_.phases * checked * instructions_per_check + masked * masks * instructions_per_mask;
-    const double per_batch = instructions_per_batch + rows_ * demands_.batch_instructions;
+    const double per_batch =
+        instructions_per_batch + rows_ * demands_.batch_instructions *
+                                     (demands_.only_broadcasts() ? weight_of_batch_ends : 1);
     const double team_steps = schedule_.items * doublings(scan_team(kernel_, schedule_));
     const double scanning = demands_.scans ? batches_ * rows_ * (merges() + team_steps) * 3 : 0;
     const double per_row = batches_ * schedule_.items * per_chunk + waits_ * per_batch + scanning +
@@ -208,13 +213,12 @@ class Estimate {
   double waiting() const {
     const double exchanges = demands_.sweeps + (demands_.scans ? waits_ : 0);
     double clocks = waits_ * latency() + exchanges * merges() / 8 * merge_latency;
-
     if (schedule_.sharing == Sharing::cluster) clocks += demands_.sweeps * cluster_latency;
     if (schedule_.sharing == Sharing::chain) {
       const double links = std::min(real(schedule_.splits), 96.0);
       clocks += chain_latency * std::ceil(links / schedule_.row_threads);
     }
-    return clocks;
+    return kernel_.shares() > 0 ? clocks * schedule_.turns : clocks;
   }
 
   double last_merge() const {

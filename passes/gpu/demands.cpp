@@ -67,7 +67,7 @@ Demands::Work work_of(const Kernel& kernel, const std::vector<Section>& sections
       }
       (varies[ref] ? work.instructions : work.shared_instructions) +=
           instructions_of(kernel, kernel[ref]);
-      if (kernel[ref].accesses_memory()) work.accesses.push_back(ref);
+      if (kernel[ref].accesses_memory() && kernel[ref].shares == 0) work.accesses.push_back(ref);
       if (kernel[ref].kind == Kind::scan) ++work.phases;
       loads = loads || kernel[ref].kind == Kind::load;
     }
@@ -92,9 +92,11 @@ void count_loads(const Kernel& kernel, Demands& demands) {
       demands.bytes_broadcast += itemsize(load.dtype);
     } else if (arrays.insert(load.array).second || demands.bundles.contains(ref)) {
       demands.bytes_loaded += itemsize(load.dtype);
+      demands.bytes_loaded_singly += register_bytes(load.dtype);
     }
   }
   demands.bytes_loaded = std::max(demands.bytes_loaded, widest_guarded);
+  demands.bytes_loaded_singly = std::max(demands.bytes_loaded_singly, widest_guarded);
 }
 
 // The most bytes of one element that must outlast a sweep.
@@ -150,6 +152,7 @@ Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.h
       row_instructions += own;
       if (instruction.accesses_memory()) row_traffic += kernel.footprint(instruction);
     }
+    if (instruction.shares > 0) bytes_totalled += register_bytes(instruction.dtype);
     if (instruction.kind != Kind::reduce) continue;
     batch_instructions += cost_of(instruction.combiner).batch;
     merge_instructions += cost_of(instruction.combiner).merge;

@@ -240,6 +240,8 @@ std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
     text += schedule.hold_rows ? ", rows held in registers" : ", rows read again";
   }
   if (schedule.turns > 1) text += fmt::format(", {} rows a thread", schedule.turns);
+  if (kernel.shares() > 0) text += ", keeping subtotals";
+  if (schedule.backwards) text += ", backwards";
   if (schedule.lookahead) text += ", prefetching";
   return text.append(describe(schedule.staging));
 }

@@ -68,7 +68,8 @@ struct GpuSchedule {
   bool hold_rows = false;  ///< One batch from each block covers a row, so it stays in registers.
   int sure_items = 0;  ///< Of a held row, the first items, which reach past its end in no thread.
   bool whole_batches = false;       ///< They check no range, and other code takes what is left.
-  int turns = 1;                    ///< Staged rows that a thread takes one after another.
+  int unrolled = 1;                 ///< Whole batches that the loop along a row takes at a time.
+  int turns = 1;                    ///< Rows that a thread takes in turn: staged ones, or a share.
   bool shares_reciprocals = false;  ///< Divisions by a row's own number are done together.
   std::int64_t kept_blocks = 1;
   std::int64_t splits = 1;  ///< Blocks that share each row.
@@ -77,6 +78,7 @@ struct GpuSchedule {
   std::optional<Tile> tile = {};
   std::optional<Lookahead> lookahead = {};
   int resident_blocks = 0;  ///< How many the compiler must leave registers for; 0 leaves it free.
+  bool backwards = false;   ///< The blocks of an elementwise kernel start from its end.
   bool wide_index = false;  ///< Index arithmetic needs 64 bits.
 
   int block_threads() const { return row_threads * kept_threads; }

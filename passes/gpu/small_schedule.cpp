@@ -102,11 +102,15 @@ class SmallScheduler {
     const std::int64_t batches = ceil_div(row_steps(kernel_, schedule_),
                                           std::int64_t{schedule_.row_threads} * schedule_.items);
     const std::int64_t running = schedule_.kept_blocks * schedule_.block_threads();
-    if (demands_.sweeps > 1 || running >= threads_to_fill_ || batches < least_batches_split) return;
+    // A gather waits for its indices and then for pages far apart, so its batches take longer.
+    const bool gathers = kernel_.has(Instruction::Kind::check);
+    const std::int64_t least = least_batches_split / (gathers ? 2 : 1);
+    if (demands_.sweeps > 1 || running >= threads_to_fill_ || batches < least) return;
     schedule_.hold_rows = demands_.scans;
     schedule_.sharing = demands_.scans ? Sharing::chain : Sharing::last_merges;
-    schedule_.splits =
-        demands_.scans ? batches : std::min(batches / 2, ceil_div(4 * threads_to_fill_, running));
+    schedule_.splits = demands_.scans ? batches
+                                      : std::min(gathers ? batches : batches / 2,
+                                                 ceil_div(4 * threads_to_fill_, running));
   }
 
   void deal_rows() {

@@ -20,6 +20,8 @@ constexpr double share_of_stencil_rows = 0.7;
 constexpr double line_bytes = 128;
 
 constexpr double cached_whole = 1 << 16;  // An array this small stays in the first-level cache.
+constexpr double cached_in_passing = 1 << 22;  // And this much in the second, between two reads.
+constexpr double widest_interleaving = 16;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
@@ -158,6 +160,19 @@ class TrafficCounter {
     }
   }
 
+  // Whether what a load steps over is soon read by another block, as an image's other channels are.
+  bool is_interleaved(Ref ref) const {
+    const double apart = step(ref, kernel_.lane_axis());
+    if (is_store(ref) || is_staged(ref) || apart <= size(ref) || apart > widest_interleaving)
+      return false;
+    double between = apart;
+    for (std::size_t axis = kernel_.lane_axis() + 1; axis-- > 0;) {
+      if (step(ref, axis) == size(ref)) return between <= cached_in_passing;
+      between *= real(kernel_.extents[axis]);
+    }
+    return false;
+  }
+
   // The bytes that a block takes of an array before it jumps; 0 if it does not.
   double run_bytes(Ref ref) const {
     const std::size_t lane_axis = kernel_.lane_axis();
@@ -179,6 +194,10 @@ class TrafficCounter {
   double count_bytes(Ref ref) {
     const double bytes = real(kernel_.footprint(kernel_[ref]));
     if (bytes <= cached_whole) return 0;
+    if (is_interleaved(ref)) {
+      total_.cache_bytes += step(ref, kernel_.lane_axis()) * schedule_.lanes;
+      return bytes;
+    }
     const double run = run_bytes(ref);
     if (step(ref, kernel_.lane_axis()) != 0) {
       const bool is_broadcast = geometry_.other_axis && step(ref, geometry_.other_axis) == 0;

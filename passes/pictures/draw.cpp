@@ -23,7 +23,7 @@ bool is_drawn(const Value& value) { return !is<graph::Constant, graph::Blank>(va
 
 Look look_of(const graph::Recipe& recipe) {
   if (is<graph::Stored>(recipe)) return Look::input;
-  if (is<graph::Reduce, graph::Fold, graph::Scan>(recipe)) return Look::reduction;
+  if (is<graph::Reduce, graph::Fold, graph::Subtotals, graph::Scan>(recipe)) return Look::reduction;
   if (graph::is_call(recipe)) return Look::library;
   return graph::is_view(recipe) || is<graph::Result>(recipe) ? Look::view : Look::operation;
 }

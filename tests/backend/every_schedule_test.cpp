@@ -24,10 +24,12 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 // Schedules that agree in all this take the same paths through the generator and the preludes.
-auto kind_of(const GpuSchedule& schedule) {
-  return std::tuple(schedule.layout, schedule.lanes > 1, schedule.sharing, schedule.staging,
-                    schedule.tile.has_value(), schedule.hold_rows, schedule.row_threads > 1,
-                    schedule.row_threads > passes::warp_size, schedule.lookahead.has_value());
+// Whatever a description puts in words counts, so a new kind is tried without being listed here.
+auto kind_of(const passes::Kernel& kernel, const GpuSchedule& schedule) {
+  std::string words = describe(kernel, schedule);
+  std::erase_if(words, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return std::tuple(words, schedule.lanes > 1, schedule.hold_rows, schedule.row_threads > 1,
+                    schedule.row_threads > passes::warp_size);
 }
 
 enum class Gpu : std::uint8_t { emulated, cuda };
@@ -59,6 +61,7 @@ class WithEverySchedule : public ::testing::TestWithParam<Gpu> {
         turns = std::max(turns, kinds.size());
         GpuSchedule schedule = kinds[turn % kinds.size()];
         schedule.wide_index = turn % 4 == 3;
+        schedule.backwards = planned.backwards;
         latest += describe(kernel, schedule) + '\n';
         return schedule;
       };
@@ -77,9 +80,9 @@ class WithEverySchedule : public ::testing::TestWithParam<Gpu> {
                                                    const passes::Hardware& hardware) {
     std::vector<GpuSchedule> kinds{planned};
     if (is_small(kernel, hardware)) return kinds;
-    std::set seen{kind_of(planned)};
+    std::set seen{kind_of(kernel, planned)};
     for (const GpuSchedule& schedule : candidates(kernel, passes::Demands(kernel), hardware)) {
-      if (seen.insert(kind_of(schedule)).second) kinds.push_back(schedule);
+      if (seen.insert(kind_of(kernel, schedule)).second) kinds.push_back(schedule);
     }
     return kinds;
   }
@@ -188,6 +191,64 @@ TEST_P(EverySchedule, ColumnsWithSeveralSweeps) {
   check_softmax({1, 1031, 36});
   check_softmax({2, 35, 133}, float16);
   EXPECT_TRUE(tried_clusters_if_any());
+}
+
+TEST_P(EverySchedule, RowsAndColumnsInOnePass) {
+  for (const auto& [rows, width, dtype] :
+       {std::tuple{67, 1280, float32}, {523, 131, float64}, {259, 392, bfloat16}}) {
+    const Sample x = sample({rows, width, 1}, dtype);
+    const Values across = reduce_lines(x, plain::sum);
+    const Values down = reduce_lines({reshape(x.array, {1, rows, width}), x.host}, plain::sum);
+    with_every_schedule([&] {
+      const Array wide = x.array.astype(result_type(x.array.dtype(), float32));
+      const std::vector got{sum(wide, {1, 2}), sum(wide, 0)};
+      eval(got);
+      EXPECT_TRUE(matches(got[0], across));
+      EXPECT_TRUE(matches(got[1], down));
+    });
+    EXPECT_THAT(std::exchange(tried, {}), HasSubstr("keeping subtotals"));
+  }
+}
+
+TEST_P(EverySchedule, BackwardsAfterAPassOverTheSameArray) {
+  const Sample x = sample({1, 811, 131});
+  const Values least = reduce_lines(x, plain::min);
+  const Values expected =
+      tabulate(x.array.size(), [&](auto at) { return x[at] - least[std::size_t(at % 131)]; });
+  with_every_schedule([&] {
+    const Array above = x.array - min(x.array, 1);
+    eval(above, {.fuse = false});
+    EXPECT_TRUE(matches(above, expected));
+  });
+  EXPECT_THAT(tried, HasSubstr("backwards"));
+}
+
+// Their batches are added in 32 bits.
+TEST_P(EverySchedule, SumsOfNarrowIntegers) {
+  constexpr std::int64_t length = 70001;
+  const Array low = full({length}, -32768, int16), high = full({length}, 65535, uint16);
+  eval(low, high);
+  with_every_schedule([&] {
+    const std::vector got{sum(low), sum(low.astype(uint64)), sum(low < 0), sum(low.astype(uint16))};
+    eval(got);
+    EXPECT_EQ(got[0].item<std::int64_t>(), -32768 * length);
+    EXPECT_EQ(got[1].item<std::uint64_t>(), static_cast<std::uint64_t>(-32768 * length));
+    EXPECT_EQ(got[2].item<std::int64_t>(), length);
+    EXPECT_EQ(got[3].item<std::int64_t>(), 32768 * length);
+    EXPECT_EQ(sum(high).item<std::int64_t>(), 65535 * length);
+  });
+}
+
+TEST_P(EverySchedule, GatheredRowsThatAreSummed) {
+  const Sample table = sample({53, 100});
+  const Values expected = tabulate(31 * 100, [&](std::int64_t at) {
+    double total = 0;
+    for (std::int64_t k = 0; k < 40; ++k) total += table[(at / 100 * 40 + k) % 53 * 100 + at % 100];
+    return total;
+  });
+  const Array picks = reshape(arange(31 * 40) % 53, {31, 40});
+  eval(picks);
+  with_every_schedule([&] { EXPECT_TRUE(matches(sum(table.array(picks), 1), expected)); });
 }
 
 TEST_P(EverySchedule, LongScans) {

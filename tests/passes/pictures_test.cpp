@@ -173,8 +173,8 @@ TEST_P(Dump, WritesAFolderForEachNewPlan) {
 
   const fs::path first = folder / "new/plan-0001";
   EXPECT_THAT(names_in(first), AllOf(Contains("00-written.dot"), Contains("03-simplify.dot"),
-                                     Contains("10-plan.dot")));
-  EXPECT_EQ(exists(first / "10-plan.svg"), has_graphviz());
+                                     Contains("11-plan.dot")));
+  EXPECT_EQ(exists(first / "11-plan.svg"), has_graphviz());
   EXPECT_THAT(contents_of(first / "explain.txt"), HasSubstr("stores \"totals\""));
   EXPECT_THAT(contents_of(first / "step-01-sum.cu"),
               AllOf(StartsWith("// kernel sum: reads 564 B"), HasSubstr("__global__"),
