@@ -51,6 +51,7 @@ target_sources(sinter_objects PRIVATE
   cuda/custom_source.cpp
   cuda/disk_cache.cpp
   cuda/elementwise_writer.cpp
+  cuda/phases.cpp
   cuda/kernel_body.cpp
   cuda/product_kernels.cpp
   cuda/reduction_writer.cpp

@@ -57,18 +57,6 @@ SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
     user.for_each_input([&](Ref input) { ++users_[input]; });
 }
 
-bool SectionWriter::divides_together(Ref ref) const {
-  const Instruction& any = kernel_[ref];
-  return schedule_.shares_reciprocals && any.kind == Kind::apply && any.op == graph::Op::divide &&
-         any.dtype == float32 && any.level == passes::Level::element &&
-         kernel_[any.operands[1]].level != passes::Level::element;
-}
-
-// Whether it is done for all a thread's elements at once, in a result that first holds the operand.
-bool SectionWriter::is_collective(Ref ref) const {
-  return kernel_[ref].kind == Kind::scan || divides_together(ref);
-}
-
 bool SectionWriter::moves_chunks(Ref ref, const SectionShape& shape) const {
   const Instruction& access = kernel_[ref];
   if (shape.lanes == 0 || !access.is_plain_access() || bundles_.contains(ref)) return false;
@@ -86,36 +74,6 @@ std::string SectionWriter::declare_result(Ref ref, const SectionShape& shape) {
             shape.items > 0 ? fmt::format("[{}]", shape.items) : "");
   return names_[ref] =
              variable(ref) + (shape.items > 0 ? "[i]" : "") + (shape.lanes > 0 ? "[l]" : "");
-}
-
-std::vector<SectionWriter::Phase> SectionWriter::phases(const Section& section,
-                                                        const SectionShape& shape) const {
-  if (shape.lanes == 0) return {section.code};
-  const auto ends_phase = [&](Ref ref) {
-    return kernel_[ref].kind == Kind::load || is_collective(ref);
-  };
-
-  // These go as early as they can.
-  passes::Table<Ref, std::size_t> phase_of(kernel_.code.size());
-  passes::Table<Ref, std::size_t> usable_from(kernel_.code.size());
-  std::size_t last = 0;
-  for (const Ref ref : section.code) {
-    kernel_[ref].for_each_input(
-        [&](Ref input) { phase_of[ref] = std::max(phase_of[ref], usable_from[input]); });
-    usable_from[ref] = phase_of[ref] + (ends_phase(ref) ? 1 : 0);
-    last = std::max(last, usable_from[ref]);
-  }
-  // The rest go as late as they can, which holds the fewest registers.
-  std::vector<Phase> all(last + 1);
-  passes::Table<Ref, std::size_t> first_needed(kernel_.code.size(), last);
-  for (const Ref ref : section.code | std::views::reverse) {
-    const std::size_t phase = ends_phase(ref) ? phase_of[ref] : first_needed[ref];
-    all[phase].push_back(ref);
-    kernel_[ref].for_each_input(
-        [&](Ref input) { first_needed[input] = std::min(first_needed[input], phase); });
-  }
-  for (Phase& phase : all) std::ranges::reverse(phase);
-  return all;
 }
 
 void SectionWriter::declare(const std::vector<Phase>& phases, const SectionShape& shape) {
@@ -146,7 +104,8 @@ void SectionWriter::for_each_item(const SectionShape& shape, Body&& body) {
 void SectionWriter::write(const Section& section, const SectionShape& shape) {
   if (section.code.empty()) return;
   const auto collectives = std::views::filter([&](Ref ref) { return is_collective(ref); });
-  const std::vector<Phase> all = phases(section, shape);
+  const std::vector<Phase> all =
+      shape.lanes == 0 ? std::vector<Phase>{section.code} : phases(kernel_, schedule_, section);
   bundles_ = find_bundles(kernel_, section.code);
   bundles_loaded_.clear();
   declare(all, shape);
@@ -154,7 +113,8 @@ void SectionWriter::write(const Section& section, const SectionShape& shape) {
     for (const Ref ref : phase | collectives) {
       const auto each_item = out_.unrolled('i', shape.items);
       const auto each_lane = out_.unrolled('l', shape.lanes);
-      out_.line("{} = {};", names_[ref], divides_together(ref) ? "0" : shape.identity_of(ref));
+      out_.line("{} = {};", names_[ref],
+                kernel_[ref].kind == Kind::scan ? shape.identity_of(ref) : "0");
     }
     write_phase(phase, shape);
     for (const Ref ref : phase | collectives) write_collective(ref, shape);
@@ -162,7 +122,7 @@ void SectionWriter::write(const Section& section, const SectionShape& shape) {
 }
 
 void SectionWriter::write_collective(Ref ref, const SectionShape& shape) {
-  if (!divides_together(ref)) return shape.write_scan(ref);
+  if (kernel_[ref].kind == Kind::scan) return shape.write_scan(ref);
   out_.line("divide_all({}, [&](int l) {{ return {}; }});", variable(ref),
             names_[kernel_[ref].operands[1]]);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backend/cuda/addressing.hpp"
+#include "backend/cuda/phases.hpp"
 #include "passes/gpu/bundles.hpp"
 
 namespace sinter::cuda {
@@ -37,8 +38,7 @@ class SectionWriter {
   SectionWriter(KernelText& text, Addressing& addressing,
                 const std::vector<passes::Section>& sections);
 
-  /// Writes a section in phases, each a loop over the thread's items. A phase ends with loads,
-  /// scans or divisions that the next needs, so all the items' loads are in flight together.
+  /// Writes a section phase by phase.
   void write(const passes::Section& section, const SectionShape& shape);
 
   /// Writes `statement(element)` for each element that a `sum_exp` has just taken in.
@@ -53,8 +53,6 @@ class SectionWriter {
   std::string declare_result(passes::Ref ref, const SectionShape& shape);
 
  private:
-  using Phase = std::vector<passes::Ref>;
-  std::vector<Phase> phases(const passes::Section& section, const SectionShape& shape) const;
   void declare(const std::vector<Phase>& phases, const SectionShape& shape);
   void write_collective(passes::Ref ref, const SectionShape& shape);
   void write_phase(const Phase& phase, const SectionShape& shape);
@@ -75,9 +73,8 @@ class SectionWriter {
   std::optional<passes::Ref> counted_flag(passes::Ref reduce) const;
   std::string in_use(passes::Ref ref, const SectionShape& shape) const;
   bool ignores_absent_lanes(passes::Ref ref) const;
-  bool divides_together(passes::Ref ref) const;
   bool draws_together(passes::Ref ref, const SectionShape& shape) const;
-  bool is_collective(passes::Ref ref) const;
+  bool is_collective(passes::Ref ref) const { return cuda::is_collective(kernel_, schedule_, ref); }
   bool moves_chunks(passes::Ref ref, const SectionShape& shape) const;
 
   KernelText& text_;
