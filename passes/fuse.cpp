@@ -123,6 +123,8 @@ class Fuser {
     GroupId guest_id = owner_[root].value();
     if (host_id == guest_id) return Reason::none;
     if (groups_[host_id].stands_alone) return roots_[partner.root];
+    if (partner.is_producer && is<graph::Subtotals>(program_[partner.root].recipe))
+      return Reason::subtotals;
     if (!options_.fuse && program_[partner.root].ends_operation) return Reason::unfused;
     if (groups_[host_id].weight + groups_[guest_id].weight > budget::weight_per_kernel) {
       return Reason::over_budget;

@@ -47,8 +47,11 @@ std::optional<GpuSchedule> fastest(const Kernel& kernel, const Demands& demands,
 GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
   const Demands demands(kernel);
   std::optional<GpuSchedule> schedule;
-  if (kernel.shares() > 0 || (!kernel.in_order && !is_small(kernel, hardware)))
+  if (kernel.shares() > 0) {
+    schedule = fastest(kernel, demands, hardware).value();  // No small schedule keeps subtotals.
+  } else if (!kernel.in_order && !is_small(kernel, hardware)) {
     schedule = fastest(kernel, demands, hardware);
+  }
   if (!schedule) schedule = small_schedule(kernel, demands, hardware);
   schedule->wide_index = needs_wide_index(kernel, *schedule);
   return *schedule;

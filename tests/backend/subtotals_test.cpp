@@ -141,6 +141,7 @@ TEST(SubtotalsPlan, ReadsTheArrayOnce) {
   ASSERT_EQ(made.steps().size(), 2);
   EXPECT_EQ(made.steps()[0].bytes_read, 4 * x.size());
   EXPECT_LT(made.steps()[1].bytes_read, x.size());
+  EXPECT_THAT(made.explain(), HasSubstr("because it holds subtotals"));
 }
 
 TEST(SubtotalsPlan, LeavesASumThatNoRowsKernelCouldServe) {
