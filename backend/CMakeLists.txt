@@ -51,8 +51,8 @@ target_sources(sinter_objects PRIVATE
   cuda/custom_source.cpp
   cuda/disk_cache.cpp
   cuda/elementwise_writer.cpp
-  cuda/phases.cpp
   cuda/kernel_body.cpp
+  cuda/phases.cpp
   cuda/product_kernels.cpp
   cuda/reduction_writer.cpp
   cuda/section_writer.cpp

@@ -12,20 +12,15 @@ from pathlib import Path
 
 from peers.catalogue import PEERS
 from peers.gpu_lock import GpuLock
-from peers.workloads import Workload, pipelines, workloads
+from peers.workloads import scoreboard
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-
-
-def scoreboard() -> dict[str, Workload]:
-    """The workloads, less the pipelines."""
-    return {name: w for name, w in workloads("cuda").items() if name not in pipelines("cuda")}
 
 
 def time_sinter(program: Path, cache: Path) -> dict[str, float]:
     """The seconds by workload, from one run of the program."""
     env = {**os.environ, "SINTER_DEVICE": "cuda", "SINTER_CACHE_DIR": str(cache)}
-    output = subprocess.check_output([program, *scoreboard()], env=env, text=True)
+    output = subprocess.check_output([program, *scoreboard("cuda")], env=env, text=True)
     return {name: float(seconds) for name, seconds in map(str.split, output.splitlines())}
 
 
@@ -39,7 +34,7 @@ def main() -> None:
         columns = {name: time_sinter(program, Path(folder)) for name in ("cold", "warm")}
         if PEERS["jax"].is_installed():
             jax = PEERS["jax"].open("cuda", GpuLock(Path(folder) / "gpu.lock"))
-            columns["JAX"] = {name: jax.first_call(w) for name, w in scoreboard().items()}
+            columns["JAX"] = {name: jax.first_call(w) for name, w in scoreboard("cuda").items()}
 
     print(f"{'':16}" + "".join(f"{heading:>10}" for heading in columns))
     for times in columns.values():

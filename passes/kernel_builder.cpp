@@ -173,25 +173,21 @@ Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
   return cast(add(std::move(reduce)), dtype);
 }
 
-void KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref value, Op op,
-                          Guard guard) {
+Ref KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref value, Op op,
+                         Guard guard) {
   Instruction store = addressed(Kind::store, dtype, address);
   store.array = array;
   store.operands = {value};
   store.op = op;
   store.guard = guard;
-  add(std::move(store));
+  return add(std::move(store));
 }
 
 void KernelBuilder::add_to_subtotal(ValueId array, std::int64_t shares, const Index& place,
                                     Ref element) {
-  Instruction store = addressed(Kind::store, code_[element].dtype, place);
-  store.array = array;
-  store.operands = {element};
-  store.op = Op::add;
-  store.shares = shares;
-  store.may_contract = true;
-  add(std::move(store));
+  const Ref added = store(array, code_[element].dtype, place, element, Op::add);
+  code_[added].shares = shares;
+  code_[added].may_contract = true;
 }
 
 Kernel KernelBuilder::finish(Traversal traversal) {

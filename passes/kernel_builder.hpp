@@ -34,8 +34,8 @@ class KernelBuilder {
   Ref add_product(std::optional<Ref> so_far, Ref product);
   Ref scan(graph::Combiner combiner, Ref element);
   Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
-  void store(ValueId array, DType dtype, const Index& address, Ref value,
-             graph::Op op = graph::Op::copy, Guard guard = {});
+  Ref store(ValueId array, DType dtype, const Index& address, Ref value,
+            graph::Op op = graph::Op::copy, Guard guard = {});
   /// Adds `element` at `place` in whichever of the array's `shares` rows its own row is dealt to.
   void add_to_subtotal(ValueId array, std::int64_t shares, const Index& place, Ref element);
 

@@ -141,8 +141,9 @@ class Lowering {
     const Coordinates& at = axes_.original;
     const Ref element = element_of(write.operands[1], at, {});
     if (const auto* update = write.as<graph::Update>()) {
-      return builder_.store(id, write.dtype, address(picked(update->region, at), layout_of(write)),
-                            element);
+      builder_.store(id, write.dtype, address(picked(update->region, at), layout_of(write)),
+                     element);
+      return;
     }
     const auto& [picks, op, in_order] = *write.as<graph::Scatter>();
     in_order_ = in_order;

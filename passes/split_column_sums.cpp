@@ -64,8 +64,8 @@ PerValue<Origin> find_origins(const Program& program) {
   for (const ValueId id : program.values.ids()) {
     const Value& value = program[id];
     auto& [sources, column_sums] = origins[id];
+    const int own = columns_summed(program, value) ? 1 : 0;
     for (const ValueId operand : value.operands) {
-      const int own = columns_summed(program, value) ? 1 : 0;
       column_sums = std::max(column_sums, origins[operand].column_sums + own);
       if (!is<graph::Map, graph::Reshape>(value.recipe) || program[operand].size() != value.size())
         continue;

@@ -80,8 +80,8 @@ def pipelines(device: str) -> dict[str, Workload]:
     return {workload.name: workload for workload in listed}
 
 
-def workloads(device: str) -> dict[str, Workload]:
-    """The scoreboard's workloads and then the pipelines, at the size for "cuda" or "cpu"."""
+def scoreboard(device: str) -> dict[str, Workload]:
+    """The workloads that go into the mean."""
     sized = partial(_sized, device)
     large = Input((sized(64 * MEBI, 16 * MEBI),))
     square = Input((sized(8192, 4096),) * 2)
@@ -116,4 +116,9 @@ def workloads(device: str) -> dict[str, Workload]:
         Workload("adam_many", [Input((4096 * (1 + i % 4),)) for i in range(64) for _ in range(4)]),
         Workload("tiny", [Input((1024,))] * 3),
     ]
-    return {workload.name: workload for workload in listed} | pipelines(device)
+    return {workload.name: workload for workload in listed}
+
+
+def workloads(device: str) -> dict[str, Workload]:
+    """The scoreboard's workloads and then the pipelines, at the size for "cuda" or "cpu"."""
+    return scoreboard(device) | pipelines(device)

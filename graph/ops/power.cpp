@@ -1,10 +1,10 @@
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include <sinter/elementwise.hpp>
 
 #include "graph/ops/map.hpp"
+#include "graph/ops/precision.hpp"
 
 namespace sinter {
 namespace {
@@ -15,8 +15,7 @@ Array power_by_root(const Array& x, double exponent) {
   const Array power = exponent == 1.5    ? size * sqrt(size)
                       : exponent == -0.5 ? rsqrt(size)
                                          : graph::map("pow", graph::Op::rsqrt_cubed, size);
-  return where(graph::map("pow", graph::Op::lacks_root, x),
-               std::numeric_limits<double>::quiet_NaN(), power);
+  return where(graph::map("pow", graph::Op::lacks_root, x), graph::not_a_number, power);
 }
 
 // A few products cost a tenth of the general function.

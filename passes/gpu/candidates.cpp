@@ -17,8 +17,7 @@ constexpr int most_items = 40;
 constexpr int least_cluster_block = 256;
 
 constexpr std::int64_t staged_for_a_thread = 64;  // In bytes.
-constexpr int least_staged_steps =
-    4;  // A loop must span this many to hide shared memory's latency.
+constexpr int least_staged_steps = 4;             // In one turn of a loop, to hide latency.
 
 class Enumerator {
  public:

@@ -28,12 +28,12 @@ struct Demands {
   std::int64_t itemsize = 4;  ///< Of the anchor, if there is one.
   std::map<Ref, Bundled> bundles;
   double row_instructions = 0;
-  double batch_instructions = 0;  ///< For each row, after each batch.
-  double merge_instructions = 0;  ///< To merge one state of each reduction.
-  std::int64_t row_traffic = 0;   ///< The bytes that are loaded or stored once a row, in all.
-  std::int64_t bytes_loaded = 0;  ///< In flight together.
-  std::int64_t bytes_loaded_singly = 0;  ///< What those take when each has a register of its own.
-  std::int64_t bytes_broadcast = 0;      ///< Likewise, but loaded once for a whole chunk.
+  double batch_instructions = 0;     ///< For each row, after each batch.
+  double merge_instructions = 0;     ///< To merge one state of each reduction.
+  std::int64_t row_traffic = 0;      ///< The bytes that are loaded or stored once a row, in all.
+  std::int64_t bytes_loaded = 0;     ///< In flight together.
+  std::int64_t bytes_broadcast = 0;  ///< Likewise, but loaded once for a whole chunk.
+  std::int64_t bytes_loaded_singly = 0;  ///< `bytes_loaded`, at a register for each load.
   std::int64_t bytes_held = 0;           ///< In registers from one sweep to the next.
   std::int64_t bytes_totalled = 0;       ///< In registers from one row to the next.
   std::int64_t row_bytes = 0;            ///< In registers for each row, during the sweeps.

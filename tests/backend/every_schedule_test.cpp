@@ -10,10 +10,8 @@
 #include "backend/backend.hpp"
 #include "passes/gpu/candidates.hpp"
 #include "passes/gpu/small_schedule.hpp"
-#include "tests/emulator/on_emulated_gpu.hpp"
+#include "tests/emulator/on_rescheduled_gpu.hpp"
 #include "tests/support/lines.hpp"
-#include "tests/support/on_device.hpp"
-#include "tests/support/rescheduled_gpu.hpp"
 
 namespace sinter::testing {
 namespace {
@@ -32,21 +30,8 @@ auto kind_of(const passes::Kernel& kernel, const GpuSchedule& schedule) {
                     schedule.row_threads > passes::warp_size);
 }
 
-enum class Gpu : std::uint8_t { emulated, cuda };
-
-class WithEverySchedule : public ::testing::TestWithParam<Gpu> {
+class WithEverySchedule : public OnRescheduledGpu {
  protected:
-  void SetUp() override {
-    const bool emulated = GetParam() == Gpu::emulated;
-    if (emulated && emulator::why_unavailable()) GTEST_SKIP() << *emulator::why_unavailable();
-    if (!emulated && !has_gpu()) GTEST_SKIP() << "no GPU";
-    set_default_device(rescheduled_gpu(emulated ? emulator::emulated_gpu(sm_90) : Device::cuda(0)));
-  }
-  void TearDown() override {
-    rescheduler() = {};
-    set_default_device(Device::cpu());
-  }
-
   bool tried_clusters_if_any() const {
     return backend::backend_for(default_device()).hardware().largest_cluster() == 1 ||
            tried.find("clusters of") != std::string::npos;
@@ -151,10 +136,7 @@ class EverySchedule : public WithEverySchedule {
   static double tolerance(DType dtype) { return itemsize(dtype) == 2 ? 1e-2 : 1e-5; }
 };
 
-INSTANTIATE_TEST_SUITE_P(, EverySchedule, ::testing::Values(Gpu::emulated, Gpu::cuda),
-                         [](const auto& test) {
-                           return test.param == Gpu::cuda ? "cuda" : "emulated";
-                         });
+SINTER_RESCHEDULED_SUITE(EverySchedule);
 
 TEST_P(EverySchedule, ShortRows) {
   check_statistics({1403, 3, 1}, float64);

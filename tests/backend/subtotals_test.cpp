@@ -4,9 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/emulator/on_emulated_gpu.hpp"
-#include "tests/support/on_device.hpp"
-#include "tests/support/rescheduled_gpu.hpp"
+#include "tests/emulator/on_rescheduled_gpu.hpp"
 #include "tests/support/samples.hpp"
 
 namespace sinter::testing {
@@ -34,16 +32,12 @@ Values column_sums(const Element& element) {
   return sums;
 }
 
-class Subtotals : public ::testing::TestWithParam<bool> {
+class Subtotals : public OnRescheduledGpu {
  protected:
   void SetUp() override {
-    const bool emulated = GetParam();
-    if (emulated && emulator::why_unavailable()) GTEST_SKIP() << *emulator::why_unavailable();
-    if (!emulated && !has_gpu()) GTEST_SKIP() << "no GPU";
-    set_default_device(rescheduled_gpu(emulated ? emulator::emulated_gpu(sm_90) : Device::cuda(0)));
-    x = sample({rows, columns});
+    OnRescheduledGpu::SetUp();
+    if (!IsSkipped()) x = sample({rows, columns});
   }
-  void TearDown() override { set_default_device(Device::cpu()); }
 
   static void eval_in_steps(const std::vector<Array>& arrays, std::size_t steps) {
     const Plan made = plan(arrays);
@@ -56,8 +50,7 @@ class Subtotals : public ::testing::TestWithParam<bool> {
   const Element of_x = [this](int64_t row, int64_t column) { return x[row * columns + column]; };
 };
 
-INSTANTIATE_TEST_SUITE_P(, Subtotals, ::testing::Bool(),
-                         [](const auto& test) { return test.param ? "emulated" : "cuda"; });
+SINTER_RESCHEDULED_SUITE(Subtotals);
 
 TEST_P(Subtotals, OfWhatFollowsFromTheRowsReductions) {
   const Array shares = sum(nn::softmax(x.array, 1), 0);
