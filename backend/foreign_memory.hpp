@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "backend/streams.hpp"
@@ -10,9 +11,9 @@
 
 namespace sinter::backend {
 
-/// A buffer over the caller's memory. When it is dropped, `on_release` is called once the device
-/// has finished its work.
-graph::BufferRef foreign_buffer(const std::byte* start, std::int64_t bytes, graph::Owner owner,
+/// A buffer over the caller's memory, which on a GPU begins at the aligned address before it. When
+/// it is dropped, `on_release` is called once the device has finished its work.
+graph::BufferRef foreign_buffer(std::span<const std::byte> memory, graph::Owner owner,
                                 Device device, std::function<void()> on_release);
 
 /// Puts off this thread's calls of `on_release` until it ends. The caller's code may use Sinter,

@@ -58,16 +58,12 @@ class Elements {
 
   // Plans take a GPU's buffers to be aligned, and see a misaligned array as one at an offset.
   Array as_array(Owner owner, Device device, std::function<void()> on_release = {}) const {
-    constexpr std::int64_t gpu_alignment = 256;
-    const std::span all = bytes();
-    backend_for(device).require_addressable(all);
-    const std::int64_t lead = device.is_cuda() ? address_of(all.data()) % gpu_alignment : 0;
-    // One size for every lead lets them share plans.
-    const std::int64_t size = std::ssize(all) + (lead > 0 ? gpu_alignment : 0);
+    backend_for(device).require_addressable(bytes());
+    graph::BufferRef buffer =
+        backend::foreign_buffer(bytes(), owner, device, std::move(on_release));
+    const std::int64_t offset = (first_ - buffer->data) / itemsize(dtype_);
     graph::NodeRef node(new graph::Node(graph::Stored{}, dtype_, shape_, device));
-    node->settle(
-        backend::foreign_buffer(all.data() - lead, size, owner, device, std::move(on_release)),
-        lead / itemsize(dtype_) - lowest_, strides_);
+    node->settle(std::move(buffer), offset, strides_);
     return graph::Access::wrap(std::move(node));
   }
 
@@ -107,9 +103,9 @@ bool reads(const Array& a, std::span<const std::byte> memory) {
   const std::scoped_lock lock(backend::evaluation_lock());
   const passes::Walk walk({&a, 1});
   return std::ranges::any_of(walk.inputs(), [&](const passes::Walk::Input& input) {
-    return std::less()(input.buffer->data, memory.data() + memory.size()) &&
-           std::less()(memory.data(),
-                       static_cast<const std::byte*>(input.buffer->data) + input.buffer->bytes);
+    const std::span<const std::byte> read = input.buffer->memory();
+    return std::less()(read.data(), memory.data() + memory.size()) &&
+           std::less()(memory.data(), read.data() + read.size());
   });
 }
 

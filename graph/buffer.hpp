@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "graph/reference_count.hpp"
 
@@ -26,6 +27,9 @@ struct Buffer {
 
   /// Called when the last reference goes.
   virtual void give_back() = 0;
+
+  /// The bytes that may be touched. A buffer over the caller's memory may have margins around them.
+  virtual std::span<std::byte> memory() const { return {data, static_cast<std::size_t>(bytes)}; }
 
   ReferenceCount references;
   std::uint32_t place = 0;  ///< Among the inputs of the latest `Walk` to reach it.

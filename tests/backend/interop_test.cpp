@@ -1,7 +1,11 @@
 // The caller's memory, on every device.
+#include <numeric>
+#include <system_error>
 #include <thread>
 
 #include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/emulator/on_emulated_gpu.hpp"
 #include "tests/graph/expect_error.hpp"
@@ -212,6 +216,52 @@ TEST_P(EmulatedInterop, KernelsRespectTheCallersAlignment) {
     EXPECT_EQ(to.values(),
               tabulate(1100, [&](auto i) { return i < 3 || i >= 1003 ? 0 : i - 2 + start; }));
   }
+}
+
+// A page before one that nothing may touch.
+std::shared_ptr<std::byte> last_page_of_mapping(std::size_t page) {
+  void* both = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (both == MAP_FAILED || mprotect(both, page, PROT_READ | PROT_WRITE) != 0)
+    throw std::system_error(errno, std::generic_category());
+  return {static_cast<std::byte*>(both), [page](std::byte* start) { munmap(start, 2 * page); }};
+}
+
+TEST_P(EmulatedInterop, NothingAroundTheCallersElementsIsTouched) {
+  constexpr std::int64_t rows = 7, columns = 37, count = rows * columns;
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::shared_ptr<std::byte> memory = last_page_of_mapping(page);
+  const auto at = [](std::int64_t i) { return static_cast<double>(i % 5); };
+  for (const DType dtype : {uint8, float16, float32}) {
+    void* last = memory.get() + page - count * itemsize(dtype);
+    const Array source = (arange(count) % 5).astype(dtype);
+    eval_into(reshape(source, {rows, columns}), last, dtype);
+    const Array a = wrap(last, {rows, columns}, dtype, {.device = default_device()});
+    EXPECT_TRUE(matches(a + 1, tabulate(count, [&](auto i) { return at(i) + 1; })));
+    EXPECT_TRUE(matches(sum(a, 1), tabulate(rows, [&](auto row) {
+                          const Values line =
+                              tabulate(columns, [&](auto i) { return at(row * columns + i); });
+                          return std::accumulate(line.begin(), line.end(), 0.0);
+                        })));
+  }
+}
+
+TEST_P(EmulatedInterop, WrapsThatBeginTogetherKeepTheirOwnLengths) {
+  const CallersFloats memory(counting(64), Device::cpu());
+  const Array few = wrap(memory.data(), {2, 1}, {.device = default_device()});
+  const Array all = wrap(memory.data(), {2, 32}, {.device = default_device()});
+  EXPECT_TRUE(matches(few + all, tabulate(64, [](auto i) { return i / 32 + i; })));
+}
+
+TEST_P(EmulatedInterop, ADestinationNextToTheSourceNeedsNoCopy) {
+  const CallersFloats memory(counting(9), Device::cpu());
+  const Array a = wrap(memory.data() + 1, {4}, {.device = default_device()});
+  reset_stats();
+  eval_into(a * 10, memory.data() + 5);
+  EXPECT_EQ(stats().launches, 1);
+  EXPECT_EQ(memory.values(), (Values{0, 1, 2, 3, 4, 10, 20, 30, 40}));
+  eval_into(a * 10, memory.data() + 4);
+  EXPECT_EQ(stats().launches, 3);
+  EXPECT_EQ(memory.values(), (Values{0, 1, 2, 3, 10, 20, 30, 40, 40}));
 }
 
 TEST_P(EmulatedInterop, EachThreadMayChooseItsOwnGpuAndMixingThemIsAnError) {

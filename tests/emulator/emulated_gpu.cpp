@@ -71,18 +71,22 @@ class EmulatedGpu final : public backend::Backend {
   }
 
  private:
-  std::span<std::byte> reach_of(const cuda::Argument& argument, const cuda::Generated& kernel,
-                                const passes::Step& step, const backend::Bindings& memory) {
+  Pointer pointer_for(const cuda::Argument& argument, const cuda::Generated& kernel,
+                      const passes::Step& step, const backend::Bindings& memory) {
+    const std::size_t place = argument.place;
     switch (argument.kind) {
       case Kind::array: {
         const graph::Buffer& buffer = memory.buffer(argument.array);
-        const bool swaps_words = kernel.function.find("_atomically") != std::string::npos;
-        return {buffer.data, swaps_words ? padded(buffer.bytes) : std::size_t(buffer.bytes)};
+        const bool swaps_words = buffer.owner == graph::Owner::sinter &&
+                                 kernel.function.find("_atomically") != std::string::npos;
+        if (swaps_words) return {place, {buffer.data, padded(buffer.bytes)}};
+        return {place, buffer.memory(), std::size_t(buffer.memory().data() - buffer.data)};
       }
-      case Kind::workspace: return workspace_of(step, memory);
-      case Kind::counters: return std::as_writable_bytes(std::span(counters_));
+      case Kind::workspace: return {place, workspace_of(step, memory)};
+      case Kind::counters: return {place, std::as_writable_bytes(std::span(counters_))};
       case Kind::fault_record:
-        return std::as_writable_bytes(std::span(memory.checks.at(argument.array)->record(), 1));
+        return {place,
+                std::as_writable_bytes(std::span(memory.checks.at(argument.array)->record(), 1))};
       default: return {};
     }
   }
@@ -106,8 +110,8 @@ class EmulatedGpu final : public backend::Backend {
     arguments.bind(memory);
     std::vector<Pointer> pointers;
     for (const cuda::Argument& argument : kernel.arguments) {
-      const std::span<std::byte> reach = reach_of(argument, kernel, step, memory);
-      if (reach.data()) pointers.push_back({argument.place, reach});
+      const Pointer pointer = pointer_for(argument, kernel, step, memory);
+      if (pointer.buffer.data()) pointers.push_back(pointer);
     }
     if (std::holds_alternative<passes::KernelStep>(step.work)) {  // A sort's passes share theirs.
       reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);

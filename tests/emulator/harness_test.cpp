@@ -26,7 +26,7 @@ class Emulator : public ::testing::Test {
 };
 
 // Runs `body` with an array `out`, which has a zero for each thread, and returns that array.
-std::vector<int> run(const cuda::Grid& grid, std::string_view body) {
+std::vector<int> run(const cuda::Grid& grid, std::string_view body, std::size_t lead = 0) {
   cuda::Generated kernel;
   kernel.entry_point = "probe";
   kernel.preludes = {cuda::prelude::types, cuda::prelude::real, cuda::prelude::prelude};
@@ -38,13 +38,13 @@ std::vector<int> run(const cuda::Grid& grid, std::string_view body) {
   std::vector<int> out(std::size_t{grid.blocks} * grid.threads);
   const std::array parameters{out.data()};
   emulator::launch(kernel, std::as_bytes(std::span(parameters)),
-                   {{{0, std::as_writable_bytes(std::span(out))}}});
+                   {{{0, std::as_writable_bytes(std::span(out)), lead}}});
   return out;
 }
 
-std::string failure_of(const cuda::Grid& grid, std::string_view body) {
+std::string failure_of(const cuda::Grid& grid, std::string_view body, std::size_t lead = 0) {
   try {
-    run(grid, body);
+    run(grid, body, lead);
   } catch (const DeviceError& error) {
     return error.what();
   }
@@ -70,6 +70,14 @@ TEST_F(Emulator, CatchesAnAccessJustOutsideABuffer) {
               AllOf(HasSubstr("heap-buffer-overflow"), HasSubstr("thread 4 of block 2")));
   EXPECT_THAT(failure_of(blocks(3, 5), "out[at] = out[at - 1];"),
               HasSubstr("heap-buffer-overflow"));
+}
+
+TEST_F(Emulator, KeepsTheBoundsAndAlignmentOfABufferThatIsNotAligned) {
+  EXPECT_THAT(run(blocks(1, 3), "out[at] = u64(out) % 256;", 20), Each(20));
+  EXPECT_THAT(failure_of(blocks(1, 3), "out[at + 1] = 1;", 20), HasSubstr("heap-buffer-overflow"));
+  EXPECT_THAT(failure_of(blocks(1, 3), "out[at] = out[at - 1];", 24),
+              HasSubstr("use-after-poison"));
+  EXPECT_THAT(failure_of(blocks(1, 3), "out[at - 1] = 1;", 20), HasSubstr("just before a buffer"));
 }
 
 TEST_F(Emulator, CatchesAnAccessJustOutsideASharedArray) {

@@ -14,8 +14,6 @@
 namespace sinter::emulator {
 namespace {
 
-using Buffer = std::span<std::byte>;
-
 constexpr const char* runner = SINTER_EMULATOR_RUNNER;
 
 // The first number in one of the kernel's attributes.
@@ -42,17 +40,21 @@ void check_grid(const cuda::Generated& kernel) {
   require(grid.blocks % grid.cluster == 0, "the grid is not a whole number of clusters");
 }
 
-// Returns the buffers in the file's order.
-std::vector<Buffer> write_launch(const std::filesystem::path& path, const cuda::Grid& grid,
-                                 std::span<const std::byte> parameters,
-                                 std::span<const Pointer> pointers) {
-  std::vector<Buffer> buffers;
+// Returns one pointer to each buffer, in the file's order.
+std::vector<Pointer> write_launch(const std::filesystem::path& path, const cuda::Grid& grid,
+                                  std::span<const std::byte> parameters,
+                                  std::span<const Pointer> pointers) {
+  std::vector<Pointer> buffers;
   std::vector<PointerRecord> records;
-  for (const auto& [place, buffer] : pointers) {
+  const auto extent = [](const Pointer& to) {
+    return std::pair(to.buffer.data(), to.buffer.size());
+  };
+  for (const Pointer& pointer : pointers) {
     const auto index =
-        std::size_t(std::ranges::find(buffers, buffer.data(), &Buffer::data) - buffers.begin());
-    if (index == buffers.size()) buffers.push_back(buffer);
-    records.push_back({place, index, reinterpret_cast<std::uintptr_t>(buffer.data())});
+        std::size_t(std::ranges::find(buffers, extent(pointer), extent) - buffers.begin());
+    if (index == buffers.size()) buffers.push_back(pointer);
+    records.push_back(
+        {pointer.place, index, reinterpret_cast<std::uintptr_t>(pointer.buffer.data())});
   }
   const LaunchHeader header{grid.blocks,       grid.threads,   grid.cluster,
                             parameters.size(), records.size(), buffers.size()};
@@ -60,10 +62,10 @@ std::vector<Buffer> write_launch(const std::filesystem::path& path, const cuda::
   write_raw(file, &header);
   write_raw(file, parameters.data(), parameters.size());
   write_raw(file, records.data(), records.size());
-  for (const Buffer buffer : buffers) {
-    const std::size_t size = buffer.size();
-    write_raw(file, &size);
-    write_raw(file, buffer.data(), size);
+  for (const Pointer& to : buffers) {
+    const BufferRecord record{to.buffer.size(), to.lead};
+    write_raw(file, &record);
+    write_raw(file, to.buffer.data(), record.size);
   }
   return buffers;
 }
@@ -86,7 +88,7 @@ void launch(const cuda::Generated& kernel, std::span<const std::byte> parameters
   const CompiledKernel compiled = compile(kernel);
   const testing::ScratchFolder folder;
   const std::filesystem::path path = folder / "launch";
-  const std::vector<Buffer> buffers = write_launch(path, kernel.grid, parameters, pointers);
+  const std::vector<Pointer> buffers = write_launch(path, kernel.grid, parameters, pointers);
 
   const Outcome outcome = run_command({runner, compiled.library, path});
   if (!outcome.succeeded) {
@@ -96,7 +98,7 @@ void launch(const cuda::Generated& kernel, std::span<const std::byte> parameters
   }
   std::ifstream results(path, std::ios::binary);
   results.exceptions(std::ios::failbit);
-  for (const Buffer buffer : buffers) read_raw(results, buffer.data(), buffer.size());
+  for (const Pointer& to : buffers) read_raw(results, to.buffer.data(), to.buffer.size());
 }
 
 }  // namespace sinter::emulator

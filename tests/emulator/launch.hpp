@@ -13,6 +13,7 @@ namespace sinter::emulator {
 struct Pointer {
   std::size_t place;
   std::span<std::byte> buffer;  ///< All that it may reach.
+  std::size_t lead = 0;  ///< How far the buffer begins after an address of the GPU's alignment.
 };
 
 /// Why kernels cannot be emulated on this machine, if they cannot.

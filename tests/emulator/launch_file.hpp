@@ -1,5 +1,5 @@
 // How a launch reaches the runner: a header, the parameters, the pointers among them, then each
-// buffer's size and bytes. The runner replaces the file with the buffers' bytes alone.
+// buffer's record and bytes. The runner replaces the file with the buffers' bytes alone.
 #pragma once
 
 #include <cstddef>
@@ -20,6 +20,10 @@ struct LaunchHeader {
 struct PointerRecord {
   std::size_t place, buffer;
   std::uintptr_t old_start;  ///< Where the buffer was.
+};
+
+struct BufferRecord {
+  std::size_t size, lead;
 };
 
 /// Writes the bytes of `count` objects.

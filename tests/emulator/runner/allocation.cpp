@@ -13,8 +13,8 @@ extern "C" void __asan_unpoison_memory_region(const volatile void*, std::size_t)
 
 namespace sinter::emulator {
 
-Allocation::Allocation(std::size_t size, std::size_t alignment) {
-  const std::size_t skew = alignment < 16 ? 8 : 0;
+Allocation::Allocation(std::size_t size, std::size_t alignment, std::size_t lead) {
+  const std::size_t skew = lead + (alignment < 16 ? 8 : 0);
   void* block = nullptr;
   if (posix_memalign(&block, std::max<std::size_t>(alignment, 16), skew + size) != 0) {
     fail("there is no memory for an array");
@@ -23,6 +23,11 @@ Allocation::Allocation(std::size_t size, std::size_t alignment) {
   bytes_ = {static_cast<std::byte*>(block) + skew, size};
   std::memset(block, junk, skew + size);
   __asan_poison_memory_region(block, skew);
+}
+
+bool Allocation::was_written_before() const {
+  return std::any_of(static_cast<std::byte*>(block_.get()), bytes_.data(),
+                     [](std::byte held) { return held != std::byte{junk}; });
 }
 
 void Allocation::set_forbidden(bool forbidden) const {

@@ -10,10 +10,14 @@ namespace sinter::emulator {
 /// Heap memory full of junk, around which AddressSanitizer reports every access.
 class Allocation {
  public:
-  /// An `alignment` under 16 gives memory that is not aligned to 16, so none can rely on luck.
-  Allocation(std::size_t size, std::size_t alignment);
+  /// It begins `lead` bytes after an aligned address. An `alignment` under 16 is never one of 16,
+  /// so none can rely on luck.
+  Allocation(std::size_t size, std::size_t alignment, std::size_t lead = 0);
 
   std::span<std::byte> bytes() const { return bytes_; }
+
+  /// The sanitizer cannot forbid the first bytes of a word, so a write there shows only here.
+  bool was_written_before() const;
 
   /// Says whether an access to the bytes is an error for now.
   void set_forbidden(bool forbidden) const;

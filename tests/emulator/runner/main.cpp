@@ -1,5 +1,6 @@
 // usage: sinter_kernel_runner KERNEL.so LAUNCH_FILE
 // Runs one launch under the sanitizers. With no arguments it only shows that they can start.
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <vector>
@@ -29,10 +30,10 @@ Entry load_kernel(const char* path) {
 }
 
 Allocation read_buffer(std::istream& file) {
-  std::size_t size = 0;
-  read_raw(file, &size);
-  Allocation buffer(size, buffer_alignment);
-  read_raw(file, buffer.bytes().data(), size);
+  BufferRecord record{};
+  read_raw(file, &record);
+  Allocation buffer(record.size, buffer_alignment, record.lead);
+  read_raw(file, buffer.bytes().data(), record.size);
   return buffer;
 }
 
@@ -60,6 +61,8 @@ void run(Entry kernel, const char* launch_path) {
   for (const PointerRecord& record : records) relocate(parameter_bytes, record, buffers);
 
   run_grid(header, [&] { kernel(parameters.data()); });
+  if (std::ranges::any_of(buffers, &Allocation::was_written_before))
+    fail("the kernel wrote just before a buffer");
 
   std::ofstream out(launch_path, std::ios::binary);
   for (const Allocation& buffer : buffers)
