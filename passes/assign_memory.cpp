@@ -131,6 +131,7 @@ class MemoryAssigner {
   }
 
   // True if each element of `slot` is loaded only by the point that then stores `value` over it.
+  // Idle threads may load it too, so kernels keep them from following indices.
   bool can_overwrite(const Step& step, SlotId slot, ValueId value) const {
     const auto* work = std::get_if<KernelStep>(&step.work);
     if (!work) return false;

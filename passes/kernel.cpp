@@ -79,6 +79,12 @@ bool Kernel::has(Kind kind) const {
   return std::ranges::find(code, kind, &Instruction::kind) != code.end();
 }
 
+bool Kernel::follows_indices() const {
+  return std::ranges::any_of(code, [](const Instruction& any) {
+    return any.kind == Kind::check || (any.accesses_memory() && any.displacement);
+  });
+}
+
 bool Kernel::is_dense(const Affine& address) const {
   std::int64_t expected = 1;
   for (std::size_t axis = extents.size(); axis-- > 0; expected *= extents[axis]) {

@@ -107,6 +107,9 @@ struct Kernel {
   /// Whether any instruction is of this kind.
   bool has(Instruction::Kind kind) const;
 
+  /// Whether it checks an index or computes an address, which it may not do from stray values.
+  bool follows_indices() const;
+
   /// The axis whose neighbouring elements are processed together.
   std::size_t lane_axis() const {
     return (traversal == Traversal::rows ? extents.size() : kept_axes) - 1;

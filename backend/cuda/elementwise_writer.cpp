@@ -86,6 +86,9 @@ void write_elementwise(KernelText& text) {
   const std::vector<passes::Section> sections = passes::sections(text.kernel, true);
   Addressing addressing(text);
   SectionWriter code(text, addressing, sections);
+  // Idle threads run the uniform section too, and a lone result may overwrite an index in it.
+  if (text.kernel.rows() == 1 && text.kernel.follows_indices())
+    text.out.line("if (threadIdx.x > 0) return;");
   code.write(sections[0], {});
   if (text.kernel.in_order) {
     const auto each_batch =

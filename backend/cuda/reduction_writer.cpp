@@ -213,10 +213,8 @@ class ReductionWriter {
   // Threads beyond the last row may repeat its work, unless they could meet a bad index.
   SectionShape sweep_shape(const Batch& batch) {
     std::string in_range = batch.in_range;
-    const bool must_be_live = std::ranges::any_of(kernel_.code, [](const Instruction& any) {
-      return any.kind == Kind::check || (any.accesses_memory() && any.displacement);
-    });
-    if (must_be_live) in_range = in_range.empty() ? "live" : fmt::format("live && ({})", in_range);
+    if (kernel_.follows_indices())
+      in_range = in_range.empty() ? "live" : fmt::format("live && ({})", in_range);
     return {
         .items = batch.items,
         .lanes = schedule_.lanes,

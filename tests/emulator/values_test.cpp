@@ -77,6 +77,23 @@ TEST_P(EmulatedValues, ABadIndexReachesTheHost) {
   EXPECT_THROW(picked.to_bytes(), IndexError);
 }
 
+// No thread may take the result for the index.
+TEST_P(EmulatedValues, OneElementMayOverwriteItsOwnIndex) {
+  const Array table = array({100.5, 101.5, 102.5});
+  Array at = array<std::int64_t>({2});
+  const void* const place = storage_of(at).data();
+  at = table(at);
+  EXPECT_EQ(storage_of(at).data(), place);
+  EXPECT_TRUE(matches(at, {102.5}));
+
+  const Array by_mask = table(table == 101.5);  // Its position is not checked.
+  EXPECT_TRUE(matches(by_mask, {101.5}));
+
+  Array states = array({0, 1, 2});
+  states.at(1) = array({70, 80, 90})(states(1));
+  EXPECT_TRUE(matches(states, {0, 80, 2}));
+}
+
 TEST_P(EmulatedValues, ALibraryCallIsRefused) {
   const Array square = input({64, 64});
   EXPECT_THAT([&] { eval(matmul(square, square)); },
