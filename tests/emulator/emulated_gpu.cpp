@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include <sinter/error.hpp>
-
 #include "backend/cuda/arguments.hpp"
 #include "backend/install.hpp"
 #include "tests/emulator/launch.hpp"
@@ -54,14 +52,14 @@ class EmulatedGpu final : public backend::Backend {
     for (const passes::Launch steps : launches) {
       const passes::Step& step = steps[0];
       if (step.calls_library()) {
-        throw DeviceError(fmt::format("{} has no library for {}", name(), step.name));
+        throw Refusal(fmt::format("{} has no library for {}", name(), step.name));
       }
       for (const cuda::Generated& kernel : cuda::generate(steps)) {
         if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
           throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
         }
         if (!kernel.table.empty()) {
-          throw DeviceError(fmt::format("{} cannot follow the pointers in a table", name()));
+          throw Refusal(fmt::format("{} cannot follow the pointers in a table", name()));
         }
         kernels.emplace_back(
             [this, kernel, &step](const backend::Bindings& memory) { run(kernel, step, memory); });
@@ -142,6 +140,10 @@ Device emulated_gpu(const passes::Hardware& hardware) {
     installed.emplace(model, backend::install_gpu(std::make_unique<EmulatedGpu>(hardware)));
   }
   return installed.at(model);
+}
+
+bool is_emulated(Device device) {
+  return dynamic_cast<EmulatedGpu*>(&backend::backend_for(device)) != nullptr;
 }
 
 std::vector<cuda::Generated>& launched_kernels() {

@@ -20,9 +20,8 @@ inline void PrintTo(const Hardware& gpu, std::ostream* out) { *out << "sm_" << g
 
 namespace sinter::testing {
 
-// With so few multiprocessors, small arrays get the schedules of large ones.
-inline constexpr passes::Hardware sm_75{.architecture = 75, .multiprocessors = 2};
-inline constexpr passes::Hardware sm_90{.architecture = 90, .multiprocessors = 2};
+using emulator::sm_75;
+using emulator::sm_90;
 
 /// Makes an emulated GPU like its parameter the default device while the test runs.
 class OnEmulatedGpu : public ::testing::TestWithParam<passes::Hardware> {

@@ -97,7 +97,7 @@ TEST_P(EmulatedValues, OneElementMayOverwriteItsOwnIndex) {
 TEST_P(EmulatedValues, ALibraryCallIsRefused) {
   const Array square = input({64, 64});
   EXPECT_THAT([&] { eval(matmul(square, square)); },
-              ::testing::ThrowsMessage<DeviceError>(::testing::HasSubstr("has no library")));
+              ::testing::ThrowsMessage<emulator::Refusal>(::testing::HasSubstr("has no library")));
 }
 
 }  // namespace

@@ -11,7 +11,10 @@ set_source_files_properties(${naive_sources} check.cpp PROPERTIES COMPILE_OPTION
 target_link_libraries(sinter_tests PRIVATE sinter_random_programs)
 
 add_executable(sinter_random main.cpp)
-target_link_libraries(sinter_random PRIVATE sinter_random_programs sinter)
+target_link_libraries(sinter_random PRIVATE sinter_random_programs sinter_emulator sinter_objects)
+if(TARGET sinter_kernel_runner)
+  add_dependencies(sinter_random sinter_kernel_runner)
+endif()
 target_compile_options(sinter_random PRIVATE -O0)
 
 add_test(NAME RandomPrograms.RunInShards

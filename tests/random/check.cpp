@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "tests/emulator/emulated_gpu.hpp"
 #include "tests/random/term.hpp"
 
 namespace sinter::programs {
@@ -101,6 +102,8 @@ std::optional<Failure> run(const Replay& replay, const Options& options,
               difference(*line.expected, found, options.fuse ? nullptr : &reads[place]))
         return failure(*what);
       reads[place] = std::move(found);
+    } catch (const emulator::Refusal&) {
+      throw;
     } catch (const std::exception& error) {
       return failure(error.what(), true);
     }
@@ -129,15 +132,17 @@ std::string summary(const Tally& tally) {
     statements.push_back(fmt::format("{} {}", kind, count));
   for (const auto& [dtype, count] : tally.dtypes)
     dtypes.push_back(fmt::format("{} {}", to_string(dtype), count));
+  const std::string refused =
+      tally.refused > 0 ? fmt::format("; the emulator could not finish {}", tally.refused) : "";
   return fmt::format(
-      "programs: {}, in {} replays\nstatements: {}\narrays read: {} ({})\nnumbers read: {}\n"
+      "programs: {}, in {} replays{}\nstatements: {}\narrays read: {} ({})\nnumbers read: {}\n"
       "compared, of all numbers: {}\ncompared, of the average array: {}\n",
-      tally.programs, tally.replays, listed(statements), tally.arrays, listed(dtypes),
+      tally.programs, tally.replays, refused, listed(statements), tally.arrays, listed(dtypes),
       std::reduce(tally.numbers.begin(), tally.numbers.end()), shares(tally.numbers),
       shares(tally.array_shares));
 }
 
-std::optional<Failure> check(const Program& program, Tally& tally) {
+std::optional<Failure> check(const Program& program, Tally& tally) try {
   ++tally.programs;
   for (const std::string_view kind : program.replays.front().kinds) ++tally.statements[kind];
   for (std::size_t number = 0; number < program.replays.size(); ++number) {
@@ -156,6 +161,9 @@ std::optional<Failure> check(const Program& program, Tally& tally) {
       if (line.expected) count(*line.expected, tally);
     }
   }
+  return std::nullopt;
+} catch (const emulator::Refusal&) {
+  ++tally.refused;
   return std::nullopt;
 }
 

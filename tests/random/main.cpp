@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "tests/emulator/emulated_gpu.hpp"
+#include "tests/emulator/launch.hpp"
 #include "tests/random/shrink.hpp"
 
 namespace {
@@ -15,7 +17,7 @@ namespace {
 using namespace sinter::programs;
 
 constexpr const char* usage = R"(usage: sinter_random [option value]...
-  --device D    cpu, cuda or cuda:N; by default Sinter's own choice
+  --device D    cpu, cuda, cuda:N or emulated; by default Sinter's own choice
   --seed S      the seed of the first program; each next one adds 1 (default 0)
   --count C     how many programs all the shards run together (default 1000)
   --shard I/N   run every Nth of them, from the Ith on, counting from 0
@@ -43,6 +45,10 @@ std::uint64_t number_in(std::string_view text) {
 sinter::Device device_named(std::string_view name) {
   if (name == "cpu") return sinter::Device::cpu();
   if (name == "cuda") return sinter::Device::cuda();
+  if (name == "emulated") {
+    if (const auto& reason = sinter::emulator::why_unavailable()) throw std::runtime_error(*reason);
+    return sinter::emulator::emulated_gpu(sinter::emulator::sm_90);
+  }
   if (!name.starts_with("cuda:"))
     throw std::invalid_argument(fmt::format("'{}' is not a device", name));
   return sinter::Device::cuda(static_cast<int>(number_in(name.substr(5))));
@@ -117,6 +123,7 @@ int run(const Arguments& arguments) {
       fmt::print("{}\n", report(seed, recipe, *failure));
       std::fflush(stdout);
     }
+    sinter::emulator::launched_kernels().clear();
   }
   if (arguments.prints) return 0;
   const sinter::Stats stats = sinter::stats();

@@ -10,12 +10,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// The emulator has no libraries, and launches that take a table of pointers are beyond it.
-bool is_refusal_of_emulator(const Failure& failure) {
-  return failure.description.find("has no library for") != std::string::npos ||
-         failure.description.find("cannot follow the pointers") != std::string::npos;
-}
-
 SINTER_DEVICE_SUITE(RandomPrograms);
 
 TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
@@ -39,17 +33,24 @@ SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
 TEST_P(EmulatedRandomPrograms, AgreeWithTheNaiveEvaluator) {
   const Recipe recipe{.for_gpu = true};
   constexpr std::size_t count = 8;
-  std::size_t refused = 0;
+  Tally tally;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
-    Tally tally;
-    const Program program = draw_program(seed, recipe);
-    const std::optional<Failure> failure = check(program, tally);
-    if (!failure) continue;
-    ASSERT_TRUE(is_refusal_of_emulator(*failure)) << "Seed " << seed << ":\n"
-                                                  << listing(program) << failure->description;
-    ++refused;
+    const std::optional<Failure> failure = check(draw_program(seed, recipe), tally);
+    ASSERT_FALSE(failure) << report(seed, recipe, *failure);
   }
-  EXPECT_LE(refused, count / 2);
+  EXPECT_LE(tally.refused, count / 2);
+}
+
+TEST_P(EmulatedRandomPrograms, OneThatIsRefusedIsCountedAndIsNoFailure) {
+  Program program = draw_program(0, {.for_gpu = true});
+  const auto calls_library = [](Variables&, const Options&) {
+    eval(matmul(ones({64, 64}), ones({64, 64})));
+  };
+  program.replays[0].lines = {{"eval(matmul(a, b));", calls_library}};
+  Tally tally;
+  EXPECT_FALSE(check(program, tally));
+  EXPECT_THAT(summary(tally), HasSubstr("in 0 replays; the emulator could not finish 1"));
+  EXPECT_THAT(command_to_rerun(0, {}), HasSubstr("--device emulated"));
 }
 
 TEST(RandomProgramsGenerator, MakesTheSameProgramFromASeedOrItsScript) {

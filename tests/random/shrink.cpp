@@ -4,6 +4,8 @@
 
 #include <sinter/creation.hpp>
 
+#include "tests/emulator/emulated_gpu.hpp"
+
 namespace sinter::programs {
 namespace {
 
@@ -111,8 +113,10 @@ Program shrink(Script script, const Recipe& recipe, const Fails& fails, std::siz
 }
 
 std::string command_to_rerun(std::uint64_t seed, const Recipe& recipe) {
+  const Device device = default_device();
   return fmt::format("sinter_random --device {} --length {} --seed {} --count 1",
-                     to_string(default_device()), recipe.length, seed);
+                     emulator::is_emulated(device) ? "emulated" : to_string(device), recipe.length,
+                     seed);
 }
 
 std::string report(std::uint64_t seed, const Recipe& recipe, Failure failure) {
