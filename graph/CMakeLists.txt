@@ -4,6 +4,7 @@ target_sources(sinter_objects PRIVATE
   assumptions.cpp
   device.cpp
   dtypes.cpp
+  float_mode.cpp
   literal.cpp
   node.cpp
   operation.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,13 +14,22 @@
 #include <sinter/error.hpp>
 #include <sinter/shape.hpp>
 
+#include "graph/float_mode.hpp"
+
 namespace sinter::graph {
 
-/// Marks the extent of one call to a public function. Only the outermost on a thread counts, so a
-/// function composed of others gives its own name to errors and is one unit when fusion is off.
+/// Marks the extent of one call to a public function, which runs in the default floating-point
+/// mode. Only the outermost on a thread counts, so a function composed of others gives its own name
+/// to errors and is one unit when fusion is off.
 class Operation {
  public:
-  explicit Operation(const char* name) : outermost_(current().name ? nullptr : &current()) {
+  /// For the quickest calls, which do no floating-point arithmetic. Some processors take 7 ns to
+  /// tell their mode.
+  struct InAnyFloatMode {};
+
+  explicit Operation(const char* name) : Operation(name, InAnyFloatMode()) { mode_.emplace(); }
+  Operation(const char* name, InAnyFloatMode /*tag*/)
+      : outermost_(current().name ? nullptr : &current()) {
     if (!outermost_) return;
     outermost_->name = name;
     if (outermost_->serial % serials_reserved == 0) outermost_->serial = reserve_serials();
@@ -50,6 +60,7 @@ class Operation {
   [[gnu::const]] static Call& current();
 
   Call* outermost_;
+  std::optional<DefaultFloatMode> mode_;
 };
 
 /// Throws `Exception` with a message that starts with the name of the call in progress.

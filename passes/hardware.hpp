@@ -21,10 +21,12 @@ struct Hardware {
     double cache_bytes = 50.0 * (1 << 20) / 132;  ///< Its share of the second-level cache.
   } each = {};
 
+  int cluster_room = 8;  ///< Less on a small GPU, or on a small part of one.
+
   bool is_gpu() const { return architecture != 0; }
 
   /// The most blocks that can run together and write to one another's shared memory.
-  int largest_cluster() const { return architecture >= 90 ? 8 : 1; }
+  int largest_cluster() const { return architecture >= 90 ? cluster_room : 1; }
 };
 
 }  // namespace sinter::passes

@@ -28,7 +28,7 @@ class Interval {
   /// From `low` to `high`, both included: `{0, 1}`.
   template <RealNumber Low, RealNumber High>
   Interval(Low low, High high)
-      : ends_(std::pair(static_cast<double>(low), static_cast<double>(high))) {}
+      : ends_(std::pair(detail::to_double(low), detail::to_double(high))) {}
 
   /// The ends, if they were given.
   const std::optional<std::pair<double, double>>& ends() const { return ends_; }

@@ -33,14 +33,15 @@ class Levels {
  public:
   /// One level.
   template <RealNumber T>
-  Levels(T level) : values_{static_cast<double>(level)} {}
+  Levels(T level) : values_{detail::to_double(level)} {}
   /// A list of levels: `{0.25, 0.75}`.
   Levels(std::initializer_list<double> levels) : shape_{levels.size()}, values_(levels) {}
   /// A container of levels.
   template <class Range>
     requires RealNumber<std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>>
-  Levels(const Range& levels)
-      : shape_{std::size(levels)}, values_(std::begin(levels), std::end(levels)) {}
+  Levels(const Range& levels) : shape_{std::size(levels)} {
+    for (const auto level : levels) values_.push_back(detail::to_double(level));
+  }
   /// The elements of a real array, which it evaluates and waits for.
   Levels(const Array& levels);
 
