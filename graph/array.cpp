@@ -2,6 +2,7 @@
 
 #include "graph/node.hpp"
 #include "graph/operation.hpp"
+#include "graph/unreadable.hpp"
 
 namespace sinter {
 
@@ -20,7 +21,7 @@ std::int64_t Array::size() const { return graph::element_count(shape()); }
 
 DType Array::dtype() const { return Access::node(*this)->dtype; }
 
-Device Array::device() const { return node_ ? node_->device : default_device(); }
+Device Array::device() const { return node_ ? Access::node(*this)->device : default_device(); }
 
 bool Array::is_evaluated() const { return Access::node(*this)->evaluated; }
 
@@ -29,5 +30,13 @@ Array Array::astype(DType dtype) const {
   const graph::Operation operation("astype");
   return make_node(graph::Map{graph::Op::cast}, dtype, shape(), {*this});
 }
+
+Array graph::make_unreadable(std::string message) {
+  NodeRef node(new Node(Blank{}, Access::unreadable, {}, Device::cpu()));
+  node->label = std::make_shared<std::string>(std::move(message));
+  return Access::wrap(std::move(node));
+}
+
+void Access::refuse(const Node& node) { throw FileError(*node.label); }
 
 }  // namespace sinter

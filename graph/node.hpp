@@ -91,12 +91,17 @@ struct Node {
   Recipe recipe;
 };
 
-/// The library's way between an `Array` and its node.
+/// The library's way between an `Array` and its node. It keeps unreadable arrays out of the graph.
 struct Access {
-  static const NodeRef& node(const Array& array) { return array.node_ ? array.node_ : empty(); }
+  /// The dtype of an unreadable array, whose label is the message of its error.
+  static constexpr DType unreadable{0xff};
+
+  static const NodeRef& node(const Array& array) {
+    return array.node_ ? readable(array.node_) : empty();
+  }
   static NodeRef take(Operand& operand) {
     NodeRef& node = std::get_if<Array>(&operand.value_)->node_;
-    return node ? std::move(node) : NodeRef(empty());
+    return node ? std::move(readable(node)) : NodeRef(empty());
   }
   static Array wrap(NodeRef node) {
     Array array;
@@ -105,6 +110,12 @@ struct Access {
   }
 
  private:
+  template <class Ref>
+  static Ref& readable(Ref& node) {
+    if (node->dtype == unreadable) refuse(*node);
+    return node;
+  }
+  [[noreturn]] static void refuse(const Node& node);
   static const NodeRef& empty();
 };
 
