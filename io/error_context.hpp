@@ -1,8 +1,10 @@
 // Code that reads or writes gives only the cause of a failure. These add where it happened.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <new>
+#include <string>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -23,10 +25,20 @@ auto in_context(std::string_view context, const Work& work) {
   }
 }
 
-/// The same for a whole file, with an `action` such as "load_npy: cannot read".
+/// What errors say first, with an `action` such as "load_npy: cannot read".
+inline std::string file_context(std::string_view action, const std::filesystem::path& path) {
+  std::string shown = path.string();
+  std::ranges::replace(shown, '\0', '?');
+  return fmt::format("{} \"{}\"", action, shown);
+}
+
+/// `in_context` for a whole file.
 template <class Work>
 auto on_file(std::string_view action, const std::filesystem::path& path, const Work& work) {
-  const std::string context = fmt::format("{} \"{}\"", action, path.string());
+  const std::string context = file_context(action, path);
+  // The system would take the path to end there, and so reach another file.
+  if (path.native().find('\0') != std::string::npos)
+    throw FileError(context + ": the path has a null character");
   try {
     return in_context(context, work);
   } catch (const std::bad_alloc&) {

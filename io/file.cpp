@@ -92,6 +92,14 @@ std::vector<std::byte> InputFile::read(std::size_t count, std::string_view what)
   return bytes;
 }
 
+void InputFile::skip(std::size_t count, std::string_view what) {
+  if (remaining() >= count) {
+    seek(position_ + count);
+  } else {
+    read(count, what);
+  }
+}
+
 std::string InputFile::read_to_end() {
   std::string bytes;
   bytes.reserve(remaining().value_or(0));

@@ -28,6 +28,9 @@ class InputFile final : public Source {
 
   std::vector<std::byte> read(std::size_t count, std::string_view what) override;
 
+  /// Passes over the bytes that `read` would give.
+  void skip(std::size_t count, std::string_view what);
+
   /// All the bytes that are left.
   std::string read_to_end();
 

@@ -14,20 +14,27 @@
 namespace sinter::io {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t longest_header = 1 << 20;
 
 struct TypeCode {
   DType dtype;
   std::string_view code;
+  std::string_view letters = {};  // Each is a code too, for a type of C.
 };
 
 // NumPy has no code for bfloat16, so ml_dtypes saves it as two opaque bytes.
 constexpr TypeCode type_codes[] = {
-    {bool_, "b1"},    {int8, "i1"},    {int16, "i2"},   {int32, "i4"},     {int64, "i8"},
-    {uint8, "u1"},    {uint16, "u2"},  {uint32, "u4"},  {uint64, "u8"},    {float16, "f2"},
-    {bfloat16, "V2"}, {float32, "f4"}, {float64, "f8"}, {complex64, "c8"}, {complex128, "c16"},
+    {bool_, "b1", "?"},     {int8, "i1", "b"},      {int16, "i2", "h"},       {int32, "i4", "i"},
+    {int64, "i8", "lqnp"},  {uint8, "u1", "B"},     {uint16, "u2", "H"},      {uint32, "u4", "I"},
+    {uint64, "u8", "LQNP"}, {float16, "f2", "e"},   {bfloat16, "V2"},         {float32, "f4", "f"},
+    {float64, "f8", "d"},   {complex64, "c8", "F"}, {complex128, "c16", "D"},
 };
+
+// NumPy writes a code such as "f4", but also reads "f" and "float32", which other writers use.
+bool spells(std::string_view text, const TypeCode& type) {
+  if (text.size() == 1) return type.letters.find(text) != text.npos;
+  return text == type.code || text == to_string(type.dtype);
+}
 
 // Parses the Python dictionary, such as {'descr': '<f4', 'fortran_order': False, 'shape': (2,), }.
 class DictionaryParser {
@@ -65,12 +72,14 @@ class DictionaryParser {
   }
 
   void parse_descr() {
-    if (next_is("[")) throw FileError("structured dtypes are not supported; save each field alone");
+    if (next_is("["))
+      throw Unsupported("structured dtypes are not supported; save each field alone");
     const std::string_view descr = parse_string();
     const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-    const auto* found = std::ranges::find(type_codes, code, &TypeCode::code);
+    const auto* found =
+        std::ranges::find_if(type_codes, [&](const TypeCode& type) { return spells(code, type); });
     if (found == std::end(type_codes)) {
-      throw FileError(fmt::format(
+      throw Unsupported(fmt::format(
           "dtype '{}' is not supported; save booleans, or numbers of up to 64 bits a part",
           printable(descr)));
     }
@@ -89,7 +98,7 @@ class DictionaryParser {
     expect("(");
     while (!accept(")")) {
       if (shape.size() == max_ndim)
-        throw FileError(fmt::format("its shape has more than the {} axes allowed", max_ndim));
+        throw Unsupported(fmt::format("its shape has more than the {} axes allowed", max_ndim));
       shape.push_back(parse_extent());
       if (!next_is(")")) expect(",");
     }
@@ -146,8 +155,8 @@ class DictionaryParser {
 }  // namespace
 
 NpyHeader read_npy_header(Source& source) {
-  if (source.read_text(magic.size(), "the .npy signature") != magic)
-    throw FileError("it is not a .npy file; write one with numpy.save");
+  if (source.read_text(npy_signature.size(), "the .npy signature") != npy_signature)
+    throw Unsupported("it is not a .npy file; write one with numpy.save");
   const std::size_t major = source.read_unsigned(1, "the version");
   const std::size_t minor = source.read_unsigned(1, "the version");
   if (major < 1 || major > 3 || minor != 0)
@@ -167,13 +176,13 @@ std::string npy_header_bytes(DType dtype, const Shape& shape) {
   // NumPy leaves room for the first extent to grow in place, and then aligns the elements.
   constexpr std::size_t room_for_extent = 21;
   constexpr std::size_t alignment = 64;
-  constexpr std::size_t preamble = magic.size() + 4;
+  constexpr std::size_t preamble = npy_signature.size() + 4;
   if (!shape.empty()) text.append(room_for_extent - fmt::formatted_size("{}", shape[0]), ' ');
   text.append(alignment - (preamble + text.size() + 1) % alignment, ' ');
   text += '\n';
 
   const std::string version{1, 0};
-  return std::string(magic) + version + little_endian(text.size(), 2) + text;
+  return std::string(npy_signature) + version + little_endian(text.size(), 2) + text;
 }
 
 }  // namespace sinter::io

@@ -2,13 +2,23 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include <sinter/dtype.hpp>
+#include <sinter/error.hpp>
 #include <sinter/shape.hpp>
 
 #include "io/source.hpp"
 
 namespace sinter::io {
+
+inline constexpr std::string_view npy_signature = "\x93NUMPY";
+
+/// A file that may well be sound, but holds what no `Array` can.
+class Unsupported : public FileError {
+ public:
+  using FileError::FileError;
+};
 
 struct NpyHeader {
   DType dtype = float64;

@@ -5,6 +5,7 @@
 
 #include <sinter/io.hpp>
 
+#include "graph/unreadable.hpp"
 #include "io/elements.hpp"
 #include "io/error_context.hpp"
 #include "io/npy_elements.hpp"
@@ -18,11 +19,21 @@ namespace {
 namespace zip = io::zip;
 
 constexpr std::string_view suffix = ".npy";
+constexpr std::string_view loading = "load_npz: cannot read";
 
 std::string member_name(const std::string& array_name) { return array_name + std::string(suffix); }
 
-Array read_member(io::InputFile& file, const zip::Member& member) {
-  zip::MemberReader reader(file, member);
+// macOS adds a member such as "__MACOSX/._x.npy" for the attributes of each file. An array may
+// have such a name too.
+bool is_array(io::InputFile& file, const zip::Member& member) {
+  const std::string& name = member.entry.name;
+  if (!name.ends_with(suffix)) return false;
+  if (!name.substr(name.rfind('/') + 1).starts_with("._")) return true;
+  const std::size_t length = std::min(member.entry.size, io::npy_signature.size());
+  return zip::MemberReader(file, member).read_text(length, "the signature") == io::npy_signature;
+}
+
+Array read_array(zip::MemberReader& reader) {
   const io::NpyHeader header = io::read_npy_header(reader);
   // Checking the CRC would mean expanding all that follows the array, however much that is.
   if (const std::size_t size = io::data_size(header.dtype, header.shape);
@@ -54,17 +65,26 @@ void check_expansion(const std::vector<zip::Member>& members, LoadNpzOptions opt
   }
 }
 
-io::NamedArrays read_archive(io::InputFile file, LoadNpzOptions options) {
+io::NamedArrays read_archive(const std::filesystem::path& path, LoadNpzOptions options) {
+  io::InputFile file(path);
   const std::vector<zip::Member> members = zip::read_directory(file);
   check_expansion(members, options);
   io::NamedArrays arrays;
   for (const zip::Member& member : members) {
     const std::string& name = member.entry.name;
-    if (!name.ends_with(suffix)) continue;
-    io::in_context(fmt::format("member '{}'", io::printable(name)), [&] {
+    const std::string context = fmt::format("member '{}'", io::printable(name));
+    io::in_context(context, [&] {
+      if (!is_array(file, member)) return;
       const auto [place, is_new] = arrays.try_emplace(name.substr(0, name.size() - suffix.size()));
       if (!is_new) throw FileError("its name appears twice");
-      place->second = read_member(file, member);
+      zip::MemberReader reader(file, member);
+      try {
+        place->second = read_array(reader);
+      } catch (const io::Unsupported& cause) {
+        reader.skip_to_end();  // The CRC tells a foreign header from a damaged one.
+        place->second = graph::make_unreadable(
+            fmt::format("{}: {}: {}", io::file_context(loading, path), context, cause.what()));
+      }
     });
   }
   if (arrays.empty() && !members.empty())
@@ -90,8 +110,7 @@ std::map<std::string, Array> load_npz(const std::filesystem::path& path) {
 std::map<std::string, Array> load_npz(const std::filesystem::path& path, LoadNpzOptions options) {
   if (options.max_bytes.value_or(0) < 0)
     throw ValueError("load_npz: .max_bytes must not be negative");
-  return io::on_file("load_npz: cannot read", path,
-                     [&] { return read_archive(io::InputFile(path), options); });
+  return io::on_file(loading, path, [&] { return read_archive(path, options); });
 }
 
 void save_npz(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,

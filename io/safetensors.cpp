@@ -4,6 +4,7 @@
 #include <sinter/creation.hpp>
 #include <sinter/io.hpp>
 
+#include "graph/unreadable.hpp"
 #include "io/elements.hpp"
 #include "io/error_context.hpp"
 #include "io/file.hpp"
@@ -11,6 +12,8 @@
 
 namespace sinter {
 namespace {
+
+constexpr std::string_view loading = "load_safetensors: cannot read";
 
 // A file of the wrong length fails before any tensor is read. A pipe's length is unknown.
 void check_data_length(const io::InputFile& file, const io::TensorLayout& layout) {
@@ -21,14 +24,21 @@ void check_data_length(const io::InputFile& file, const io::TensorLayout& layout
     throw FileError(fmt::format("it ends with {} bytes that no tensor claims", found - needed));
 }
 
-io::NamedArrays read_tensors(io::InputFile file) {
-  const io::TensorLayout layout = io::read_safetensors_header(file);
+io::NamedArrays read_tensors(const std::filesystem::path& path) {
+  io::InputFile file(path);
+  const io::TensorLayout layout = io::read_safetensors_header(file).tensors;
   check_data_length(file, layout);
   io::NamedArrays arrays;
   for (const io::TensorEntry& tensor : layout) {
-    arrays[tensor.name] = io::in_context(io::describe_tensor(tensor.name), [&] {
-      return from_bytes(io::read_data(file, tensor.dtype, tensor.shape), tensor.shape,
-                        tensor.dtype);
+    const std::string context = io::describe_tensor(tensor.name);
+    arrays[tensor.name] = io::in_context(context, [&] {
+      if (tensor.obstacle.empty()) {
+        return from_bytes(io::read_data(file, tensor.dtype, tensor.shape), tensor.shape,
+                          tensor.dtype);
+      }
+      file.skip(tensor.end - tensor.begin, "its data");
+      return graph::make_unreadable(
+          fmt::format("{}: {}: {}", io::file_context(loading, path), context, tensor.obstacle));
     });
   }
   return arrays;
@@ -37,15 +47,21 @@ io::NamedArrays read_tensors(io::InputFile file) {
 }  // namespace
 
 std::map<std::string, Array> load_safetensors(const std::filesystem::path& path) {
-  return io::on_file("load_safetensors: cannot read", path,
-                     [&] { return read_tensors(io::InputFile(path)); });
+  return io::on_file(loading, path, [&] { return read_tensors(path); });
 }
 
-void save_safetensors(const std::filesystem::path& path,
-                      const std::map<std::string, Array>& arrays) {
+std::map<std::string, std::string> load_safetensors_metadata(const std::filesystem::path& path) {
+  return io::on_file("load_safetensors_metadata: cannot read", path, [&] {
+    io::InputFile file(path);
+    return io::read_safetensors_header(file).metadata;
+  });
+}
+
+void save_safetensors(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
+                      const SafetensorsOptions& options) {
   io::on_file("save_safetensors: cannot write", path, [&] {
     const io::TensorLayout layout = io::lay_out_tensors(arrays);
-    const std::string header = io::safetensors_header_bytes(layout);
+    const std::string header = io::safetensors_header_bytes({layout, options.metadata});
     io::eval_together(arrays);
     io::write_file(path, [&](io::OutputFile& file) {
       file.write(header);

@@ -44,9 +44,9 @@ const TypeCode* find_type(DType dtype) {
 // {"__metadata__": {"format": "pt"}, "w": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}}.
 class HeaderParser final : public Json::json_sax_t {
  public:
-  std::vector<TensorEntry> parse(std::string_view text) && {
+  SafetensorsHeader parse(std::string_view text) && {
     Json::sax_parse(text, this);
-    return std::move(tensors_);
+    return std::move(header_);
   }
 
   bool null() override { return accept({Slot::metadata}); }
@@ -63,6 +63,7 @@ class HeaderParser final : public Json::json_sax_t {
 
   bool string(std::string& value) override {
     if (slot() == Slot::dtype) set_dtype(value);
+    if (slot() == Slot::note) header_.metadata[note_key_] = value;
     return accept({Slot::dtype, Slot::note});
   }
 
@@ -81,6 +82,7 @@ class HeaderParser final : public Json::json_sax_t {
 
   bool key(std::string& text) override {
     if (depth_ == 1) start_entry(text);
+    if (depth_ == 2 && slot() == Slot::note) note_key_ = text;
     if (depth_ == 2 && slot() != Slot::note) start_field(text);
     return true;
   }
@@ -155,16 +157,20 @@ class HeaderParser final : public Json::json_sax_t {
 
   void set_dtype(std::string_view code) {
     const auto* found = std::ranges::find(type_codes, code, &TypeCode::code);
-    if (found == std::end(type_codes))
-      fail(fmt::format("dtype '{}' is not supported", printable(code)));
-    tensor_.dtype = found->dtype;
+    if (found != std::end(type_codes)) {
+      tensor_.dtype = found->dtype;
+    } else {
+      tensor_.obstacle = fmt::format("dtype '{}' is not supported", printable(code));
+    }
   }
 
   void add_extent(std::uint64_t extent) {
     if (extent > std::numeric_limits<std::int64_t>::max()) reject_value();
-    if (tensor_.shape.size() == max_ndim)
-      fail(fmt::format("its shape has more than the {} axes allowed", max_ndim));
-    tensor_.shape.push_back(static_cast<std::int64_t>(extent));
+    if (tensor_.shape.size() < max_ndim) {
+      tensor_.shape.push_back(static_cast<std::int64_t>(extent));
+    } else {
+      tensor_.obstacle = fmt::format("its shape has more than the {} axes allowed", max_ndim);
+    }
   }
 
   void add_offset(std::uint64_t offset) {
@@ -176,7 +182,7 @@ class HeaderParser final : public Json::json_sax_t {
       if (!fields_.contains(field.slot)) fail(fmt::format("it lacks '{}'", field.key));
     }
     if (offset_count_ != 2 || tensor_.begin > tensor_.end) fail(offsets_rule);
-    tensors_.push_back(tensor_);
+    header_.tensors.push_back(tensor_);
   }
 
   [[noreturn]] void reject_value() const {
@@ -199,7 +205,7 @@ class HeaderParser final : public Json::json_sax_t {
 
   static constexpr std::string_view offsets_rule = "its data_offsets are not a start and an end";
 
-  std::vector<TensorEntry> tensors_;
+  SafetensorsHeader header_;
   std::set<std::string> names_;
   std::size_t depth_ = 0;
 
@@ -208,15 +214,20 @@ class HeaderParser final : public Json::json_sax_t {
   std::set<Slot> fields_;
   Slot field_ = Slot::unknown;
   std::size_t offset_count_ = 0;
+  std::string note_key_;
 };
 
-void check_placement(const TensorEntry& tensor, std::size_t previous_end) {
+void check_size(const TensorEntry& tensor) {
   const std::size_t size = data_size(tensor.dtype, tensor.shape);
   if (tensor.end - tensor.begin != size) {
     throw FileError(fmt::format("{} takes {} bytes, but its offsets span {}",
                                 describe_data(tensor.dtype, tensor.shape), size,
                                 tensor.end - tensor.begin));
   }
+}
+
+void check_placement(const TensorEntry& tensor, std::size_t previous_end) {
+  if (tensor.obstacle.empty()) check_size(tensor);
   if (tensor.begin < previous_end) throw FileError("its data overlaps another tensor's");
   if (tensor.begin > previous_end) {
     throw FileError(
@@ -225,7 +236,7 @@ void check_placement(const TensorEntry& tensor, std::size_t previous_end) {
 }
 
 void check_savable(const std::string& name, DType dtype) {
-  require_utf8(name);
+  require_utf8(name, "the name");
   if (name == metadata_key) throw FileError(fmt::format("the name '{}' is reserved", name));
   if (find_type(dtype) == std::end(type_codes)) {
     throw FileError(fmt::format("{}: the format has no {}; convert it, or use save_npz",
@@ -244,19 +255,19 @@ std::string describe_tensor(std::string_view name) {
   return fmt::format("tensor '{}'", printable(name));
 }
 
-TensorLayout read_safetensors_header(Source& source) {
+SafetensorsHeader read_safetensors_header(Source& source) {
   const std::size_t length = source.read_unsigned(length_width, "the header's length");
   in_context("it is damaged, or not a safetensors file", [&] { check_length(length); });
-  TensorLayout layout = HeaderParser().parse(source.read_text(length, "the header"));
+  SafetensorsHeader header = HeaderParser().parse(source.read_text(length, "the header"));
 
   // An empty tensor goes before the one that starts where it lies.
-  std::ranges::stable_sort(layout, {},
+  std::ranges::stable_sort(header.tensors, {},
                            [](const TensorEntry& t) { return std::pair(t.begin, t.end); });
-  for (std::size_t end = 0; const TensorEntry& tensor : layout) {
+  for (std::size_t end = 0; const TensorEntry& tensor : header.tensors) {
     in_context(describe_tensor(tensor.name), [&] { check_placement(tensor, end); });
     end = tensor.end;
   }
-  return layout;
+  return header;
 }
 
 TensorLayout lay_out_tensors(const NamedArrays& arrays) {
@@ -273,10 +284,16 @@ TensorLayout lay_out_tensors(const NamedArrays& arrays) {
   return layout;
 }
 
-std::string safetensors_header_bytes(const TensorLayout& layout) {
+std::string safetensors_header_bytes(const SafetensorsHeader& header) {
+  for (const auto& [key, value] : header.metadata) {
+    require_utf8(key, "the metadata's key");
+    require_utf8(value, "the metadata's value");
+  }
   std::vector<std::string> entries;
-  entries.reserve(layout.size());
-  for (const TensorEntry& tensor : layout) {
+  entries.reserve(header.tensors.size() + 1);
+  if (!header.metadata.empty())
+    entries.push_back(fmt::format(R"("{}":{})", metadata_key, Json(header.metadata).dump()));
+  for (const TensorEntry& tensor : header.tensors) {
     entries.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
                                   Json(tensor.name).dump(), find_type(tensor.dtype)->code,
                                   fmt::join(tensor.shape, ","), tensor.begin, tensor.end));

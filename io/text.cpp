@@ -1,8 +1,8 @@
 #include "io/text.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include <boost/nowide/utf/utf.hpp>
 #include <fmt/format.h>
 
 #include <sinter/error.hpp>
@@ -10,29 +10,21 @@
 namespace sinter::io {
 namespace {
 
+namespace utf = boost::nowide::utf;
+
 struct Character {
-  char32_t code = 0;
+  utf::code_point code = 0;
   std::size_t length = 0;  ///< Zero if the bytes are not UTF-8.
 };
 
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) return {lead, 1};
-  if (length == 1 || length > 4 || length > text.size()) return {};
-
-  char32_t code = lead & (0x7fu >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return {};
-    code = code << 6 | static_cast<char32_t>(byte & 0x3f);
-  }
-  constexpr char32_t first_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (code < first_of_length[length] || code > 0x10ffff || is_surrogate) return {};
-  return {code, length};
+  auto end = text.begin();
+  const utf::code_point code = utf::utf_traits<char>::decode(end, text.end());
+  if (code == utf::illegal || code == utf::incomplete) return {};
+  return {code, static_cast<std::size_t>(end - text.begin())};
 }
 
-bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
+bool is_control(utf::code_point code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
 
 }  // namespace
 
@@ -40,10 +32,10 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
-void require_utf8(std::string_view name) {
-  for (std::string_view rest = name; !rest.empty();) {
+void require_utf8(std::string_view text, std::string_view what) {
+  for (std::string_view rest = text; !rest.empty();) {
     const std::size_t length = first_character(rest).length;
-    if (length == 0) throw FileError(fmt::format("the name '{}' is not UTF-8", printable(name)));
+    if (length == 0) throw FileError(fmt::format("{} '{}' is not UTF-8", what, printable(text)));
     rest.remove_prefix(length);
   }
 }

@@ -8,8 +8,8 @@ namespace sinter::io {
 
 bool is_ascii(std::string_view text);
 
-/// Throws a `FileError` unless an array's name is well-formed UTF-8.
-void require_utf8(std::string_view name);
+/// Throws a `FileError` unless `text`, which is called `what`, is well-formed UTF-8.
+void require_utf8(std::string_view text, std::string_view what);
 
 /// Whether `c` can stand between the numbers of a table, and the rule for an error if not.
 bool can_delimit(char c);

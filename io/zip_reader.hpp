@@ -22,10 +22,12 @@ class MemberReader final : public Source {
   /// How many bytes are left to read, if the directory is right.
   std::size_t remaining() const { return member_.entry.size - unpacked_; }
 
+  /// Checks the rest of the contents without keeping them.
+  void skip_to_end();
+
  private:
   std::vector<std::byte> unpack(std::size_t count);
   std::vector<std::byte> read_packed(std::size_t most);
-  void skip_to_end();
   void check_end();
 
   InputFile& file_;

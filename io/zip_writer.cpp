@@ -78,7 +78,7 @@ std::string end_record(std::size_t entry_count, std::size_t size, std::size_t of
 }  // namespace
 
 void check_member_name(std::string_view name) {
-  require_utf8(name);
+  require_utf8(name, "the name");
   if (name.find('\0') != std::string_view::npos)
     throw FileError(fmt::format("the name '{}' has a null character", printable(name)));
   if (name.size() > largest_16_bit) {

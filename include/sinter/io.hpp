@@ -50,7 +50,8 @@ Array load_npy(const std::filesystem::path& path);
 void save_npy(const std::filesystem::path& path, const Array& a);
 
 /// Reads the arrays of a NumPy `.npz` file, stored or deflated, onto the default device. A key is
-/// a member's name without `.npy`; members that lack that suffix are passed over.
+/// a member's name without `.npy`; members that lack that suffix are passed over. An array that
+/// Sinter cannot hold, such as one of strings, throws a `FileError` when it is used.
 std::map<std::string, Array> load_npz(const std::filesystem::path& path);
 
 /// Options of `load_npz`.
@@ -72,13 +73,22 @@ struct NpzOptions {
 void save_npz(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
               NpzOptions options = {});
 
-/// Reads the tensors of a safetensors file onto the default device, and passes over its metadata.
+/// Reads the tensors of a safetensors file onto the default device. One that Sinter cannot hold,
+/// such as one of 8-bit floats, throws a `FileError` when it is used.
 std::map<std::string, Array> load_safetensors(const std::filesystem::path& path);
+
+/// The `__metadata__` of a safetensors file, which is empty if it has none. Reads no tensor.
+std::map<std::string, std::string> load_safetensors_metadata(const std::filesystem::path& path);
+
+/// Options of `save_safetensors`.
+struct SafetensorsOptions {
+  std::map<std::string, std::string> metadata = {};  ///< Such as `{{"format", "pt"}}`, in UTF-8.
+};
 
 /// Writes a safetensors file at exactly `path`. If that fails, what was there stays whole. The
 /// format has no complex128.
-void save_safetensors(const std::filesystem::path& path,
-                      const std::map<std::string, Array>& arrays);
+void save_safetensors(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
+                      const SafetensorsOptions& options = {});
 
 /// Options of `load_text`. A delimiter, decimal mark or header that is left out is found.
 struct LoadTextOptions {

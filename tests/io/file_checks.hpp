@@ -12,6 +12,8 @@
 
 #include <sinter/sinter.hpp>
 
+#include "tests/io/scratch_folder.hpp"
+
 namespace sinter::testing {
 
 using Arrays = std::map<std::string, Array>;
@@ -72,6 +74,36 @@ inline auto throws_file_error(const std::string& function, const std::filesystem
   using ::testing::HasSubstr;
   return ::testing::ThrowsMessage<FileError>(::testing::AllOf(
       ::testing::StartsWith(function + ": "), HasSubstr(path.string()), HasSubstr(cause)));
+}
+
+/// Expects that every use of `a` throws a `FileError` about `cause`, and that no save writes.
+inline void expect_unusable(const Array& a, const std::string& cause) {
+  const ScratchFolder folder;
+  Array good = zeros({2}), copy = a;
+  const Arrays both = {{"good", good}, {"bad", a}};
+  const std::function<void()> uses[] = {[&] { a.shape(); },
+                                        [&] { a.dtype(); },
+                                        [&] { a.to(default_device()); },
+                                        [&] { a + 1; },
+                                        [&] { good* a; },
+                                        [&] { sin(a); },
+                                        [&] { sum(a); },
+                                        [&] { a(0); },
+                                        [&] { good(a); },
+                                        [&] { good.at(0) = a; },
+                                        [&] { copy += 1; },
+                                        [&] { concatenate({good, a}); },
+                                        [&] { eval({good, a}); },
+                                        [&] { to_string(a); },
+                                        [&] { a.to_vector<double>(); },
+                                        [&] { save_npy(folder / "a", a); },
+                                        [&] { save_text(folder / "a", a); },
+                                        [&] { save_npz(folder / "a", both); },
+                                        [&] { save_safetensors(folder / "a", both); }};
+  for (const auto& use : uses)
+    EXPECT_THAT(use, ::testing::ThrowsMessage<FileError>(::testing::HasSubstr(cause)))
+        << &use - uses;
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
 /// Calls `work` while no file may grow beyond 200 bytes, as if the disk were full.

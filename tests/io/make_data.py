@@ -214,6 +214,14 @@ def streamed_zip(members: list[tuple[str, int]], comment: bytes = b"") -> bytes:
     return file.getvalue()
 
 
+def with_macos_members(npz: bytes) -> bytes:
+    file = io.BytesIO(npz)
+    with zipfile.ZipFile(file, "a") as archive:
+        for name in ("__MACOSX/._a.npy", "._b.npy"):
+            archive.writestr(zipfile.ZipInfo(name), b"\0\5\x16\7\0\2\0\0Mac OS X        ")
+    return file.getvalue()
+
+
 def npz_files() -> Iterator[tuple[str, bytes]]:
     dtypes = every_dtype()
     pair = {"a": dtypes["int8"], "b": dtypes["int16"]}
@@ -230,6 +238,14 @@ def npz_files() -> Iterator[tuple[str, bytes]]:
     fortran, big_endian = np.asfortranarray(dtypes["int16"]), dtypes["complex64"].astype(">c8")
     yield "other_orders", savez({"fortran": fortran, "big_endian": big_endian})
     yield "objects", savez({"a": np.array([None])})
+    foreign: dict[str, Array] = {
+        "a_strings": np.array(["ab"]),
+        "dates": np.zeros(1, "M8[D]"),
+        "rank_13": np.zeros((1,) * 13),
+        "structured": np.zeros(1, [("x", "f4")]),
+    }
+    yield "foreign", savez(pair | foreign)
+    yield "macos", with_macos_members(savez(pair))
 
     stored, deflated, bzip2 = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2
     mixed = [("b.npy", deflated), ("notes.txt", bzip2), ("folder/", stored), ("a.npy", stored)]

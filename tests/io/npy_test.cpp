@@ -135,6 +135,38 @@ TEST(LoadNpy, ReadsHeadersSpeltOtherwise) {
                   sn::uint8);
 }
 
+TEST(LoadNpy, ReadsDTypesByLetterAndByName) {
+  const std::map<std::string, std::string> names = {{"?", "bool"},
+                                                    {"|b", "int8"},
+                                                    {"<h", "int16"},
+                                                    {"i", "int32"},
+                                                    {"<l", "int64"},
+                                                    {"=q", "int64"},
+                                                    {"B", "uint8"},
+                                                    {"<H", "uint16"},
+                                                    {"<I", "uint32"},
+                                                    {"<L", "uint64"},
+                                                    {"Q", "uint64"},
+                                                    {"<e", "float16"},
+                                                    {"<f", "float32"},
+                                                    {"<d", "float64"},
+                                                    {"<F", "complex64"},
+                                                    {"D", "complex128"},
+                                                    {">d", "big_endian_float64"},
+                                                    {"float32", "float32"}};
+  const ScratchFolder folder;
+  for (const auto& [descr, name] : names) {
+    const std::string usual = contents_of(numpy_file(name));
+    const std::string header =
+        with_header("{'descr': '" + descr + "', 'fortran_order': False, 'shape': (2, 3)}");
+    expect_counting(folder.write("a", header + usual.substr(usual.find('\n') + 1)),
+                    sn::load_npy(numpy_file(name)).dtype());
+  }
+  for (const std::string descr : {"<g", "<", "O", "lq"})
+    expect_unreadable(folder.write("a", with_header("{'descr': '" + descr + "'}")),
+                      "not supported");
+}
+
 TEST(LoadNpy, RefusesShapesThatTheFileCannotHold) {
   const ScratchFolder folder;
   expect_unreadable(folder.write("a", with_shape("(4294967296, 4294967296)")), "no file can hold");

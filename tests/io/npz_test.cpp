@@ -2,6 +2,7 @@
 #include <random>
 #include <thread>
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "tests/io/capped.hpp"
@@ -92,6 +93,25 @@ TEST_P(Npz, PassesOverDescriptorsCommentsAndOtherMembers) {
   expect_counting(arrays.at("b"), sn::int64);
 }
 
+TEST_P(Npz, PassesOverWhatMacOSAddsButNoArray) {
+  expect_pair(sn::load_npz(numpy_file("macos")));
+  const sn::Array one = sn::array({1});
+  EXPECT_EQ(loaded(saved({{"._a", one}, {"__MACOSX/._a", one}})).size(), 2);
+}
+
+TEST_P(Npz, ReadsTheOtherArraysBesideOneThatItCannotHold) {
+  Arrays arrays = sn::load_npz(numpy_file("foreign"));
+  for (const auto& [name, cause] : {std::pair<std::string, std::string>{"a_strings", "dtype '<U2'"},
+                                    {"dates", "dtype '<M8[D]'"},
+                                    {"rank_13", "its shape has more than the 12 axes"},
+                                    {"structured", "structured dtypes"}}) {
+    expect_unusable(arrays.at(name), fmt::format("member '{}.npy': {}", name, cause));
+    arrays.erase(name);
+  }
+  expect_pair(arrays);
+  expect_unusable(sn::load_npz(numpy_file("objects")).at("a"), "member 'a.npy': dtype '|O'");
+}
+
 TEST_P(Npz, WritesTheBytesThatNumPyDoes) {
   for (const std::string_view name : {"every_dtype", "odd_names", "odd_shapes", "nothing"})
     EXPECT_EQ(saved(sn::load_npz(numpy_file(name))), numpy_bytes(name)) << name;
@@ -144,7 +164,6 @@ TEST(LoadNpz, RefusesWhatIsNotAnArchiveOfArrays) {
   expect_unreadable("tests/io/data/int8.npy", "not a zip archive");
   expect_refused("", "not a zip archive");
   expect_unreadable(numpy_file("no_arrays"), "none of its members is a .npy file");
-  expect_unreadable(numpy_file("objects"), "member 'a.npy': dtype '|O' is not supported");
   expect_unreadable(numpy_file("same_name"), "member 'a.npy': its name appears twice");
 }
 
@@ -165,6 +184,8 @@ TEST(LoadNpz, ChecksCrcs) {
   ++bytes[bytes.find("PK\1\2") - 1];
   expect_refused(bytes, "member 'b.npy': it is damaged: its CRC");
   expect_refused(with(numpy_bytes("pair_deflated"), entry_crc, 7), "should be 00000007");
+  bytes = numpy_bytes("pair");
+  expect_refused(bytes.replace(bytes.find("<i2"), 3, "<U2"), "member 'b.npy': it is damaged");
 }
 
 TEST(LoadNpz, NoticesAnyDamagedByteThatMatters) {

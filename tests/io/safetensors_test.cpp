@@ -70,11 +70,40 @@ TEST_P(Safetensors, KeepsOddNamesAndShapes) {
   EXPECT_TRUE(sn::load_safetensors(package_file("nothing")).empty());
 }
 
-TEST_P(Safetensors, PassesOverMetadata) {
+TEST_P(Safetensors, KeepsMetadata) {
+  using Metadata = std::map<std::string, std::string>;
+  const ScratchFolder folder;
   const Arrays arrays = sn::load_safetensors(package_file("metadata"));
   ASSERT_EQ(arrays.size(), 1);
   expect_counting(arrays.at("a"), sn::int8);
+  const Metadata metadata = sn::load_safetensors_metadata(package_file("metadata"));
+  EXPECT_EQ(metadata, (Metadata{{"dtype", "not a tensor's"}}));
+  save_safetensors(folder / "a", arrays, {.metadata = metadata});
+  EXPECT_EQ(contents_of(folder / "a"), contents_of(package_file("metadata")));
+
+  const Metadata odd = {{"", "\"größe\"\n"}, {"format", "pt"}, {"shape", ""}};
+  sn::save_safetensors(folder / "a", {}, {.metadata = odd});
+  EXPECT_THAT([&] { save_safetensors(folder / "a", arrays, {.metadata = {{"by", "caf\xe9"}}}); },
+              throws_file_error("save_safetensors", folder / "a", "value 'caf?' is not UTF-8"));
+  EXPECT_EQ(sn::load_safetensors_metadata(folder / "a"), odd);
+  EXPECT_TRUE(sn::load_safetensors_metadata(package_file("every_dtype")).empty());
   EXPECT_TRUE(loaded(with_header(R"({"__metadata__":null})")).empty());
+}
+
+TEST_P(Safetensors, ReadsTheOtherTensorsBesideOneThatItCannotHold) {
+  const std::string bytes = with_header(
+      R"({"a":{"dtype":"F8_E4M3","shape":[2],"data_offsets":[0,2]},)" + entry("b", "[]", "[2,3]") +
+          "," + entry("c", "[1,1,1,1,1,1,1,1,1,1,1,1,1]", "[3,4]") + "}",
+      {1, 2, 3, 4});
+  const ScratchFolder folder;
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  const std::jthread writer([&] { folder.write("pipe", bytes); });
+  for (const Arrays& arrays : {sn::load_safetensors(folder / "pipe"), loaded(bytes)}) {
+    expect_unusable(arrays.at("a"), "tensor 'a': dtype 'F8_E4M3' is not supported");
+    EXPECT_EQ(arrays.at("b").item<int>(), 3);
+    expect_unusable(arrays.at("c"), "tensor 'c': its shape has more than the 12 axes");
+  }
+  expect_unusable(sn::load_safetensors(package_file("float8")).at("a"), "dtype 'F8_E5M2'");
 }
 
 TEST_P(Safetensors, ReadsHeadersSpeltOtherwiseAndUnalignedData) {
@@ -136,10 +165,8 @@ TEST(LoadSafetensors, RefusesARepeatedName) {
 }
 
 TEST(LoadSafetensors, RefusesWhatAnArrayCannotBe) {
-  expect_unreadable(package_file("float8"), "tensor 'a': dtype 'F8_E5M2' is not supported");
   for (const char* shape : {"4", "[-4]", "[4.0]", "[[4]]", "[\"4\"]", "[9223372036854775808]"})
     expect_refused(with_tensor(shape, "[0,4]"), "not a list of extents");
-  expect_refused(with_tensor("[1,1,1,1,1,1,1,1,1,1,1,1,4]", "[0,4]"), "12 axes");
   expect_refused(with_tensor("[4294967296,4294967296]", "[0,0]"), "no file can hold");
   expect_refused(with_header("{" + entry("a", "[0,4294967296,4294967296]", "[0,0]") + "}"),
                  "limit");
@@ -163,7 +190,6 @@ TEST(LoadSafetensors, RefusesLiesAndWhatPassesALimitCheaply) {
   expect_refused_cheaply(load, field(100'000'000, 8) + "{}", "truncated");
   expect_refused_cheaply(load, field(100'000'001, 8) + "{}", "limit of 100 MB");
   expect_refused_cheaply(load, with_tensor("[1000000000]", "[0,1000000000]"), "truncated");
-  expect_refused_cheaply(load, with_tensor("[1,1,1,1,1,1,1,1,1,1,1,1,4]", "[0,4]"), "12 axes");
   expect_refused_cheaply(
       load, with_header("{" + entry("a", "[0,72057594037927937]", "[0,0]") + "}"), "limit");
   expect_refused_cheaply(load, with_header(R"({"a":{"b":)" + std::string(1'000'000, '[')),
