@@ -11,6 +11,7 @@ target_sources(sinter_objects PRIVATE
   npy_header.cpp
   npz.cpp
   number_text.cpp
+  permissions.cpp
   picture.cpp
   print.cpp
   safetensors.cpp
@@ -22,6 +23,7 @@ target_sources(sinter_objects PRIVATE
   table_numbers.cpp
   table_rows.cpp
   text.cpp
+  write_file.cpp
   zip_directory.cpp
   zip_reader.cpp
   zip_writer.cpp

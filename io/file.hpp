@@ -1,10 +1,9 @@
-// Reading and replacing files. Each `FileError` gives the cause, and callers add the path.
+// Open files. Each `FileError` gives the cause, and callers add the path.
 #pragma once
 
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,6 +14,12 @@
 #include "io/source.hpp"
 
 namespace sinter::io {
+
+/// Throws the `FileError` for a value of `errno`.
+[[noreturn]] void fail_with(int error_number);
+
+/// Does so with `errno` itself, unless the system call that set it succeeded.
+void check_system(bool succeeded);
 
 struct CloseStream {
   void operator()(std::FILE* stream) const { std::fclose(stream); }
@@ -61,12 +66,5 @@ class OutputFile {
   std::FILE* stream_;
   std::size_t position_ = 0;
 };
-
-/// Writes the contents of a file.
-using Contents = std::function<void(OutputFile&)>;
-
-/// Gives `path` these contents, or leaves it as it was. A symbolic link is followed, a file keeps
-/// its permissions, and a pipe or device is simply written to.
-void write_file(const std::filesystem::path& path, const Contents& contents);
 
 }  // namespace sinter::io

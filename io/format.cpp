@@ -1,5 +1,6 @@
 #include "io/format.hpp"
 
+#include <cctype>
 #include <complex>
 
 #include <fmt/format.h>
@@ -16,6 +17,11 @@ namespace {
 template <class Part>
 struct Complex {
   Part real, imaginary;
+};
+
+template <class Number>
+struct DecimalComma {
+  Number number;
 };
 
 }  // namespace
@@ -36,6 +42,20 @@ struct fmt::formatter<sinter::io::Complex<Part>> : sinter::detail::SpecFormatter
   }
 };
 
+// A point that is padding follows no digit, or comes in a run.
+template <class Number>
+struct fmt::formatter<sinter::io::DecimalComma<Number>> : sinter::detail::SpecFormatter {
+  auto format(sinter::io::DecimalComma<Number> x, fmt::format_context& context) const {
+    std::string text = fmt::format(fmt::runtime(field()), x.number);
+    for (std::size_t i = 1; i < text.size(); ++i) {
+      if (text[i] == '.' && std::isdigit(static_cast<unsigned char>(text[i - 1])) &&
+          text[i + 1] != '.')
+        text[i] = ',';
+    }
+    return write(text, context);
+  }
+};
+
 namespace sinter {
 namespace {
 
@@ -43,13 +63,14 @@ using graph::fail;
 using Texts = std::vector<std::string>;
 
 template <class T>
-std::string formatted(std::string_view format, T element) {
+std::string formatted(std::string_view format, T element, char decimal) {
+  if (decimal == ',') return fmt::format(fmt::runtime(format), io::DecimalComma<T>{element});
   return fmt::format(fmt::runtime(format), element);
 }
 
 template <class Part>
-std::string formatted(std::string_view format, std::complex<Part> z) {
-  return formatted(format, io::Complex<Part>{z.real(), z.imag()});
+std::string formatted(std::string_view format, std::complex<Part> z, char decimal) {
+  return formatted(format, io::Complex<Part>{z.real(), z.imag()}, decimal);
 }
 
 // A format that shows no element, such as "%.2f", is surely a mistake.
@@ -64,7 +85,7 @@ bool has_field(std::string_view format) {
 template <class T>
 std::optional<std::string> objection(std::string_view format) {
   try {
-    formatted(format, T());
+    formatted(format, T(), '.');
     if (has_field(format)) return std::nullopt;
     return "it has no field for the element";
   } catch (const fmt::format_error& error) {
@@ -73,15 +94,15 @@ std::optional<std::string> objection(std::string_view format) {
 }
 
 template <class T>
-Texts formatted_as(const Array& a, std::string_view format) {
+Texts formatted_as(const Array& a, std::string_view format, char decimal) {
   if (const auto reason = objection<T>(format)) {
     // As in Python, integers and booleans also take the formats of floats.
-    if (!graph::is_inexact(dtype_of<T>)) return formatted_as<double>(a, format);
+    if (!graph::is_inexact(dtype_of<T>)) return formatted_as<double>(a, format, decimal);
     fail<ValueError>("the format \"{}\" does not suit {}: {}; write one like \"{{:.2f}}\"", format,
                      a.dtype(), *reason);
   }
   Texts texts;
-  for (const T element : a.to_vector<T>()) texts.push_back(formatted(format, element));
+  for (const T element : a.to_vector<T>()) texts.push_back(formatted(format, element, decimal));
   return texts;
 }
 
@@ -95,21 +116,25 @@ void io::check_format(std::string_view format) {
   }
 }
 
-Texts format_elements(const Array& a, std::string_view format) {
-  const graph::Operation operation("format_elements");
+Texts io::format_with_mark(const Array& a, std::string_view format, char decimal) {
   try {
     switch (graph::compute_dtype(a.dtype())) {
-      case bool_: return formatted_as<bool>(a, format);
-      case uint64: return formatted_as<std::uint64_t>(a, format);
-      case float32: return formatted_as<float>(a, format);
-      case float64: return formatted_as<double>(a, format);
-      case complex64: return formatted_as<std::complex<float>>(a, format);
-      case complex128: return formatted_as<std::complex<double>>(a, format);
-      default: return formatted_as<std::int64_t>(a, format);
+      case bool_: return formatted_as<bool>(a, format, decimal);
+      case uint64: return formatted_as<std::uint64_t>(a, format, decimal);
+      case float32: return formatted_as<float>(a, format, decimal);
+      case float64: return formatted_as<double>(a, format, decimal);
+      case complex64: return formatted_as<std::complex<float>>(a, format, decimal);
+      case complex128: return formatted_as<std::complex<double>>(a, format, decimal);
+      default: return formatted_as<std::int64_t>(a, format, decimal);
     }
   } catch (const fmt::format_error& error) {
     fail<ValueError>("the format \"{}\" does not suit an element: {}", format, error.what());
   }
+}
+
+Texts format_elements(const Array& a, std::string_view format) {
+  const graph::Operation operation("format_elements");
+  return io::format_with_mark(a, format, '.');
 }
 
 }  // namespace sinter

@@ -2,9 +2,9 @@
 #include <sinter/io.hpp>
 
 #include "io/error_context.hpp"
-#include "io/file.hpp"
 #include "io/npy_elements.hpp"
 #include "io/npy_header.hpp"
+#include "io/write_file.hpp"
 
 namespace sinter {
 

@@ -10,6 +10,7 @@
 #include "io/error_context.hpp"
 #include "io/npy_elements.hpp"
 #include "io/text.hpp"
+#include "io/write_file.hpp"
 #include "io/zip_reader.hpp"
 #include "io/zip_writer.hpp"
 

@@ -11,7 +11,7 @@
 #include <sinter/inspect.hpp>
 
 #include "io/error_context.hpp"
-#include "io/file.hpp"
+#include "io/write_file.hpp"
 
 namespace sinter {
 namespace {
@@ -21,9 +21,9 @@ class MemoryFile {
  public:
   explicit MemoryFile(std::string_view contents = "")
       : stream_(fdopen(memfd_create("sinter", MFD_CLOEXEC), "w+")) {
-    if (!stream_) throw FileError(std::strerror(errno));
+    io::check_system(stream_ != nullptr);
     io::OutputFile(stream_.get()).write(contents);
-    if (std::fseek(stream_.get(), 0, SEEK_SET) != 0) throw FileError(std::strerror(errno));
+    io::check_system(std::fseek(stream_.get(), 0, SEEK_SET) == 0);
   }
 
   int descriptor() const { return fileno(stream_.get()); }
@@ -31,8 +31,7 @@ class MemoryFile {
   std::string contents() const {
     const off_t size = lseek(descriptor(), 0, SEEK_END);
     std::string bytes(static_cast<std::size_t>(std::max<off_t>(size, 0)), '\0');
-    if (pread(descriptor(), bytes.data(), bytes.size(), 0) != size)
-      throw FileError(std::strerror(errno));
+    io::check_system(pread(descriptor(), bytes.data(), bytes.size(), 0) == size);
     return bytes;
   }
 

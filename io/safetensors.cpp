@@ -7,8 +7,8 @@
 #include "graph/unreadable.hpp"
 #include "io/elements.hpp"
 #include "io/error_context.hpp"
-#include "io/file.hpp"
 #include "io/safetensors_header.hpp"
+#include "io/write_file.hpp"
 
 namespace sinter {
 namespace {

@@ -7,8 +7,9 @@
 
 #include "graph/operation.hpp"
 #include "io/error_context.hpp"
-#include "io/file.hpp"
+#include "io/format.hpp"
 #include "io/text.hpp"
+#include "io/write_file.hpp"
 
 namespace sinter {
 namespace {
@@ -26,14 +27,21 @@ void check_arguments(const Array& a, const SaveTextOptions& options) {
   if (options.decimal == options.delimiter) fail<ValueError>(".decimal and .delimiter must differ");
   if (options.newline != "\n" && options.newline != "\r\n" && options.newline != "\r")
     fail<ValueError>(R"(.newline must be "\n", "\r\n" or "\r")");
+  for (const std::string& text :
+       {options.format, options.header, options.footer, options.comments}) {
+    if (text.find('\0') != text.npos)
+      fail<ValueError>("'{}' has a null character, which a text file cannot hold",
+                       io::printable(text));
+  }
 }
 
+// Readers end a line at LF, CRLF or CR, and what follows each must be a comment too.
 void write_comment(io::OutputFile& file, std::string_view text, const SaveTextOptions& options) {
   if (text.empty()) return;
   for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
+    const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     file.write(options.comments + std::string(text.substr(start, end - start)) + options.newline);
-    start = end + 1;
+    start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
   }
 }
 
@@ -43,8 +51,8 @@ void write_rows(io::OutputFile& file, const Array& elements, std::int64_t width,
   constexpr std::int64_t batch = 1 << 16;
   for (std::int64_t done = 0; done < elements.size();) {
     std::string lines;
-    for (std::string& text : format_elements(elements(Slice{done, done + batch}), options.format)) {
-      std::ranges::replace(text, '.', options.decimal);
+    const Array part = elements(Slice{done, done + batch});
+    for (const std::string& text : io::format_with_mark(part, options.format, options.decimal)) {
       lines += text;
       lines += ++done % width == 0 ? options.newline : std::string{options.delimiter};
     }
@@ -60,6 +68,7 @@ void save_text(const std::filesystem::path& path, const Array& a, const SaveText
   eval(a);
   const Array elements = reshape(a.dtype() == bool_ ? a.astype(uint8) : a, {a.size()});
   eval(elements);
+  format_elements(elements(Slice{0, 0}), options.format);  // A bad one fails before any output.
   io::on_file("save_text: cannot write", path, [&] {
     io::write_file(path, [&](io::OutputFile& file) {
       write_comment(file, options.header, options);
