@@ -60,7 +60,7 @@ std::string lone_complex(std::complex<double> z, DType part) {
                      lone_float(z.imag(), part, Signs::always));
 }
 
-// bfloat16 comes to NumPy from ml_dtypes, which prints it this way and does not line it up.
+// bfloat16 comes to NumPy from ml_dtypes, which prints it this way whatever the options.
 std::string bfloat16_text(double value) {
   return std::isnan(value) ? "nan" : fmt::format("{:g}", value);
 }
@@ -193,7 +193,9 @@ Texts aligned_texts(const Array& a, Notation notation) {
   switch (a.dtype()) {
     case bool_: return each_text(a.to_vector<bool>(), [](bool b) { return b ? " True" : "False"; });
     case uint64: return aligned_integers<std::uint64_t>(a);
-    case bfloat16: return each_text(a.to_vector<double>(), bfloat16_text);
+    case bfloat16:
+      if (notation == Notation()) return each_text(a.to_vector<double>(), bfloat16_text);
+      return aligned_floats(a.to_vector<double>(), float32, Signs::minus_only, notation);
     case float16:
     case float32:
     case float64:

@@ -13,8 +13,10 @@ std::string scalar_text(const Array& a);
 
 /// How the floats of an array are written.
 struct Notation {
-  int max_places;
-  bool suppress;  ///< Small numbers bring no exponents.
+  int max_places = 8;
+  bool suppress = false;  ///< Small numbers bring no exponents.
+
+  friend bool operator==(Notation, Notation) = default;
 };
 
 /// Each element of a nonempty `a` in row-major order, in one notation and padded to line up.

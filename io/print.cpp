@@ -17,11 +17,10 @@ namespace sinter {
 namespace {
 
 struct Settings {
-  int precision = 8;
+  io::Notation notation;
   std::int64_t threshold = 1000;
   std::int64_t edge_items = 3;
   std::int64_t line_width = 75;
-  bool suppress = false;
   std::string format;
 };
 
@@ -34,11 +33,11 @@ void change(T& setting, const std::optional<T>& given, const char* name, int lea
 }
 
 Settings changed(Settings settings, const PrintOptions& options) {
-  change(settings.precision, options.precision, "precision", 0);
+  change(settings.notation.max_places, options.precision, "precision", 0);
   change(settings.threshold, options.threshold, "threshold", 0);
   change(settings.edge_items, options.edge_items, "edge_items", 1);
   change(settings.line_width, options.line_width, "line_width", 1);
-  settings.suppress = options.suppress.value_or(settings.suppress);
+  settings.notation.suppress = options.suppress.value_or(settings.notation.suppress);
   if (options.format && !options.format->empty()) io::check_format(*options.format);
   settings.format = options.format.value_or(settings.format);
   return settings;
@@ -85,7 +84,7 @@ Array shown_part(const Array& a, const Settings& settings) {
 std::vector<std::string> shown_texts(const Array& a, const Settings& settings) {
   const Array shown = shown_part(a, settings);
   if (!settings.format.empty()) return format_elements(shown, settings.format);
-  return io::aligned_texts(shown, {settings.precision, settings.suppress});
+  return io::aligned_texts(shown, settings.notation);
 }
 
 class Printer {
@@ -157,7 +156,8 @@ void set_print_options(const PrintOptions& options) {
 
 PrintOptions print_options() {
   const Settings now = current_settings();
-  return {now.precision, now.threshold, now.edge_items, now.line_width, now.suppress, now.format};
+  return {now.notation.max_places, now.threshold,         now.edge_items,
+          now.line_width,          now.notation.suppress, now.format};
 }
 
 std::string to_string(const Array& a) { return to_string(a, {}); }

@@ -136,9 +136,13 @@ def option_cases(count: int) -> Iterator[tuple[Options, Case]]:
 def describe_with(options: Options, case: Case) -> str:
     precision, threshold, edge_items, width, suppress, form = options
     formatter: Any = {"all": lambda x: form.format(x.item())} if form else None
+    values, shape = case
+    # ml_dtypes would pass over the options, so a bfloat16 shows as its float32 does.
+    widens = values.dtype == ml_dtypes.bfloat16 and shape and (precision != 8 or suppress)
+    # `str` alone would pass over the formatter of a 0-d array.
+    show: Callable[[Array], str] = np.array2string if form else str
     with np.printoptions(precision, threshold, edge_items, width, suppress, formatter=formatter):
-        # `str` alone would pass over the formatter of a 0-d array.
-        text = describe(*case, np.array2string if form else str)
+        text = describe(*case, lambda a: show(a.astype("float32") if widens else a))
     return text.replace(
         "\n",
         f" | {precision} {threshold} {edge_items} {width} {suppress:d} {form}".rstrip() + "\n",

@@ -93,6 +93,12 @@ TEST(PrintOptions, MatchNumPy) {
   }
 }
 
+TEST_P(Print, AppliesOptionsToBfloat16) {
+  EXPECT_EQ(to_string(sn::array({3.14159}, sn::bfloat16), {.precision = 2}), "[3.14]");
+  EXPECT_EQ(to_string(sn::array({1e-5, -2.5}, sn::bfloat16), {.suppress = true}),
+            "[ 0.00001001 -2.5       ]");
+}
+
 TEST(PrintOptions, ThatAreLeftOutKeepTheirSettings) {
   const RestoredOptions restored;
   const sn::Array a = sn::arange(5) / 3;
