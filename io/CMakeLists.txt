@@ -20,6 +20,7 @@ target_sources(sinter_objects PRIVATE
   source.cpp
   table_headings.cpp
   table_layout.cpp
+  table_marks.cpp
   table_numbers.cpp
   table_rows.cpp
   text.cpp

@@ -58,8 +58,7 @@ std::string objection(std::string_view text, DType dtype, table::Marks marks) {
     return fmt::format("'{}' is a missing value; give it one with .missing", shown);
   if (table::is_number(text, marks) || table::is_truth(text))
     return fmt::format("'{}' does not fit {}; set another .dtype", shown, to_string(dtype));
-  if (table::is_any_number(text, marks.thousands) || table::is_any_number(text, ' ') ||
-      table::is_any_number(text, '\'')) {
+  if (table::is_any_number(text)) {
     return fmt::format(
         "'{}' is not a number with the decimal mark '{}'; set .decimal, .thousands or .delimiter",
         shown, marks.decimal);
@@ -84,7 +83,7 @@ Array read_table(std::string_view text, const LoadTextOptions& options,
   const DType parsed = table::parsed_dtype(options.dtype);
   std::vector<std::byte> data;
   data.reserve(layout.row_count * width * static_cast<std::size_t>(itemsize(parsed)));
-  table::visit_data(layout.rows, options, [&](const table::Row& row) {
+  layout.all_rows([&](const table::Row& row) {
     for (const std::size_t column : layout.columns) {
       const std::string_view field = row.fields[column].text;
       if (table::append_element(data, field, options.dtype, layout.marks)) continue;

@@ -1,7 +1,5 @@
-// Finding the delimiter of a table, and telling its titles and header from its data.
+// Finding the delimiter of a table, and telling its headings from its data.
 #pragma once
-
-#include <cstddef>
 
 #include <sinter/io.hpp>
 
@@ -10,11 +8,11 @@
 namespace sinter::io::table {
 
 struct Start {
-  Rows rows;              ///< At the data.
-  std::size_t names = 0;  ///< The fields in the last line of words above it, if there is one.
+  Rows rows;        ///< At the data.
+  Row header = {};  ///< The line that names the columns, or else the last heading, or no fields.
 };
 
 /// Where the data starts. Throws rather than pass over a line that could be data.
-Start find_start(Rows rows, const LoadTextOptions& options);
+Start find_start(const Rows& text, const LoadTextOptions& options);
 
 }  // namespace sinter::io::table

@@ -16,20 +16,20 @@ struct Layout {
   std::size_t row_count = 0;
   std::vector<std::size_t> columns = {};  ///< Those to read, which every row has.
   Marks marks = {};
+
+  /// Calls `test` with each row of data, until it fails. True if it never does.
+  template <class Test>
+  bool all_rows(const Test& test) const {
+    Rows rest = rows;
+    Row row;
+    for (std::size_t count = 0; count < row_count && rest.next(row); ++count) {
+      if (!test(row)) return false;
+    }
+    return true;
+  }
 };
 
 /// Finds what the options leave out. Throws if the table is ragged, or can be read in two ways.
 Layout find_layout(std::string_view text, const LoadTextOptions& options);
-
-/// Calls `visit` with each row of data, until it returns false.
-template <class Visit>
-void visit_data(Rows rows, const LoadTextOptions& options, const Visit& visit) {
-  Row row;
-  for (std::int64_t count = 0; count != options.max_rows && rows.next(row);) {
-    if (row.is_spacer() && !options.missing) continue;
-    if (!visit(row)) return;
-    ++count;
-  }
-}
 
 }  // namespace sinter::io::table

@@ -60,7 +60,7 @@ std::string plain_spelling(std::string_view text, Marks marks) {
 }
 
 template <class T>
-std::errc read_whole(const std::string& text, T& value) {
+std::errc read_whole(std::string_view text, T& value) {
   const char* end = text.data() + text.size();
   const auto result = std::from_chars(text.data(), end, value);
   return result.ptr == end ? result.ec : std::errc::invalid_argument;
@@ -78,13 +78,34 @@ bool parse(std::string_view text, Marks marks, T& value) {
   return true;
 }
 
+// A plain spelling such as "1.50e+02" as "150", or nothing if it is no whole number. A float in
+// between would lose digits.
+std::string integer_spelling(std::string_view plain) {
+  const std::string sign = take(plain, "-") ? "-" : "";
+  std::string figures(take_digits(plain));
+  std::int64_t point = std::ssize(figures);
+  if (take(plain, ".")) figures += take_digits(plain);
+  if (take(plain, "e") || take(plain, "E")) {
+    const int direction = take(plain, "+") || !take(plain, "-") ? 1 : -1;
+    int exponent = 0;
+    if (read_whole(take_digits(plain), exponent) != std::errc()) return {};
+    point += std::int64_t{direction} * exponent;
+  }
+  if (figures.empty() || !plain.empty()) return {};
+
+  constexpr int most_zeros = 19;
+  figures.erase(figures.find_last_not_of('0') + 1);
+  if (figures.empty()) return "0";
+  const std::int64_t zeros = point - std::ssize(figures);
+  if (zeros < 0 || zeros > most_zeros) return {};
+  return sign + figures.append(static_cast<std::size_t>(zeros), '0');
+}
+
 template <std::integral T>
 bool parse(std::string_view text, Marks marks, T& value) {
-  std::string plain = plain_spelling(text, marks);
-  if (const std::size_t last = plain.find_last_not_of('0');
-      last != plain.npos && plain[last] == '.')
-    plain.erase(last);
-  return read_whole(plain, value) == std::errc();
+  const std::string plain = plain_spelling(text, marks);
+  return read_whole(plain, value) == std::errc() ||
+         read_whole(integer_spelling(plain), value) == std::errc();
 }
 
 bool parse(std::string_view text, Marks marks, bool& value) {
@@ -136,9 +157,10 @@ bool is_number(std::string_view text, Marks marks) {
   return parse(text, marks, value);
 }
 
-bool is_any_number(std::string_view text, std::optional<char> thousands) {
-  return is_number(text, {'.', thousands.value_or(',')}) ||
-         is_number(text, {',', thousands.value_or('.')});
+bool is_any_number(std::string_view text) {
+  constexpr Marks every_way[] = {{'.', ','},  {',', '.'},  {'.', ' '}, {',', ' '},
+                                 {'.', '\''}, {',', '\''}, {'.', '_'}, {',', '_'}};
+  return std::ranges::any_of(every_way, [&](Marks marks) { return is_number(text, marks); });
 }
 
 bool is_missing(std::string_view text) {
@@ -150,6 +172,18 @@ bool is_missing(std::string_view text) {
 
 bool is_truth(std::string_view text) {
   return equals_in_any_case(text, "true") || equals_in_any_case(text, "false");
+}
+
+bool starts_with_formula_error(std::string_view text) {
+  constexpr std::string_view errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
+                                         "#NUM!", "#NULL!",  "#SPILL!", "#CALC!", "#ERROR!"};
+  return std::ranges::any_of(errors,
+                             [&](std::string_view error) { return text.starts_with(error); });
+}
+
+bool is_word(std::string_view text) {
+  return !is_missing(text) && !is_any_number(text) && !is_truth(text) &&
+         !starts_with_formula_error(text);
 }
 
 DType parsed_dtype(DType dtype) { return graph::is_half(dtype) ? float64 : dtype; }

@@ -16,20 +16,23 @@ struct Marks {
   std::optional<char> thousands = {};
 };
 
-/// Whichever of '.' and ',' this is not.
-inline char other_mark(char mark) { return mark == ',' ? '.' : ','; }
-
 /// Whether `text` is a real or complex number with these marks.
 bool is_number(std::string_view text, Marks marks);
 
-/// The same with a point or a comma, and with the other of them or `thousands` between groups.
-bool is_any_number(std::string_view text, std::optional<char> thousands = {});
+/// The same with any marks that `load_text` takes.
+bool is_any_number(std::string_view text);
 
 /// Whether `text` is empty, or says that a value is missing, as "NA" does.
 bool is_missing(std::string_view text);
 
 /// Whether `text` is "true" or "false", in any case.
 bool is_truth(std::string_view text);
+
+/// Whether `text` starts with what a spreadsheet saves for a formula that failed, such as "#REF!".
+bool starts_with_formula_error(std::string_view text);
+
+/// Whether `text` is none of the above, and so could be a name.
+bool is_word(std::string_view text);
 
 /// The dtype in which `append_element` holds one of `dtype`: the same, except for half types.
 DType parsed_dtype(DType dtype);

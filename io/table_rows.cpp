@@ -7,12 +7,10 @@
 
 #include <sinter/error.hpp>
 
+#include "io/table_numbers.hpp"
+
 namespace sinter::io::table {
 namespace {
-
-// What a spreadsheet saves for a formula that failed. As a comment, it would hide its row.
-constexpr std::string_view formula_errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
-                                               "#NUM!", "#NULL!",  "#SPILL!", "#CALC!", "#ERROR!"};
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
@@ -52,9 +50,22 @@ std::vector<std::size_t> pick_columns(std::span<const std::int64_t> columns, std
   return places;
 }
 
+std::vector<std::size_t> require_columns(std::span<const std::int64_t> columns, std::size_t width,
+                                         const Row& row) {
+  std::vector<std::size_t> places = pick_columns(columns, width);
+  if (places.empty()) row.fail(fmt::format(".columns is out of range for its {} fields", width));
+  return places;
+}
+
 Rows Rows::split_at(char delimiter) const {
   Rows rows = *this;
   rows.delimiter_ = delimiter;
+  return rows;
+}
+
+Rows Rows::without_comments() const {
+  Rows rows = *this;
+  rows.comments_ = {};
   return rows;
 }
 
@@ -121,11 +132,9 @@ bool Rows::ends_field(std::size_t at) const {
 
 bool Rows::starts_comment(std::size_t at) const {
   const std::string_view text = rest_.substr(at);
-  const auto starts_text = [&](std::string_view start) { return text.starts_with(start); };
   // Old Windows programs write infinity as 1.#INF, which must not become 1.
   const bool follows_point = at > 0 && rest_[at - 1] == '.';
-  return starts_text(comments_) && !follows_point &&
-         std::ranges::none_of(formula_errors, starts_text);
+  return text.starts_with(comments_) && !follows_point && !starts_with_formula_error(text);
 }
 
 void Rows::skip_padding() {

@@ -22,6 +22,14 @@ struct Row {
   std::size_t filled() const;
   /// Whether it has only delimiters, as a spreadsheet saves an empty row.
   bool is_spacer() const { return fields.size() > 1 && filled() == 0; }
+  /// Whether it fills the same columns as `other`, or more that `other` leaves empty.
+  bool is_as_wide_as(const Row& other) const {
+    return filled() >= other.filled() && filled() <= other.fields.size();
+  }
+  /// The fields from `first` up to `end`, with the delimiters between them.
+  std::string_view text(std::size_t first, std::size_t end) const {
+    return {fields[first].text.begin(), fields[end - 1].text.end()};
+  }
 
   /// Throws a `FileError` about the row, or about one field of it.
   [[noreturn]] void fail(std::string_view cause) const;
@@ -30,6 +38,9 @@ struct Row {
 
 /// The places from 0 that `columns` names among `width`, or nothing if one is out of range.
 std::vector<std::size_t> pick_columns(std::span<const std::int64_t> columns, std::size_t width);
+/// The same, but one out of range is an error about `row`.
+std::vector<std::size_t> require_columns(std::span<const std::int64_t> columns, std::size_t width,
+                                         const Row& row);
 
 /// A position in a text. A copy reads the same rows again.
 class Rows {
@@ -38,7 +49,12 @@ class Rows {
 
   /// The same position, with another delimiter. A space stands for any run of spaces and tabs.
   Rows split_at(char delimiter) const;
+  /// The same position, where comments are text like any other.
+  Rows without_comments() const;
+
   char delimiter() const { return delimiter_; }
+  /// Whether `c` is anywhere in the rest of the text.
+  bool holds(char c) const { return rest_.find(c) != rest_.npos; }
 
   void skip_lines(std::int64_t count);
 
