@@ -39,7 +39,11 @@ SINTER_VECTOR_CALLER(call_on_64, 64, "avx512f")
 #undef SINTER_VECTOR_CALLER
 
 std::size_t vector_bytes() {
+#ifdef __clang__
+  return 16;  // It passes wider vectors on the stack, whatever the caller's target.
+#else
   return __builtin_cpu_supports("avx512dq") ? 64 : __builtin_cpu_supports("avx2") ? 32 : 16;
+#endif
 }
 
 // Looks a function up by its name under the x86-64 vector function ABI.
