@@ -129,14 +129,14 @@ class Selector {
   }
 
   void add(const std::vector<bool>& mask) {
-    check_mask({mask.size()}, array_, axis());
+    check_extents({mask.size()});
     add(host_indices(mask).value());
   }
 
   void add(const std::shared_ptr<const Array>& array) {
     if (array->dtype() != bool_)
       return add_indices(checked_indices(*array, source_, axis()), false);
-    check_mask(array->shape(), array_, axis());
+    check_extents(array->shape());
     const Array positions = flatnonzero(*array);
     broadcast_with(positions.shape());
     for (Array& coordinates : unravel(positions, array->shape()))
@@ -144,6 +144,14 @@ class Selector {
   }
 
   void add(const std::vector<Subscript>& /*already_opened*/) {}
+
+  // As the array API has it, an extent of 0 suits any axis, and selects nothing.
+  void check_extents(Shape mask) const {
+    for (std::size_t i = 0; i < mask.size(); ++i) {
+      if (mask[i] == 0) mask[i] = source_[axis() + i];
+    }
+    check_mask(mask, array_, axis());
+  }
 
   void broadcast_with(const Shape& shape) {
     const auto common = try_broadcast(indexed_, shape);

@@ -56,6 +56,14 @@ TEST_P(SubscriptForms, HostListsAreConvertedToTheArraysDType) {
   EXPECT_THAT(elements(a), ElementsAre(1, -1, 1, 0));
 }
 
+TEST_P(SubscriptForms, AMaskWithAnExtentOfZeroSelectsNothing) {
+  const Array a = matrix();
+  EXPECT_EQ(arange(3)(zeros({0}, bool_)).shape(), Shape{0});
+  EXPECT_EQ(a(_, std::vector<bool>()).shape(), Shape(3, 0));
+  EXPECT_EQ(a(zeros({3, 0}, bool_)).shape(), Shape{0});
+  EXPECT_THROW(a(zeros({2, 0}, bool_)), IndexError);
+}
+
 TEST_P(SubscriptForms, ANumberUnderAMaskLaunchesNothingUntilEval) {
   Array a = matrix();
   reset_stats();
