@@ -53,38 +53,50 @@ Array at_ranks(const Array& sorted, const Array& ranks, QuantileMethod method) {
   return between.astype(graph::mean_dtype(sorted.dtype()));
 }
 
-// A row of results for each row, with a column for each of `fractions`.
-Array of_rows(const Array& rows, const Array& fractions, QuantileMethod method, Nans nans) {
+// Levels, as one row, out of 1 or 100.
+struct Shares {
+  Array levels;
+  double whole;
+
+  // Where each lies among the ranks from 0 to `last`. A level such as 0.29 is rounded already, so
+  // the nearest that float64 has to an element, or to half-way between two, means exactly that.
+  Array ranks(const Operand& last) const {
+    const Array near = levels / whole * last;
+    const Array mark = round(2 * near) * 0.5;
+    return where(mark * whole / last == levels, mark, near);
+  }
+};
+
+// A row of results for each row, with a column for each of `shares`.
+Array of_rows(const Array& rows, const Shares& shares, QuantileMethod method, Nans nans) {
   const DType dtype = rows.dtype();
   if (rows.shape(1) == 0) {
     if (picks_an_element(method) && !graph::is_inexact(dtype)) {
       fail<ShapeError>("there is no element to pick, and {} has no NaN", dtype);
     }
-    return graph::fill({rows.shape(0), fractions.size()}, graph::not_a_number,
+    return graph::fill({rows.shape(0), shares.levels.size()}, graph::not_a_number,
                        graph::mean_dtype(dtype), rows.device());
   }
   const Array sorted = sort(rows);
   if (nans == Nans::skipped && graph::is_inexact(dtype)) {
     // A row without numbers has only NaN to give.
     const Array numbers = count_nonzero(!isnan(sorted), 1, {.keepdims = true});
-    return at_ranks(sorted, fractions * maximum(numbers - 1, 0), method);
+    return at_ranks(sorted, shares.ranks(maximum(numbers - 1, 0)), method);
   }
-  Array values = at_ranks(sorted, fractions * (rows.shape(1) - 1), method);
+  Array values = at_ranks(sorted, shares.ranks(rows.shape(1) - 1), method);
   if (!graph::is_inexact(dtype)) return values;
   const Array last = sorted(indexing::_, Slice{-1, rows.shape(1)});
   return where(isnan(last), last, values);
 }
 
-// The levels as one row of fractions. A single one needs no upload.
-Array as_fractions(const Levels& levels, double whole, Device device) {
-  std::vector<double> fractions;
-  for (const double level : levels.values()) {
+// A single level needs no upload.
+Array as_row(const std::vector<double>& levels, double whole, Device device) {
+  for (const double level : levels) {
     const bool in_range = level >= 0 && level <= whole;
     if (!in_range) fail<ValueError>("q is {}, not from 0 to {}", level, whole);
-    fractions.push_back(level / whole);
   }
-  if (fractions.size() == 1) return graph::fill({1, 1}, fractions[0], float64, device);
-  return graph::upload_to(device, fractions, {1, fractions.size()});
+  if (levels.size() == 1) return graph::fill({1, 1}, levels[0], float64, device);
+  return graph::upload_to(device, levels, {1, levels.size()});
 }
 
 Array at_levels(const Array& a, const Levels& levels, double whole, const Axes& axes,
@@ -92,8 +104,8 @@ Array at_levels(const Array& a, const Levels& levels, double whole, const Axes& 
   const graph::AxisSet reduced = graph::resolve_axes(axes, a.shape().size());
   const Shape shape =
       graph::extended(levels.shape(), graph::reduced_shape(a.shape(), reduced, options.keepdims));
-  const Array fractions = as_fractions(levels, whole, a.device());
-  return reshape(transpose(of_rows(graph::as_rows(a, reduced), fractions, options.method, nans)),
+  const Shares shares{as_row(levels.values(), whole, a.device()), whole};
+  return reshape(transpose(of_rows(graph::as_rows(a, reduced), shares, options.method, nans)),
                  shape);
 }
 
