@@ -1,7 +1,3 @@
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
 #include <sinter/creation.hpp>
 #include <sinter/elementwise.hpp>
 #include <sinter/indexing.hpp>
@@ -10,79 +6,12 @@
 
 #include "graph/ops/lookup.hpp"
 #include "graph/ops/map.hpp"
-#include "graph/wide.hpp"
 
 namespace sinter {
 namespace {
 
-using graph::Category;
 using graph::fail;
 using graph::Operation;
-using graph::to_double;
-using graph::to_wide;
-using graph::Wide;
-
-Array iota(std::int64_t count) { return graph::positions_up_to(count, default_device()); }
-
-std::int64_t checked_count(long double count) {
-  if (std::isnan(count)) fail<ValueError>("the start, stop and step do not give a length");
-  if (count > graph::max_elements) fail<LimitError>("the range has more than 2^56 elements");
-  return count > 0 ? static_cast<std::int64_t>(count) : 0;
-}
-
-Array whole_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype) {
-  const Wide stride = to_wide(step);
-  const Wide span = to_wide(stop) - to_wide(start) + stride - (stride > 0 ? 1 : -1);
-  const Wide count = span / stride;
-  graph::make_literal(start, dtype);  // Refuses a start that the dtype cannot hold.
-  Array values = iota(checked_count(static_cast<long double>(count)));
-  if (stride != 1) values = values * static_cast<std::int64_t>(stride);
-  values = values + static_cast<std::int64_t>(to_wide(start));
-  return (graph::default_dtype(start) == uint64 ? values.astype(uint64) : values).astype(dtype);
-}
-
-// Like NumPy, this steps by the difference of the first two elements as the dtype holds them.
-Array fractional_range(double start, double stop, double step, DType dtype) {
-  const double steps = (stop - start) / step;
-  const bool underflowed = steps == 0 && stop != start && !std::signbit(steps);
-  const std::int64_t count = underflowed ? 1 : checked_count(std::ceil(steps));
-  const DType working = graph::is_inexact(dtype) ? graph::compute_dtype(dtype) : int64;
-  const auto element = [&](double value) {
-    return graph::constant(value, dtype, default_device()).astype(working);
-  };
-  const Array first = element(start);
-  const Array second = element(count > 1 ? start + step : start);
-  return (iota(count).astype(working) * (second - first) + first).astype(dtype);
-}
-
-std::complex<double> to_complex(const Scalar& number) {
-  const auto* complex = std::get_if<std::complex<double>>(&number.value());
-  return complex ? *complex : to_double(number);
-}
-
-template <class Number>
-Array evenly_spaced(Number start, Number stop, std::int64_t count, bool endpoint) {
-  if (count < 0) fail<ValueError>("the count, {}, is negative", count);
-  const Array position = iota(count);
-  const std::int64_t steps = endpoint ? count - 1 : count;
-  const Number step = steps > 0 ? (stop - start) / static_cast<double>(steps) : Number();
-  const bool underflowed = steps > 0 && step == Number();
-  const Array values = (underflowed ? position / steps * (stop - start) : position * step) + start;
-  return endpoint ? where(position == std::max<std::int64_t>(steps, 1), stop, values) : values;
-}
-
-// `values` in the dtype that was asked for, if one was.
-Array converted(const Array& values, std::optional<DType> dtype) {
-  if (!dtype) return values;
-  if (graph::is_complex(values.dtype()) && !graph::is_complex(*dtype)) {
-    fail<DTypeError>("{} cannot hold the values between complex ends; use a complex dtype", *dtype);
-  }
-  return values.astype(*dtype);
-}
-
-bool is_integer(std::optional<DType> dtype) {
-  return dtype && graph::category(*dtype) == Category::integer;
-}
 
 // How far above the main diagonal each element of a matrix lies.
 Array heights(std::int64_t rows, std::int64_t columns, Device device = default_device()) {
@@ -137,62 +66,6 @@ Array full_like(const Array& a, Scalar value, std::optional<DType> dtype) {
 Array empty_like(const Array& a, std::optional<DType> dtype) {
   const Operation operation("empty_like");
   return zeros_like(a, dtype);
-}
-
-Array arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
-
-Array arange(Scalar start, Scalar stop, std::optional<DType> dtype) {
-  return arange(start, stop, 1, dtype);
-}
-
-Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype) {
-  const Operation operation("arange");
-  const Category widest =
-      std::max({graph::category(start), graph::category(stop), graph::category(step)});
-  if (widest == Category::complex) {
-    fail<DTypeError>("the start, stop and step must be real; write start + step * arange(count)");
-  }
-  if (to_double(step) == 0) fail<ValueError>("the step is zero");
-  if (widest == Category::floating) {
-    return fractional_range(to_double(start), to_double(stop), to_double(step),
-                            dtype.value_or(float64));
-  }
-  return whole_range(start, stop, step,
-                     dtype.value_or(std::max(graph::default_dtype(start), int64)));
-}
-
-Array linspace(double start, double stop, std::int64_t count, DType dtype) {
-  return linspace(start, stop, count, {.dtype = dtype});
-}
-
-Array linspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
-  return linspace(start, stop, count, {.dtype = dtype});
-}
-
-Array linspace(Scalar start, Scalar stop, std::int64_t count, const LinspaceOptions& options) {
-  const Operation operation("linspace");
-  if (std::max(graph::category(start), graph::category(stop)) == Category::complex) {
-    return converted(evenly_spaced(to_complex(start), to_complex(stop), count, options.endpoint),
-                     options.dtype);
-  }
-  const Array values = evenly_spaced(to_double(start), to_double(stop), count, options.endpoint);
-  return converted(is_integer(options.dtype) ? floor(values) : values, options.dtype);
-}
-
-Array logspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
-  return logspace(start, stop, count, {.dtype = dtype});
-}
-
-Array logspace(Scalar start, Scalar stop, std::int64_t count, const LogspaceOptions& options) {
-  const Operation operation("logspace");
-  const Array powers =
-      pow(options.base, linspace(start, stop, count, {.endpoint = options.endpoint}));
-  if (!is_integer(options.dtype)) return converted(powers, options.dtype);
-  // `pow` may fall just short of a whole number, which must not be truncated to the one below.
-  constexpr double error = 4 * std::numeric_limits<double>::epsilon();
-  const Array nearest = round(powers);
-  return converted(where(abs(powers - nearest) <= error * abs(powers), nearest, powers),
-                   options.dtype);
 }
 
 std::vector<Array> meshgrid(const std::vector<Array>& coordinates, MeshgridOptions options) {

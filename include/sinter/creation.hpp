@@ -48,8 +48,6 @@ struct LinspaceOptions {
 };
 
 /// `count` evenly spaced values from `start` to `stop`, both included.
-Array linspace(double start, double stop, std::int64_t count = 50, DType dtype = float64);
-/// The same with options, or with complex ends.
 Array linspace(Scalar start, Scalar stop, std::int64_t count = 50,
                const LinspaceOptions& options = {});
 Array linspace(Scalar start, Scalar stop, std::int64_t count, DType dtype);
