@@ -14,7 +14,7 @@ namespace sinter::graph {
 enum class Promote : std::uint8_t {
   none,
   to_number,   ///< bool becomes int8.
-  to_inexact,  ///< An integer becomes the narrowest float that holds it.
+  to_inexact,  ///< An integer becomes float32 if that holds it, or else float64.
   to_float64,  ///< An integer becomes float64.
 };
 
@@ -42,6 +42,8 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(scale_by_2,   2, "  f ", to_inexact, same,    20)  \
   X(from_parts,   2, "  f ", to_inexact, complex,  0)  \
   X(high_product, 2, " i  ", none,       same,     8)  \
+  X(product_rest, 2, "  f ", to_inexact, same,     1)  \
+  X(log_near_1,   2, "  f ", to_inexact, same,    10)  \
   X(equal,        2, "bifc", none,       boolean,  1)  \
   X(not_equal,    2, "bifc", none,       boolean,  1)  \
   X(less,         2, "bifc", none,       boolean,  1)  \
@@ -82,6 +84,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(asinh,        1, "  fc", to_inexact, same,    45)  \
   X(acosh,        1, "  fc", to_inexact, same,    45)  \
   X(atanh,        1, "  fc", to_inexact, same,    35)  \
+  X(sinc,         1, "   c", none,       same,    80)  \
   X(erf,          1, "  f ", to_inexact, same,    25)  \
   X(erfc,         1, "  f ", to_inexact, same,    45)  \
   X(probit,       1, "  f ", to_inexact, same,    45)  \

@@ -20,17 +20,23 @@ SINTER_LIBM_1(asin) SINTER_LIBM_1(acos) SINTER_LIBM_1(atan)
 SINTER_LIBM_1(sinh) SINTER_LIBM_1(cosh) SINTER_LIBM_1(tanh)
 SINTER_LIBM_1(asinh) SINTER_LIBM_1(acosh) SINTER_LIBM_1(atanh)
 SINTER_LIBM_1(floor) SINTER_LIBM_1(ceil) SINTER_LIBM_1(trunc) SINTER_LIBM_1(rint)
-SINTER_LIBM_2(pow) SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2)
+SINTER_LIBM_2(fmod) SINTER_LIBM_2(atan2)
 SINTER_LIBM_2(copysign) SINTER_LIBM_2(nextafter)
 
-// What rounding takes from `a * b`.
-SINTER_FN f32 product_error(f32 a, f32 b) { return ::fmaf(a, b, -(a * b)); }
-SINTER_FN f64 product_error(f64 a, f64 b) { return ::fma(a, b, -(a * b)); }
+// `product_rest` is what rounding takes from `a * b`.
+SINTER_FN f64 product_rest(f64 a, f64 b) { return ::fma(a, b, -(a * b)); }
 
 #ifdef __CUDA_ARCH__
+SINTER_FN f32 product_rest(f32 a, f32 b) { return ::fmaf(a, b, -(a * b)); }
 SINTER_LIBM_1(rsqrt)
+// Fast math turns `powf` into `exp2(b * log2(a))`, which is NaN for a negative base and for 0^0.
+extern "C" __device__ f32 __nv_powf(f32, f32);
+SINTER_FN f32 pow(f32 a, f32 b) { return __nv_powf(a, b); }
+SINTER_FN f64 pow(f64 a, f64 b) { return ::pow(a, b); }
 #else
+SINTER_FN f32 product_rest(f32 a, f32 b) { return f32(f64(a) * b - f64(a * b)); }  // It vectorises.
 template <class T> SINTER_FN T rsqrt(T a) { return 1 / sqrt(a); }
+SINTER_LIBM_2(pow)
 #endif
 
 // Whether a power that is not whole is NaN. Those of −0 and −infinity are not.
@@ -210,6 +216,58 @@ SINTER_FN T pow(T base, T exponent) {
     base = square(base);
   }
   return power;
+}
+
+// A number in twice the precision of `T`, for where a rounding would be magnified. The algorithms
+// are those of Joldes, Muller and Popescu, "Tight and rigorous error bounds for basic building
+// blocks of double-word arithmetic" (2017).
+template <class T>
+struct DoubleWord {
+  T high, low = 0;
+
+  // The constant `nearest + rest`.
+  static SINTER_FN DoubleWord of(f64 nearest, f64 rest) {
+    return {T(nearest), T(nearest - f64(T(nearest)) + rest)};
+  }
+  static SINTER_FN DoubleWord ln2() { return of(0.6931471805599453, 2.3190468138462996e-17); }
+
+  static SINTER_FN DoubleWord sum(T a, T b) {
+    const T taken = (a + b) - a;
+    return {a + b, (a - ((a + b) - taken)) + (b - taken)};
+  }
+  static SINTER_FN DoubleWord product(T a, T b) { return {a * b, product_rest(a, b)}; }
+
+  SINTER_FN DoubleWord operator+(DoubleWord b) const {
+    const DoubleWord highs = sum(high, b.high), lows = sum(low, b.low);
+    const DoubleWord most = sum(highs.high, highs.low + lows.high);
+    return sum(most.high, most.low + lows.low);
+  }
+  SINTER_FN DoubleWord operator*(DoubleWord b) const {
+    return sum(high * b.high, product_rest(high, b.high) + (high * b.low + low * b.high));
+  }
+  SINTER_FN DoubleWord operator/(T b) const {
+    const T near = high / b;
+    return sum(near, ((*this + product(-near, b)).high) / b);
+  }
+};
+
+// `exp(a) - less`, for a `less` of 0 or 1, by Taylor's series.
+template <class T>
+SINTER_RARE_FN DoubleWord<T> exp_minus(T a, T less) {
+  using Wide = DoubleWord<T>;
+  const T twos = rint(a / Wide::ln2().high);
+  const Wide reduced = Wide{a} + Wide::ln2() * Wide{-twos};
+  Wide series = {0};
+  for (T n = 3 * sizeof(T); n > 0; --n) series = (series + Wide{1}) * (reduced / n);
+  const T power = scale_by_2(T(1), twos);
+  return series * Wide{power} + Wide::sum(power, -less);
+}
+
+// `log(exp(a) + exp(b))`, where that sum is near 1 and `a` is the larger. A `b` of −infinity is
+// quick, and so marks the elements that need no such care.
+template <class T>
+SINTER_FN T log_near_1(T a, T b) {
+  return b > lowest<T>() ? log1p((exp_minus(a, T(1)) + exp_minus(b, T(0))).high) : a;
 }
 
 }  // namespace sinter::scalar

@@ -4,9 +4,11 @@
 
 #ifdef __CUDACC__
 #define SINTER_FN __device__ __forceinline__
+#define SINTER_RARE_FN __device__ __noinline__  // For a long path that few elements take.
 #else
 #include <cmath>
 #define SINTER_FN __attribute__((always_inline)) inline
+#define SINTER_RARE_FN __attribute__((noinline))
 #endif
 
 namespace sinter::scalar {
