@@ -50,10 +50,14 @@ DType promote_integers(DType a, DType b) {
                                                       : int64);
 }
 
+// The bytes of the narrowest float that NumPy deems to hold `dtype`, or each of its parts.
+std::int64_t float_width(DType dtype) {
+  if (graph::is_inexact(dtype)) return itemsize(graph::real_dtype(dtype));
+  return std::min<std::int64_t>(2 * itemsize(dtype), 8);
+}
+
 DType promote_inexact(DType a, DType b) {
-  using graph::real_dtype;
-  const auto width = std::max(itemsize(real_dtype(graph::inexact_dtype(a))),
-                              itemsize(real_dtype(graph::inexact_dtype(b))));
+  const std::int64_t width = std::max(float_width(a), float_width(b));
   if (graph::is_complex(a) || graph::is_complex(b)) return width == 8 ? complex128 : complex64;
   if (width == 2 && graph::is_half(a) != graph::is_half(b)) return graph::is_half(a) ? a : b;
   return width == 8 ? float64 : float32;
@@ -160,10 +164,7 @@ DType real_dtype(DType dtype) {
   return dtype == complex64 ? float32 : dtype == complex128 ? float64 : dtype;
 }
 
-DType inexact_dtype(DType dtype) {
-  if (is_inexact(dtype)) return dtype;
-  return itemsize(dtype) == 1 ? float16 : itemsize(dtype) == 2 ? float32 : float64;
-}
+DType inexact_dtype(DType dtype) { return is_inexact(dtype) ? dtype : result_type(dtype, float32); }
 
 DType default_dtype(const Scalar& number) {
   return std::visit([]<class T>(const T&) { return dtype_of<T>; }, number.value());

@@ -31,7 +31,7 @@ DType real_dtype(DType dtype);
 /// The dtype in which arithmetic on `dtype` is done: float32 for the half types.
 inline DType compute_dtype(DType dtype) { return is_half(dtype) ? float32 : dtype; }
 
-/// The narrowest inexact dtype that NumPy deems to hold `dtype`.
+/// The dtype in which a function such as `exp` takes `dtype`: float32 for integers up to 16 bits.
 DType inexact_dtype(DType dtype);
 
 /// The dtype of a number that meets no array.

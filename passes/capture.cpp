@@ -46,9 +46,9 @@ class Capturer {
     value.operands.reserve(std::max<std::size_t>(node.operands.size(), 2));
     for (const Node* operand : node.operands) value.operands.push_back(ids_[operand->place]);
     if (node.number_side != graph::NumberSide::none) {
+      const DType dtype = graph::compute_dtype(node.operands[0]->dtype);
       const ValueId number =
-          add({graph::Constant{node.number}, node.operands[0]->dtype, {}, {}, node.operation_name},
-              nullptr, false);
+          add({graph::Constant{node.number}, dtype, {}, {}, node.operation_name}, nullptr, false);
       const bool first = node.number_side == graph::NumberSide::left;
       value.operands.insert(first ? value.operands.begin() : value.operands.end(), number);
     }

@@ -18,11 +18,25 @@ namespace {
 using graph::Op;
 using Activation = Epilogue::Activation;
 
-// What a public function makes of one input, to be recognised in other programs.
-Program pattern_of(Array (*function)(const Array&)) {
-  const Array input = graph::make_stored(nullptr, float32, {}, Device::cpu());
-  return simplify(capture(Walk(std::array{function(input)})).program);
-}
+// What a public function makes of one input, to be recognised in other programs. The casts to and
+// from a half type are not part of it.
+struct Pattern {
+  Pattern(Array (*function)(const Array&), DType dtype) {
+    const Array input = graph::make_stored(nullptr, dtype, {}, Device::cpu());
+    program = simplify(capture(Walk(std::array{function(input)})).program);
+    end = program.outputs[0];
+    if (graph::is_half(dtype)) end = program[end].operands[0];
+  }
+
+  Program program;
+  ValueId end;
+};
+
+// How far a pattern has been followed.
+struct Match {
+  std::map<ValueId, ValueId> parts;  // The value that each of its own has been found as.
+  std::optional<ValueId> input;
+};
 
 // An epilogue, as far as it has been read from its end towards its product.
 struct Reading {
@@ -74,11 +88,16 @@ class Folder {
     return std::nullopt;
   }
 
-  bool follows(const Program& pattern, ValueId part, ValueId id, std::optional<ValueId>& input,
+  bool follows(const Program& pattern, ValueId part, ValueId id, Match& match,
                Reading& reading) const {
+    const auto [found, is_new] = match.parts.emplace(part, id);
+    if (!is_new) return found->second == id;
     const Value& wanted = pattern[part];
     const Value& value = program_[id];
-    if (is<graph::Stored>(wanted.recipe)) return std::exchange(input, id).value_or(id) == id;
+    if (is<graph::Stored>(wanted.recipe) || applies(wanted, Op::cast)) {
+      match.input = id;
+      return true;
+    }
     if (value.dtype != wanted.dtype || value.recipe.index() != wanted.recipe.index()) return false;
     if (const auto* constant = wanted.as<graph::Constant>()) {
       reading.fixed.emplace_back(number_in(value), constant->value);
@@ -87,7 +106,7 @@ class Folder {
     reading.absorbed.insert(id);
     return value.recipe == wanted.recipe &&
            std::ranges::equal(wanted.operands, value.operands, [&](ValueId a, ValueId b) {
-             return follows(pattern, a, b, input, reading);
+             return follows(pattern, a, b, match, reading);
            });
   }
 
@@ -98,13 +117,17 @@ class Folder {
       reading.epilogue.activation = Activation::relu;
       return floor->second;
     }
-    static const auto* const gelu = new Program(pattern_of(nn::gelu_tanh));
-    Reading trial = reading;
-    std::optional<ValueId> input;
-    if (!follows(*gelu, gelu->outputs[0], id, input, trial)) return id;
-    reading = std::move(trial);
-    reading.epilogue.activation = Activation::gelu_tanh;
-    return input.value();
+    static const auto* const gelus =
+        new std::array{Pattern(nn::gelu_tanh, float16), Pattern(nn::gelu_tanh, float32)};
+    for (const Pattern& gelu : *gelus) {
+      Reading trial = reading;
+      Match match;
+      if (!follows(gelu.program, gelu.end, id, match, trial)) continue;
+      reading = std::move(trial);
+      reading.epilogue.activation = Activation::gelu_tanh;
+      return match.input.value();
+    }
+    return id;
   }
 
   // A factor that is left out is 1.

@@ -1,5 +1,6 @@
 #include "passes/verify.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <stdexcept>
@@ -33,9 +34,15 @@ void check_map(const Program& program, const Value& value, const graph::Map& map
   const std::vector<DType> dtypes = operand_dtypes(map, last);
   require(value.operands.size() == dtypes.size(), "an op has the wrong number of operands");
   require(info(map.op).accepts(graph::category(last)), "an op does not accept its operands' dtype");
+  // A number beside a half type is float32.
+  const bool widens = !map.custom && !only_moves(map.op) &&
+                      std::ranges::any_of(value.operands, [&](ValueId operand) {
+                        return is<graph::Constant>(program[operand].recipe);
+                      });
+  const auto seen = [&](DType dtype) { return widens ? graph::compute_dtype(dtype) : dtype; };
   for (std::size_t i = 0; i < value.operands.size(); ++i) {
     const Value& operand = program[value.operands[i]];
-    require(operand.dtype == dtypes[i], "an op's operands differ in dtype");
+    require(seen(operand.dtype) == seen(dtypes[i]), "an op's operands differ in dtype");
     require(graph::try_broadcast(operand.shape, value.shape) == value.shape,
             "an operand does not broadcast to its user");
   }

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <numbers>
 
 #include <sinter/indexing.hpp>
@@ -10,6 +9,7 @@ namespace sinter::nn {
 namespace {
 
 using graph::Operation;
+using graph::product_rest;
 
 // `formula` in float32 or wider, rounded once.
 template <class Formula>
@@ -32,6 +32,56 @@ Array mish_gate(const Array& x) {
   const Array growth = exp(minimum(x, 20));
   const Array excess = growth * (growth + 2);
   return excess / (excess + 2);
+}
+
+// `a * sigmoid(x)`. The sigmoid may underflow before the product does, so it is two factors.
+Array times_sigmoid(const Array& a, const Array& x) {
+  const Array root = exp(-0.5 * abs(x));
+  const Array factor = maximum(root, copysign(1, x));  // 1 on the right.
+  return a * factor / (1 + root * root) * factor;
+}
+
+// `exact` less the number that stands for it in arithmetic on `x`.
+double constant_rest(long double exact, const Array& x) {
+  const auto number = static_cast<double>(exact);
+  return static_cast<double>(exact - (x.dtype() == float64 ? number : static_cast<float>(number)));
+}
+
+// What rounding takes from `x * factor`, that of the factor included.
+Array scaling_rest(const Array& x, long double factor) {
+  return product_rest(x, static_cast<double>(factor)) + x * constant_rest(factor, x);
+}
+
+// Both GELUs have fallen to zero by here, in every dtype.
+constexpr double gelu_start = -40;
+
+// On the left a GELU falls like the exponential of a large argument, which magnifies the rounding
+// of that argument by hundreds. `share(left)` is how much of the result that has lost. A half type
+// is too coarse to show it.
+template <class Share>
+Array gelu_factor(const Array& x, DType result, Share share) {
+  const Array held = maximum(x, gelu_start);
+  return graph::is_half(result) ? held : held * (1 + share(minimum(held, 0)));
+}
+
+// `gelu_tanh(x)` is `x * sigmoid(cubic_scale * x * (x * x + cubic_shift))`.
+constexpr long double cubic_shift = 1 / 0.044715L;
+constexpr long double cubic_scale =
+    2 * std::numbers::sqrt2_v<long double> * std::numbers::inv_sqrtpi_v<long double> / cubic_shift;
+
+Array cubic(const Array& x) {
+  return x * (x * x + static_cast<double>(cubic_shift)) * static_cast<double>(cubic_scale);
+}
+
+// What rounding takes from `cubic(x)`.
+Array cubic_rest(const Array& x) {
+  constexpr auto shift = static_cast<double>(cubic_shift);
+  const Array square = x * x;
+  const Array sum = square + shift;
+  const Array sum_rest = maximum(square, shift) - sum + minimum(square, shift) +
+                         product_rest(x, x) + constant_rest(cubic_shift, x);
+  return scaling_rest(x * sum, cubic_scale) +
+         (product_rest(x, sum) + x * sum_rest) * static_cast<double>(cubic_scale);
 }
 
 }  // namespace
@@ -100,14 +150,19 @@ Array softsign(const Array& x) {
 }
 
 Array gelu(const Array& x) {
-  return activate(
-      "gelu", x, [](const Array& t) { return 0.5 * t * (1 + erf(t * (std::numbers::sqrt2 / 2))); });
+  constexpr long double slope = -std::numbers::sqrt2_v<long double> / 2;
+  // Far out, `erfc(z)` changes by `-2 * z` times itself.
+  const auto share = [](const Array& t) {
+    return std::numbers::sqrt2 * t * scaling_rest(t, slope);
+  };
+  return activate("gelu", x, [&](const Array& t) {
+    return 0.5 * gelu_factor(t, x.dtype(), share) * erfc(t * static_cast<double>(slope));
+  });
 }
 
 Array gelu_tanh(const Array& x) {
-  return activate("gelu_tanh", x, [](const Array& t) {
-    const Array inner = std::sqrt(2 / std::numbers::pi) * (t + 0.044715 * pow(t, 3));
-    return 0.5 * t * (1 + tanh(inner));
+  return activate("gelu_tanh", x, [&](const Array& t) {
+    return times_sigmoid(gelu_factor(t, x.dtype(), cubic_rest), cubic(t));
   });
 }
 
@@ -118,7 +173,8 @@ Array glu(const Array& x, std::int64_t axis) {
       graph::fail<ShapeError>("axis {} of shape {} has no halves; give it an even extent", axis,
                               t.shape());
     }
-    return take(t, Slice{0, extent / 2}, axis) * sigmoid(take(t, Slice{extent / 2, extent}, axis));
+    return times_sigmoid(take(t, Slice{0, extent / 2}, axis),
+                         take(t, Slice{extent / 2, extent}, axis));
   });
 }
 

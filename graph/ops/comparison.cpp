@@ -1,3 +1,6 @@
+#include <bit>
+#include <cmath>
+
 #include <sinter/elementwise.hpp>
 #include <sinter/reduction.hpp>
 
@@ -11,6 +14,17 @@ using graph::Op;
 // The answer when the left operand is known to be the lesser, or known to be the greater.
 bool foregone(Op op, bool left_is_less) {
   return op == Op::not_equal || (op != Op::equal && left_is_less);
+}
+
+// Beside a half type, a C++ float stands for the element nearest to it, so that `a == 0.1` finds
+// what `a.fill(0.1)` wrote. One beyond the dtype's range stays as it is, and so does an integer.
+Operand as_compared(const Operand& operand, DType dtype) {
+  const Scalar* number = operand.scalar();
+  if (!graph::is_half(dtype) || !number || graph::category(*number) != graph::Category::floating)
+    return operand;
+  const graph::Literal nearest = graph::widened(graph::make_literal(*number, dtype), dtype);
+  const auto element = std::bit_cast<float>(static_cast<std::uint32_t>(nearest.bits[0]));
+  return element == 0 || std::isinf(element) ? operand : element;
 }
 
 // Integers compare exactly, even where no one dtype holds both sides.
@@ -34,7 +48,7 @@ Array compare(const char* name, Op op, const Operand& a, const Operand& b) {
                    graph::map(name, op, left.astype(uint64), right.astype(uint64)));
     }
   }
-  return graph::map(name, op, a, b);
+  return graph::map(name, op, as_compared(a, common), as_compared(b, common));
 }
 
 // As in NumPy, an integer array on the right is float64 before it meets the left.
@@ -82,10 +96,12 @@ Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
     graph::fail<ValueError>("rtol and atol must be zero or more, not {} and {}", options.rtol,
                             options.atol);
   }
-  const auto [left, right] = graph::as_arrays(a, b, closeness_dtype(a, b));
-  const Array x = graph::widened(left);
-  const Array y = graph::widened(right);
-  const Array near = abs(x - y) <= options.atol + options.rtol * abs(y);
+  const DType dtype = closeness_dtype(a, b);
+  const Device device = graph::device_of({&a, &b});
+  const Array x = graph::in_compute_dtype(as_compared(a, dtype), dtype, device);
+  const Array y = graph::in_compute_dtype(as_compared(b, dtype), dtype, device);
+  // The magnitude of a complex `y` alone may overflow.
+  const Array near = abs(x - y) <= options.atol + abs(options.rtol * y);
   const Array close = (near & isfinite(y)) | (x == y);
   return options.equal_nan ? close | (isnan(x) & isnan(y)) : close;
 }

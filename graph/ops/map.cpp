@@ -45,7 +45,7 @@ DType result_dtype(Op op, DType operands) {
 [[gnu::noinline]] DType mixed_dtype(Op op, DType a, DType b) {
   const DType common = result_type(a, b);
   if (info(op).promote == Promote::to_inexact && !is_inexact(common)) {
-    // Each converts to a float by itself: int8 with uint8 gives float16, not int16's float32.
+    // Each converts to a float by itself: int16 with uint16 gives float32, not int32's float64.
     return result_type(inexact_dtype(a), inexact_dtype(b));
   }
   if (is_inexact(common) && !info(op).accepts(Category::floating) && !is_inexact(a) &&
@@ -85,7 +85,7 @@ NodeRef map_arrays(Op op, NodeRef a, NodeRef b) {
 
 NodeRef map_with_number(Op op, NodeRef a, const Scalar& number, NumberSide side) {
   const DType dtype = operand_dtype(op, promote(a->dtype, number));
-  const Literal literal = make_literal(number, dtype);
+  const Literal literal = make_literal(number, compute_dtype(dtype));
   convert(a, dtype);
   NodeRef node = map_over(a->shape, op, a);
   if (node->operands.size() > 0) {

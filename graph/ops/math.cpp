@@ -42,10 +42,9 @@ Array scaled(const char* name, const Array& a, double factor) {
 // `coefficient(0)` goes with the highest power.
 template <class Coefficient>
 Array horner(const Array& x, std::int64_t count, Coefficient coefficient) {
-  const Array wide = graph::in_compute_dtype(x);
-  Array total = zeros_like(wide);
-  for (std::int64_t i = 0; i < count; ++i) total = total * wide + coefficient(i);
-  return total.astype(x.dtype());
+  Array total = zeros_like(x);
+  for (std::int64_t i = 0; i < count; ++i) total = total * x + coefficient(i);
+  return total;
 }
 
 }  // namespace
@@ -98,9 +97,10 @@ Array rad2deg(const Array& a) { return scaled("rad2deg", a, 180 / std::numbers::
 
 Array sinc(const Array& a) {
   const Operation operation("sinc");
+  if (graph::is_complex(a.dtype())) return map("sinc", Op::sinc, a);
   const Array x = graph::widened(a);
   // Taking out the whole turns first is exact, and keeps the error small near each zero.
-  const Array whole = round(real(x));
+  const Array whole = round(x);
   const Array sine = sin(std::numbers::pi * (x - whole));
   const Array is_even = 2 * round(0.5 * whole) == whole;
   const Array ratio = where(is_even, sine, -sine) / (std::numbers::pi * x);
@@ -109,11 +109,19 @@ Array sinc(const Array& a) {
 
 Array logaddexp(const Operand& a, const Operand& b) {
   const Operation operation("logaddexp");
-  const auto [left, right] = graph::as_real_floats(a, b);
-  const Array x = graph::widened(left);
-  const Array y = graph::widened(right);
-  const Array gap = where(x == y, 0, abs(x - y));  // Equal infinities would give NaN.
-  return (maximum(x, y) + log1p(exp(-gap))).astype(left.dtype());
+  const DType dtype = graph::real_float_dtype(a, b);
+  const Device device = graph::device_of({&a, &b});
+  const Array x = graph::in_compute_dtype(a, dtype, device);
+  const Array y = graph::in_compute_dtype(b, dtype, device);
+  const Array high = maximum(x, y);
+  const Array low = minimum(x, y);
+  const Array gap = where(x == y, 0, low - high);  // Equal infinities would give NaN.
+  // `exp` magnifies the rounding of the gap, which shows where `high` is small.
+  const Array gap_rest = where((abs(high) < 1) & (gap > -1000), (low - gap) - high, 0);
+  const Array plain = high + log1p(exp(gap) * (1 + gap_rest));
+  const Array cancels = abs(plain) < -0.5 * high;
+  const Array exact = map("logaddexp", Op::log_near_1, high, where(cancels, low, -graph::infinity));
+  return where(cancels, exact, plain).astype(dtype);
 }
 
 Array polyval(const Array& coefficients, const Operand& x) {
@@ -122,21 +130,25 @@ Array polyval(const Array& coefficients, const Operand& x) {
     graph::fail<ShapeError>("the coefficients are 0-d; reshape them to (1,) first");
   }
   const DType dtype = graph::common_dtype(coefficients, x);
-  return horner(graph::as_array(x, dtype, coefficients.device()), coefficients.shape(0),
-                [&](std::int64_t i) { return coefficients(i).astype(dtype); });
+  const auto coefficient = [&](std::int64_t i) { return coefficients(i).astype(dtype); };
+  const Array wide = graph::in_compute_dtype(x, dtype, coefficients.device());
+  return horner(wide, coefficients.shape(0), coefficient).astype(dtype);
 }
 
 Array polyval(const std::vector<double>& coefficients, const Array& x) {
   const Operation operation("polyval");
-  return horner(x.astype(graph::mean_dtype(x.dtype())), std::ssize(coefficients),
-                [&](std::int64_t i) { return coefficients[static_cast<std::size_t>(i)]; });
+  const auto coefficient = [&](std::int64_t i) {
+    return coefficients[static_cast<std::size_t>(i)];
+  };
+  return horner(graph::widened(x), std::ssize(coefficients), coefficient)
+      .astype(graph::mean_dtype(x.dtype()));
 }
 
 Array floor(const Array& a) { return rounded("floor", Op::floor, a); }
 Array ceil(const Array& a) { return rounded("ceil", Op::ceil, a); }
 Array trunc(const Array& a) { return rounded("trunc", Op::trunc, a); }
 Array round(const Array& a) {
-  return a.dtype() == bool_ ? a.astype(float16) : rounded("round", Op::round, a);
+  return a.dtype() == bool_ ? rint(a) : rounded("round", Op::round, a);
 }
 Array rint(const Array& a) { return map("rint", Op::round, a); }
 

@@ -35,6 +35,18 @@ inline Array in_compute_dtype(const Array& a) { return a.astype(compute_dtype(a.
 /// `a` in the dtype that its mean is computed in.
 inline Array widened(const Array& a) { return a.astype(compute_dtype(mean_dtype(a.dtype()))); }
 
+/// An operand of `dtype`, in the dtype that its arithmetic is done in. A number goes straight
+/// there.
+inline Array in_compute_dtype(const Operand& operand, DType dtype, Device device) {
+  return in_compute_dtype(
+      as_array(operand, operand.array() ? dtype : compute_dtype(dtype), device));
+}
+
+/// What rounding takes from the product of `a` and `b`.
+inline Array product_rest(const Array& a, const Operand& b) {
+  return map(Operation::name(), Op::product_rest, a, b);
+}
+
 /// Throws unless `dtype` suits the input of a layer.
 inline void require_floating(DType dtype) {
   if (category(dtype) != Category::floating) {
@@ -71,10 +83,8 @@ inline std::pair<Array, Array> as_arrays(const Operand& a, const Operand& b, DTy
   return {as_array(a, dtype, device), as_array(b, dtype, device)};
 }
 
-/// Two operands in the dtype that a real function such as `hypot` gives them.
-inline std::pair<Array, Array> as_real_floats(const Operand& a, const Operand& b) {
-  return as_arrays(a, b, hypot(a, b).dtype());
-}
+/// The dtype that a real function such as `hypot` gives two operands. Complex ones throw.
+inline DType real_float_dtype(const Operand& a, const Operand& b) { return hypot(a, b).dtype(); }
 
 /// `function` of a real array, or of each part of a complex one.
 template <class Function>

@@ -1,10 +1,12 @@
 // Functions of how numbers are written down: their digits, exponents and bits.
 #include <cmath>
 
+#include <sinter/dtype_info.hpp>
 #include <sinter/elementwise.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "graph/ops/precision.hpp"
+#include "graph/scalar/real.hpp"
 
 namespace sinter {
 namespace {
@@ -15,13 +17,42 @@ using graph::Op;
 using graph::Operation;
 using graph::word_dtype;
 
+using Factor = scalar::DoubleWord<double>;
+
+// Beyond 10^22, no float64 holds it.
+Factor power_of_ten(int count) {
+  Factor power{1};
+  for (; count > 0; --count) power = power * Factor{10};
+  return power;
+}
+
+// `whole` times or over `factor`, rounded once.
+Array scaled_back(const Array& whole, Factor factor, bool divides) {
+  Array near = divides ? whole / factor.high : whole * factor.high;
+  if (factor.low == 0) return near;
+  const auto rest = [&](const Array& a) {
+    return graph::product_rest(a, factor.high) + a * factor.low;
+  };
+  const Array error =
+      divides ? (whole - near * factor.high - rest(near)) / factor.high : rest(whole);
+  return where(isfinite(error), near + error, near);
+}
+
 Array round_float(const Array& a, int decimals) {
-  const Array x = graph::widened(a);
-  const double factor = std::pow(10.0, std::abs(static_cast<double>(decimals)));
-  const Array whole = round(decimals > 0 ? x * factor : x / factor);
-  const Array rounded = decimals > 0 ? whole / factor : whole * factor;
-  // The factor, or a product with it, may be infinite.
-  return where(whole == 0, whole, where(isfinite(whole), rounded, x)).astype(a.dtype());
+  constexpr int most = std::numeric_limits<double>::max_exponent10;
+  constexpr int most_in_float32 = 10;  // It holds no higher power of ten.
+  if (decimals < -most) return where(isfinite(a), a * 0, a);
+  if (decimals > most) return a;
+  const Array x = std::abs(decimals) > most_in_float32 ? a.astype(float64) : graph::widened(a);
+  const Factor factor = power_of_ten(std::abs(decimals));
+  const Array scaled = decimals > 0 ? x * factor.high : x / factor.high;
+  const Array whole = round(scaled);
+  const Array rounded = scaled_back(whole, factor, decimals > 0);
+  // An element has no more places if its neighbours are further off than the last place kept.
+  // Just short of that, the scaling can still carry it to the wrong whole number.
+  const Array stays = !(abs(scaled) < 2 / finfo(x.dtype()).eps) |
+                      (scaled_back(whole + sign(x - rounded), factor, decimals > 0) == x);
+  return copysign(where(stays, x, rounded), x).astype(a.dtype());
 }
 
 // Floats would lose the last digits of 64-bit integers.
@@ -73,11 +104,12 @@ Array join(const Array& pieces, DType dtype) {
 // count the steps from zero.
 Array next_half(const Array& from, const Array& to) {
   const Array bits = as_words(from);
+  const Array goal = to.astype(from.dtype());
   const Array outward = (from < to) == (from > 0);
   const Array next =
-      where(from == 0, (as_words(to) & 0x8000) | 1, where(outward, bits + 1, bits - 1));
+      where(from == 0, (as_words(goal) & 0x8000) | 1, where(outward, bits + 1, bits - 1));
   return where((from < to) | (from > to), reinterpret(next, from.dtype()),
-               where(isnan(from), from, to));
+               where(isnan(from), from, goal));
 }
 
 }  // namespace
@@ -119,8 +151,11 @@ Array ldexp(const Operand& a, const Operand& exponent) {
 
 Array nextafter(const Operand& a, const Operand& b) {
   const Operation operation("nextafter");
-  const auto [from, to] = graph::as_real_floats(a, b);
-  if (graph::is_half(from.dtype())) return next_half(from, to);
+  const DType dtype = graph::real_float_dtype(a, b);
+  const Device device = graph::device_of({&a, &b});
+  const Array from = graph::as_array(a, dtype, device);
+  const Array to = graph::in_compute_dtype(b, dtype, device);
+  if (graph::is_half(dtype)) return next_half(from, to);
   return map("nextafter", Op::nextafter, from, to);
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtypes import Array
+from dtypes import Array, round_to
 
 Function = Callable[..., Any]
 
@@ -69,7 +69,16 @@ def softmax(x: Array, axis: int) -> Any:
 
 
 def gelu_tanh(x: Array) -> Any:
-    return 0.5 * x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3)))
+    return x / (1 + np.exp(-((8 / np.pi) ** 0.5) * (x + 0.044715 * x**3)))
+
+
+def arange(*arguments: Any) -> Any:
+    """NumPy steps by the difference of the first two elements, as the dtype holds them."""
+    stepped = np.arange(*arguments)
+    if len(arguments) < 3 or len(stepped) < 2:
+        return stepped
+    start, _, step = arguments[:3]
+    return round_to(start + np.arange(len(stepped)) * step, stepped.dtype)
 
 
 def layer_norm(x: Array, gamma: Array, beta: Array, eps: float) -> Any:
@@ -134,7 +143,7 @@ COMPARISONS: dict[str, Function] = {
     ">=": np.greater_equal,
 }
 ASSIGNMENTS = {f"{symbol}=": in_place(ufunc) for symbol, ufunc in ARITHMETIC.items()}
-erf = from_libm("erfl")
+erfc = from_libm("erfcl")
 RENAMED: dict[str, Function] = {
     **ARITHMETIC,
     **COMPARISONS,
@@ -147,8 +156,9 @@ RENAMED: dict[str, Function] = {
     "||": np.logical_or,
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "log1p": log1p,
-    "erf": erf,
-    "erfc": from_libm("erfcl"),
+    "erf": from_libm("erfl"),
+    "erfc": erfc,
+    "arange": arange,
     "linspace": lambda start, stop, count, dtype: np.linspace(start, stop, count, dtype=dtype),
     "eye": lambda rows, columns, dtype: np.eye(rows, columns, dtype=dtype),
     "any": reduction(np.any),
@@ -172,7 +182,7 @@ RENAMED: dict[str, Function] = {
     "stack": lambda axis, *parts: np.stack(parts, axis),
     "pad": pad,
     "relu": lambda x: np.maximum(x, 0),
-    "gelu": lambda x: 0.5 * x * (1 + erf(x * 0.5**0.5)),
+    "gelu": lambda x: 0.5 * x * erfc(-x * 0.5**0.5),
     "gelu_tanh": gelu_tanh,
     "softmax": softmax,
     "logsumexp": lambda x, axis: np.logaddexp.reduce(x, axis),
@@ -188,4 +198,13 @@ def define(more: dict[str, Function]) -> None:
 
 def apply(op: str, arguments: list[Any]) -> Array:
     function = RENAMED[op] if op in RENAMED else getattr(np, op)
-    return np.asarray(function(*arguments))
+    result = np.asarray(function(*arguments))
+    dtypes = [x.dtype if isinstance(x, np.ndarray) else x for x in arguments]
+    given = [x for x in dtypes if isinstance(x, np.dtype)]
+    if result.dtype != np.float16 or np.dtype("float16") in given:
+        return result
+    # NumPy's functions of 8-bit integers are float16. Sinter's are float32, as for 16 bits.
+    wider = [
+        x.astype("i2") if isinstance(x, np.ndarray) and x.itemsize == 1 else x for x in arguments
+    ]
+    return np.asarray(function(*wider)).astype(np.float32)

@@ -152,10 +152,7 @@ def on_dtype(dtype: DType) -> Group:
     group = Group(f"math_{dtype}")
     x = group.array("x", samples.many(dtype))
     for op in UNARY:
-        if op == "sinc" and dtype in COMPLEXES:  # The error grows with the imaginary part.
-            check(group, op, group.array("near", x.values[abs(x.values.imag) <= 2]))
-        else:
-            check(group, op, x)
+        check(group, op, x)
     check_own(group, "nan_to_num", x)
     group.check("nan_to_num", x, -1.0, 2.5, -7.0)
     for ends in ((1, "none"), ("none", 2.5)):

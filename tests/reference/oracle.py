@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import functions
-from dtypes import BFLOAT16, Array, DType, extend, is_inexact, round_to
+from dtypes import BFLOAT16, Array, DType, extend, is_half, is_inexact, round_to
 
 
 def _has(arguments: list[Any], dtype: DType) -> bool:
@@ -25,8 +25,19 @@ def result_dtype(op: str, arguments: list[Any]) -> DType:
     return BFLOAT16 if dtype == half else dtype
 
 
+def _takes_number_as_float32(op: str, arguments: list[Any]) -> bool:
+    """Whether a number meets a half type without being rounded to it, as it would be in NumPy."""
+    kinds = (int,) if op in functions.COMPARISONS else (int, float)
+    computes = op in functions.ARITHMETIC | functions.ASSIGNMENTS | functions.COMPARISONS
+    return (computes or op == "make_complex") and any(isinstance(x, kinds) for x in arguments)
+
+
 def exact(op: str, arguments: list[Any]) -> Array:
     """NumPy's own result."""
+    halves = [isinstance(x, np.ndarray) and is_half(x.dtype) for x in arguments]
+    if any(halves) and _takes_number_as_float32(op, arguments):
+        wide = [x.astype("f4") if half else x for x, half in zip(arguments, halves, strict=True)]
+        return round_to(functions.apply(op, wide), result_dtype(op, arguments))
     if not _has(arguments, BFLOAT16):
         return functions.apply(op, arguments)
     weakened = [round_to(x, BFLOAT16) if isinstance(x, float) else x for x in arguments]

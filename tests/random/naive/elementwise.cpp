@@ -49,11 +49,9 @@ Wide error_of(const Function& f, DType dtype, const Range& a, Wide y) {
   if (f.ulps == 0 || !std::isfinite(y)) return 0;
   const Format& format = format_of(working_dtype(dtype));
   const Wide bend = f.course == Course::waves && !a.is_point() ? std::pow(a.high - a.low, 2) : 0;
-  // The formula cancels for negative numbers, and in a half type cuBLASLt may approximate it.
-  if (f.name == "nn::gelu_tanh") {
-    const Wide share = working_dtype(dtype) == dtype ? f.ulps * format.epsilon : 0x1p-10L;
-    return bend + share * a.magnitude() + f.ulps * format_of(dtype).tiniest;
-  }
+  // After a product in a half type, cuBLASLt approximates it.
+  if (f.name == "nn::gelu_tanh" && working_dtype(dtype) != dtype && a.is_open())
+    return bend + 0x1p-10L * a.magnitude() + f.ulps * format_of(dtype).tiniest;
   return bend + (y == 0 ? 0 : (f.ulps + 1) * (format.epsilon * std::abs(y) + format.tiniest));
 }
 
@@ -140,6 +138,10 @@ Element complex_product(DType part, const Element& a, const Element& b) {
   Element product{combined("subtract", a.re, b.re, a.im, b.im),
                   combined("add", a.re, b.im, a.im, b.re)};
   product.re.is_rounded_product = product.im.is_rounded_product = rounds;
+  // Where the formula overflows on the way, the library scales the factors.
+  const auto is_finite = [](const Element& z) { return z.re.is_finite() && z.im.is_finite(); };
+  if (is_finite(a) && is_finite(b) && !is_finite(product))
+    return {Range::anything(a.varies() || b.varies()), Range::anything(a.varies() || b.varies())};
   return product;
 }
 
@@ -189,6 +191,14 @@ DType operand_dtype(const Function& f, DType common) {
   return f.integers == Integers::become_floats ? float_dtype(common) : float64;
 }
 
+// Beside a half type a number is float32, but a float that the type can hold is compared as one.
+DType number_dtype(const Function& f, const Tensor& number, DType dtype) {
+  if (working_dtype(dtype) == dtype) return dtype;
+  const Wide nearest = converted(number.elements[0].re.low, dtype);
+  const bool is_held = number.format().is_inexact() && nearest != 0 && !std::isinf(nearest);
+  return f.gives_bool && is_held ? dtype : working_dtype(dtype);
+}
+
 DType result_dtype(const Function& f, DType operands) {
   if (f.gives_bool) return bool_;
   return f.name == "abs" || f.name == "real" || f.name == "imag" ? part_dtype(operands) : operands;
@@ -233,7 +243,10 @@ Tensor map(std::string_view function, const Tensor& a, const Tensor& b) {
   }
   // Integers compare exactly, even where no dtype holds both.
   const bool stay = f.gives_bool && !a.format().is_inexact() && !b.format().is_inexact();
-  const Tensor left = stay ? a : astype(a, dtype), right = stay ? b : astype(b, dtype);
+  const auto operand = [&](const Tensor& x) {
+    return stay ? x : astype(x, x.is_weak ? number_dtype(f, x, dtype) : dtype);
+  };
+  const Tensor left = operand(a), right = operand(b);
   if (stay) dtype = int64;
   return tabulate(result_dtype(f, dtype), broadcast(a.shape, b.shape),
                   [&](const Sizes& at) { return apply(f, dtype, left[at], right[at]); });

@@ -49,7 +49,7 @@ bool holds(DType wider, DType dtype) {
   const Format& a = format_of(wider);
   const Format& b = format_of(dtype);
   if (!a.is_inexact()) return !b.is_inexact() && a.lowest <= b.lowest && a.highest >= b.highest;
-  if (!b.is_inexact()) return a.bits >= format_of(float_dtype(dtype)).bits;
+  if (!b.is_inexact()) return a.bits >= std::min(2 * b.bits, 64);
   return a.kind >= b.kind && a.digits >= b.digits && a.highest >= b.highest;
 }
 
@@ -94,7 +94,7 @@ DType working_dtype(DType dtype) { return dtype == float16 || dtype == bfloat16 
 DType float_dtype(DType dtype) {
   const Format& format = format_of(dtype);
   if (format.is_inexact()) return dtype;
-  return format.bits == 8 ? float16 : format.bits == 16 ? float32 : float64;
+  return format.bits <= 16 ? float32 : float64;
 }
 
 DType promoted(DType a, DType b) {

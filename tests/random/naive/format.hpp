@@ -38,7 +38,7 @@ DType part_dtype(DType dtype);
 /// float32 for a half type, which computes in it.
 DType working_dtype(DType dtype);
 
-/// The narrowest float that holds an integer dtype. Floats stay as they are.
+/// float32 if that holds an integer dtype, or else float64. Floats stay as they are.
 DType float_dtype(DType dtype);
 
 /// The dtype in which two arrays meet.

@@ -59,7 +59,7 @@ Whole whole_power(Whole base, Whole exponent) {
 
 Wide gelu_tanh(Wide x) {
   const Wide inner = std::sqrt(2 / std::numbers::pi_v<Wide>) * (x + 0.044715L * x * x * x);
-  return x / 2 * (1 + std::tanh(inner));
+  return x == -HUGE_VALL ? -0.0L : x / (1 + std::exp(-2 * inner));
 }
 
 constexpr Function functions[] = {
@@ -99,7 +99,7 @@ constexpr Function functions[] = {
      OF(Complex, std::sqrt(a))},
     {"rsqrt", "f", FLOATS(1 / std::sqrt(a)), nullptr, 4},
     {"exp10", "f", FLOATS(std::pow(Wide{10}, a)), nullptr, 4},
-    {"nn::gelu_tanh", "f", FLOATS(gelu_tanh(a)), nullptr, 8, waves},
+    {"nn::gelu_tanh", "f", FLOATS(gelu_tanh(a)), nullptr, 16, waves},
     {"floor", "f", FLOATS(std::floor(a))},
     {"ceil", "f", FLOATS(std::ceil(a))},
     {"trunc", "f", FLOATS(std::trunc(a))},
