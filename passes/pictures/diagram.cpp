@@ -17,10 +17,19 @@ constexpr std::string_view preamble = R"(digraph sinter {
   edge [fontname="Helvetica", fontsize=10, color="#7b8794", fontcolor="#b44d12", arrowsize=0.6];
 )";
 
+// Graphviz refuses a long label. A character of UTF-8 has at most three bytes after its first.
+std::string shortened(std::string_view text) {
+  constexpr std::size_t most_bytes = 120;
+  if (text.size() <= most_bytes) return std::string(text);
+  std::size_t end = most_bytes;
+  while (end > most_bytes - 3 && (text[end] & 0xc0) == 0x80) --end;
+  return fmt::format("{}…", text.substr(0, end));
+}
+
 // Text for an HTML-like label. Bytes that XML forbids or that are not UTF-8 would stop Graphviz,
 // and it reads a backslash even here.
 std::string as_markup(std::string_view text) {
-  const std::string quoted = fmt::format("{:?}", text);
+  const std::string quoted = fmt::format("{:?}", shortened(text));
   std::string markup;
   for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
     if (quoted[at] == '\\' && (quoted[at + 1] == '"' || quoted[at + 1] == '\\')) ++at;

@@ -131,6 +131,21 @@ TEST(Pictures, ANameStaysText) {
               HasSubstr(R"(a&lt;b&gt;&amp;&quot;c&quot; \N\n}*/\x01\xff é\</text>)"));
 }
 
+TEST(Pictures, ALongNameIsCutBetweenCharacters) {
+  std::string euros = "x";
+  for (int i = 0; i < 7000; ++i) euros += "€";
+  const Array x = named(input({8}), std::string(20000, '\x80'));
+  const Array y = named(named(x + 1, std::string(20000, '&')) * 2, euros);
+  for (const std::string& dot : {to_dot({y}), plan({y}).dot()}) {
+    EXPECT_THAT(dot, HasSubstr("€€…</b>"));
+    EXPECT_LT(dot.size(), 4000);
+  }
+  if (!has_graphviz()) GTEST_SKIP() << "no Graphviz";
+  const ScratchFolder folder;
+  save_picture(folder / "long.svg", to_dot({y}));
+  EXPECT_THAT(contents_of(folder / "long.svg"), HasSubstr("€€…</text>"));
+}
+
 TEST(SavePicture, DrawsInTheFormatOfTheName) {
   if (!has_graphviz()) GTEST_SKIP() << "no Graphviz";
   const ScratchFolder folder;
