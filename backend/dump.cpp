@@ -11,6 +11,7 @@
 #include "backend/cuda/codegen.hpp"
 #include "passes/explain.hpp"
 #include "passes/pictures/draw.hpp"
+#include "passes/widenings.hpp"
 
 namespace sinter::backend {
 namespace {
@@ -87,8 +88,8 @@ void write_sources(const fs::path& folder, const passes::Plan& plan,
 
 }  // namespace
 
-passes::Plan make_plan_and_dump(passes::Program program, const Options& options,
-                                const passes::Hardware& hardware) {
+passes::Plan make_plan_and_dump(const passes::Walk& walk, passes::Program program,
+                                const Options& options, const passes::Hardware& hardware) {
   const char* parent = std::getenv("SINTER_DUMP");
   if (!parent || *parent == '\0') return make_plan(std::move(program), options, hardware);
 
@@ -97,6 +98,7 @@ passes::Plan make_plan_and_dump(passes::Program program, const Options& options,
                                 [&](const char* stage, const passes::Program& now) {
                                   pictures.push_back({stage, to_dot(now)});
                                 });
+  plan.remarks.merge(passes::widenings(walk));
   pictures.push_back({"plan", to_dot(plan, hardware)});
   try {
     const fs::path folder = new_folder_in(parent);

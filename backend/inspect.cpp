@@ -10,6 +10,7 @@
 #include "passes/explain.hpp"
 #include "passes/libraries.hpp"
 #include "passes/pictures/draw.hpp"
+#include "passes/widenings.hpp"
 
 namespace sinter {
 namespace {
@@ -82,7 +83,8 @@ Plan plan(const std::vector<Array>& arrays, const Options& options, std::optiona
   const std::scoped_lock lock(backend::evaluation_lock());
   const backend::Pending pending(arrays);
   const passes::Hardware hardware = hardware_for(target, pending.device);
-  const passes::Plan made = backend::plan_for(pending.walk, options, hardware);
+  passes::Plan made = backend::plan_for(pending.walk, options, hardware);
+  made.remarks.merge(passes::widenings(pending.walk));
 
   Plan shown;
   for (const passes::Launch launch : launches(made))

@@ -49,7 +49,7 @@ PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device devi
     survivors_.push_back(captured.nodes[id]->place);
   }
   const std::vector<passes::ValueId> outputs = captured.program.outputs;
-  plan_ = make_plan_and_dump(std::move(captured.program), options, backend_.hardware());
+  plan_ = make_plan_and_dump(walk, std::move(captured.program), options, backend_.hardware());
   ++counters.plan_misses;
 
   for (std::size_t i = 0; i < outputs.size(); ++i) {

@@ -56,5 +56,6 @@ target_sources(sinter_objects PRIVATE
   split_column_sums.cpp
   verify.cpp
   walk.cpp
+  widenings.cpp
   write_directly.cpp
 )
