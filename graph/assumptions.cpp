@@ -9,6 +9,9 @@ namespace {
 
 using Term = Variation::Term;
 
+// Each slice of a slice adds a term to an offset, so following them all would be quadratic.
+constexpr std::size_t most_terms = 32;
+
 // A collision can only hide that two values differ, and so make a plan that is not needed.
 std::uint64_t hash(const VariableList& list, const Variables& variables) {
   std::uint64_t seed = 0;
@@ -69,7 +72,10 @@ const Variation* Offset::combined(const Variation* other, std::int64_t times) co
     place->coefficient += coefficient * times;
     if (place->coefficient == 0) terms.erase(place);
   }
-  return other->owner->intern(std::move(terms));
+  const Variation* sum = other->owner->intern(std::move(terms));
+  if (!sum || sum->terms.size() <= most_terms) return sum;
+  Offset(0, sum).pinned();
+  return nullptr;
 }
 
 // Multiples of the divisor come out whole.

@@ -37,6 +37,7 @@ target_sources(sinter_objects PRIVATE
   lower.cpp
   make_step.cpp
   merge_common.cpp
+  merge_reshapes.cpp
   overlap.cpp
   ownership.cpp
   pictures/condense.cpp

@@ -1,32 +1,36 @@
 #include "passes/adopt_views.hpp"
 
 #include "passes/alias.hpp"
+#include "passes/merge_reshapes.hpp"
 
 namespace sinter::passes {
-namespace {
-
-void adopt(Program& program, ValueId id, bool unless_expendable) {
-  const std::optional<Alias> found = try_alias(program, id);
-  if (!found || !is<graph::Stored>(program[found->base].recipe)) return;
-  const InputId input = program[found->base].input;
-  // A second value in the same input would keep a write from being in place.
-  if (unless_expendable && program.inputs[input].expendable) return;
-  Value& view = program.values[id];
-  view.recipe = graph::Stored{found->layout};
-  view.input = input;
-  view.operands.clear();
-}
-
-}  // namespace
 
 Program adopt_views(Program program) {
+  program = merge_reshapes(std::move(program));
+  // The input that each value views, unless it is known to have no strides there.
+  PerValue<std::optional<InputId>> viewed(program.values.size());
+  const auto adopt = [&](ValueId id, bool unless_expendable) {
+    const std::optional<InputId> input = viewed[id];
+    // A second value in the same input would keep a write from being in place.
+    if (!input || (unless_expendable && program.inputs[*input].expendable)) return;
+    const std::optional<Alias> found = try_alias(program, id);
+    if (!found) return viewed[id].reset();
+    Value& view = program.values[id];
+    view.recipe = graph::Stored{found->layout};
+    view.input = *input;
+    view.operands.clear();
+  };
+
   const bool writes = has(program, graph::is_write);
-  for (const Value& value : program.values) {
-    if (graph::is_write(value.recipe)) adopt(program, value.operands[0], false);
-    if (!is<graph::View>(value.recipe)) continue;
+  for (const ValueId id : program.values.ids()) {
+    const Value& value = program[id];
+    if (is<graph::Stored>(value.recipe)) viewed[id] = value.input;
+    if (graph::is_write(value.recipe)) adopt(value.operands[0], false);
+    if (!graph::is_view(value.recipe)) continue;
     const Value& whole = program[value.operands[0]];
     if (is<graph::Reshape>(whole.recipe) && value.size() < whole.size())
-      adopt(program, value.operands[0], writes);
+      adopt(value.operands[0], writes);
+    viewed[id] = viewed[value.operands[0]];
   }
   return program;
 }
