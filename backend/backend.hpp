@@ -44,6 +44,9 @@ class Backend {
   virtual Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
                          const Options& options) = 0;
 
+  /// Unloads the kernels that no plan holds. It needs the evaluation lock.
+  virtual void release_kernels() {}
+
   /// Starts writing the positions of the true flags, in order. Both are in the device's memory.
   virtual void list_positions(std::int64_t* positions, std::span<const bool> flags) = 0;
 

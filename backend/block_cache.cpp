@@ -60,6 +60,7 @@ void BlockCache::set_limit(std::optional<std::int64_t> bytes) {
 void BlockCache::release_idle() {
   const std::scoped_lock lock(memory_lock());
   keep_idle_within(0);
+  allowance_ = {};
   source_.trim();
 }
 
@@ -85,7 +86,7 @@ BlockCache::Block* BlockCache::take(std::int64_t bytes) {
 
 BlockCache::Block* BlockCache::take_fresh(std::int64_t bytes) {
   if (bytes > room()) return nullptr;
-  keep_idle_within(room() - bytes);
+  make_way_for(bytes);
   void* memory = source_.acquire(bytes);
   if (!memory) {
     keep_idle_within(0);
@@ -119,6 +120,17 @@ void BlockCache::put_back(Block& block) {
   bytes_in_use_ -= block.bytes;
   counters.count_bytes(-block.bytes);
   keep_idle_within(std::min(capacity_, room()));
+}
+
+void BlockCache::make_way_for(std::int64_t bytes) {
+  if (allowance_.was_released(bytes)) {
+    allowance_.raise(bytes);
+  } else if (!shelves_.contains(bytes)) {
+    allowance_.lower(bytes);
+    for (; idle_bytes_ > allowance_.bytes(); release_oldest())
+      allowance_.note_release(idle_.front().bytes);
+  }
+  keep_idle_within(room() - bytes);
 }
 
 void BlockCache::keep_idle_within(std::int64_t bytes) {

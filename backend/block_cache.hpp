@@ -9,6 +9,7 @@
 
 #include <sinter/memory.hpp>
 
+#include "backend/idle_allowance.hpp"
 #include "graph/buffer.hpp"
 
 namespace sinter::backend {
@@ -35,7 +36,8 @@ class BlockSource {
 /// it is warm. Reuse is safe at once because a device's work runs in order.
 class BlockCache {
  public:
-  /// Keeps at most `capacity` idle bytes, beyond which the oldest go back to the source.
+  /// Keeps at most `capacity` idle bytes, and only its allowance when it has to make a block of a
+  /// new size. The oldest go back to the source first.
   BlockCache(Device device, BlockSource& source, std::int64_t capacity)
       : device_(device), source_(source), capacity_(capacity) {}
 
@@ -72,6 +74,7 @@ class BlockCache {
   Block* take_fresh(std::int64_t bytes);
   [[noreturn]] void refuse(std::span<const std::int64_t> sizes, std::int64_t in_use) const;
   void put_back(Block& block);
+  void make_way_for(std::int64_t bytes);
   void keep_idle_within(std::int64_t bytes);
   void release_oldest();
   std::int64_t room() const;
@@ -86,6 +89,7 @@ class BlockCache {
   std::unordered_map<std::int64_t, Shelf> shelves_;
   std::int64_t bytes_in_use_ = 0;
   std::int64_t idle_bytes_ = 0;
+  IdleAllowance allowance_;
 };
 
 }  // namespace sinter::backend

@@ -8,6 +8,7 @@
 #include "backend/foreign_memory.hpp"
 #include "backend/forks.hpp"
 #include "backend/plan_cache.hpp"
+#include "backend/reclaim.hpp"
 #include "graph/operation.hpp"
 
 namespace sinter {
@@ -23,12 +24,30 @@ class Evaluator {
 
   // Passes over the arrays that are evaluated, or are on other devices.
   void evaluate(std::span<const Array> arrays, const Options& options) {
+    retrying([&] { run(arrays, options); }, [&] { make_room_for(arrays); });
+  }
+
+  void forget_plans() { plans_ = {}; }
+
+ private:
+  void walk(std::span<const Array> arrays) {
+    walk_.clear();
+    for (const Array& array : arrays) {
+      graph::Node& node = *graph::Access::node(array);
+      if (!node.evaluated && node.device == device_) walk_.add(node);
+    }
+  }
+
+  // Storing a value only because it has been computed before must not be what fails.
+  void make_room_for(std::span<const Array> arrays) {
+    release_caches(device_);
+    walk(arrays);
+    for (const passes::Walk::Visit& visit : walk_.visits()) visit.node->generation = 0;
+  }
+
+  void run(std::span<const Array> arrays, const Options& options) {
     do {
-      walk_.clear();
-      for (const Array& array : arrays) {
-        graph::Node& node = *graph::Access::node(array);
-        if (!node.evaluated && node.device == device_) walk_.add(node);
-      }
+      walk(arrays);
     } while (finish_an_interrupted_run());
     if (walk_.outputs().empty()) return;
     if (walk_.visits().size() <= PlanCache::most_nodes) {
@@ -39,7 +58,6 @@ class Evaluator {
     std::make_shared<PreparedPlan>(huge, options, device_, false)->run(huge, {}, interrupted_);
   }
 
- private:
   // Only through such a run's results can the walk reach what it has overwritten.
   bool finish_an_interrupted_run() {
     interrupted_.remove_if([](InterruptedRun& run) { return !run.is_wanted(); });
@@ -90,6 +108,13 @@ void evaluate(std::span<const Array> arrays, Options options) {
 }
 
 }  // namespace
+
+void release_caches(Device device) {
+  evaluator_for(device).forget_plans();
+  backend_for(device).release_kernels();
+  backend_for(device).memory().release_idle();
+  if (!device.is_cpu()) release_caches(Device::cpu());
+}
 
 ForcedFusion::ForcedFusion(bool fuse) : outer_(std::exchange(forced_fusion, fuse)) {}
 ForcedFusion::~ForcedFusion() { forced_fusion = outer_; }

@@ -19,7 +19,7 @@ struct Heading {
   DType dtype;
   std::uint8_t axes, operands;
   NumberSide number_side;
-  bool computed_before;
+  std::uint8_t generation;
   std::uint8_t uses;
 };
 static_assert(sizeof(Heading) == sizeof(std::uint64_t));
@@ -43,8 +43,7 @@ class Writer {
     const Map* map = std::get_if<Map>(&node.recipe);
     put(Heading{static_cast<std::uint8_t>(node.recipe.index()), map ? map->op : Op(), node.dtype,
                 static_cast<std::uint8_t>(node.shape.size()),
-                static_cast<std::uint8_t>(node.operands.size()), node.number_side,
-                node.computed_before,
+                static_cast<std::uint8_t>(node.operands.size()), node.number_side, node.generation,
                 static_cast<std::uint8_t>((visit.outside_references > 0 ? 2 : 0) +
                                           (visit.ends_operation ? 1 : 0))});
     for (const std::int64_t extent : node.shape) put(extent);

@@ -2,28 +2,15 @@
 
 #include <algorithm>
 
-#include <sinter/error.hpp>
-
 #include "backend/counters.hpp"
 #include "backend/dump.hpp"
 #include "backend/foreign_memory.hpp"
-#include "passes/ownership.hpp"
 
 namespace sinter::backend {
 namespace {
 
 using passes::number;
 using passes::Walk;
-
-// Loading a kernel or starting a library takes memory too, which idle blocks may be holding.
-Launch prepare(const passes::Plan& plan, const Options& options, Backend& device) {
-  try {
-    return device.prepare(plan, launches(plan), options);
-  } catch (const OutOfMemory&) {
-    device.memory().release_idle();
-    return device.prepare(plan, launches(plan), options);
-  }
-}
 
 }  // namespace
 
@@ -45,9 +32,7 @@ bool InterruptedRun::is_wanted() {
 PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device device, bool to_reuse)
     : device_(device), backend_(backend_for(device)) {
   passes::Capture captured = capture(walk, to_reuse ? &assumptions_ : nullptr);
-  for (const passes::ValueId id : settle_ownership(captured)) {
-    survivors_.push_back(captured.nodes[id]->place);
-  }
+  survivors_ = settle_ownership(captured);
   const std::vector<passes::ValueId> outputs = captured.program.outputs;
   plan_ = make_plan_and_dump(walk, std::move(captured.program), options, backend_.hardware());
   ++counters.plan_misses;
@@ -68,7 +53,7 @@ PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device devi
   launches_ = std::ranges::count(plan_.steps, false, &passes::Step::joins_previous);
   bytes_moved_ = total(plan_.steps, &passes::Step::bytes_read) +
                  total(plan_.steps, &passes::Step::bytes_written);
-  launch_ = prepare(plan_, options, backend_);
+  launch_ = backend_.prepare(plan_, launches(plan_), options);
 }
 
 void PreparedPlan::run(const Walk& walk, const graph::Variables& variables,
@@ -93,7 +78,7 @@ void PreparedPlan::run(const Walk& walk, const graph::Variables& variables,
     }
     throw;
   }
-  for (const std::uint32_t place : survivors_) visits[place].node->computed_before = true;
+  for (const auto [place, generation] : survivors_) visits[place].node->generation = generation;
   settle(memory, allocated, node_of);
 }
 

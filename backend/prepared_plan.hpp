@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/backend.hpp"
+#include "passes/ownership.hpp"
 #include "passes/walk.hpp"
 
 namespace sinter::backend {
@@ -61,9 +62,9 @@ class PreparedPlan : public std::enable_shared_from_this<PreparedPlan> {
   Backend& backend_;
   graph::Assumptions assumptions_;
   passes::Plan plan_;
-  std::vector<Result> results_;            // By place.
-  std::vector<std::uint32_t> survivors_;   // The places of nodes that may be computed again.
-  std::vector<std::int64_t> allocations_;  // The sizes of the slots that follow the inputs.
+  std::vector<Result> results_;              // By place.
+  std::vector<passes::Survivor> survivors_;  // They may be computed again.
+  std::vector<std::int64_t> allocations_;    // The sizes of the slots that follow the inputs.
   bool checks_indices_ = false;
   bool touches_callers_memory_ = false;
   bool overwrites_inputs_ = false;

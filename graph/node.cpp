@@ -15,7 +15,7 @@ void Operands::clear() {
 void Node::settle(BufferRef memory, std::int64_t offset, const PerAxis& strides) {
   recipe.emplace<Stored>(Stored{{offset, strides}});
   number_side = NumberSide::none;
-  computed_before = false;
+  generation = 0;
   buffer = std::move(memory);
   evaluated.store(true, std::memory_order_release);
 }

@@ -74,7 +74,9 @@ struct Node {
   ReferenceCount references;
   const DType dtype;
   NumberSide number_side = NumberSide::none;
-  bool computed_before = false;  ///< An earlier evaluation computed it and did not keep it.
+  /// Nonzero once an evaluation has computed it and left it pending. It is then one more than that
+  /// of the values in its recipe which earlier evaluations left pending.
+  std::uint8_t generation = 0;
   std::atomic<bool> evaluated = false;
   const Device device;
   std::uint32_t place = 0;        ///< In the walk below.

@@ -12,6 +12,7 @@
 #include "backend/cpu/gemm.hpp"
 #include "backend/cpu/interpreter.hpp"
 #include "backend/cpu/sort.hpp"
+#include "backend/cpu/tile_program.hpp"
 #include "passes/explain.hpp"
 
 namespace sinter::cpu {
@@ -54,6 +55,8 @@ class CpuBackend final : public backend::Backend {
       all.push_back(backend::traced(title(launch[0], hardware_), prepare_launch(launch)));
     return backend::in_sequence(std::move(all));
   }
+
+  void release_kernels() override { release_programs(); }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
     // Writing every position and keeping only the flagged ones needs no branch. Stopping at the

@@ -70,10 +70,10 @@ void run(const Job& job, int most_threads) {
 struct Part {
   const passes::Kernel& kernel;
   const CpuSchedule& schedule;
-  const TileProgram& program;
+  std::shared_ptr<const TileProgram> program;
 
   void start(const backend::Bindings& memory, int most_threads) const {
-    run(Job(kernel, program, schedule, memory), most_threads);
+    run(Job(kernel, *program, schedule, memory), most_threads);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "backend/counters.hpp"
+#include "backend/kernel_cache.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -112,12 +113,19 @@ std::vector<std::uint32_t> structure_of(const Kernel& kernel, bool hold_rows) {
   return key;
 }
 
+using Programs = backend::KernelCache<std::vector<std::uint32_t>, const TileProgram>;
+
+Programs& programs() {
+  static auto* const cache = new Programs;
+  return *cache;
+}
+
 }  // namespace
 
-const TileProgram& compile(const Kernel& kernel, bool hold_rows) {
-  static auto* const cache = new std::map<std::vector<std::uint32_t>, TileProgram>;
-  std::vector<std::uint32_t> key = structure_of(kernel, hold_rows);
-  if (const auto found = cache->find(key); found != cache->end()) return found->second;
+std::shared_ptr<const TileProgram> compile(const Kernel& kernel, bool hold_rows) {
+  if (programs().is_crowded()) release_programs();
+  std::shared_ptr<const TileProgram>& known = programs()[structure_of(kernel, hold_rows)];
+  if (known) return known;
 
   TileProgram program{.sections = {}, .variables = kernel.code.size()};
   for (const passes::Section& section : passes::sections(kernel, hold_rows)) {
@@ -125,7 +133,11 @@ const TileProgram& compile(const Kernel& kernel, bool hold_rows) {
   }
   RegisterAllocator(kernel, program).run();
   ++backend::counters.compilations;
-  return cache->emplace(std::move(key), std::move(program)).first->second;
+  return known = std::make_shared<TileProgram>(std::move(program));
+}
+
+void release_programs() {
+  programs().sweep([](const TileProgram& /*program*/) {});
 }
 
 }  // namespace sinter::cpu

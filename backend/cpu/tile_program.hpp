@@ -1,6 +1,7 @@
 // A kernel compiled for the tile interpreter.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "backend/cpu/loops.hpp"
@@ -42,6 +43,9 @@ struct TileProgram {
 };
 
 /// The program for `kernel`, compiled on first sight of its structure. Needs the evaluation lock.
-const TileProgram& compile(const passes::Kernel& kernel, bool hold_rows);
+std::shared_ptr<const TileProgram> compile(const passes::Kernel& kernel, bool hold_rows);
+
+/// Forgets the programs that no plan holds. Needs the evaluation lock.
+void release_programs();
 
 }  // namespace sinter::cpu

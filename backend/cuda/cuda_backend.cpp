@@ -166,6 +166,8 @@ class CudaBackend final : public backend::Backend {
     return launcher_.prepare(plan, launches, options);
   }
 
+  void release_kernels() override { launcher_.release_kernels(); }
+
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
     const graph::BufferRef found = cache_.allocate(sizeof(std::int64_t));
     std::size_t scratch_bytes = 0;

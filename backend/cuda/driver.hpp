@@ -48,6 +48,7 @@ struct Driver {
   SINTER_IMPORT(cuMemcpyDtoDAsync);
   SINTER_IMPORT(cuModuleLoadData);
   SINTER_IMPORT(cuModuleGetFunction);
+  SINTER_IMPORT(cuModuleUnload);
   SINTER_IMPORT(cuLaunchKernel);
   SINTER_IMPORT(cuGraphCreate);
   SINTER_IMPORT(cuGraphAddKernelNode);

@@ -27,7 +27,7 @@ void KernelSeries::Destroy::operator()(CUgraphExec instance) const {
 
 CUDA_KERNEL_NODE_PARAMS KernelSeries::Kernel::parameters() {
   CUDA_KERNEL_NODE_PARAMS all{};
-  all.func = *function;
+  all.func = module->function;
   all.gridDimX = grid.blocks;
   all.blockDimX = grid.threads;
   all.gridDimY = all.gridDimZ = all.blockDimY = all.blockDimZ = 1;
@@ -39,9 +39,9 @@ bool KernelSeries::takes(bool is_brief) const {
   return is_brief == is_brief_ && kernels_.size() < longest_graph;
 }
 
-void KernelSeries::add(std::string name, const CUfunction* function, Grid grid,
+void KernelSeries::add(std::string name, std::shared_ptr<const Module> module, Grid grid,
                        Arguments arguments) {
-  kernels_.push_back({std::move(name), function, grid, std::move(arguments)});
+  kernels_.push_back({std::move(name), std::move(module), grid, std::move(arguments)});
 }
 
 void KernelSeries::get_ready() {
@@ -83,8 +83,9 @@ void KernelSeries::start_singly(const backend::Bindings& memory) {
     Kernel& kernel = kernels_[next];
     const backend::TraceRange range(kernel.name);
     kernel.arguments.bind(memory);
-    check(driver().cuLaunchKernel(*kernel.function, kernel.grid.blocks, 1, 1, kernel.grid.threads,
-                                  1, 1, 0, queue_.stream(), kernel.arguments.parameters(), nullptr),
+    check(driver().cuLaunchKernel(kernel.module->function, kernel.grid.blocks, 1, 1,
+                                  kernel.grid.threads, 1, 1, 0, queue_.stream(),
+                                  kernel.arguments.parameters(), nullptr),
           "launching a kernel");
   }
   memory.progress.kernels = 0;

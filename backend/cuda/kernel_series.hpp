@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "backend/cuda/arguments.hpp"
+#include "backend/cuda/kernels.hpp"
 #include "backend/cuda/queue.hpp"
 #include "backend/launch.hpp"
 
@@ -16,8 +17,8 @@ class KernelSeries {
 
   /// Whether such a kernel can join.
   bool takes(bool is_brief) const;
-  /// The function need not be loaded until the first run.
-  void add(std::string name, const CUfunction* function, Grid grid, Arguments arguments);
+  /// The module need not be loaded until the first run.
+  void add(std::string name, std::shared_ptr<const Module> module, Grid grid, Arguments arguments);
 
   /// Makes the graph once that will pay. It starts nothing.
   void get_ready();
@@ -27,7 +28,7 @@ class KernelSeries {
  private:
   struct Kernel {
     std::string name;
-    const CUfunction* function;
+    std::shared_ptr<const Module> module;
     Grid grid;
     Arguments arguments;
     CUgraphNode node = nullptr;

@@ -1,24 +1,36 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
+#include <memory>
+#include <utility>
 
 #include "backend/cuda/binaries.hpp"
 #include "backend/cuda/codegen.hpp"
 #include "backend/cuda/queue.hpp"
+#include "backend/kernel_cache.hpp"
 
 namespace sinter::cuda {
+
+/// One kernel's code on a GPU. Both are null until it is loaded.
+struct Module {
+  CUmodule handle = nullptr;
+  CUfunction function = nullptr;
+};
 
 /// The generated kernels that are loaded on one GPU, by their text.
 class Kernels {
  public:
   Kernels(Queue& queue, int architecture) : queue_(queue), architecture_(architecture) {}
 
-  /// Where the kernel will be once `load_requested` has returned.
-  const CUfunction& request(const Generated& kernel, bool fast_math);
+  /// The kernel's module, which is loaded once `load_requested` has returned, and stays so for as
+  /// long as it is held.
+  std::shared_ptr<const Module> request(const Generated& kernel, bool fast_math);
 
   /// Builds all that are missing, together.
   void load_requested();
+
+  /// Waits for the GPU, and unloads the modules that nothing holds.
+  void release_unused();
 
  private:
   struct Request {
@@ -28,8 +40,8 @@ class Kernels {
 
   Queue& queue_;
   int architecture_;
-  std::unordered_map<std::string, CUfunction> exact_, fast_;
-  std::map<CUfunction*, Request> missing_;
+  backend::KernelCache<std::pair<bool, std::string>, Module> modules_;  // By fast_math and text.
+  std::map<std::shared_ptr<Module>, Request> missing_;
 };
 
 }  // namespace sinter::cuda

@@ -126,8 +126,8 @@ backend::Launch Launcher::prepare(const passes::Plan& plan,
           every_series.emplace_back(std::make_shared<KernelSeries>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0], hardware_), &kernels_.request(kernel, options.fast_math),
-              kernel.grid, {kernel, plan, counters_});
+    open->add(title(launch[0], hardware_), kernels_.request(kernel, options.fast_math), kernel.grid,
+              {kernel, plan, counters_});
   };
 
   for (const passes::Launch launch : launches) {

@@ -17,6 +17,8 @@ class Launcher final : public passes::Libraries {
   backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
                           const Options& options);
 
+  void release_kernels() { kernels_.release_unused(); }
+
   bool has_cudnn() override { return Cudnn::is_available(); }
   std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math) override;
   std::optional<std::int64_t> workspace_for(const passes::Layer& layer, bool fast_math) override;
