@@ -1,6 +1,8 @@
 // Elements on their way between the host and a device.
 #include <algorithm>
 
+#include <sys/mman.h>
+
 #include <sinter/creation.hpp>
 #include <sinter/eval.hpp>
 
@@ -9,7 +11,9 @@
 #include "backend/cpu/loops.hpp"
 #include "backend/dense.hpp"
 #include "backend/foreign_memory.hpp"
+#include "backend/reclaim.hpp"
 #include "graph/operation.hpp"
+#include "graph/ops/host_lists.hpp"
 #include "passes/amounts.hpp"
 
 namespace sinter {
@@ -24,11 +28,17 @@ void convert(std::byte* destination, DType to, const std::byte* source, DType fr
   cpu::cast_loop(from, to)(destination, {source}, count);
 }
 
+void make_room_on(Device device) {
+  const std::scoped_lock lock(backend::evaluation_lock());
+  backend::release_caches(device);
+}
+
 Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, Device device) {
   backend::Backend& target = backend::backend_for(device);
   graph::BufferRef buffer;
   if (!bytes.empty()) {
-    buffer = target.memory().allocate(std::ssize(bytes));
+    buffer = backend::retrying([&] { return target.memory().allocate(std::ssize(bytes)); },
+                               [&] { make_room_on(device); });
     target.upload(buffer->data, bytes);
   }
   return graph::make_stored(std::move(buffer), dtype, shape, device);
@@ -49,18 +59,30 @@ void download(const Array& array, std::byte* destination) {
   backend::require_sound(*dense.buffer);
 }
 
-void require_host_room(std::int64_t count, DType dtype) {
-  const std::int64_t bytes = count * itemsize(dtype);
-  if (bytes <= cpu::physical_bytes()) return;
-  fail<OutOfMemory>("the host has no room for {}; work in parts", passes::describe_bytes(bytes));
+// A mapping that is never touched costs two system calls, whatever its size.
+bool can_map(std::int64_t bytes) {
+  const auto size = static_cast<std::size_t>(bytes);
+  void* trial = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, size) == 0;
 }
 
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
-  require_host_room(count, dtype);
+  graph::require_host_room(count * itemsize(dtype));
   return std::vector<std::byte>(static_cast<std::size_t>(count * itemsize(dtype)));
 }
 
 }  // namespace
+
+void graph::require_host_room(std::int64_t bytes) {
+  constexpr std::int64_t worth_asking = 1 << 20;
+  if (bytes < worth_asking) return;
+  if (bytes <= cpu::physical_bytes()) {
+    if (can_map(bytes)) return;
+    make_room_on(Device::cpu());
+    if (can_map(bytes)) return;
+  }
+  fail<OutOfMemory>("the host has no room for {}; work in parts", passes::describe_bytes(bytes));
+}
 
 backend::Dense backend::evaluate_dense(const Array& array) {
   eval(array);
@@ -109,7 +131,7 @@ Array Array::to(Device device) const {
 
 std::size_t Array::size_to_read(DType as) const {
   const Operation operation("to_vector");
-  require_host_room(size(), as);
+  graph::require_host_room(size() * itemsize(as));
   return static_cast<std::size_t>(size());
 }
 

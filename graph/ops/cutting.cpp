@@ -7,6 +7,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "graph/ops/host_lists.hpp"
 #include "graph/ops/precision.hpp"
 #include "graph/ops/selection.hpp"
 #include "graph/ops/view.hpp"
@@ -33,9 +34,13 @@ Shape with_extent(Shape shape, std::size_t axis, std::int64_t extent) {
 // Where each piece after the first starts.
 std::vector<std::int64_t> cuts_in(std::int64_t extent, const Sections& sections) {
   const auto* count = std::get_if<std::int64_t>(&sections.value());
-  if (!count) return std::get<std::vector<std::int64_t>>(sections.value());
+  if (!count) {
+    const auto& cuts = std::get<std::vector<std::int64_t>>(sections.value());
+    graph::check_array_count(std::ssize(cuts) + 1, "pieces");
+    return cuts;
+  }
   if (*count < 1) fail<ValueError>("the count, {}, must be at least 1", *count);
-  graph::check_shape({*count});
+  graph::check_array_count(*count, "pieces");
   std::vector<std::int64_t> cuts(static_cast<std::size_t>(*count - 1));
   for (std::int64_t piece = 1; std::int64_t& cut : cuts) {
     cut = piece * (extent / *count) + std::min(piece, extent % *count);
@@ -89,6 +94,7 @@ std::int64_t from_front(std::int64_t position, const Array& a, std::size_t axis,
 Subscript::List insertion_points(const Array& a, std::size_t axis, const Subscript& positions) {
   if (std::holds_alternative<Slice>(positions.value())) {
     const Progression points(a, axis, positions);
+    graph::check_table_length(points.count);
     Subscript::List list{{}, {points.count}};
     for (std::int64_t i = 0; i < points.count; ++i)
       list.indices.push_back(points.start + i * points.step);
@@ -111,6 +117,7 @@ Array entries_for(const Array& a, std::size_t axis, std::int64_t count, const Ar
 // For each entry of the result, its place in the old entries followed by the new.
 std::vector<std::int64_t> interleaving(std::int64_t extent,
                                        const std::vector<std::int64_t>& points) {
+  graph::check_table_length(extent + std::ssize(points));
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return points[i]; });
@@ -181,6 +188,7 @@ std::vector<Array> dsplit(const Array& a, const Sections& sections) {
 
 std::vector<Array> unstack(const Array& a, std::int64_t axis) {
   const Operation operation("unstack");
+  graph::check_array_count(a.shape(axis), "entries");
   std::vector<Array> entries(static_cast<std::size_t>(a.shape(axis)));
   for (std::int64_t position = 0; Array & entry : entries) entry = take(a, position++, axis);
   return entries;
@@ -219,6 +227,7 @@ Array erase(const Array& a, const Subscript& positions, std::optional<std::int64
   if (const auto* mask = std::get_if<std::vector<bool>>(&given))
     graph::check_mask({mask->size()}, a, cut);
   const std::int64_t extent = a.shape()[cut];
+  graph::check_table_length(extent);
   std::vector<bool> stays(static_cast<std::size_t>(extent), true);
   for (const std::int64_t position : listed(positions).indices) {
     stays[static_cast<std::size_t>(from_front(position, a, cut, extent - 1))] = false;
@@ -243,6 +252,7 @@ Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions&
   const Array whole = parts.size() > 1 ? concatenate(parts, axis) : a;
   if (n >= whole.shape()[cut]) return take(whole, Slice{0, 0}, axis);
 
+  graph::check_array_count(n, "orders");
   Array steps = graph::in_compute_dtype(whole);
   for (; n > 0; --n) {
     const Array later = take(steps, Slice{1, _}, axis);

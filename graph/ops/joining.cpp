@@ -7,6 +7,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "graph/ops/host_lists.hpp"
 #include "graph/ops/map.hpp"
 #include "graph/ops/update.hpp"
 #include "graph/ops/view.hpp"
@@ -189,9 +190,11 @@ Array repeat(const Array& a, const std::vector<std::int64_t>& counts,
   if (std::ranges::any_of(counts, [](std::int64_t count) { return count < 0; })) {
     fail<ValueError>("a count is negative");
   }
+  const std::int64_t total =
+      std::accumulate(counts.begin(), counts.end(), std::int64_t{0}, lengthened);
+  graph::check_table_length(total);
   std::vector<std::int64_t> sources;
-  sources.reserve(static_cast<std::size_t>(
-      std::accumulate(counts.begin(), counts.end(), std::int64_t{0}, lengthened)));
+  sources.reserve(static_cast<std::size_t>(total));
   for (std::int64_t source = 0; const std::int64_t count : counts) {
     sources.insert(sources.end(), static_cast<std::size_t>(count), source++);
   }

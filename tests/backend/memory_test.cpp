@@ -1,5 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "backend/backend.hpp"
+#include "backend/kernel_cache.hpp"
+#include "tests/io/capped.hpp"
+#include "tests/support/faults.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"
 
@@ -49,6 +53,69 @@ TEST_P(Memory, FreedArraysAreCachedUntilReleased) {
   release_cached_memory();
   EXPECT_EQ(memory_usage().cached, 0);
   EXPECT_LE(memory_usage().reserved, cached.reserved - 128 * mebibyte);
+}
+
+void take_and_free(std::int64_t bytes) {
+  backend::backend_for(default_device()).memory().allocate(bytes);
+}
+
+TEST_P(Memory, SizesThatNeverReturnDoNotPileUp) {
+  for (std::int64_t bytes = 128; bytes <= 640000; bytes += 128) {
+    take_and_free(bytes);
+    take_and_free(bytes);
+    ASSERT_LE(memory_usage().cached, 17 * mebibyte);
+  }
+}
+
+TEST_P(Memory, ALoopKeepsItsLargeBlocksUntilItIsOver) {
+  for (std::int64_t step = 1; step <= 10; ++step) {
+    for (const int count : {20, 21, 22, 23}) take_and_free(count * mebibyte);
+    take_and_free(step);
+    if (step >= 2) {
+      EXPECT_GE(memory_usage().cached, 86 * mebibyte);
+    }
+  }
+  for (std::int64_t more = 0; more < 200; ++more) take_and_free(mebibyte + more);
+  EXPECT_LE(memory_usage().cached, 18 * mebibyte);
+}
+
+TEST_P(Memory, AFailedAllocationEmptiesTheCachesAndIsTriedAgain) {
+  const Sample x = sample({100});
+  eval(exp(x.array));
+  mebibytes(1);
+  {
+    const Fault fault(0, "allocation");
+    EXPECT_TRUE(matches(x.array + 1, tabulate(100, [&](auto i) { return x[i] + 1; })));
+  }
+  EXPECT_LT(memory_usage().cached, mebibyte);
+  reset_stats();
+  eval(exp(x.array));
+  EXPECT_EQ(stats().plan_misses, 1);
+  EXPECT_EQ(stats().compilations + stats().disk_hits, 1);
+}
+
+TEST(HostMemory, IdleBlocksMakeWayForAVector) {
+  const auto child = [] {
+    release_cached_memory(Device::cpu());
+    const Array small = input({36 * mebibyte}, uint8);
+    if (!cap_resources()) return;
+    take_and_free(40 * mebibyte);
+    _exit(small.to_bytes().size() == 36 * mebibyte ? 0 : 1);
+  };
+  const DeviceScope on_cpu(Device::cpu());
+  EXPECT_EXIT(child(), ::testing::ExitedWithCode(0), "");
+}
+
+TEST(KernelCache, KeepsWhatIsHeldAndFewOthers) {
+  backend::KernelCache<int, int> cache;
+  const std::shared_ptr<int> held = cache[0] = std::make_shared<int>(0);
+  int unloaded = 0;
+  for (int key = 1; key <= 10000; ++key) {
+    if (cache.is_crowded()) cache.sweep([&](int /*kernel*/) { ++unloaded; });
+    cache[key] = std::make_shared<int>(key);
+    ASSERT_LE(key - unloaded, 256);
+  }
+  EXPECT_EQ(cache[0], held);
 }
 
 TEST_P(Memory, TheCacheMakesWayUnderALimit) {

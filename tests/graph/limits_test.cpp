@@ -65,6 +65,23 @@ TEST(Limits, AnArrayWithinThemThatMemoryCannotHold) {
   expect_quick<OutOfMemory>("has no room", [&] { eval(sort(real(vast), 0)); });
 }
 
+TEST(Limits, ListsAndTablesOnTheHost) {
+  constexpr std::int64_t vast = std::int64_t{1} << 40;
+  const Array pair = zeros({2}), line = zeros({vast});
+  const std::function<void()> lists[] = {
+      [&] { array_split(pair, vast); },   [&] { array_split(pair, INT64_MAX); },
+      [&] { hsplit(line, vast); },        [&] { unstack(line); },
+      [&] { unstack(zeros({vast, 0})); }, [&] { diff(line, vast / 2); }};
+  for (const auto& work : lists) expect_quick<LimitError>("2^24", work);
+  const std::function<void()> tables[] = {
+      [&] { repeat(pair, {vast, 1}); }, [&] { insert(line, {1, 2}, 0); },
+      [&] { insert(line, Slice{}, 0); }, [&] { erase(line, {1, 2}); }};
+  for (const auto& work : tables) expect_quick<LimitError>("2^30", work);
+  if (!can_cap_memory) return;
+  expect_quick<OutOfMemory>("has no room", [&] { array_split(pair, 1 << 24); });
+  expect_quick<OutOfMemory>("has no room", [&] { repeat(pair, {billion, 1}); });
+}
+
 TEST(Limits, MoreBlocksThanAGridHas) {
   const Array rows = zeros({std::int64_t{1} << 44, 64}, float32);
   expect_quick<LimitError>("2^31 blocks", [&] { plan({rows}, {}, Target::cuda(90)).steps(); });

@@ -1,0 +1,20 @@
+// Limits on what a function builds on the host from a count or an extent.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sinter::graph {
+
+/// Throws `LimitError` for more than 2^24 `things` that are an array or a few each, and
+/// `OutOfMemory` if the host has no room for them.
+void check_array_count(std::int64_t count, std::string_view things);
+
+/// Likewise for a table of more than 2^30 positions, which is to be a subscript.
+void check_table_length(std::int64_t count);
+
+/// Throws `OutOfMemory` unless the host can allocate so much, if need be by emptying its caches.
+/// The back end defines it. The evaluation lock must not be held.
+void require_host_room(std::int64_t bytes);
+
+}  // namespace sinter::graph
