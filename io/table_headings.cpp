@@ -142,8 +142,7 @@ void pass_headings(Start& start, const Row& first) {
                             printable(suspect->fields[column].text), first.line, first.line - 1));
 }
 
-// The header may be a comment, as `save_text` writes it, or be skipped, or have a name like "Run
-// #".
+// The header may be a comment, as `save_text` writes it, or be skipped, or hold a '#'.
 void look_again_for_header(Start& start, const Rows& text, const Row& first) {
   Rows rows = text.split_at(start.rows.delimiter()).without_comments();
   for (Row row;
@@ -157,7 +156,7 @@ void look_again_for_header(Start& start, const Rows& text, const Row& first) {
 bool could_be_header(const Row& row, const Row& next) {
   const std::string_view corner = row.fields[0].text, below = next.fields[0].text;
   if (is_word(corner)) return is_any_number(below);
-  return corner.empty() && row.filled() > 1 &&
+  return corner.empty() && !below.empty() && row.filled() > 1 &&
          (row.fields[1].text == "0" || below == "0" || is_word(below));
 }
 

@@ -37,13 +37,14 @@ struct Extents {
     width = std::max(width, filled);
     shortest = std::min(shortest, row.fields.size());
     is_used.resize(width);
-    for (std::size_t column = 0; column < filled; ++column)
-      is_used[column] |= !row.fields[column].text.empty();
+    for (std::size_t column = 0; column < filled; ++column) {
+      if (!row.fields[column].text.empty()) is_used[column] = true;
+    }
     return true;
   }
 
   std::size_t row_count = 0, width = 1, shortest = SIZE_MAX;
-  std::vector<char> is_used;  // Whether each column has a value or a name.
+  std::vector<bool> is_used;  // Whether each column has a value or a name.
   Row first;
   std::optional<Row> ragged;
   std::optional<Row> gap;  // A row of only delimiters, with data after it.
@@ -67,7 +68,7 @@ void check_rectangular(const Extents& extents, char delimiter) {
 // Tabs that leave rows uneven or a column unused are there to line the numbers up, unless the
 // header has more names than that would leave columns.
 void merge_aligning_tabs(Start& start, Extents& extents, const LoadTextOptions& options) {
-  if (!extents.ragged && std::ranges::count(extents.is_used, 0) == 0) return;
+  if (!extents.ragged && std::ranges::count(extents.is_used, false) == 0) return;
   const Start aligned{start.rows.split_at(' ')};
   Extents merged(aligned, options);
   const auto names = std::ranges::count_if(start.header.fields,

@@ -61,9 +61,8 @@ std::string plain_spelling(std::string_view text, Marks marks) {
 
 template <class T>
 std::errc read_whole(std::string_view text, T& value) {
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ptr == end ? result.ec : std::errc::invalid_argument;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
 
 template <std::floating_point T>

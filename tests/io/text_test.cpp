@@ -76,6 +76,7 @@ TEST(LoadText, TellsTabsThatLineNumbersUpFromEmptyFields) {
       expect_table(above + data, usual);
   }
   expect_table("\t1.5\t-2\n\t30\t0.25\n", usual);
+  expect_table("\t0\t1\n\t2\t3\n", {{0, 1}, {2, 3}});
   expect_table("1\t\t2\t\t3\n", {{3}}, {.columns = {2}});
   expect_refused("1\t\t3\n\t5\t6\n", "line 1, column 2: the field is empty", ".missing");
   expect_refused("x\ty\tz\n1\t\t3\n", "line 2, column 2: the field is empty", ".missing");
