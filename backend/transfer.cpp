@@ -1,7 +1,6 @@
 // Elements on their way between the host and a device.
 #include <algorithm>
-
-#include <sys/mman.h>
+#include <new>
 
 #include <sinter/creation.hpp>
 #include <sinter/eval.hpp>
@@ -59,11 +58,12 @@ void download(const Array& array, std::byte* destination) {
   backend::require_sound(*dense.buffer);
 }
 
-// A mapping that is never touched costs two system calls, whatever its size.
-bool can_map(std::int64_t bytes) {
-  const auto size = static_cast<std::size_t>(bytes);
-  void* trial = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return trial != MAP_FAILED && munmap(trial, size) == 0;
+// Memory that is never touched costs little, whatever its size.
+bool can_allocate(std::int64_t bytes) {
+  void* volatile trial = ::operator new(static_cast<std::size_t>(bytes), std::nothrow);
+  const bool succeeded = trial != nullptr;
+  ::operator delete(trial);
+  return succeeded;
 }
 
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
@@ -77,9 +77,9 @@ void graph::require_host_room(std::int64_t bytes) {
   constexpr std::int64_t worth_asking = 1 << 20;
   if (bytes < worth_asking) return;
   if (bytes <= cpu::physical_bytes()) {
-    if (can_map(bytes)) return;
+    if (can_allocate(bytes)) return;
     make_room_on(Device::cpu());
-    if (can_map(bytes)) return;
+    if (can_allocate(bytes)) return;
   }
   fail<OutOfMemory>("the host has no room for {}; work in parts", passes::describe_bytes(bytes));
 }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <omp.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -31,7 +33,14 @@ class HostMemory final : public backend::BlockSource {
     return block;
   }
 
-  void release(void* block) noexcept override { std::free(block); }
+  // The heap would keep the pages, in a hole that is too small for the next of a growing series.
+  void release(void* block) noexcept override {
+    static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGE_SIZE));
+    void* pages = block;
+    std::size_t bytes = malloc_usable_size(block);
+    if (std::align(page, page, pages, bytes)) madvise(pages, bytes / page * page, MADV_DONTNEED);
+    std::free(block);
+  }
 };
 
 backend::Launch prepare_launch(passes::Launch launch) {
