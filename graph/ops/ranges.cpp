@@ -163,11 +163,9 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype)
       dtype.value_or(is_real ? float64 : std::max(graph::default_dtype(start), int64));
   graph::make_literal(start, result);  // Refuses a start that the dtype cannot hold.
   const std::optional first = as_whole(start), stride = as_whole(step);
-  const bool is_whole = first && stride && graph::fits(stop, int64);
-  return (!is_real || is_whole
-              ? whole_range(*first, *stride, count)
-              : fractional_range(to_double(start), to_double(stop), to_double(step), count))
-      .astype(result);
+  if (!is_real || (first && stride && graph::fits(start, int64) && graph::fits(stop, int64)))
+    return whole_range(*first, *stride, count).astype(result);
+  return fractional_range(to_double(start), to_double(stop), to_double(step), count).astype(result);
 }
 
 Array linspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {

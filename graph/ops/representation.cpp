@@ -50,7 +50,7 @@ Array round_float(const Array& a, int decimals) {
   const Array rounded = scaled_back(whole, factor, decimals > 0);
   // An element has no more places if its neighbours are further off than the last place kept.
   // Just short of that, the scaling can still carry it to the wrong whole number.
-  const Array stays = !(abs(scaled) < 2 / finfo(x.dtype()).eps) |
+  const Array stays = (abs(scaled) >= 2 / finfo(x.dtype()).eps) |
                       (scaled_back(whole + sign(x - rounded), factor, decimals > 0) == x);
   return copysign(where(stays, x, rounded), x).astype(a.dtype());
 }

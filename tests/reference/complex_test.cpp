@@ -120,7 +120,7 @@ TEST_P(ComplexFunctions, PowersKeepTheirBoundUpToBothEndsOfTheRange) {
         return std::polar(std::exp(size), hard.between(-3, 3));
       });
       const auto exact = [&](Number base, Number) { return std::exp(exponent * std::log(base)); };
-      EXPECT_EQ(misses(pow(upload(z), exponent), z, z, exact, bound), "") << exponent;
+      EXPECT_EQ(misses(pow(upload(z), exponent), z, z, exact, {32, 0, false}), "") << exponent;
     }
   }
 }
