@@ -83,8 +83,13 @@ void expect_formulas(const std::vector<Formula>& list, const Size& size, DType d
     if (inputs == Inputs::with_nan_and_infinity) plant_nan_and_infinity(x, bias);
     ys.push_back(formula.activated(formula.before_activation(
         matmul(stored(x.a, dtype), stored(x.b, dtype)), stored(x.c, dtype), stored(bias, dtype))));
-    expected.push_back(mapped(formula.before_activation(product(x.a, x.b), x.c, bias),
-                              [&](double y) { return formula.activated(y); }));
+    // At −infinity cuBLASLt's GELU has the NaN of the plain formula, and Sinter's the limit.
+    const bool has_limit =
+        inputs != Inputs::finite && formula.activation == Activation::gelu_tanh &&
+        plan({ys.back()}, options).explain().find("then gelu_tanh") == std::string::npos;
+    expected.push_back(
+        mapped(formula.before_activation(product(x.a, x.b), x.c, bias),
+               [&](double y) { return has_limit && y == -HUGE_VAL ? 0 : formula.activated(y); }));
   }
   eval(ys, options);
   for (std::size_t i = 0; i < list.size(); ++i) {

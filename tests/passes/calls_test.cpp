@@ -86,6 +86,9 @@ TEST(Folding, TakesScalingsAddendsAndActivations) {
   EXPECT_EQ(gpu_steps({3 * c + 2 * matmul(x, w)}), 1);
   EXPECT_THAT(gpu_plan({nn::gelu_tanh(b + matmul(x, w) + c)}).explain(),
               HasSubstr("192 x 32 times 32 x 48, plus a matrix, plus a bias, then gelu_tanh"));
+  EXPECT_EQ(gpu_steps({nn::gelu_tanh(matmul(x, w) * 0.1)}), 1);
+  EXPECT_EQ(
+      gpu_steps({nn::gelu_tanh(matmul(input({64, 32}), input({32, 48})))}, {.fast_math = true}), 1);
   EXPECT_EQ(gpu_steps({nn::relu(matmul(x, w) + b)}, {.fast_math = true}), 1);
   EXPECT_EQ(gpu_steps({gemm(x, w, c, {.alpha = 2, .beta = 3})}, {.fuse = false}), 1);
   EXPECT_EQ(gpu_steps({matmul(x, w) + b}, {.fuse = false}), 2);
