@@ -41,6 +41,7 @@ target_sources(sinter_objects PRIVATE
   preview.cpp
   profile.cpp
   streams.cpp
+  threads.cpp
   transfer.cpp
   # Writing and storing CUDA source needs no toolkit.
   cuda/addressing.cpp

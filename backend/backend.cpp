@@ -1,11 +1,10 @@
 #include "backend/backend.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "backend/cuda/allocation.hpp"
-#include "backend/forks.hpp"
 #include "backend/stopwatch.hpp"
+#include "backend/threads.hpp"
 
 namespace sinter::backend {
 
@@ -20,10 +19,13 @@ void Backend::download(std::span<std::byte> destination, const std::byte* source
 }
 
 void Backend::copy(std::byte* destination, std::span<const std::byte> source) {
-  constexpr std::size_t piece = 4 << 20;
-#pragma omp parallel for num_threads(team_size(static_cast<int>(source.size() / piece)))
-  for (std::size_t done = 0; done < source.size(); done += piece)
-    std::memcpy(destination + done, source.data() + done, std::min(piece, source.size() - done));
+  constexpr std::int64_t piece = 4 << 20;
+  const std::int64_t bytes = std::ssize(source);
+  const auto copy_pieces = [&](std::int64_t first, std::int64_t end, int /*thread*/) {
+    std::copy(source.begin() + first * piece, source.begin() + std::min(end * piece, bytes),
+              destination + first * piece);
+  };
+  parallel_for(graph::ceil_div(bytes, piece), most_threads(), copy_pieces);
 }
 
 void Backend::require_addressable(std::span<const std::byte> memory) {

@@ -12,6 +12,7 @@
 #include "backend/forced_fusion.hpp"
 #include "backend/stopwatch.hpp"
 #include "graph/dtypes.hpp"
+#include "graph/float_mode.hpp"
 #include "passes/amounts.hpp"
 
 namespace sinter {
@@ -80,6 +81,7 @@ double largest_difference(const std::vector<Array>& as, const std::vector<Array>
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const FusionComparison& comparison) {
+  const graph::DefaultFloatMode mode;
   const auto row = [&](std::string_view name, auto PipelineCost::* field, auto describe) {
     const auto fused = comparison.fused.*field;
     const auto unfused = comparison.unfused.*field;
@@ -101,6 +103,7 @@ FusionComparison compare_fusion(const Pipeline& pipeline, const Options& options
 
 FusionComparison compare_fusion(const Pipeline& pipeline, const Options& options,
                                 std::ostream& out) {
+  const graph::DefaultFloatMode mode;
   std::vector<Array> fused;
   std::vector<Array> unfused;
   const FusionComparison comparison{measure(pipeline, options, true, fused),

@@ -11,13 +11,20 @@ bool lost_gpus_by_fork();
 /// To be called when the driver has been started.
 void note_driver_started();
 
-/// How many threads an OpenMP region that wants so many may have. A thread's team does not survive
-/// a fork, and a child that asked for it would wait for ever.
-int team_size(int wanted);
+/// How many forks lie between this process and the one that loaded Sinter.
+int fork_generation();
 
 /// The locks that a fork waits for, so that a child finds each free and what it guards whole. A
 /// thread that takes several does so in this order.
-enum class Lock : unsigned char { custom_ops, evaluation, devices, fault_records, memory, count };
+enum class Lock : unsigned char {
+  custom_ops,
+  evaluation,
+  devices,
+  fault_records,
+  memory,
+  helpers,
+  count
+};
 
 /// One of them.
 std::mutex& mutex_for(Lock lock);

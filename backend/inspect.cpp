@@ -61,6 +61,7 @@ Array named(const Array& a, std::string_view name) {
 }
 
 std::string to_dot(const std::vector<Array>& arrays) {
+  const graph::Operation operation("to_dot");
   const std::scoped_lock lock(backend::evaluation_lock());
   return passes::to_dot(capture(passes::Walk(arrays)).program);
 }

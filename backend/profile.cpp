@@ -88,6 +88,7 @@ Profile measure(const std::vector<Array>& arrays, const Options& options) {
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Profile& profile) {
+  const graph::DefaultFloatMode mode;
   if (profile.steps.empty()) return out << "Nothing is pending, so there are no steps to time.\n";
   TimedStep all{{.name = "all", .source = {}}};
   std::size_t width = 4;

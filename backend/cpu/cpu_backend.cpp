@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 #include <malloc.h>
-#include <omp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "backend/cpu/interpreter.hpp"
 #include "backend/cpu/sort.hpp"
 #include "backend/cpu/tile_program.hpp"
+#include "backend/threads.hpp"
 #include "passes/explain.hpp"
 
 namespace sinter::cpu {
@@ -52,7 +52,7 @@ backend::Launch prepare_launch(passes::Launch launch) {
 class CpuBackend final : public backend::Backend {
  public:
   std::string name() const override {
-    return fmt::format("CPU ({} threads)", omp_get_max_threads());
+    return fmt::format("CPU ({} threads)", backend::most_threads());
   }
   const passes::Hardware& hardware() const override { return hardware_; }
   backend::BlockCache& memory() override { return cache_; }

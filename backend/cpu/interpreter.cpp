@@ -1,15 +1,12 @@
 #include "backend/cpu/interpreter.hpp"
 
 #include <algorithm>
-#include <exception>
 #include <span>
-
-#include <omp.h>
 
 #include "backend/cpu/scratch.hpp"
 #include "backend/cpu/streaming.hpp"
 #include "backend/cpu/worker.hpp"
-#include "backend/forks.hpp"
+#include "backend/threads.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -17,11 +14,15 @@ namespace {
 using graph::ceil_div;
 using passes::CpuSchedule;
 
-constexpr std::int64_t work_for_a_thread = 100000;  // In instructions times elements.
-
-// How many threads the kernel could keep busy.
-std::int64_t threads_worth(const passes::Kernel& kernel) {
-  return kernel.rows() * kernel.row_length() / (work_for_a_thread / std::ssize(kernel.code) + 1);
+// In cheap operations on one element. The op table's costs are a GPU's, which rank alike.
+double work_of(const passes::Kernel& kernel) {
+  int each = 0;
+  for (const passes::Instruction& step : kernel.code) {
+    if (step.level != kernel.inner_level()) continue;
+    const bool applies = step.kind == passes::Instruction::Kind::apply;
+    each += 1 + (applies ? graph::cost(step.op, kernel[step.operands.back()].dtype) / 4 : 0);
+  }
+  return each * static_cast<double>(kernel.rows() * kernel.row_length());
 }
 
 void run(const Job& job, int most_threads) {
@@ -29,10 +30,10 @@ void run(const Job& job, int most_threads) {
   const std::int64_t rows = job.rows;
   const std::int64_t blocks = ceil_div(rows, schedule.tile_rows);
   const std::int64_t tasks = blocks * schedule.splits;
-  const int threads = static_cast<int>(std::clamp<std::int64_t>(
-      std::min(threads_worth(job.kernel), tasks), 1, job.scatters ? 1 : most_threads));
+  const int threads =
+      static_cast<int>(std::clamp<std::int64_t>(tasks, 1, job.scatters ? 1 : most_threads));
 
-  // Allocated out here, since an exception cannot leave a parallel region.
+  // Allocated first, so that a failure comes before anything is overwritten.
   std::vector<Worker> workers;
   workers.reserve(static_cast<std::size_t>(threads));
   while (std::ssize(workers) < threads) workers.emplace_back(job);
@@ -41,13 +42,10 @@ void run(const Job& job, int most_threads) {
     return Span{first, std::min(schedule.tile_rows, rows - first)};
   };
   const auto in_parallel = [&](std::int64_t count, auto&& body) {
-#pragma omp parallel num_threads(backend::team_size(threads))
-    {
-      Worker& worker = workers[static_cast<std::size_t>(omp_get_thread_num())];
-#pragma omp for schedule(static) nowait
-      for (std::int64_t i = 0; i < count; ++i) body(worker, i);
+    backend::parallel_for(count, threads, [&](std::int64_t first, std::int64_t end, int thread) {
+      for (std::int64_t i = first; i < end; ++i) body(workers[static_cast<std::size_t>(thread)], i);
       finish_streaming();
-    }
+    });
   };
 
   if (schedule.splits == 1) {
@@ -71,42 +69,36 @@ struct Part {
   const passes::Kernel& kernel;
   const CpuSchedule& schedule;
   std::shared_ptr<const TileProgram> program;
+  double work;
 
   void start(const backend::Bindings& memory, int most_threads) const {
     run(Job(kernel, *program, schedule, memory), most_threads);
   }
 };
 
-void run_on_a_thread_each(std::span<const Part> parts, const backend::Bindings& memory) {
-  std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic) num_threads(backend::team_size(omp_get_max_threads()))
-  for (const Part& part : parts) {
-    try {
-      part.start(memory, 1);
-    } catch (...) {
-#pragma omp critical(sinter_failure)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+void run_on_a_thread_each(std::span<const Part> parts, int threads,
+                          const backend::Bindings& memory) {
+  backend::parallel_for(std::ssize(parts), threads, [&](std::int64_t first, std::int64_t end, int) {
+    for (std::int64_t i = first; i < end; ++i) parts[static_cast<std::size_t>(i)].start(memory, 1);
+  });
 }
 
 }  // namespace
 
 backend::Launch prepare_kernels(passes::Launch steps) {
   std::vector<Part> parts;
-  std::int64_t work = 0;
+  double work = 0;
   for (const passes::Step& step : steps) {
     const auto& [kernel, any_schedule] = std::get<passes::KernelStep>(step.work);
     const auto& schedule = std::get<CpuSchedule>(any_schedule);
-    parts.push_back({kernel, schedule, compile(kernel, schedule.hold_rows)});
-    if (steps.size() > 1) work += kernel.rows() * kernel.row_length() * std::ssize(kernel.code);
+    parts.push_back({kernel, schedule, compile(kernel, schedule.hold_rows), work_of(kernel)});
+    work += parts.back().work;
   }
   return [parts = std::move(parts), work](const backend::Bindings& memory) {
-    const int threads = omp_get_max_threads();
-    if (std::ssize(parts) >= threads && work >= 2 * work_for_a_thread)
-      return run_on_a_thread_each(parts, memory);
-    for (const Part& part : parts) part.start(memory, threads);
+    const int threads = backend::threads_for(work);
+    if (threads > 1 && std::ssize(parts) >= threads)
+      return run_on_a_thread_each(parts, threads, memory);
+    for (const Part& part : parts) part.start(memory, backend::threads_for(part.work));
   };
 }
 

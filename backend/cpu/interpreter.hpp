@@ -4,7 +4,7 @@
 
 namespace sinter::cpu {
 
-/// Compiles independent kernels into loops over tiles, which the launch runs on OpenMP's threads.
+/// Compiles independent kernels into loops over tiles, which the launch runs on several threads.
 backend::Launch prepare_kernels(passes::Launch steps);
 
 }  // namespace sinter::cpu

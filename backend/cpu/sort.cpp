@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <climits>
 #include <cstring>
 #include <numeric>
 #include <span>
 
-#include "backend/forks.hpp"
+#include "backend/threads.hpp"
 #include "graph/scalar/order.hpp"
 #include "graph/scalar_type.hpp"
 
@@ -23,7 +22,7 @@ using scalar::u64;
 __extension__ using Wide = unsigned __int128;
 
 constexpr std::size_t shortest_for_radix = 128;
-constexpr std::int64_t least_for_threads = 8192;
+constexpr double work_for_an_element = 64;  // In cheap operations.
 
 template <class T>
 u64 key_of(T x, bool descending) {
@@ -121,18 +120,16 @@ backend::Launch prepare_sort(const passes::Step& step) {
       graph::visit_dtype(sort.dtype, []<class T>(std::type_identity<T>) { return &sort_line<T>; });
   return [&sort, one_line, &step](const backend::Bindings& memory) {
     const std::int64_t teams = std::min(sort.lines, SortStep::most_cpu_teams);
-    const std::int64_t share = graph::ceil_div(sort.lines, teams);
     const std::byte* source = memory.at(sort.source);
     std::byte* result = memory.at(sort.result);
-    const bool is_large = teams > 1 && sort.lines * sort.length >= least_for_threads;
-#pragma omp parallel for num_threads(backend::team_size(is_large ? INT_MAX : 1))
-    for (std::int64_t team = 0; team < teams; ++team) {
-      std::byte* scratch = memory.workspace(step) + team * (sort.workspace_bytes / teams);
-      const std::int64_t end = std::min((team + 1) * share, sort.lines);
-      for (std::int64_t line = team * share; line < end; ++line) {
+    const auto sort_lines = [&](std::int64_t first, std::int64_t end, int thread) {
+      std::byte* scratch = memory.workspace(step) + thread * (sort.workspace_bytes / teams);
+      for (std::int64_t line = first; line < end; ++line)
         one_line(sort, line, source, result, scratch);
-      }
-    }
+    };
+    const int threads =
+        backend::threads_for(work_for_an_element * static_cast<double>(sort.lines * sort.length));
+    backend::parallel_for(sort.lines, std::min(threads, static_cast<int>(teams)), sort_lines);
   };
 }
 

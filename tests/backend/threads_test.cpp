@@ -1,12 +1,20 @@
+#include "backend/threads.hpp"
+
 #include <barrier>
+#include <filesystem>
+#include <latch>
 #include <thread>
 
 #include <gmock/gmock.h>
+#include <omp.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"
+
+extern "C" int openblas_get_num_threads();
+extern "C" void openblas_set_num_threads(int threads);
 
 namespace sinter::testing {
 namespace {
@@ -93,6 +101,93 @@ TEST_P(Threads, MayInspectDrawAndManageMemoryMeanwhile) {
   });
 }
 
+// Does what OMP_NUM_THREADS does, while it lives.
+class ThreadCount {
+ public:
+  explicit ThreadCount(int count) { set(count, count); }
+  ~ThreadCount() { set(openmp_, blas_); }
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+
+ private:
+  static void set(int openmp, int blas) {
+    openblas_set_num_threads(blas);
+    omp_set_num_threads(openmp);
+  }
+
+  int openmp_ = omp_get_max_threads();
+  int blas_ = openblas_get_num_threads();
+};
+
+TEST(CpuThreads, DoEachTaskOnce) {
+  for (const std::int64_t count : {0, 1, 2, 7, 1000}) {
+    for (const int team : {1, 2, 5}) {
+      std::vector<int> done(static_cast<std::size_t>(count));
+      backend::parallel_for(count, team, [&](std::int64_t first, std::int64_t end, int thread) {
+        EXPECT_LT(thread, team);
+        for (std::int64_t i = first; i < end; ++i) ++done[static_cast<std::size_t>(i)];
+      });
+      EXPECT_THAT(done, ::testing::Each(1));
+    }
+  }
+}
+
+TEST(CpuThreads, WorkAtOnceAndHandAFailureToTheCaller) {
+  std::latch all_begun(3);
+  const auto fail_on_a_helper = [&](std::int64_t /*first*/, std::int64_t /*end*/, int thread) {
+    all_begun.arrive_and_wait();
+    EXPECT_EQ(backend::most_threads(), 1);
+    if (thread == 2) throw ValueError("on a helper");
+  };
+  EXPECT_THROW(backend::parallel_for(3, 3, fail_on_a_helper), ValueError);
+}
+
+TEST(CpuThreads, DoNotChangeTheBitsOfAProduct) {
+  random::Generator generator(7);
+  const auto normal = [&](const Shape& shape, DType dtype) {
+    Array values = generator.normal(shape, float32).astype(dtype);
+    eval(values);
+    return values;
+  };
+  for (const DType dtype : {float32, float64, complex64}) {
+    const Array a = normal({300, 300}, dtype), tall = normal({2001, 300}, dtype);
+    const auto products = [&](int count) {
+      const ThreadCount limit(count);
+      std::vector<std::vector<std::byte>> bytes;
+      for (const Array& product : {matmul(a, a), matmul(transpose(tall), tall(_, Slice{0, 7})),
+                                   matmul(tall, a(0)), matmul(reshape(a, {4, 75, 300}), a)}) {
+        bytes.push_back(product.to_bytes());
+      }
+      EXPECT_EQ(openblas_get_num_threads(), count);
+      EXPECT_EQ(omp_get_max_threads(), count);
+      return bytes;
+    };
+    const auto alone = products(1);
+    for (const int count : {2, 3}) EXPECT_TRUE(products(count) == alone) << dtype << ", " << count;
+  }
+}
+
+TEST(CpuThreads, ShareAProductByTilesOfEveryLayout) {
+  constexpr std::int64_t m = 301, n = 203, k = 600;
+  const Sample a = sample({m, k}), b = sample({k, n}), c = sample({m, n});
+  const auto stored_transposed = [](const Array& matrix) {
+    return transpose(
+        from_host(transpose(matrix).to_vector<float>(), {matrix.shape(1), matrix.shape(0)}));
+  };
+  for (const bool transposed : {false, true}) {
+    const auto stored = [&](const Sample& x) {
+      return transposed ? stored_transposed(x.array) : x.array;
+    };
+    const std::vector found = (matmul(stored(a), stored(b)) + stored(c)).to_vector<double>();
+    for (std::int64_t i = 0; i < m * n; i += 97) {
+      double expected = c[i];
+      for (std::int64_t j = 0; j < k; ++j) expected += a[i / n * k + j] * b[j * n + i % n];
+      ASSERT_NEAR(found[static_cast<std::size_t>(i)], expected, 1e-5 * (k + std::abs(expected)))
+          << i;
+    }
+  }
+}
+
 // Returns the exit status of a child that runs `work`, which must not take long.
 int status_of_fork(const std::function<int()>& work) {
   const pid_t child = fork();
@@ -117,6 +212,27 @@ TEST(Forks, AChildComputesOnTheCpuWhateverItsParentsThreadsWereDoing) {
   });
   for (int child = 0; child < 4; ++child)
     EXPECT_EQ(status_of_fork([&] { return large_sum() == 2 << 20 ? 0 : 1; }), 0);
+}
+
+// A child begins with one thread, so it shows which work starts others.
+TEST(Forks, AChildStartsHelpersOfItsOwnForLargeWorkOnly) {
+  const ThreadCount limit(2);
+  const auto running = [] {
+    return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task"));
+  };
+  const auto work_on = [](std::int64_t rows) {
+    const Array x = ones({rows, 100}, float32);
+    eval(x);
+    eval(sin(x) * x + 1, sum(x, 1), sort(x, 1));
+  };
+  work_on(2000);
+  const auto child = [&] {
+    work_on(100);
+    if (running() != 1) return 1;
+    work_on(2000);
+    return running() == 2 ? 0 : 2;
+  };
+  EXPECT_EQ(status_of_fork(child), 0);
 }
 
 TEST(CudaForks, AChildIsToldThatItHasNoGpu) {
