@@ -67,6 +67,7 @@ if(SINTER_HAS_CUDA)
   target_sources(sinter_objects PRIVATE
     cuda/allocation.cpp
     cuda/binaries.cpp
+    cuda/cluster_room.cu
     cuda/cublas.cpp
     cuda/cublas_lt.cpp
     cuda/cuda_backend.cpp
@@ -88,8 +89,13 @@ if(SINTER_HAS_CUDA)
   else()
     target_sources(sinter_objects PRIVATE cuda/without_cudnn.cpp)
   endif()
-  # Newer GPUs compile the last one's PTX. The runtime, which only CUB uses, is linked statically.
-  set_target_properties(sinter_objects PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90" CUDA_STANDARD 17)
+  # Each serves its whole major version, and newer GPUs compile the last one's PTX.
+  set(architectures 75-real 80-real 90-real 100-real 120)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    list(APPEND architectures 110-real)  # Jetson Thor.
+  endif()
+  # The runtime, which only the .cu files use, is linked statically.
+  set_target_properties(sinter_objects PROPERTIES CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 17)
   # Headers only: the libraries are opened at run time.
   target_include_directories(sinter_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
                              $<$<BOOL:${SINTER_CUDNN_INCLUDE_DIR}>:${SINTER_CUDNN_INCLUDE_DIR}>)

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <cstdio>
@@ -32,14 +33,14 @@ thread_local constinit std::optional<Device> scoped_default;
 void require_usable(Device device, std::string_view asker) {
   if (device.is_cpu()) return;
   const cuda::Survey& found = cuda::survey();
-  if (found.gpus == 0) {
+  if (found.gpus.empty()) {
     throw DeviceError(fmt::format("{} asks for {}, but no GPU is usable: {}, or use the CPU", asker,
                                   device, found.problem));
   }
-  if (device.index() >= found.gpus) {
-    throw DeviceError(fmt::format("{} asks for {}, but the last GPU here is cuda:{}", asker, device,
-                                  found.gpus - 1));
-  }
+  if (std::ranges::binary_search(found.gpus, device.index())) return;
+  throw DeviceError(fmt::format("{} asks for {}, but the last usable GPU here is cuda:{}{}{}",
+                                asker, device, found.gpus.back(),
+                                found.problem.empty() ? "" : ", and ", found.problem));
 }
 
 Device parse_device(std::string_view text) {
@@ -61,7 +62,7 @@ Device initial_default() {
     return device;
   }
   const cuda::Survey& found = cuda::survey();
-  if (found.gpus > 0) return Device::cuda(0);
+  if (!found.gpus.empty()) return Device::cuda(found.gpus.front());
   if (found.driver_present) {
     fmt::print(stderr, "sinter: using the CPU because {}; set SINTER_DEVICE=cpu to silence this\n",
                found.problem);
@@ -100,8 +101,8 @@ std::string device_name(Device device) {
 
 std::vector<Device> devices() {
   std::vector<Device> all;
-  all.reserve(static_cast<std::size_t>(cuda::survey().gpus) + 1);
-  for (int index = 0; index < cuda::survey().gpus; ++index) all.push_back(Device::cuda(index));
+  all.reserve(cuda::survey().gpus.size() + 1);
+  for (const int index : cuda::survey().gpus) all.push_back(Device::cuda(index));
   all.push_back(Device::cpu());
   return all;
 }

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <ranges>
 
+#include <fmt/format.h>
+
 #include "backend/cuda/allocation.hpp"
+#include "backend/cuda/cluster_room.hpp"
 #include "backend/cuda/launcher.hpp"
 #include "backend/cuda/memory_pool.hpp"
 #include "backend/cuda/nvrtc.hpp"
@@ -52,22 +56,38 @@ passes::Hardware hardware_of(CUdevice device) {
           multiprocessors, nullptr, each};
 }
 
+// For the worst case, of blocks that each fill a multiprocessor.
+int cluster_room(const Queue& queue, CUdevice device) {
+  if (attribute_of(device, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0) return 1;
+  const ContextScope scope(queue.context());
+  int blocks = 0;
+  const char* error = find_cluster_room(
+      blocks, attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+  if (error) graph::fail<DeviceError>("asking about the GPU's clusters failed: {}", error);
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(blocks, 1))));
+}
+
 std::int64_t total_memory(CUdevice device) {
   std::size_t bytes = 0;
   check(driver().cuDeviceTotalMem(&bytes, device), "asking about the GPU");
   return static_cast<std::int64_t>(bytes);
 }
 
-void require_recent(int index) {
-  const int found = hardware_of(device_at(index)).architecture;
-  if (found >= oldest_architecture) return;
-  throw DeviceError(fmt::format(
-      "cuda:{} is sm_{}, and Sinter needs sm_{} or later; CUDA_VISIBLE_DEVICES can hide it", index,
-      found, oldest_architecture));
+// Why Sinter cannot use a GPU, if it cannot.
+std::optional<std::string> problem_with(int index) {
+  const CUdevice device = device_at(index);
+  if (const int found = hardware_of(device).architecture; found < oldest_architecture) {
+    return fmt::format("cuda:{} is sm_{}, and Sinter needs sm_{} or later", index, found,
+                       oldest_architecture);
+  }
+  if (attribute_of(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) == 0) {
+    return fmt::format("cuda:{} has no memory pools, which Sinter needs", index);
+  }
+  return std::nullopt;
 }
 
 // Throws `DeviceError` with the reason if there are none.
-int count_usable_gpus() {
+int count_gpus() {
   if (const CUresult status = driver().cuInit(0); status != CUDA_SUCCESS) {
     throw DeviceError("the NVIDIA driver does not start: " + describe(status) +
                       (status == CUDA_ERROR_NOT_INITIALIZED ? ", as happens after a fork" : ""));
@@ -82,21 +102,32 @@ int count_usable_gpus() {
   int count = 0;
   check(driver().cuDeviceGetCount(&count), "counting GPUs");
   if (count == 0) throw DeviceError("the NVIDIA driver sees no GPU");
-  const auto is_too_old = [](int index) {
-    return hardware_of(device_at(index)).architecture < oldest_architecture;
-  };
-  if (std::ranges::all_of(std::views::iota(0, count), is_too_old)) require_recent(0);
-  require_nvrtc();
   return count;
 }
 
+Survey survey_gpus() {
+  Survey found{.driver_present = true};
+  std::vector<std::string> problems;
+  for (const int index : std::views::iota(0, count_gpus())) {
+    if (const std::optional problem = problem_with(index)) {
+      problems.push_back(*problem);
+    } else {
+      found.gpus.push_back(index);
+    }
+  }
+  found.problem = fmt::format("{}", fmt::join(problems, "; "));
+  if (!found.gpus.empty()) require_nvrtc();
+  return found;
+}
+
 Survey take_survey() {
+  const graph::DefaultFloatMode mode;
   if (!SharedLibrary(driver_file, "the NVIDIA driver").is_open()) {
     return {.problem = fmt::format("no NVIDIA driver ({}) is installed; install one for CUDA {}",
                                    driver_file, CUDA_VERSION / 1000)};
   }
   try {
-    return {.gpus = count_usable_gpus(), .driver_present = true};
+    return survey_gpus();
   } catch (const Error& error) {
     return {.driver_present = true, .problem = error.what()};
   }
@@ -113,6 +144,7 @@ class CudaBackend final : public backend::Backend {
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
         launcher_(queue_, hardware_, pool_.acquire(passes::counter_bytes)) {
     hardware_.libraries = &launcher_;
+    if (hardware_.largest_cluster() > 1) hardware_.cluster_room = cluster_room(queue_, device_);
   }
 
   std::string name() const override {
@@ -220,7 +252,6 @@ const Survey& survey() {
 
 std::unique_ptr<backend::Backend> make_backend(int index) {
   require_unforked();
-  require_recent(index);
   return std::make_unique<CudaBackend>(index);
 }
 

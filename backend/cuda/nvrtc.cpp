@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <cuda.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <nvrtc.h>
 
@@ -16,10 +15,21 @@
 namespace sinter::cuda {
 namespace {
 
-std::string library_file() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
+// NVRTC looks for the builtins of its own version only on the loader's path.
+SharedLibrary open_library() {
+  SharedLibrary library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000), "NVRTC");
+  if (!library.is_open()) return library;
+  SINTER_IMPORT(nvrtcVersion);
+  int major = 0;
+  int minor = 0;
+  if (nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
+    graph::fail<DeviceError>("NVRTC does not tell its version");
+  library.require(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+  return library;
+}
 
 struct Nvrtc {
-  SharedLibrary library{library_file(), "NVRTC"};
+  SharedLibrary library = open_library();
   SINTER_IMPORT(nvrtcVersion);
   SINTER_IMPORT(nvrtcGetErrorString);
   SINTER_IMPORT(nvrtcGetNumSupportedArchs);
@@ -113,11 +123,8 @@ std::string version() {
   int major = 0;
   int minor = 0;
   check(nvrtc().nvrtcVersion(&major, &minor));
-  Dl_info library{};
   std::error_code ignored;
-  const bool found = dladdr(nvrtc().library.function("nvrtcVersion"), &library) != 0;
-  const std::filesystem::path file =
-      std::filesystem::canonical(found ? library.dli_fname : "", ignored);
+  const std::filesystem::path file = std::filesystem::canonical(nvrtc().library.path(), ignored);
   return fmt::format("NVRTC {}.{} ({}, {} bytes)", major, minor, file.filename().string(),
                      std::filesystem::file_size(file, ignored));
 }
@@ -139,7 +146,7 @@ std::string compile(const Source& source) {
 }
 
 std::optional<std::string> compile_errors(const std::string& text, const std::string& file_name) {
-  if (!SharedLibrary(library_file(), "NVRTC").is_open()) return std::nullopt;
+  if (!open_library().is_open()) return std::nullopt;
   constexpr int newest_checked = 90;
   const Compilation compiled(text, file_name, options_for({{}, newest_checked}));
   if (compiled.status() == NVRTC_ERROR_COMPILATION) return compiled.log();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <string>
 #include <type_traits>
 
@@ -19,19 +20,29 @@ class SharedLibrary {
   /// Whether anything in this process has opened the library.
   static bool is_loaded(const char* file);
 
+  /// Opens a library that this one would look for later, and abort or fail without. If it is
+  /// neither beside this one nor where this one was sought, this one counts as missing too.
+  void require(const std::string& file);
+
   bool is_open() const { return handle_ != nullptr; }
 
+  /// Where it was found. It must be open.
+  std::filesystem::path path() const;
+
   /// Why it is not open, and what to do.
-  std::string problem() const;
+  const std::string& problem() const { return problem_; }
 
   /// Throws `DeviceError` if the library or the function is missing.
   void* function(const char* name) const;
 
  private:
+  // Returns null, and notes the problem, if it cannot.
+  void* open(const std::string& file, const std::filesystem::path& first_choice);
+
   std::string file_;
   const char* product_;
   void* handle_ = nullptr;
-  std::string problem_ = "it is not there";
+  std::string problem_;
 };
 
 template <std::size_t size>

@@ -42,6 +42,12 @@ TEST(MissingLibraries, Nvrtc) {
                  "libnvrtc.so.13 cannot be loaded.*install NVRTC.*LD_LIBRARY_PATH");
 }
 
+// So NVRTC need not find them on the loader's path.
+TEST(MissingLibraries, NvrtcsBuiltinsAreOpenedWithIt) {
+  expect_message("libnvrtc-builtins", cuda::require_nvrtc,
+                 "libnvrtc-builtins.so.13.* cannot be loaded.*install NVRTC");
+}
+
 TEST(CudaMissingLibraries, NvrtcLeavesNoGpuUsable) {
   if (lacks_gpu()) GTEST_SKIP() << "no GPU";
   expect_message("libnvrtc", use_the_gpu, "no GPU is usable: libnvrtc.so.13.*install NVRTC");

@@ -10,7 +10,7 @@ function(add_program_test name program)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${test_ENV}")
 endfunction()
 
-foreach(program report_device global_array cached_kernels)
+foreach(program report_device global_array cached_kernels fork_after_openmp)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE sinter)
   target_compile_options(${program} PRIVATE -O0)
@@ -24,6 +24,9 @@ add_program_test(Process.RefusesDeviceCudaWithoutAGpu report_device
 add_program_test(Process.RefusesAnUnknownDevice report_device ENV SINTER_DEVICE=set:nonsense
   STATUS 1 STDERR "^DeviceError: SINTER_DEVICE is .nonsense., but must be cpu, cuda or cuda:N")
 add_program_test(Process.ExitsCleanlyWithGlobalArrays global_array STATUS 0 STDOUT "2. 4. 6.")
+target_link_libraries(fork_after_openmp PRIVATE OpenMP::OpenMP_CXX)
+add_program_test(Process.ComputesInAChildOfAnOpenMpProgram fork_after_openmp
+  ENV SINTER_DEVICE=set:cpu OMP_NUM_THREADS=set:2 STATUS 0 STDOUT "^4194304 16777216 524288\n$")
 add_test(NAME Process.CompilesNothingOnItsSecondRun
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/disk_cache.sh $<TARGET_FILE:cached_kernels>)
 set_tests_properties(Process.CompilesNothingOnItsSecondRun PROPERTIES SKIP_RETURN_CODE 77)
@@ -33,6 +36,29 @@ if(SINTER_HAS_CUDA)
   target_include_directories(print_ranges SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_program_test(Process.ShowsAProfilerARangeForEachStep report_device
     ENV NVTX_INJECTION64_PATH=set:$<TARGET_FILE:print_ranges> STATUS 0 STDOUT ".kernel sum.[^ ]")
+
+  # A driver that only describes GPUs. Each function that it leaves out is defined to fail.
+  set(driver_header ${PROJECT_SOURCE_DIR}/backend/cuda/driver.hpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver_header})
+  file(READ ${driver_header} driver)
+  string(REGEX MATCHALL "SINTER_IMPORT\\([A-Za-z0-9]+\\)" imports "${driver}")
+  list(JOIN imports "\n" imports)
+  configure_file(failing_driver.cpp.in failing_driver.cpp @ONLY)
+  add_library(mock_driver MODULE mock_driver.cpp ${CMAKE_CURRENT_BINARY_DIR}/failing_driver.cpp)
+  target_include_directories(mock_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY mock)
+  set(with_mock LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:mock_driver>)
+  add_executable(list_devices list_devices.cpp)
+  target_link_libraries(list_devices PRIVATE sinter)
+  target_compile_options(list_devices PRIVATE -O0)
+
+  add_program_test(Process.UsesTheCpuIfTheGpuHasNoPools report_device
+    ENV ${with_mock} MOCK_GPUS=set:p SINTER_DEVICE=unset: STATUS 0 STDOUT "^cpu computed 6\n$"
+    STDERR "^sinter: using the CPU because cuda:0 has no memory pools")
+  add_program_test(Process.PassesOverUnusableGpus list_devices
+    ENV ${with_mock} MOCK_GPUS=set:pouo SINTER_DEVICE=unset: STATUS 0 STDOUT "^cuda:2 of cuda:2 cpu\n$")
+  add_program_test(Process.RefusesAnUnusableGpu report_device
+    ENV ${with_mock} MOCK_GPUS=set:ou SINTER_DEVICE=set:cuda:0 STATUS 1 STDERR "cuda:0 is sm_70")
 
   # The toolkit's stub has every function of the driver, and each of them fails.
   find_file(SINTER_STUB_DRIVER libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)

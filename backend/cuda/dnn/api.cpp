@@ -8,6 +8,17 @@ namespace sinter::cuda::dnn {
 
 std::string library_file() { return fmt::format("libcudnn.so.{}", CUDNN_MAJOR); }
 
+// cuDNN opens these at the first call that needs each, and aborts if some of them are not there.
+SharedLibrary open_library() {
+  SharedLibrary library(library_file(), "cuDNN");
+  for (const char* part :
+       {"graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"}) {
+    library.require(fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR));
+  }
+  library.require(fmt::format("libcublasLt.so.{}", CUDA_VERSION / 1000));
+  return library;
+}
+
 const Api& api() {
   static const auto* const loaded = new Api;
   return *loaded;
@@ -24,6 +35,7 @@ void check(cudnnStatus_t status, const char* doing) {
 bool accepts(cudnnStatus_t status) {
   const auto category = CUDNN_STATUS_CATEGORY(status);
   if (category == CUDNN_STATUS_BAD_PARAM || category == CUDNN_STATUS_NOT_SUPPORTED) return false;
+  if (status == CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED) return false;  // A later release's part.
   check(status);
   return true;
 }

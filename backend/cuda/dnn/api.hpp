@@ -9,8 +9,11 @@ namespace sinter::cuda::dnn {
 
 std::string library_file();
 
+/// cuDNN, which counts as missing unless all the parts that layers need are there.
+SharedLibrary open_library();
+
 struct Api {
-  SharedLibrary library{library_file(), "cuDNN"};
+  SharedLibrary library = open_library();
   SINTER_IMPORT(cudnnGetErrorString);
   SINTER_IMPORT(cudnnCreate);
   SINTER_IMPORT(cudnnSetStream);
