@@ -52,14 +52,17 @@ endif()
 add_library(sinter SHARED)
 add_library(sinter::sinter ALIAS sinter)
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(sinter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+# Before 1.0, any minor version may change the ABI.
+set_target_properties(sinter PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                       LINK_DEPENDS ${exports} LINKER_LANGUAGE CXX)
 target_compile_features(sinter PUBLIC cxx_std_20)
 target_include_directories(sinter
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(sinter PRIVATE $<BUILD_INTERFACE:sinter_objects>)
-# Calls within the library go direct.
-target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions LINKER:--version-script=${exports})
+# Calls within the library go direct, and dlclose leaves it in place for its threads.
+target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
+                    LINKER:--version-script=${exports})
 
 add_subdirectory(graph)
 add_subdirectory(passes)

@@ -11,7 +11,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sinter)
 # Every dependency is private to the shared library, so the exported target is the whole package.
 install(EXPORT sinter NAMESPACE sinter:: FILE sinterConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(sinterConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(sinterConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/sinterConfigVersion.cmake DESTINATION ${package_dir})
 
 # The pkg-config file finds everything from its own folder, so the prefix can be moved.

@@ -3,9 +3,9 @@ include(${SETTINGS})
 
 execute_process(COMMAND ${READELF} --dynamic ${LIBRARY} OUTPUT_VARIABLE dynamic_section
                 COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "^[0-9]+" major ${VERSION})
-if(NOT dynamic_section MATCHES "\\(SONAME\\)[^\n]*\\[libsinter\\.so\\.${major}\\]")
-  message(SEND_ERROR "The soname is not libsinter.so.${major}:\n${dynamic_section}")
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" minor ${VERSION})
+if(NOT dynamic_section MATCHES "\\(SONAME\\)[^\n]*\\[libsinter\\.so\\.${minor}\\]")
+  message(SEND_ERROR "The soname is not libsinter.so.${minor}:\n${dynamic_section}")
 endif()
 
 # A mangled name begins with its namespace, whereas a demangled one may begin with a return type.
