@@ -6,7 +6,7 @@ sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/order.hpp ${scalar}/random.hpp
   ${cuda}/prelude.cuh ${cuda}/merging.cuh ${cuda}/cluster.cuh ${cuda}/scan.cuh ${cuda}/staging.cuh
   ${cuda}/division.cuh ${cuda}/indexing.cuh ${cuda}/drawing.cuh ${cuda}/sorting.cuh
-  ${cuda}/products.cuh ${cuda}/kronecker.cuh)
+  ${cuda}/products.cuh ${cuda}/kronecker.cuh ${cuda}/revisiting.cuh ${cuda}/batch_norm.cuh)
 
 target_sources(sinter_objects PRIVATE
   backend.cpp
@@ -46,6 +46,7 @@ target_sources(sinter_objects PRIVATE
   # Writing and storing CUDA source needs no toolkit.
   cuda/addressing.cpp
   cuda/arguments.cpp
+  cuda/batch_norm_repair.cpp
   cuda/batches.cpp
   cuda/codegen.cpp
   cuda/coordinates.cpp

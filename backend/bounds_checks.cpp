@@ -66,6 +66,12 @@ BoundsCheck::~BoundsCheck() {
 }
 
 void BoundsCheck::raise() const {
+  if (limits_.complaint) {
+    throw ValueError(fmt::format(
+        "{}: {}; that follows from the elements of an array, so it is reported only now that a "
+        "result which depends on them is read",
+        operation_, limits_.complaint));
+  }
   const bool was_lowered = limits_.negatives_lowered && record_->index < 0;
   throw IndexError(
       fmt::format("{}: index {} is out of range for axis {} with size {}; it was in an array, so "

@@ -53,7 +53,7 @@ BoundsChecks make_checks(const passes::Plan& plan, Backend& device);
 /// Gives each result of a plan that has been started the checks that it depends on.
 void inherit_checks(const Bindings& memory, Backend& device);
 
-/// Throws `IndexError` if the contents of `buffer`, whose work has finished, rest on a bad index.
+/// Throws if the contents of `buffer`, whose work has finished, rest on a check that failed.
 void require_sound(const graph::Buffer& buffer);
 
 }  // namespace sinter::backend

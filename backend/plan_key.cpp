@@ -102,8 +102,9 @@ class Writer {
 
   // The error for a bad index names the function.
   void write(const CheckIndex& check, const Node& node) {
-    const auto& [axis, extent, negatives_lowered] = check;
-    put(axis, extent, negatives_lowered, reinterpret_cast<std::uintptr_t>(node.operation_name));
+    const auto& [axis, extent, negatives_lowered, complaint] = check;
+    put(axis, extent, negatives_lowered, reinterpret_cast<std::uintptr_t>(complaint),
+        reinterpret_cast<std::uintptr_t>(node.operation_name));
   }
 
   void write(const Gather& gather, const Node& node) {

@@ -41,6 +41,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(nextafter,    2, "  f ", to_inexact, same,    15)  \
   X(scale_by_2,   2, "  f ", to_inexact, same,    20)  \
   X(from_parts,   2, "  f ", to_inexact, complex,  0)  \
+  X(add_pairs,    2, "   c", none,       same,     2)  \
   X(high_product, 2, " i  ", none,       same,     8)  \
   X(product_rest, 2, "  f ", to_inexact, same,     1)  \
   X(log_near_1,   2, "  f ", to_inexact, same,    10)  \
@@ -158,14 +159,41 @@ inline int cost(Op op, DType operand) {
   return 6 * base * for_width + (op == Op::abs ? 25 : base > 2 && !divides ? 250 : 0);
 }
 
-/// A reduction. `spread` is the sum of squared deviations from the mean. `sum_exp` is
-/// `sum(exp(x - max(x)))`, and only a pass for GPUs makes it.
-enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax, spread, sum_exp };
+/// A reduction.
+enum class Combiner : std::uint8_t {
+  sum,
+  prod,
+  min,
+  max,
+  argmin,
+  argmax,
+  mean,  ///< Of real floats, as are those that follow.
+  /// A pair, as a complex number: the sum of squared deviations from the mean, counted in a unit;
+  /// and that unit, which is a power of two near the largest element.
+  spread,
+  centre,          ///< A pair whose sum is the mean, in the same unit.
+  excess,          ///< `sum(exp(x)) - 1` without cancellation, where the largest `x` is 0.
+  sum_exp,         ///< `sum(exp(x - max(x)))`. Only a pass for GPUs makes it,
+  sum_exp_excess,  ///< or this `excess` of `x - max(x)`.
+};
 
 constexpr std::string_view name(Combiner combiner) {
-  constexpr std::string_view names[] = {"sum",    "prod",   "min",    "max",
-                                        "argmin", "argmax", "spread", "sum_exp"};
+  constexpr std::string_view names[] = {"sum",    "prod",   "min",     "max",
+                                        "argmin", "argmax", "mean",    "spread",
+                                        "centre", "excess", "sum_exp", "sum_exp_excess"};
   return names[static_cast<std::size_t>(combiner)];
+}
+
+/// The combiner whose running state gives this one's result too.
+constexpr Combiner state_of(Combiner combiner) {
+  return combiner == Combiner::centre           ? Combiner::spread
+         : combiner == Combiner::sum_exp_excess ? Combiner::sum_exp
+                                                : combiner;
+}
+
+/// Whether it is a sum or a mean.
+constexpr bool adds_up(Combiner combiner) {
+  return combiner == Combiner::sum || combiner == Combiner::mean;
 }
 
 /// The op that takes in each element, for a reduction whose state is only its result so far.

@@ -91,7 +91,8 @@ struct Fold {
 };
 
 /// The operand's rows, which span `row_axes`, dealt into shares and added up. The shape is that of
-/// one row for each share. Only a pass for GPUs makes one.
+/// one row for each share. If it is complex, it holds two sums of a real operand, as
+/// passes/totals.hpp says. Only a pass for GPUs makes one.
 struct Subtotals {
   AxisSet row_axes;
   friend bool operator==(const Subtotals&, const Subtotals&) = default;
@@ -110,6 +111,9 @@ struct CheckIndex {
   std::int64_t extent;
   /// Negative indices were lowered by `extent`, so that none of them counts from the end.
   bool negatives_lowered = false;
+  /// If not null, the operand stands for a condition, and its fault is a `ValueError` that says
+  /// this.
+  const char* complaint = nullptr;
   friend bool operator==(const CheckIndex&, const CheckIndex&) = default;
 };
 

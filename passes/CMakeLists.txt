@@ -55,6 +55,7 @@ target_sources(sinter_objects PRIVATE
   simplify.cpp
   sort_step.cpp
   split_column_sums.cpp
+  totals.cpp
   verify.cpp
   walk.cpp
   widenings.cpp

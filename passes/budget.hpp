@@ -31,7 +31,10 @@ inline int operand_copies(const Program& program, const Value& value) {
 /// Rough GPU instructions to compute one element of `value` from its operands.
 inline int instructions(const Program& program, const Value& value) {
   if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.recipe)) return 6;
-  if (is<graph::Fold>(value.recipe)) return operand_copies(program, value);
+  if (const auto* fold = value.as<graph::Fold>()) {
+    const bool splits = fold->combiner == graph::Combiner::prod && graph::is_inexact(value.dtype);
+    return operand_copies(program, value) * (splits ? 24 : 1);
+  }
   const auto* map = value.as<graph::Map>();
   return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;
 }
@@ -43,7 +46,9 @@ inline int weight(const Program& program, const Value& value) {
   if (!is<graph::Reduce, graph::Scan>(value.recipe))
     return std::max(instructions(program, value), 4);
   const auto* reduce = value.as<graph::Reduce>();
-  const int for_real = !reduce ? 300 : op_of(reduce->combiner) ? 100 : 200;
+  const int for_real = !reduce                                                ? 300
+                       : op_of(reduce->combiner) || adds_up(reduce->combiner) ? 100
+                                                                              : 200;
   return graph::is_complex(program[value.operands[0]].dtype) ? 2 * for_real : for_real;
 }
 

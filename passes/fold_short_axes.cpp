@@ -53,9 +53,11 @@ PerValue<Sinks> find_sinks(const Program& program) {
 
 bool gains_from_folding(const Value& value, const Value& operand, Sources from, Sinks to) {
   const std::int64_t length = operand.size() / value.size();
-  if (!op_of(value.as<Reduce>()->combiner) || length < 2 || length > longest_fold) {
-    return false;
-  }
+  const graph::Combiner combiner = value.as<Reduce>()->combiner;
+  // No op splits a complex factor from its exponent.
+  const bool can_fold = combiner == graph::Combiner::prod ? !graph::is_complex(value.dtype)
+                                                          : op_of(combiner) || adds_up(combiner);
+  if (!can_fold || length < 2 || length > longest_fold) return false;
   // Whole rows that are stored before or after are better served by sweeps.
   if (to.largest_stored > value.size() || from.largest_output > value.size()) return false;
   if (from.largest_input * least_broadcast <= operand.size()) return true;

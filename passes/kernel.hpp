@@ -39,6 +39,7 @@ struct Instruction {
     apply,       ///< `op` on the operands, which are of half types only if it just moves them.
     load,        ///< From `array` at `address` plus `displacement`.
     reduce,      ///< `combiner` over a row of the first operand; the second is its position.
+    outcome,     ///< The result of `combiner` from the state of the operand, which is a `reduce`.
     scan,        ///< `combiner` over the operand's row up to here.
     store,       ///< The operand to `array` at `address` plus `displacement`, combined by `op`.
     within,      ///< Whether `address` plus `displacement` is in `[0, extent)`.

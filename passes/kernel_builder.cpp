@@ -59,6 +59,11 @@ Ref KernelBuilder::parameter(const graph::Literal& literal, DType dtype,
   return add({.kind = Kind::parameter, .dtype = dtype, .literal = literal, .variable = variable});
 }
 
+Ref KernelBuilder::constant(double value, DType dtype) {
+  return shared(constants_, {value, dtype},
+                [&] { return parameter(graph::make_literal(value, dtype), dtype); });
+}
+
 Ref KernelBuilder::whole_number(std::int64_t number) {
   return parameter(graph::make_literal(number, int64), int64);
 }
@@ -170,7 +175,14 @@ Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
   reduce.operands = {cast(element, graph::compute_dtype(code_[element].dtype))};
   reduce.may_contract = combiner == graph::Combiner::sum;
   if (finds_position(combiner)) reduce.operands.push_back(integer(position));
-  return cast(add(std::move(reduce)), dtype);
+  const auto [first, is_new] = states_.try_emplace({element, state_of(combiner)});
+  if (!is_new && code_[first->second].combiner != combiner) {
+    reduce.kind = Kind::outcome;
+    reduce.operands = {first->second};
+  }
+  const Ref result = add(std::move(reduce));
+  if (is_new) first->second = result;
+  return cast(result, dtype);
 }
 
 Ref KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref value, Op op,

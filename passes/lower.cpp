@@ -6,6 +6,7 @@
 #include "passes/budget.hpp"
 #include "passes/kernel_builder.hpp"
 #include "passes/refine_axes.hpp"
+#include "passes/totals.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -38,10 +39,11 @@ class Lowering {
  public:
   // If there is a `shared_axis`, each row of the kernel computes all the rows along it.
   Lowering(const Program& program, const Fusion& fusion, const Group& group,
-           std::optional<std::size_t> shared_axis = {})
+           const Hardware& hardware, std::optional<std::size_t> shared_axis = {})
       : program_(program),
         fusion_(fusion),
         group_(group),
+        hardware_(hardware),
         axes_(refine_axes(group)),
         shared_axis_(shared_axis),
         builder_(without(axes_.axes, shared_axis)) {}
@@ -168,7 +170,8 @@ class Lowering {
     const Coordinates at =
         unflatten(position_along(~group_.domain.reduced, domain), within, program_[operand].shape,
                   value.as<graph::Subtotals>()->row_axes);
-    builder_.add_to_subtotal(id, value.shape[0], within, element_of(operand, at, {}));
+    const Ref term = subtotal_term(builder_, element_of(operand, at, {}), value.dtype);
+    builder_.add_to_subtotal(id, value.shape[0], within, term);
   }
 
   Ref reduce(ValueId id, const Index& row, const Coordinates& domain) {
@@ -179,25 +182,64 @@ class Lowering {
     const Index within = position_along(group_.domain.reduced, domain);
     const Ref element =
         element_of(operand, unflatten(row, within, program_[operand].shape, axes), {});
-    return builder_.reduce(combiner, value.dtype, element, within);
+    const Value& terms = program_[operand];
+    const ValueId all_terms = is<graph::Subtotals>(terms.recipe) ? terms.operands[0] : operand;
+    Totals totals(builder_, combiner, program_[all_terms].size() / value.size(),
+                  may_overflow_in_sweep(combiner, operand) && !is_contraction(operand));
+    if (all_terms != operand && terms.dtype != value.dtype) return totals.reduce_subtotals(element);
+    return totals.reduce(value.dtype, hardware_.is_gpu() ? value.dtype : float64, element, within);
+  }
+
+  // The CPU's sweeps add single precision in double.
+  bool may_overflow_in_sweep(graph::Combiner combiner, ValueId terms) const {
+    return (hardware_.is_gpu() || graph::real_dtype(program_[terms].dtype) == float64) &&
+           may_overflow_on_the_way(program_, combiner, terms);
+  }
+
+  bool multiplies_arrays(ValueId id) const {
+    const auto is_array = [&](ValueId factor) { return program_[factor].size() > 1; };
+    return (applies(program_[id], graph::Op::multiply) ||
+            applies(program_[id], graph::Op::square)) &&
+           std::ranges::all_of(program_[id].operands, is_array);
+  }
+
+  // Whether a sum of `terms` is a matrix product in disguise. Its time goes on arithmetic, so like
+  // any matrix product it runs only once.
+  bool is_contraction(ValueId terms) const {
+    const auto is_reused = [&](const Read& read) {
+      return program_[read.source].size() * least_reuse_of_pairs <= program_[terms].size();
+    };
+    return multiplies_arrays(terms) && group_.reads.size() > 1 &&
+           group_.domain.rows() >= least_reuse_of_pairs &&
+           std::ranges::all_of(group_.reads, is_reused);
   }
 
   Ref fold(const Value& value, const Coordinates& at, Guard guard) {
     const auto& [combiner, axes] = *value.as<graph::Fold>();
     const ValueId operand = value.operands[0];
     const Index row = flatten(at, value.shape);
-    // Each term is a product of its own, so that the fold rounds alike wherever it is computed.
+    const int count = budget::operand_copies(program_, value);
+    const auto source = [&](int place) {
+      return unflatten(row, place, program_[operand].shape, axes);
+    };
+    const bool may_overflow =
+        may_overflow_on_the_way(program_, combiner, operand) && !multiplies_arrays(operand);
+    Totals totals(builder_, combiner, count, may_overflow);
     const auto* term = program_[operand].as<graph::Map>();
-    const bool sums_products = combiner == graph::Combiner::sum && term &&
+    const bool sums_products = adds_up(combiner) && !may_overflow && term &&
                                (term->op == graph::Op::multiply || term->op == graph::Op::square) &&
                                fusion_.roots[operand] == Reason::none;
-    std::optional<Ref> so_far;
-    for (int place = 0; place < budget::operand_copies(program_, value); ++place) {
-      const Coordinates source = unflatten(row, place, program_[operand].shape, axes);
-      so_far = sums_products ? builder_.add_product(so_far, compute(operand, source, guard))
-                             : builder_.fold(combiner, so_far, element_of(operand, source, guard));
+    if (sums_products) {
+      // Each term is a product of its own, so that the fold rounds alike wherever it is computed.
+      std::optional<Ref> so_far;
+      for (int place = 0; place < count; ++place)
+        so_far = builder_.add_product(so_far, compute(operand, source(place), guard));
+      return totals.divided(so_far.value());
     }
-    return so_far.value();
+    std::vector<Ref> elements;
+    for (int place = 0; place < count; ++place)
+      elements.push_back(element_of(operand, source(place), guard));
+    return totals.fold(std::move(elements));
   }
 
   // Where `guard` is false the result is unused, and `at` may be out of range.
@@ -265,8 +307,11 @@ class Lowering {
           element_of(source, operand_coordinates(value, program_[source], at), guard));
     }
     if (graph::is_view(value.recipe)) return operands[0];
-    if (const auto* scan = value.as<graph::Scan>())
-      return builder_.scan(scan->combiner, operands[0]);
+    if (const auto* scan = value.as<graph::Scan>()) {
+      return Totals(builder_, scan->combiner, value.shape[scan->axis],
+                    may_overflow_in_sweep(scan->combiner, sources[0]))
+          .scan(operands[0]);
+    }
     if (const auto* check = value.as<graph::CheckIndex>())
       return builder_.check(id, operands[0], check->extent, guard);
     const auto [op, custom] = *value.as<graph::Map>();
@@ -277,6 +322,7 @@ class Lowering {
   const Program& program_;
   const Fusion& fusion_;
   const Group& group_;
+  const Hardware& hardware_;
   RefinedAxes axes_;
   std::optional<std::size_t> shared_axis_;
   KernelBuilder builder_;
@@ -288,11 +334,12 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(const Program& program, const Fusion& fusion, const Group& group) {
-  Lowering plain(program, fusion, group);
+Lowered lower(const Program& program, const Fusion& fusion, const Group& group,
+              const Hardware& hardware) {
+  Lowering plain(program, fusion, group, hardware);
   Lowered lowered = plain.run();
   const std::optional<std::size_t> axis = plain.axis_worth_sharing();
-  return axis ? Lowering(program, fusion, group, axis).run() : lowered;
+  return axis ? Lowering(program, fusion, group, hardware, axis).run() : lowered;
 }
 
 }  // namespace sinter::passes

@@ -11,6 +11,7 @@ struct Lowered {
 };
 
 /// Turns a group into straight-line code over the fewest axes that strides allow.
-Lowered lower(const Program& program, const Fusion& fusion, const Group& group);
+Lowered lower(const Program& program, const Fusion& fusion, const Group& group,
+              const Hardware& hardware);
 
 }  // namespace sinter::passes

@@ -117,7 +117,7 @@ Step make_step(const Program& program, const Fusion& fusion, const Group& group,
                const Options& options, const Hardware& hardware) {
   const Value& first = program[group.members[0].value];
   if (graph::is_call(first.recipe)) return call_step(program, group, options, hardware);
-  Step step = kernel_step(program, lower(program, fusion, group), hardware);
+  Step step = kernel_step(program, lower(program, fusion, group, hardware), hardware);
   if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
     step.overwrites = first.operands[0];
     step.reads.push_back(first.operands[0]);

@@ -50,14 +50,17 @@ Program rescale_sums(Program program, const Options& options, const Hardware& ha
   const PerValue<int> uses = count_uses(program);
   for (Value& total : program.values) {
     const auto* reduce = total.as<Reduce>();
-    if (!reduce || reduce->combiner != Combiner::sum || graph::is_complex(total.dtype)) continue;
-    const graph::AxisSet axes = reduce->axes;
-    const Value& weights = program[total.operands[0]];
-    if (!applies(weights, Op::exp) || (!options.fuse && weights.ends_operation)) continue;
-    const Value& gap = program[weights.operands[0]];
-    if (is_gap_to_max(program, gap, axes) && spares_a_read(program, program[gap.operands[0]], axes,
-                                                           uses[total.operands[0]] > 1, hardware)) {
-      total.recipe = Reduce{Combiner::sum_exp, axes};
+    if (!reduce || graph::is_complex(total.dtype)) continue;
+    const auto [combiner, axes] = *reduce;
+    const Value& terms = program[total.operands[0]];
+    const bool sums_weights = combiner == Combiner::sum && applies(terms, Op::exp) &&
+                              (options.fuse || !terms.ends_operation);
+    if (!sums_weights && combiner != Combiner::excess) continue;
+    const Value& gap = sums_weights ? program[terms.operands[0]] : terms;
+    const bool used_again = sums_weights && uses[total.operands[0]] > 1;
+    if (is_gap_to_max(program, gap, axes) &&
+        spares_a_read(program, program[gap.operands[0]], axes, used_again, hardware)) {
+      total.recipe = Reduce{sums_weights ? Combiner::sum_exp : Combiner::sum_exp_excess, axes};
       total.operands = {gap.operands[0]};
     }
   }

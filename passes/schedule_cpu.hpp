@@ -9,7 +9,7 @@
 namespace sinter::passes {
 
 /// Room for the state of any reduction.
-inline constexpr std::int64_t state_bytes = 32;
+inline constexpr std::int64_t state_bytes = 40;
 
 /// A tile is `tile_rows` rows by `tile_length` elements of each.
 struct CpuSchedule {

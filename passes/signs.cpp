@@ -16,16 +16,18 @@ bool has_clear_sign(const Program& program, const Value& constant) {
 
 // Whether `value` is below zero only where one of its operands is.
 bool keeps_signs(const Value& value) {
-  if (const auto* reduce = value.as<graph::Reduce>()) return op_of(reduce->combiner).has_value();
+  if (const auto* reduce = value.as<graph::Reduce>())
+    return op_of(reduce->combiner) || adds_up(reduce->combiner);
   const auto ops = {Op::add, Op::multiply, Op::minimum, Op::maximum, Op::cast, Op::copy};
   return graph::is_view(value.recipe) ||
          std::ranges::any_of(ops, [&](Op op) { return applies(value, op); });
 }
 
-bool is_never_negative(const Program& program, const Value& value, int depth) {
+bool is_never_negative(const Program& program, const Value& value, Numbers numbers, int depth) {
   // Integers wrap, and a complex square may be negative.
   if (graph::category(value.dtype) != graph::Category::floating) return false;
-  if (is<graph::Constant>(value.recipe)) return has_clear_sign(program, value);
+  if (is<graph::Constant>(value.recipe))
+    return numbers == Numbers::asked && has_clear_sign(program, value);
   if (applies(value, Op::abs) || applies(value, Op::square) || applies(value, Op::exp) ||
       (applies(value, Op::multiply) && value.operands[0] == value.operands[1])) {
     return true;
@@ -34,14 +36,14 @@ bool is_never_negative(const Program& program, const Value& value, int depth) {
          std::ranges::all_of(
              value.operands,
              [&](ValueId operand) {
-               return is_never_negative(program, program[operand], depth + 1);
+               return is_never_negative(program, program[operand], numbers, depth + 1);
              });
 }
 
 }  // namespace
 
-bool is_never_negative(const Program& program, ValueId id) {
-  return is_never_negative(program, program[id], 0);
+bool is_never_negative(const Program& program, ValueId id, Numbers numbers) {
+  return is_never_negative(program, program[id], numbers, 0);
 }
 
 }  // namespace sinter::passes

@@ -4,8 +4,10 @@
 
 namespace sinter::passes {
 
-/// Whether the way that `id` is computed shows that no element is below zero. If that rests on the
-/// sign of a number, the plan is tied to it.
-bool is_never_negative(const Program& program, ValueId id);
+/// Whether a question may be answered by the signs of numbers, which ties the plan to those.
+enum class Numbers : std::uint8_t { asked, unknown };
+
+/// Whether the way that `id` is computed shows that no element is below zero.
+bool is_never_negative(const Program& program, ValueId id, Numbers numbers = Numbers::asked);
 
 }  // namespace sinter::passes

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "passes/coordinates.hpp"
+#include "passes/totals.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -31,7 +32,7 @@ AxisSet trailing_axes(std::size_t first, std::size_t ndim) {
 // If `value` sums floats over the leading axes of its operand, the other axes.
 std::optional<AxisSet> columns_summed(const Program& program, const Value& value) {
   const auto* reduce = value.as<Reduce>();
-  if (!reduce || reduce->combiner != graph::Combiner::sum) return std::nullopt;
+  if (!reduce || !adds_up(reduce->combiner)) return std::nullopt;
   const Value& operand = program[value.operands[0]];
   const std::size_t leading = reduce->axes.count();
   if (reduce->axes != trailing_axes(0, leading) || operand.dtype != value.dtype ||
@@ -125,12 +126,15 @@ Program split_column_sums(Program program, const Options& options, const Hardwar
 
   return rewrite(std::move(program), [own = shares.begin()](Program& next, Value value) mutable {
     if (const std::int64_t count = *own++; count > 0) {
-      value.operands = {next.values.add({graph::Subtotals{columns_summed(next, value).value()},
-                                         value.dtype,
-                                         {count, value.size()},
-                                         value.operands,
-                                         value.operation})};
-      value.recipe = Reduce{graph::Combiner::sum, trailing_axes(0, 1)};
+      const graph::Combiner combiner = value.as<Reduce>()->combiner;
+      const bool runs_twice = may_overflow_on_the_way(next, combiner, value.operands[0]);
+      value.operands = {
+          next.values.add({graph::Subtotals{columns_summed(next, value).value()},
+                           runs_twice ? result_type(value.dtype, complex64) : value.dtype,
+                           {count, value.size()},
+                           value.operands,
+                           value.operation})};
+      value.recipe = Reduce{combiner, trailing_axes(0, 1)};
     }
     return next.values.add(std::move(value));
   });

@@ -81,7 +81,8 @@ SINTER_FN void take_lines(State* __restrict states, const T* __restrict values, 
     for (std::int64_t i = 0; i < width; ++i) {
       State state = states[i];
       for (int k = 0; k < together; ++k) take(state, values[(line + k) * gap + i]);
-      states[i].value = state.value;
+      states[i].value = state.value;  // Copying the whole state would not vectorise.
+      if constexpr (requires { state.exponent; }) states[i].exponent = state.exponent;
     }
   }
   for (; line < lines; ++line) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/moment_loops.hpp"
 #include "backend/cpu/position_loops.hpp"
 #include "backend/cpu/simd.hpp"
-#include "backend/cpu/spread_loops.hpp"
 #include "graph/scalar/combiners.hpp"
 #include "graph/scalar_type.hpp"
 
@@ -60,20 +60,34 @@ struct Reduction {
   }
 };
 
-// Single-precision sums run in double, which keeps a sum of any length accurate.
+// Single-precision sums and products run in double, which keeps one of any length accurate.
 template <class T>
 using Total = std::conditional_t<scalar::is_float<T>, f64,
                                  std::conditional_t<scalar::is_complex<T>, scalar::c128, T>>;
 
 template <class T>
-Reducer reducer_of(Combiner combiner) {
+using Product =
+    std::conditional_t<std::is_integral_v<T>, scalar::Prod<T>, scalar::ScaledProd<Total<T>>>;
+
+template <class T>
+Reducer moments(Combiner combiner) {
+  using Loops = MomentLoops<T>;
+  using States = Reduction<typename Loops::State, T, T>;
+  return {
+      States::clear, widest<Loops::take_rows>(), widest<Loops::take_columns>(), States::merge,
+      combiner == Combiner::centre ? Loops::template finish<true> : Loops::template finish<false>};
+}
+
+template <class T>
+Reducer reducer_of(Combiner combiner, DType result) {
   if constexpr (scalar::is_float<T>) {
-    if (combiner == Combiner::spread)
-      return Reduction<scalar::Spread<f64>, T, T>::template functions<SpreadLoops<T>>();
+    if (state_of(combiner) == Combiner::spread) return moments<T>(combiner);
+    if (combiner == Combiner::sum && result == float64)
+      return Reduction<scalar::Sum<f64>, T, f64>::functions();
   }
   if constexpr (scalar::is_float<T> || sizeof(T) >= 8) {  // Narrow integers are widened first.
     if (combiner == Combiner::sum) return Reduction<scalar::Sum<Total<T>>, T, T>::functions();
-    if (combiner == Combiner::prod) return Reduction<scalar::Prod<T>, T, T>::functions();
+    if (combiner == Combiner::prod) return Reduction<Product<T>, T, T>::functions();
   }
   switch (combiner) {
     case Combiner::min: return Reduction<Extreme<T, false>, T, T>::functions();
@@ -94,7 +108,7 @@ struct Running {
     auto* __restrict running = static_cast<State*>(states);
     const auto advance = [&](State& state, std::int64_t at) {
       state.take(scalar::cast<decltype(state.value)>(values[at]));
-      out[at] = scalar::cast<T>(state.value);
+      out[at] = scalar::cast<T>(state.result());
     };
     const std::int64_t rows = tile.rows;
     const std::int64_t length = tile.length;
@@ -120,7 +134,7 @@ Scanner scanner(Combiner combiner, DType dtype) {
   return graph::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scanner {
     if constexpr (scalar::is_float<T> || sizeof(T) >= 8) {
       if (combiner == Combiner::sum) return Running<scalar::RunningSum<Total<T>>, T>::functions();
-      if (combiner == Combiner::prod) return Running<scalar::RunningProd<T>, T>::functions();
+      if (combiner == Combiner::prod) return Running<Product<T>, T>::functions();
     }
     if constexpr (!scalar::is_half<T>) {
       if (combiner == Combiner::min) return Running<scalar::Min<T>, T>::functions();
@@ -130,14 +144,14 @@ Scanner scanner(Combiner combiner, DType dtype) {
   });
 }
 
-Reducer reducer(Combiner combiner, DType dtype) {
+Reducer reducer(Combiner combiner, DType dtype, DType result) {
   // A bool is the byte 0 or 1, and the compiler vectorises bytes.
   if (dtype == bool_) dtype = uint8;
   return graph::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Reducer {
     if constexpr (scalar::is_half<T> || scalar::is_bool<T>) {
       return {};
     } else {
-      return reducer_of<T>(combiner);
+      return reducer_of<T>(combiner, result);
     }
   });
 }

@@ -33,7 +33,8 @@ struct Scanner {
 /// The scanner for elements of `dtype`, which is not a half type.
 Scanner scanner(graph::Combiner combiner, DType dtype);
 
-/// The reducer for elements of `dtype`, which is not a half type.
-Reducer reducer(graph::Combiner combiner, DType dtype);
+/// The reducer for elements of `dtype`, which is not a half type. Only for a sum of floats may
+/// the `result` be wider than usual.
+Reducer reducer(graph::Combiner combiner, DType dtype, DType result);
 
 }  // namespace sinter::cpu

@@ -42,8 +42,16 @@ TileSection translate(const Kernel& kernel, const passes::Section& section, Tile
     if (instruction.kind == Kind::apply && !instruction.custom)
       op.loop = loop_of(kernel, instruction);
     if (instruction.kind == Kind::reduce) {
-      op.reducer = reducer(instruction.combiner, kernel[instruction.operands[0]].dtype);
+      op.reducer =
+          reducer(instruction.combiner, kernel[instruction.operands[0]].dtype, instruction.dtype);
       op.state = program.states++;
+    }
+    if (instruction.kind == Kind::outcome) {
+      const Ref reduce = instruction.operands[0];
+      op.reducer = reducer(instruction.combiner, kernel[kernel[reduce].operands[0]].dtype,
+                           instruction.dtype);
+      op.state =
+          std::ranges::find(program.sections.back().ops, reduce, &TileOp::instruction)->state;
     }
     if (instruction.kind == Kind::scan) {
       op.scanner = scanner(instruction.combiner, instruction.dtype);

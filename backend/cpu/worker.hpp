@@ -116,6 +116,7 @@ class alignas(cache_line_bytes) Worker {
   }
 
   void finish(const TileSection& section, Span rows, std::byte* states) {
+    running_states_ = states;
     for_each_reduction(section, [&](const TileOp& op) {
       op.reducer.finish(home(op), job_.states_of(op, states), rows.count);
       values_[op.result] = home(op);
@@ -172,6 +173,9 @@ class alignas(cache_line_bytes) Worker {
         (job_.schedule.by_column ? op.reducer.take_columns : op.reducer.take_rows)(
             job_.states_of(op, running_states_),
             {inputs[0], inputs[1], tile.rows.count, tile.elements.count});
+        break;
+      case Kind::outcome:
+        op.reducer.finish(home(op), job_.states_of(op, running_states_), tile.rows.count);
         break;
       case Kind::scan:
         op.scanner.scan(home(op), job_.states_of(op, running_states_),

@@ -10,6 +10,7 @@
 #include "backend/cuda/prelude.hpp"
 #include "backend/cuda/product_kernels.hpp"
 #include "backend/cuda/reduction_writer.hpp"
+#include "backend/cuda/section_writer.hpp"
 #include "backend/cuda/shared_kernel.hpp"
 #include "backend/cuda/sort_kernels.hpp"
 #include "graph/operation.hpp"
@@ -38,6 +39,7 @@ std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
     parts.insert(parts.end(), {prelude::random, prelude::drawing});
   }
   if (sweeps) parts.insert(parts.end(), {prelude::combiners, prelude::merging});
+  if (any(revisits)) parts.push_back(prelude::revisiting);
   if (schedule.sharing == passes::Sharing::cluster) parts.push_back(prelude::cluster);
   if (kernel.has(Kind::scan)) parts.push_back(prelude::scan);
   if (schedule.staging != passes::Staging::none) parts.push_back(prelude::staging);

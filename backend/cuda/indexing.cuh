@@ -89,4 +89,11 @@ SINTER_FN void add_atomically(T* target, u32* locks, T x) {
   }
 }
 
+// `add_pairs`, whose rounding error follows from the value that the first atomic found.
+template <class T>
+SINTER_FN void add_pairs_atomically(Complex<T>* target, u32*, Complex<T> x) {
+  const T error = add_pairs(Complex<T>{atomicAdd(&target->re, x.re), 0}, x).im;
+  if (error != 0) atomicAdd(&target->im, error);
+}
+
 }  // namespace sinter::scalar

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cuda/batch_norm_repair.hpp"
 #include "backend/cuda/kernel_series.hpp"
 #include "backend/cuda/radix_sort.hpp"
 #include "graph/operation.hpp"
@@ -133,6 +134,7 @@ backend::Launch Launcher::prepare(const passes::Plan& plan,
   for (const passes::Launch launch : launches) {
     if (launch[0].calls_library()) {
       interrupt(backend::traced(title(launch[0], hardware_), prepare_call(launch[0], options)));
+      if (const auto repair = batch_norm_repair(launch[0])) add(*repair, launch);
       continue;
     }
     for (const Generated& kernel : generate(launch)) add(kernel, launch);

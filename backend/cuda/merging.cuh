@@ -67,33 +67,6 @@ struct FirstExtreme {
   SINTER_FN i64 result() const { return position; }
 };
 
-// `sum(exp(x - max(x)))`. Each batch raises `top` to its own maximum and then adds its weights.
-template <class T>
-struct SumExp {
-  T top;
-  f64 total;
-  static SINTER_FN SumExp none() { return {lowest<T>(), 0}; }
-  SINTER_FN void raise(T to) {
-    if (!(to > top)) return;
-    // Small steps go by `expm1`, so that the errors of a steadily rising row do not add up.
-    const T step = top - to;
-    total = step > T(-0.5) ? total + total * expm1(step) : total * exp(step);
-    top = to;
-  }
-  SINTER_FN T weight(T x) const { return exp(x - (top == lowest<T>() ? T(0) : top)); }
-  SINTER_FN void take(T weights) { total += weights; }
-  SINTER_FN void merge(SumExp other) {
-    if (other.top > top) {
-      const SumExp lower = *this;
-      *this = other;
-      other = lower;
-    }
-    other.raise(top);
-    total += other.total;
-  }
-  SINTER_FN T result() const { return top == lowest<T>() ? not_a_number<T>() : T(total); }
-};
-
 // The states of two reductions, which travel together.
 template <class First, class Rest>
 struct Both {

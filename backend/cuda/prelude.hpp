@@ -13,6 +13,7 @@ extern const std::string_view order;
 extern const std::string_view random;
 extern const std::string_view prelude;
 extern const std::string_view merging;
+extern const std::string_view revisiting;
 extern const std::string_view cluster;
 extern const std::string_view scan;
 extern const std::string_view staging;
@@ -22,5 +23,6 @@ extern const std::string_view drawing;
 extern const std::string_view sorting;
 extern const std::string_view products;
 extern const std::string_view kronecker;
+extern const std::string_view batch_norm;
 
 }  // namespace sinter::cuda::prelude

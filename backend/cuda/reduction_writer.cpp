@@ -18,13 +18,22 @@ using passes::Sharing;
 
 using Kind = Instruction::Kind;
 
+std::string_view state_name(const Instruction& total) {
+  const bool scans = total.kind == Kind::scan;
+  switch (state_of(total.combiner)) {
+    case Combiner::sum: return scans ? "RunningSum" : "Sum";
+    case Combiner::prod: return graph::is_inexact(total.dtype) ? "ScaledProd" : "Prod";
+    case Combiner::min: return scans ? "Min" : "Least";
+    case Combiner::max: return scans ? "Max" : "Greatest";
+    case Combiner::argmin: return "ArgMin";
+    case Combiner::argmax: return "ArgMax";
+    case Combiner::spread: return "Moments";
+    default: return "SumExp";
+  }
+}
+
 std::string state_type(const Instruction& total, DType dtype) {
-  constexpr std::string_view reduces[] = {"Sum",    "Prod",   "Least",  "Greatest",
-                                          "ArgMin", "ArgMax", "Spread", "SumExp"};
-  constexpr std::string_view scans[] = {"RunningSum", "RunningProd", "Min", "Max"};
-  const auto combiner = static_cast<std::size_t>(total.combiner);
-  return fmt::format("{}<{}>", total.kind == Kind::scan ? scans[combiner] : reduces[combiner],
-                     type_name(dtype));
+  return fmt::format("{}<{}>", state_name(total), type_name(dtype));
 }
 
 // Writes how threads find their rows and merge their reductions, around the kernel's sections.
@@ -153,7 +162,8 @@ class ReductionWriter {
   SectionShape row_shape(bool in_every_split = false) const {
     return {.lanes = by_column_ ? schedule_.lanes : 0,
             .ragged = by_column_ && schedule_.ragged,
-            .may_act = in_every_split ? "live && part == 0 && split == 0" : "live && part == 0"};
+            .may_act = in_every_split ? "live && part == 0 && split == 0" : "live && part == 0",
+            .result_of = [this](Ref ref) { return result(ref, kernel_[ref].operands[0]); }};
   }
 
   std::string for_each_row(std::string_view type) const {
@@ -190,10 +200,15 @@ class ReductionWriter {
     return ref == reductions_.back() ? name : name + ".first";
   }
 
+  // The value of `ref`, from the state of `reduce`. A state that has several names them.
+  std::string result(Ref ref, Ref reduce) const {
+    return fmt::format("cast<{}>({}.{}())", type_name(kernel_[ref].dtype), state(reduce),
+                       revisits(kernel_[reduce]) > 0 ? name(kernel_[ref].combiner) : "result");
+  }
+
   // Some reductions see a batch by itself first.
-  bool sums_exponentials(Ref ref) const { return kernel_[ref].combiner == Combiner::sum_exp; }
   bool goes_by_batch(Ref ref) const {
-    return sums_exponentials(ref) ||
+    return revisits(kernel_[ref]) > 0 ||
            running_dtype(kernel_, schedule_, kernel_[ref]) != batch_dtype(ref);
   }
   // A batch of counts or narrow integers cannot overflow 32 bits, which add twice as fast as 64.
@@ -227,22 +242,19 @@ class ReductionWriter {
         .state_of = [this](Ref ref) { return goes_by_batch(ref) ? batch_state(ref) : state(ref); },
         .identity_of =
             [this](Ref ref) {
-              return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().value";
+              return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().result()";
             },
-        .write_scan = [this](Ref ref) { write_scan(ref); }};
+        .write_scan = [this, items = batch.items](Ref ref) { write_scan(ref, items); }};
   }
 
   void write_sweep(const Section& section) {
     reductions_.clear();
-    scans_.clear();
     for (const Ref ref : section.code) {
       if (kernel_[ref].kind == Kind::reduce) reductions_.push_back(ref);
-      if (kernel_[ref].kind == Kind::scan) scans_.push_back(ref);
+      if (kernel_[ref].kind == Kind::scan && !schedule_.hold_rows)
+        out_.line("auto {} = Ends<{}>::none();", carry(ref), for_each_row(running_type(ref)));
     }
     declare_states();
-    for (const Ref ref : scans_) {
-      out_.line("auto {} = {}::none();", carry(ref), for_each_row(running_type(ref)));
-    }
     for_each_batch(text_, sweep_,
                    [&](const Batch& batch) { write_batch(section, sweep_shape(batch)); });
     if (!reductions_.empty()) finish_reductions();
@@ -251,30 +263,28 @@ class ReductionWriter {
   void write_batch(const Section& section, const SectionShape& shape) {
     auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
     for (const Ref ref : batched) {
-      const std::string type = fmt::format("{}<{}>", sums_exponentials(ref) ? "Greatest" : "Sum",
-                                           type_name(batch_dtype(ref)));
+      const std::string type =
+          fmt::format("{}{}<{}>", state_name(kernel_[ref]),
+                      revisits(kernel_[ref]) > 0 ? "Batch" : "", type_name(batch_dtype(ref)));
       out_.line("auto batch{} = {}::none();", number(ref), for_each_row(type));
     }
-
     code_.write(section, shape);
-    for (const Ref ref : batched) {
-      if (sums_exponentials(ref)) weigh_batch(ref, shape);
-      const auto each_lane = out_.unrolled('l', row_shape().lanes);
-      out_.line("{}.take(cast<{}>({}.value));", state(ref),
-                type_name(running_dtype(kernel_, schedule_, kernel_[ref])), batch_state(ref));
-    }
+    for (const Ref ref : batched) end_batch(ref, shape);
   }
 
-  // Turns the batch's maximum into the sum of its weights.
-  void weigh_batch(Ref ref, const SectionShape& shape) {
-    {
-      const auto each_lane = out_.unrolled('l', row_shape().lanes);
-      out_.line("{}.raise({}.value);", state(ref), batch_state(ref));
-      out_.line("{}.value = 0;", batch_state(ref));
+  void end_batch(Ref ref, const SectionShape& shape) {
+    for (int turn = 0; turn < revisits(kernel_[ref]); ++turn) {
+      {
+        const auto each_lane = out_.unrolled('l', row_shape().lanes);
+        out_.line("{}.begin({}, {});", batch_state(ref), turn, state(ref));
+      }
+      code_.revisit(ref, shape, [&](std::string_view element) {
+        return fmt::format("{}.retake({}, {});", batch_state(ref), turn, element);
+      });
     }
-    code_.revisit(ref, shape, [&](std::string_view element) {
-      return fmt::format("{}.value += {}.weight({});", batch_state(ref), state(ref), element);
-    });
+    const auto each_lane = out_.unrolled('l', row_shape().lanes);
+    if (revisits(kernel_[ref]) > 0) return out_.line("{}.end({});", batch_state(ref), state(ref));
+    out_.line("{}.merge(kept_as<{}>({}));", state(ref), running_type(ref), batch_state(ref));
   }
 
   // A scan runs again in each sweep that reads its row again.
@@ -285,21 +295,25 @@ class ReductionWriter {
     return signature_.index("pitch", schedule_.kept_blocks * schedule_.kept_threads);
   }
 
-  void write_scan(Ref ref) {
+  void write_scan(Ref ref, int items) {
     const auto scope = out_.block("");
-    out_.line("const auto [before, total] = scan_{}_lanes<{}{}>(threads, {});",
-              by_column_ ? "across" : "along", state_type(kernel_[ref], kernel_[ref].dtype),
-              by_column_ ? fmt::format(", {}", scan_team(kernel_, schedule_) > 1) : "",
-              variable(ref));
-    const std::string total = fmt::format("kept_as<{}>(total)", running_type(ref));
+    const bool takes_stretch = by_column_ && scan_team(kernel_, schedule_) == 1;
+    const int length = takes_stretch ? items : by_column_ ? 1 : schedule_.lanes;
+    out_.line("Scanned<{}, {}, {}, {}> scanned(threads, {});",
+              state_type(kernel_[ref], kernel_[ref].dtype), rows_per_thread(kernel_, schedule_),
+              takes_stretch ? 1 : items, length, variable(ref));
+    const std::string total = fmt::format("each_kept_as<{}>(scanned.total)", running_type(ref));
     if (schedule_.sharing == Sharing::chain) {
       const std::string links =
           signature_.workspace(fmt::format("links{}", number(ref)), workspace_.links.at(ref));
-      out_.line("{} = look_back(threads, {}, {}, row, {}, split);", carry(ref), total, links,
-                pitch());
+      out_.line("scanned.finish({}, look_back(threads, {}, {}, row, {}, split));", variable(ref),
+                total, links, pitch());
+    } else if (schedule_.hold_rows) {
+      out_.line("scanned.finish({});", variable(ref));
+    } else {
+      out_.line("{0} = {{{0}.rest, merged({0}.rest, {1})}};", carry(ref), total);
+      out_.line("scanned.finish({}, {});", variable(ref), carry(ref));
     }
-    out_.line("finish_scan({}, {}, before);", variable(ref), carry(ref));
-    if (!schedule_.hold_rows) out_.line("{}.merge({});", carry(ref), total);
   }
 
   void merge_in_cluster() {
@@ -325,9 +339,9 @@ class ReductionWriter {
       merge_in_last_block();
     }
     for (const Ref ref : reductions_) {
-      const std::string result = code_.declare_result(ref, row_shape());
+      const std::string target = code_.declare_result(ref, row_shape());
       const auto each_lane = out_.unrolled('l', row_shape().lanes);
-      out_.line("{} = cast<{}>({}.result());", result, type_name(kernel_[ref].dtype), state(ref));
+      out_.line("{} = {};", target, result(ref, ref));
     }
   }
 
@@ -344,7 +358,6 @@ class ReductionWriter {
 
   int sweep_ = 0;
   std::vector<Ref> reductions_;  // Of this sweep.
-  std::vector<Ref> scans_;
 };
 
 }  // namespace

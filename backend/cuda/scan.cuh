@@ -1,4 +1,8 @@
 // Running reductions across threads and blocks.
+//
+// A running sum of terms that are not negative must never fall, though each addition rounds. So a
+// total is never regrouped: whatever precedes a stretch of elements is the very number that ended
+// the stretch before, and it is added to each of them in a step of its own.
 
 namespace sinter::scalar {
 
@@ -8,99 +12,114 @@ SINTER_FN State merged(State earlier, const State& later) {
   return earlier;
 }
 
-template <class State>
-struct Scanned {
-  State before;  // What precedes this thread.
-  State total;
-};
-
-template <class Threads, class State>
-SINTER_FN Scanned<State> scan_in_team(State state) {
-  if constexpr (Threads::team_size == 1) {
-    return {State::none(), state};
-  } else {
-    constexpr int stride = Threads::stride;
-    const int lane = threadIdx.x % 32;
-    const int place = Threads::part() % Threads::team_size;
-    SINTER_UNROLL for (int step = 1; step < Threads::team_size; step *= 2) {
-      const State earlier = from_lane(state, lane - step * stride);
-      if (place >= step) state = merged(earlier, state);
-    }
-    const State before = from_lane(state, lane - stride);
-    return {place > 0 ? before : State::none(),
-            from_lane(state, lane | (Threads::warp_span - stride))};
-  }
-}
-
-template <class Threads, class State>
-SINTER_FN Scanned<State> scan_across_teams(Threads threads, Scanned<State> own) {
-  if constexpr (Threads::teams > 1) {
-    const State* shown = threads.show(own.total);
-    own.total = State::none();
-    _Pragma("unroll 8") for (int t = 0; t < Threads::teams; ++t) {
-      if (t == threads.team()) own.before = merged(own.total, own.before);
-      own.total.merge(shown[t * Threads::stride]);
-    }
-  }
-  return own;
-}
-
-// Scans a batch along one row, short of what `finish_scan` adds. A team's chunks follow one
-// another, item by item.
-template <class State, class Threads, class T, int lanes, int items>
-SINTER_FN auto scan_along_lanes(Threads threads, Chunk<T, lanes> (&chunks)[items]) {
-  auto so_far = Each<State, 1>::none();
-  SINTER_UNROLL for (int i = 0; i < items; ++i) {
-    Chunk<T, lanes>& chunk = chunks[i];
-    SINTER_UNROLL for (int l = 1; l < lanes; ++l) {
-      chunk[l] = merged(State{chunk[l - 1]}, State{chunk[l]}).value;
-    }
-    const auto [before, total] = scan_in_team<Threads>(State{chunk[lanes - 1]});
-    const State start = merged(so_far[0], before);
-    SINTER_UNROLL for (int l = 0; l < lanes; ++l) chunk[l] = merged(start, State{chunk[l]}).value;
-    so_far[0].merge(total);
-  }
-  return scan_across_teams(threads, Scanned<Each<State, 1>>{so_far.none(), so_far});
-}
-
-// Likewise where each lane is a row of its own. A thread's items follow one another, unless it is
-// one of a team.
-template <class State, bool in_teams, class Threads, class T, int lanes, int items>
-SINTER_FN auto scan_across_lanes(Threads threads, Chunk<T, lanes> (&chunks)[items]) {
-  using States = Each<State, lanes>;
-  auto so_far = States::none();
-  SINTER_UNROLL for (int i = 0; i < items; ++i) {
-    States own;
-    SINTER_UNROLL for (int l = 0; l < lanes; ++l) own[l] = {chunks[i][l]};
-    Scanned<States> step = {States::none(), own};
-    if constexpr (in_teams) step = scan_in_team<Threads>(own);
-    own = merged(so_far, in_teams ? merged(step.before, own) : own);
-    SINTER_UNROLL for (int l = 0; l < lanes; ++l) chunks[i][l] = own[l].value;
-    so_far.merge(step.total);
-  }
-  return scan_across_teams(
-      threads, in_teams ? Scanned<States>{States::none(), so_far} : scan_in_team<Threads>(so_far));
-}
-
-// The same states, kept in another dtype.
 template <class To, class From, int rows>
-SINTER_FN Each<To, rows> kept_as(Each<From, rows> from) {
+SINTER_FN Each<To, rows> each_kept_as(Each<From, rows> from) {
   Each<To, rows> to;
-  SINTER_UNROLL for (int r = 0; r < rows; ++r) to[r] = {cast<decltype(To::value)>(from[r].value)};
+  SINTER_UNROLL for (int r = 0; r < rows; ++r) to[r] = kept_as<To>(from[r]);
   return to;
 }
 
-// Adds to a thread's elements all that precedes them: `carry` from earlier batches, then `before`.
-template <class State, class Carry, int rows, class T, int lanes, int items>
-SINTER_FN void finish_scan(Chunk<T, lanes> (&chunks)[items], Each<Carry, rows> carry,
-                           Each<State, rows> before) {
-  auto start = merged(kept_as<State>(carry), before);
-  SINTER_UNROLL for (int i = 0; i < items; ++i) {
-    SINTER_UNROLL for (int l = 0; l < lanes; ++l) {
-      chunks[i][l] = merged(start[l % rows], State{chunks[i][l]}).value;
+template <class State>
+SINTER_FN bool has_same_bits(State a, State b) {
+  bool same = true;
+  SINTER_UNROLL for (int w = 0; w < Words<State>::count; ++w) {
+    same &= Words<State>::of(a).word[w] == Words<State>::of(b).word[w];
+  }
+  return same;
+}
+
+// The totals of all that precedes a batch, and of that with the batch.
+template <class State>
+using Ends = Both<State, State>;
+
+// A thread's part of a batch: in each of `rows`, some `runs` of `length` neighbours. Each run
+// follows the same run of the thread before, and the next run follows those of the whole team.
+template <class State, int rows, int runs, int length>
+struct Scanned {
+  using States = Each<State, rows>;
+  States at[runs * length];
+  States total;
+
+  template <class Threads, class Chunks>
+  SINTER_FN Scanned(Threads threads, Chunks& chunks) : total(States::none()) {
+    SINTER_UNROLL for (int k = 0; k < runs * length; ++k) {
+      SINTER_UNROLL for (int r = 0; r < rows; ++r) at[k][r] =
+          state_of<State>(element(chunks, k, r));
+      if (k % length > 0) at[k] = merged(at[k - 1], at[k]);
+    }
+    SINTER_UNROLL for (int first = 0; first < runs * length; first += length) {
+      const States own = scan_in_team<Threads>(first);
+      if (first > 0) prepend(total, first, length);
+      total = first > 0 ? merged(total, own) : own;
+    }
+    if constexpr (Threads::teams > 1) {
+      const States* shown = threads.show(total);
+      States before = total = States::none();
+      _Pragma("unroll 8") for (int t = 0; t < Threads::teams; ++t) {
+        if (t == threads.team()) before = total;
+        total.merge(shown[t * Threads::stride]);
+      }
+      prepend(before, 0, runs * length);
     }
   }
-}
+
+  // Writes the results of a batch that is its whole row.
+  template <class Chunks>
+  SINTER_FN void finish(Chunks& chunks) {
+    SINTER_UNROLL for (int k = 0; k < runs * length; ++k) {
+      SINTER_UNROLL for (int r = 0; r < rows; ++r) element(chunks, k, r) = at[k][r].result();
+    }
+  }
+
+  // Likewise for one of many. The ends are more precise than this batch's own arithmetic, which may
+  // miss the latter by an ulp. So results that reach the batch's total, or overshoot, become it.
+  template <class Chunks, class Carry>
+  SINTER_FN void finish(Chunks& chunks, Ends<Each<Carry, rows>> ends) {
+    using T = decltype(total[0].result());
+    SINTER_UNROLL for (int r = 0; r < rows; ++r) {
+      const State before = kept_as<State>(ends.first[r]);
+      SINTER_UNROLL for (int k = 0; k < runs * length; ++k) {
+        element(chunks, k, r) = merged(before, at[k][r]).result();
+      }
+      if constexpr (is_float<T> && !is_same<State, Min<T>> && !is_same<State, Max<T>>) {
+        const T start = before.result(), end = kept_as<State>(ends.rest[r]).result();
+        const T reached = merged(before, total[r]).result();
+        const bool falls_short = (start < end && reached < end) || (start > end && reached > end);
+        const T low = falls_short || !isfinite(reached) ? highest<T>() : minimum(end, reached);
+        const T high = falls_short || !isfinite(reached) ? lowest<T>() : maximum(end, reached);
+        SINTER_UNROLL for (int k = 0; k < runs * length; ++k) {
+          T& x = element(chunks, k, r);
+          x = ((x >= low) & (x <= high)) | has_same_bits(at[k][r], total[r]) ? end : x;
+        }
+      }
+    }
+  }
+
+ private:
+  template <class T, int lanes, int items>
+  static SINTER_FN T& element(Chunk<T, lanes> (&chunks)[items], int k, int r) {
+    return chunks[(k * rows + r) / lanes][(k * rows + r) % lanes];
+  }
+
+  SINTER_FN void prepend(const States& earlier, int first, int count) {
+    SINTER_UNROLL for (int k = 0; k < count; ++k) at[first + k] = merged(earlier, at[first + k]);
+  }
+
+  // Sklansky's scan of one run: the upper half of each group takes in the lower half's total.
+  template <class Threads>
+  SINTER_FN States scan_in_team(int first) {
+    const States& last = at[first + length - 1];
+    if constexpr (Threads::team_size == 1) return last;
+    const int lane = threadIdx.x % 32;
+    constexpr int stride = Threads::stride;
+    SINTER_UNROLL for (int step = 1; step < Threads::team_size; step *= 2) {
+      const int below = (lane & ~((2 * step - 1) * stride)) | ((step - 1) * stride);
+      const States lower = from_lane(last, below);
+      if (lane & (step * stride)) prepend(lower, first, length);
+    }
+    return from_lane(last, lane | (Threads::warp_span - stride));
+  }
+};
 
 // A total that one block of a chain posts for later ones. Each word carries its own flag, so no
 // fence is needed.
@@ -125,29 +144,33 @@ struct Link {
   }
 };
 
-// Returns the total of the blocks before `block`, whose links are `pitch` apart. They form a tree
-// of 32 branches a node, and each block posts the total of the largest subtree that ends with it.
-// So the order of the merges depends on `block` alone, and a wait is at most as long as the tree is
-// deep. It relies on blocks starting in order.
+// Returns the ends of `block`, one of a chain whose links are `pitch` apart. They form a tree of 32
+// branches a node, and each block posts the total of the largest subtree that ends with it. Each
+// end is the total of that same tree with the later blocks left out, so one block's second end is
+// the next one's first, and a wait is at most as long as the tree is deep. It relies on blocks
+// starting in order.
 template <class Threads, class State, class Index>
-SINTER_FN State look_back(Threads threads, State total, u8* links, Index row, Index pitch,
-                          u32 block) {
+SINTER_FN Ends<State> look_back(Threads threads, State total, u8* links, Index row, Index pitch,
+                                u32 block) {
   Link<State>* link = reinterpret_cast<Link<State>*>(links) + row;
-  State before = State::none();
-  // Each turn but the last closes a subtree. The last takes in all the levels above.
-  SINTER_NO_UNROLL for (int shift = 0;; shift += 5) {
-    const bool closes = (block >> shift) % 32 == 31;
-    if (!closes && threads.part() == 0) link[block * pitch].post(merged(before, total));
-    State share = State::none();
-    SINTER_NO_UNROLL for (int slot = threads.part(); !closes || slot < 32; slot += threads.count) {
-      const int level = shift + slot / 32 * 5;
-      const u64 node = level < 32 ? block >> level : 0;
-      if (node == 0) break;
-      if (slot % 32 >= node % 32) continue;
-      share.merge(link[(((node - node % 32 + slot % 32 + 1) << level) - 1) * pitch].await());
+  Ends<State> ends = {State::none(), total};
+  bool posted = false;
+  SINTER_NO_UNROLL for (int level = 0;; level += 5) {
+    const u64 node = u64(block) >> level;
+    const int own = node % 32;
+    if (!posted && own != 31 && threads.part() == 0) link[block * pitch].post(ends.rest);
+    posted |= own != 31;
+    if (node == 0) return ends;
+    auto share = Ends<State>::none();
+    SINTER_NO_UNROLL for (int slot = threads.part(); slot <= own; slot += threads.count) {
+      if (slot == own) {
+        share.merge(ends);
+      } else {
+        const State sibling = link[(((node - own + slot + 1) << level) - 1) * pitch].await();
+        share.merge({sibling, sibling});
+      }
     }
-    before = merged(threads.merge(share), before);
-    if (!closes) return before;
+    ends = threads.merge(share);
   }
 }
 

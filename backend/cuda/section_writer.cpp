@@ -32,6 +32,12 @@ std::string both(std::string_view a, std::string_view b) {
 
 std::string variable(Ref ref) { return "v" + std::to_string(passes::number(ref)); }
 
+int revisits(const Instruction& any) {
+  if (any.kind != Kind::reduce) return 0;
+  const graph::Combiner state = state_of(any.combiner);
+  return state == graph::Combiner::spread ? 2 : state == graph::Combiner::sum_exp ? 1 : 0;
+}
+
 SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
                              const std::vector<Section>& sections)
     : text_(text),
@@ -45,9 +51,9 @@ SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
       names_(kernel_.code.size()) {
   for (const Section& section : sections) {
     for (const Ref ref : section.code) {
-      const bool revisits = kernel_[ref].combiner == graph::Combiner::sum_exp;
+      const bool is_revisited = revisits(kernel_[ref]) > 0;
       kernel_[ref].for_each_input([&](Ref input) {
-        if (revisits || !std::ranges::binary_search(section.code, input)) {
+        if (is_revisited || !std::ranges::binary_search(section.code, input)) {
           outlives_section_[input] = true;
         }
       });
@@ -297,6 +303,7 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
     return signature_.integer(fmt::format("{}{}", name, passes::number(ref)), value);
   };
   const std::string condition = in_use(ref, shape);
+  if (instruction.kind == Kind::outcome) return shape.result_of(ref);
   if (instruction.kind == Kind::within) return bound(ref, shape);
   if (instruction.kind == Kind::coordinate) {
     const std::string start = whole_number("start", instruction.address.offset);
@@ -343,9 +350,10 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
       "[&]({0} old) {{ return cast<{0}>({1}(cast<{2}>(old), cast<{2}>({3}))); }}",
       type_name(store.dtype), info(store.op).name, type_name(graph::compute_dtype(given)), value);
   if (kernel_.in_order) return out_.line("change_in_order(&{}, warp, {});", target, change);
-  const bool adds = store.op == graph::Op::add && given == store.dtype;
-  out_.line("{}{}_atomically(&{}, {}, {});", condition, adds ? "add" : "change", target,
-            signature_.counters(), adds ? value : change);
+  const bool adds =
+      (store.op == graph::Op::add || store.op == graph::Op::add_pairs) && given == store.dtype;
+  out_.line("{}{}_atomically(&{}, {}, {});", condition, adds ? info(store.op).name : "change",
+            target, signature_.counters(), adds ? value : change);
 }
 
 void SectionWriter::declare_subtotals(Ref store) {

@@ -22,6 +22,7 @@ struct SectionShape {
   std::function<void()> write_coordinates = {};           ///< Declares those that follow from `at`.
   std::function<void()> write_lane_coordinates = {};      ///< Likewise for each flat lane.
   std::function<std::string(passes::Ref)> state_of = {};  ///< What a reduction adds to.
+  std::function<std::string(passes::Ref)> result_of = {};  ///< The value of an outcome.
   /// What a scan takes for an absent element.
   std::function<std::string(passes::Ref)> identity_of = {};
   /// Scans a result, which holds its operand, in place.
@@ -30,6 +31,9 @@ struct SectionShape {
 
 /// The variable that holds an instruction's result.
 std::string variable(passes::Ref ref);
+
+/// How often a reduction goes over each batch again, after taking it in.
+int revisits(const passes::Instruction& any);
 
 /// Writes a kernel's instructions as statements. In scope must be a coordinate `c<axis>` for each
 /// axis that they use, and for a ragged schedule the `valid` lanes.
@@ -41,7 +45,7 @@ class SectionWriter {
   /// Writes a section phase by phase.
   void write(const passes::Section& section, const SectionShape& shape);
 
-  /// Writes `statement(element)` for each element that a `sum_exp` has just taken in.
+  /// Writes `statement(element)` for each element that a reduction has just taken in.
   void revisit(passes::Ref reduce, const SectionShape& shape,
                const std::function<std::string(std::string_view)>& statement);
 

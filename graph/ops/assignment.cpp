@@ -24,7 +24,9 @@ Array typed(const Array& target, const Operand& values, Op op) {
   const Array element = graph::constant(0, target.dtype(), target.device());
   const DType result = graph::map(Operation::name(), op, element, values).dtype();
   graph::require_within_kind(result, target.dtype());
-  return graph::as_array(values, result, target.device());
+  // Only the result of arithmetic is rounded to a half type, and not a number that goes into it.
+  return graph::as_array(values, values.scalar() ? graph::compute_dtype(result) : result,
+                         target.device());
 }
 
 // Like NumPy, this lets the right side have spare leading axes of extent 1.

@@ -3,6 +3,7 @@
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/layers.hpp"
+#include "graph/ops/variance.hpp"
 
 namespace sinter {
 namespace {
@@ -76,18 +77,24 @@ std::vector<Array> graph::decompose(const BatchNorm& call, const Shape& shape,
     const auto [centre, inv_std, values] = standardise(x, others, call.eps);
     return {rounded(values * gamma + spread(operands[2])), flat(centre), flat(inv_std)};
   }
-  const Array centred = x - spread(operands[3]);
+  const Array centre = spread(operands[3]);
   if (call.pass == Pass::inference) {
-    return {
-        rounded(centred * (gamma / sqrt(spread(operands[4]) + call.eps)) + spread(operands[2]))};
+    const Array gain = gamma / sqrt(spread(operands[4]) + call.eps);
+    return {rounded((x - centre) * gain + spread(operands[2]))};
   }
   const Array dy = widened(operands[2]);
   const Array inv_std = spread(operands[4]);
-  const Array values = centred * inv_std;
-  const Array dgamma = sum(dy * values, others, {.keepdims = true});
-  const Array dbeta = sum(dy, others, {.keepdims = true});
+  // Halved, the difference cannot overflow.
+  const Array values = (0.5 * x - 0.5 * centre) * (2 * inv_std);
+  // The values would sum to zero but for the rounding of the mean, which their own mean takes out.
+  const ReduceOptions kept{.keepdims = true};
+  const Array found = mean(values, others, kept);
+  const Array most = abs(centre) * (x.dtype() == float32 ? 0x1p-22 : 0x1p-51) * inv_std;
+  const Array drift = where(abs(found) <= most, found, 0);
+  const Array dbeta = sum(dy, others, kept);
+  const Array dgamma = sum(dy * values, others, kept) - where(drift == 0, 0, drift * dbeta);
   const std::int64_t count = element_count(shape, ~AxisSet().set(call.axis));
-  const Array dx = gamma * inv_std * (dy - dbeta / count - values * (dgamma / count));
+  const Array dx = gamma * inv_std * (dy - dbeta / count - (values - drift) * (dgamma / count));
   return {rounded(dx), flat(dgamma), flat(dbeta)};
 }
 

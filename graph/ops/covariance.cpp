@@ -9,7 +9,8 @@
 #include <sinter/reduction.hpp>
 #include <sinter/statistics.hpp>
 
-#include "graph/ops/precision.hpp"
+#include "graph/ops/require.hpp"
+#include "graph/ops/variance.hpp"
 
 namespace sinter {
 namespace {
@@ -44,7 +45,6 @@ DType covariance_dtype(const Array& variables, std::optional<DType> asked) {
   return *asked;
 }
 
-// A kernel cannot raise, so a negative weight becomes NaN.
 Array observation_weights(const char* name, const Array& weights, const Array& x) {
   if (weights.shape() != Shape{x.shape(1)}) {
     fail<ShapeError>("{} has shape {}, but needs one element for each of {} observations", name,
@@ -53,35 +53,63 @@ Array observation_weights(const char* name, const Array& weights, const Array& x
   if (graph::is_complex(weights.dtype())) {
     fail<DTypeError>("{} must be real, not {}", name, weights.dtype());
   }
-  return where(weights < 0, graph::not_a_number, weights.astype(graph::real_dtype(x.dtype())));
+  return graph::require(!(weights < 0), "a weight is negative",
+                        weights.astype(graph::real_dtype(x.dtype())));
 }
 
-Array wide_covariance(const Array& x, const CovarianceOptions& options) {
+// The second mean takes out what the rounding of the first has left.
+template <class Mean>
+Array centred(const Array& x, Mean mean_of) {
+  const Array deviations = x - mean_of(x);
+  return deviations - mean_of(deviations);
+}
+
+// The covariances of variables whose elements are small enough to multiply.
+Array covariance_in_units(const Array& x, const CovarianceOptions& options) {
+  const double ddof = graph::checked_ddof(options.ddof);
   const auto products = [](const Array& a, const Array& b) {
     return matmul(a, transpose(conj(b)));
   };
   if (!options.fweights && !options.aweights) {
-    const Array centred = x - mean(x, 1, {.keepdims = true});
-    return products(centred, centred) / std::max<std::int64_t>(x.shape(1) - options.ddof, 0);
+    const Array deviations =
+        centred(x, [](const Array& a) { return mean(a, 1, {.keepdims = true}); });
+    return products(deviations, deviations) / std::max(static_cast<double>(x.shape(1)) - ddof, 0.0);
   }
   const Array one = graph::fill({x.shape(1)}, 1, graph::real_dtype(x.dtype()), x.device());
   const Array counts = observation_weights("fweights", options.fweights.value_or(one), x);
-  const Array importance = observation_weights("aweights", options.aweights.value_or(one), x);
-  const Array weights = where(counts == round(counts), counts, graph::not_a_number) * importance;
-  const Array total = sum(weights);
-  const Array freedom = total - options.ddof * (sum(weights * importance) / total);
-  const Array centred = x - sum(x * weights, 1, {.keepdims = true}) / total;
-  return products(centred, centred * weights) / maximum(freedom, 0);
+  Array importance = observation_weights("aweights", options.aweights.value_or(one), x);
+  importance /= graph::unit_along(importance, 0);
+  const Array weights =
+      graph::require(counts == round(counts), "a count in fweights is not whole", counts) *
+      importance;
+  const Array total = graph::require(sum(weights) != 0, "the weights sum to zero", sum(weights));
+  const Array freedom = total - ddof * (sum(weights * importance) / total);
+  const Array deviations =
+      centred(x, [&](const Array& a) { return sum(a * weights, 1, {.keepdims = true}) / total; });
+  return products(deviations, deviations * weights) / maximum(freedom, 0);
+}
+
+// The variables in the dtype of their arithmetic.
+Array widened_as(DType dtype, const Array& variables) {
+  if (graph::is_inexact(variables.dtype())) return graph::widened(variables.astype(dtype));
+  return graph::widened_without_offset(variables, 1).astype(graph::compute_dtype(dtype));
 }
 
 Array covariance(const Array& variables, const CovarianceOptions& options) {
   const DType dtype = covariance_dtype(variables, options.dtype);
-  return squeeze(wide_covariance(graph::widened(variables.astype(dtype)), options)).astype(dtype);
+  const Array x = widened_as(dtype, variables);
+  const Array units = graph::unit_along(x, 1);
+  const Array powers = frexp(units).exponent - 1;
+  const auto restored = [&](const Array& part) { return ldexp(part, powers + transpose(powers)); };
+  return squeeze(graph::on_each_part(covariance_in_units(graph::scaled(x, 1 / units), options),
+                                     restored))
+      .astype(dtype);
 }
 
 Array correlation(const Array& variables, std::optional<DType> asked) {
   const DType dtype = covariance_dtype(variables, asked);
-  const Array matrix = wide_covariance(graph::widened(variables.astype(dtype)), {});
+  const Array x = widened_as(dtype, variables);
+  const Array matrix = covariance_in_units(graph::scaled(x, 1 / graph::unit_along(x, 1)), {});
   const Array deviation = sqrt(real(diagonal(matrix)));
   // Rounding can carry a perfect correlation past 1.
   const auto normalised = [&](const Array& part) {

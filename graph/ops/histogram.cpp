@@ -20,15 +20,13 @@ namespace {
 using graph::fail;
 using graph::Operation;
 
-// What each element adds to its bin, in the dtype of the sums.
+// What each element adds to its bin.
 Array amounts(const Array& a, const std::optional<Array>& weights) {
   if (!weights) return graph::constant(1, int64, a.device());
   if (weights->shape() != a.shape()) {
     fail<ShapeError>("weights of shape {} need the array's shape {}", weights->shape(), a.shape());
   }
-  const DType dtype = weights->dtype();
-  return flatten(*weights).astype(graph::is_inexact(dtype) ? result_type(dtype, float64)
-                                                           : graph::total_dtype(dtype));
+  return flatten(*weights).astype(graph::total_dtype(weights->dtype()));
 }
 
 // Threads that add to one address wait for each other, so a GPU fills many copies of few bins.
@@ -39,13 +37,17 @@ std::int64_t copies_of(std::int64_t bins, const Array& indices) {
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted) | 1));
 }
 
-// The sum of the `amounts` for each of `bins`, given a vector of `indices` below that.
+// The sum of the `amounts` for each of `bins`, given a vector of `indices` below that. Floats give
+// double precision.
 Array tally(const Array& indices, std::int64_t bins, const Array& amounts) {
   const std::int64_t copies = copies_of(bins, indices);
   const Array copy = graph::positions_up_to(indices.size(), indices.device()) & (copies - 1);
-  const Array sums =
-      graph::write(graph::fill({bins * copies}, 0, amounts.dtype(), indices.device()),
-                   graph::select_in_vector(indices * copies + copy, true), amounts, graph::Op::add);
+  const DType given = amounts.dtype();
+  const DType dtype = graph::is_inexact(given) ? result_type(given, float64) : given;
+  const Array zeros = graph::fill({bins * copies}, 0, dtype, indices.device());
+  const graph::Selection places = graph::select_in_vector(indices * copies + copy, true);
+  const Array sums = dtype != given ? graph::add_each(zeros, places, amounts.astype(dtype))
+                                    : graph::write(zeros, places, amounts, graph::Op::add);
   return copies == 1 ? sums : sum(reshape(sums, {bins, copies}), 1);
 }
 
@@ -129,7 +131,7 @@ Array bincount(const Array& a, const BincountOptions& options) {
     fail<LimitError>("a minlength of {} is too many bins", options.minlength);
   }
   Array added = amounts(a, options.weights);
-  if (options.weights) added = added.astype(result_type(added.dtype(), float64));
+  if (options.weights && !graph::is_inexact(added.dtype())) added = added.astype(float64);
   if (a.size() == 0) return tally(a.astype(int64), options.minlength, added);
   const auto [low, high] = evaluated_ends(a);
   if (low.item<double>() < 0) fail<ValueError>("{} is negative", low.item<std::int64_t>());

@@ -24,17 +24,6 @@ inline void check_eps(double eps) {
   if (!(eps >= 0)) fail<ValueError>("eps must be zero or more, not {}", eps);
 }
 
-struct Standardised {
-  Array mean, inv_std, values;
-};
-
-/// The statistics keep the axes that they reduce.
-inline Standardised standardise(const Array& x, const Axes& axes, double eps) {
-  const Array centre = mean(x, axes, {.keepdims = true});
-  const Array inv_std = 1 / sqrt(var(x, axes, {.keepdims = true}) + eps);
-  return {centre, inv_std, (x - centre) * inv_std};
-}
-
 /// Throws unless `dy` can be the gradient of an array of `shape`.
 inline void check_gradient(const Array& dy, const Shape& shape) {
   if (dy.shape() != shape) {

@@ -58,11 +58,22 @@ Array extreme(const Array& magnitudes, std::int64_t axis, double ord) {
   return max(magnitudes, axis, {.keepdims = true});
 }
 
-Array euclidean_norm(const Array& x, const Axes& axes) {
-  return sqrt(graph::sum_of_squares(x, axes, true));
+Array euclidean_norm(const Array& a, const Axes& axes) {
+  return graph::root_mean_square(a, axes, true, 1);
 }
 
-Array ordered_norm(const Array& x, const Shape& axes, double ord) {
+// Powers beyond 1 widen the range, so they are taken of ratios to the magnitude that counts most.
+Array power_norm(const Array& magnitudes, std::int64_t axis, double ord) {
+  const auto plain = [&](const Array& bases) {
+    return pow(sum(pow(bases, ord), axis, {.keepdims = true}), 1 / ord);
+  };
+  if ((ord > -1 && ord <= 1) || magnitudes.shape(axis) == 0) return plain(magnitudes);
+  const Array chief = extreme(magnitudes, axis, ord);
+  return where(isfinite(chief) && chief != 0, chief * plain(magnitudes / chief), chief);
+}
+
+Array ordered_norm(const Array& a, const Shape& axes, double ord) {
+  const Array x = graph::widened(a);
   const auto total = [&](const Array& terms, std::int64_t axis) {
     return sum(terms, axis, {.keepdims = true});
   };
@@ -70,8 +81,8 @@ Array ordered_norm(const Array& x, const Shape& axes, double ord) {
   if (axes.size() == 1) {
     if (std::isinf(ord)) return extreme(abs(x), axes[0], ord);
     if (ord == 0) return total(x != 0, axes[0]);
-    if (ord == 2) return euclidean_norm(x, axes);
-    return pow(total(pow(abs(x), ord), axes[0]), 1 / ord);
+    if (ord == 2) return euclidean_norm(a, axes);
+    return power_norm(abs(x), axes[0], ord);
   }
   if (std::abs(ord) == 1) return extreme(total(abs(x), axes[0]), axes[1], ord);
   if (std::isinf(ord)) return extreme(total(abs(x), axes[1]), axes[0], ord);
@@ -163,8 +174,7 @@ Array norm(const Array& a, const NormOptions& options) {
                      axes.size(), a.shape());
   }
   const DType dtype = graph::mean_dtype(a.dtype());
-  const Array x = graph::widened(a);
-  const Array norms = options.ord ? ordered_norm(x, axes, *options.ord) : euclidean_norm(x, axes);
+  const Array norms = options.ord ? ordered_norm(a, axes, *options.ord) : euclidean_norm(a, axes);
   return (options.keepdims ? norms : squeeze(norms, axes)).astype(graph::real_dtype(dtype));
 }
 

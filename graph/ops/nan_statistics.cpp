@@ -3,6 +3,7 @@
 #include <sinter/scan.hpp>
 
 #include "graph/ops/reduction.hpp"
+#include "graph/ops/require.hpp"
 
 namespace sinter {
 namespace {
@@ -52,27 +53,15 @@ Array extreme_position(const Extreme& extreme, const Array& a, const Axes& axes,
   if (!is_inexact(x.dtype())) return position;
   // If every number ties with the stand-ins for NaN, the first of them is the answer.
   const ReduceOptions shaped{.keepdims = options.keepdims};
-  const Array first = where(all(isnan(x), axes, shaped), -1, argmin(isnan(x), axes, shaped));
-  return where(all(numbers == extreme.neutral(x), axes, shaped), first, position);
+  const Array first = argmin(isnan(x), axes, shaped);
+  return graph::require(!all(isnan(x), axes, shaped),
+                        "a line holds nothing but NaN, so it has no extreme",
+                        where(all(numbers == extreme.neutral(x), axes, shaped), first, position));
 }
 
 Array running_extreme(const Extreme& extreme, const Array& a, std::optional<std::int64_t> axis) {
   const Array running = extreme.running(nan_as(extreme.neutral(a), a), axis);
   return is_inexact(a.dtype()) ? where(cummin(isnan(a), axis), not_a_number, running) : running;
-}
-
-Array wide_mean(const Array& a, const Axes& axes, bool keepdims) {
-  return nansum(graph::widened(a), axes, {.keepdims = keepdims}) / count_numbers(a, axes, keepdims);
-}
-
-// The deviations would sum to zero but for the rounding of the mean, which their sum takes out.
-Array wide_variance(const Array& a, const Axes& axes, VarianceOptions options) {
-  const Array count = count_numbers(a, axes, options.keepdims);
-  const Array deviations = where(isnan(a), 0, graph::widened(a) - wide_mean(a, axes, true));
-  const Array drift = abs(sum(deviations, axes, {.keepdims = options.keepdims}));
-  const Array squares =
-      graph::sum_of_squares(deviations, axes, options.keepdims) - drift * (drift / count);
-  return where(count > options.ddof, maximum(squares, 0) / (count - options.ddof), not_a_number);
 }
 
 }  // namespace
@@ -104,6 +93,7 @@ MinMaxResult nanminmax(const Array& a, const Axes& axes, ReduceOptions options) 
 
 Array nanptp(const Array& a, const Axes& axes, ReduceOptions options) {
   const Operation operation("nanptp");
+  if (!is_inexact(converted_with_nan(a, options).dtype())) return ptp(a, axes, options);
   return nanmax(a, axes, options) - nanmin(a, axes, options);
 }
 
@@ -121,19 +111,9 @@ Array nanmean(const Array& a, const Axes& axes, ReduceOptions options) {
   const Operation operation("nanmean");
   const Array x = converted_with_nan(a, options);
   if (!is_inexact(x.dtype())) return mean(x, axes, options);
-  return wide_mean(x, axes, options.keepdims).astype(x.dtype());
-}
-
-Array nanvar(const Array& a, const Axes& axes, VarianceOptions options) {
-  const Operation operation("nanvar");
-  if (!is_inexact(a.dtype())) return var(a, axes, options);
-  return wide_variance(a, axes, options).astype(graph::real_dtype(a.dtype()));
-}
-
-Array nanstddev(const Array& a, const Axes& axes, VarianceOptions options) {
-  const Operation operation("nanstddev");
-  if (!is_inexact(a.dtype())) return stddev(a, axes, options);
-  return sqrt(wide_variance(a, axes, options)).astype(graph::real_dtype(a.dtype()));
+  const Array count = count_numbers(x, axes, options.keepdims);
+  return graph::sum_divided(nan_as(0, graph::widened(x)), axes, options.keepdims, count)
+      .astype(x.dtype());
 }
 
 Array nanrms(const Array& a, const Axes& axes, ReduceOptions options) {

@@ -6,8 +6,8 @@
 #include <sinter/reduction.hpp>
 
 #include "graph/ops/layers.hpp"
-#include "graph/ops/reduction.hpp"
 #include "graph/ops/selection.hpp"
+#include "graph/ops/variance.hpp"
 
 namespace sinter {
 namespace {
@@ -27,7 +27,7 @@ struct Normaliser {
 
 Normaliser normaliser(const Array& x, const Axes& axes) {
   const Array top = max(x, axes, {.keepdims = true});
-  return {top, log(sum(exp(x - top), axes, {.keepdims = true}))};
+  return {top, log1p(graph::reduce(graph::Combiner::excess, x - top, axes, true))};
 }
 
 // The losses keep the class axis, with extent 1.
@@ -98,10 +98,10 @@ Array logsumexp(const Array& x, const Axes& axes, ReduceOptions options) {
   const Array input = graph::converted(x, options);
   const Array wide = widened_input(input);
   if (graph::reduced_count(x, axes) == 0) return log(sum(input, axes, options));
-  const Array kept = max(wide, axes, {.keepdims = true});
-  const Array total = sum(exp(wide - kept), axes, {.keepdims = options.keepdims});
-  const Array top = reshape(kept, total.shape());
-  return where(isinf(top), top, top + log(total)).astype(input.dtype());
+  const auto [top, log_total] = normaliser(wide, axes);
+  const graph::AxisSet reduced = graph::resolve_axes(axes, x.shape().size());
+  return reshape(where(isinf(top), top, top + log_total).astype(input.dtype()),
+                 graph::reduced_shape(x.shape(), reduced, options.keepdims));
 }
 
 Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropyOptions& options) {
@@ -120,13 +120,14 @@ Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropy
                   : loss_at_labels(x, ignored ? where(labels == *ignored, 0, labels) : labels, axis,
                                    smoothing),
               axis);
-  Operand count = losses.size();
-  if (ignored) {
-    losses = where(labels == *ignored, 0, losses);
-    count = sum(labels != *ignored).astype(x.dtype());
+  if (ignored) losses = where(labels == *ignored, 0, losses);
+  if (reduction == Reduction::sum) losses = sum(losses);
+  if (reduction == Reduction::mean) {
+    losses = ignored ? graph::sum_divided(losses, all_axes, false,
+                                          sum(labels != *ignored).astype(x.dtype()))
+                     : mean(losses);
   }
-  if (reduction != Reduction::none) losses = sum(losses);
-  return (reduction == Reduction::mean ? losses / count : losses).astype(logits.dtype());
+  return losses.astype(logits.dtype());
 }
 
 Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNormOptions options) {

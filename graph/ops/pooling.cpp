@@ -7,6 +7,7 @@
 
 #include "graph/ops/decompose.hpp"
 #include "graph/ops/layers.hpp"
+#include "graph/ops/reduction.hpp"
 #include "graph/ops/sliding.hpp"
 
 namespace sinter {
@@ -100,7 +101,10 @@ Array pooled(const Pooling& call, const Array& x) {
   const Shape places = places_in(input, sliding.slides);
   if (call.kind == Kind::max)
     return max(under_windows(x, sliding, places, -graph::infinity), window_axes(sliding));
-  return sum(under_windows(x, sliding, places, 0), window_axes(sliding)) / divisors(call, input, x);
+  const Array elements = under_windows(x, sliding, places, 0);
+  if (call.kind == Kind::mean_with_padding) return mean(elements, window_axes(sliding));
+  return graph::sum_divided(elements, window_axes(sliding), false,
+                            *divisors(call, input, x).array());
 }
 
 // What each position of `x` gets from each of the windows over it.

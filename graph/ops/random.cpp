@@ -9,6 +9,7 @@
 
 #include "graph/ops/distributions.hpp"
 #include "graph/ops/precision.hpp"
+#include "graph/ops/require.hpp"
 #include "graph/wide.hpp"
 
 namespace sinter::random {
@@ -176,8 +177,11 @@ Array Generator::bernoulli(const Operand& p, const Shape& shape) {
   } else if (graph::try_broadcast(graph::real_only(*p.array()).shape(), shape) != shape) {
     fail<ShapeError>("p of shape {} does not broadcast to {}", p.array()->shape(), shape);
   }
-  return advanced_past(graph::unit_uniform(next_of(*this, graph::device_of({&p})), shape, float64) <
-                       p);
+  const Array draws = graph::unit_uniform(next_of(*this, graph::device_of({&p})), shape, float64);
+  if (p.scalar()) return advanced_past(draws < p);
+  const Array& chances = *p.array();
+  return advanced_past(
+      draws < graph::require(chances >= 0 && chances <= 1, "a p is not from 0 to 1", chances));
 }
 
 Array Generator::permutation(std::int64_t n) {

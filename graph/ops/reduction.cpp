@@ -3,28 +3,12 @@
 namespace sinter {
 namespace {
 
-using graph::AxisSet;
 using graph::Combiner;
 using graph::converted;
 using graph::mean_dtype;
 using graph::Operation;
+using graph::reduce;
 using graph::widened;
-
-// `if_empty` is the answer over no elements, for the reductions that have one.
-Array reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
-             std::optional<Scalar> if_empty = {}) {
-  const AxisSet reduced = graph::resolve_axes(axes, a.shape().size());
-  const Shape shape = graph::reduced_shape(a.shape(), reduced, keepdims);
-  const DType dtype = finds_position(combiner) ? int64 : a.dtype();
-  if (graph::element_count(a.shape(), reduced) > 0) {
-    return make_node(graph::Reduce{combiner, reduced}, dtype, shape, {a});
-  }
-  if (!if_empty) {
-    graph::fail<ShapeError>(
-        "shape {} has no elements along the reduced axes, so there is no answer", a.shape());
-  }
-  return graph::fill(shape, *if_empty, dtype, a.device());
-}
 
 Array accumulate(Combiner combiner, const Array& a, const Axes& axes, ReduceOptions options,
                  int if_empty) {
@@ -34,21 +18,45 @@ Array accumulate(Combiner combiner, const Array& a, const Axes& axes, ReduceOpti
       .astype(options.dtype.value_or(dtype));
 }
 
-Array wide_variance(const Array& a, const Axes& axes, VarianceOptions options) {
-  const auto spread = [&](const Array& part) {
-    return reduce(Combiner::spread, part, axes, options.keepdims, 0);
-  };
+Array sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
   const Array squares =
-      graph::is_complex(a.dtype()) ? spread(real(a)) + spread(imag(a)) : spread(widened(a));
-  const std::int64_t count = graph::reduced_count(a, axes);
-  return squares / std::max<std::int64_t>(count - options.ddof, 0);
+      graph::is_complex(a.dtype()) ? square(real(a)) + square(imag(a)) : square(a);
+  return sum(squares, axes, {.keepdims = keepdims});
 }
 
 }  // namespace
 
-Array graph::sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
-  const Array squares = is_complex(a.dtype()) ? square(real(a)) + square(imag(a)) : square(a);
-  return sum(squares, axes, {.keepdims = keepdims});
+Array graph::reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
+                    std::optional<Scalar> if_empty) {
+  const AxisSet reduced = resolve_axes(axes, a.shape().size());
+  const Shape shape = reduced_shape(a.shape(), reduced, keepdims);
+  const DType dtype = finds_position(combiner)                 ? int64
+                      : state_of(combiner) == Combiner::spread ? result_type(a.dtype(), complex64)
+                                                               : a.dtype();
+  if (element_count(a.shape(), reduced) > 0) {
+    return make_node(Reduce{combiner, reduced}, dtype, shape, {a});
+  }
+  if (!if_empty) {
+    fail<ShapeError>("shape {} has no elements along the reduced axes, so there is no answer",
+                     a.shape());
+  }
+  return fill(shape, *if_empty, dtype, a.device());
+}
+
+Array graph::sum_divided(const Array& a, const Axes& axes, bool keepdims, const Array& count) {
+  const Array total = sum(a, axes, {.keepdims = keepdims});
+  const Array plain_mean = mean(a, axes, {.keepdims = keepdims});
+  return where(isfinite(plain_mean) && !isfinite(total),
+               plain_mean * (reduced_count(a, axes) / count), total / count);
+}
+
+Array graph::unit_along(const Array& a, const Axes& axes) {
+  const Array sizes = is_complex(a.dtype()) ? maximum(abs(real(a)), abs(imag(a))) : abs(a);
+  const Array size = reduce(Combiner::max, sizes, axes, true, 1);
+  const bool is_single = size.dtype() == float32;
+  const double least = is_single ? 0x1p-126 : 0x1p-1022;
+  const Array bits = bit_cast(fmin(fmax(size, least), 1 / least), is_single ? int32 : int64);
+  return bit_cast(bits & (is_single ? 0xffLL << 23 : 0x7ffLL << 52), size.dtype());
 }
 
 // Three sums at different scales take one sweep, where dividing by the maximum would take two.
@@ -56,15 +64,18 @@ Array graph::sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
 Array graph::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
                               const Operand& count) {
   const Array x = widened(a);
-  const auto root = [&](const Array& y) { return sqrt(sum_of_squares(y, axes, keepdims) / count); };
-  Array plain = root(x);
-  if (!is_inexact(a.dtype()) || a.dtype() == float16) return plain;
+  const Array plain = sum_of_squares(x, axes, keepdims);
+  if (!is_inexact(a.dtype()) || a.dtype() == float16) return sqrt(plain / count);
   const auto rescaled = [&](double factor) {
-    return root(on_each_part(x, [&](const Array& part) { return part * factor; })) / factor;
+    return sum_of_squares(scaled(x, factor), axes, keepdims);
   };
   const double factor = plain.dtype() == float32 ? 0x1p96 : 0x1p600;
   const Array magnified = rescaled(factor);
-  return where(isfinite(magnified), magnified, where(isfinite(plain), plain, rescaled(1 / factor)));
+  const Array is_small = isfinite(magnified);
+  const Array is_moderate = isfinite(plain);
+  const Array root =
+      sqrt(where(is_small, magnified, where(is_moderate, plain, rescaled(1 / factor))) / count);
+  return where(is_small, root * (1 / factor), where(is_moderate, root, root * factor));
 }
 
 Array sum(const Array& a, const Axes& axes, ReduceOptions options) {
@@ -109,19 +120,11 @@ Array all(const Array& a, const Axes& axes, ReduceOptions options) {
 
 Array mean(const Array& a, const Axes& axes, ReduceOptions options) {
   const Operation operation("mean");
-  const Array total = sum(widened(converted(a, options)), axes, {.keepdims = options.keepdims});
-  return (total / graph::reduced_count(a, axes))
+  const auto real_mean = [&](const Array& part) {
+    return reduce(Combiner::mean, part, axes, options.keepdims, graph::not_a_number);
+  };
+  return graph::on_each_part(widened(converted(a, options)), real_mean)
       .astype(options.dtype.value_or(mean_dtype(a.dtype())));
-}
-
-Array var(const Array& a, const Axes& axes, VarianceOptions options) {
-  const Operation operation("var");
-  return wide_variance(a, axes, options).astype(graph::real_dtype(mean_dtype(a.dtype())));
-}
-
-Array stddev(const Array& a, const Axes& axes, VarianceOptions options) {
-  const Operation operation("stddev");
-  return sqrt(wide_variance(a, axes, options)).astype(graph::real_dtype(mean_dtype(a.dtype())));
 }
 
 }  // namespace sinter

@@ -29,10 +29,23 @@ inline std::int64_t reduced_count(const Array& a, const Axes& axes) {
   return element_count(a.shape(), resolve_axes(axes, a.shape().size()));
 }
 
-/// The sum of `abs(a)` squared, for inexact `a`.
-Array sum_of_squares(const Array& a, const Axes& axes, bool keepdims);
+/// One `Reduce` node. `if_empty` is the answer over no elements, for the reductions that have one.
+Array reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
+             std::optional<Scalar> if_empty = {});
 
-/// `sqrt(sum_of_squares(widened(a)) / count)`, free of overflow and underflow on the way.
+/// `sum(a) / count` for inexact `a`, though the sum itself may overflow.
+Array sum_divided(const Array& a, const Axes& axes, bool keepdims, const Array& count);
+
+/// The power of two at or below the largest magnitude along `axes`, which stay. It and its inverse
+/// are normal numbers, so dividing by it is exact and leaves little to overflow or underflow.
+Array unit_along(const Array& a, const Axes& axes);
+
+/// `a` times a real `factor`, which keeps the parts of a complex infinity apart.
+inline Array scaled(const Array& a, const Operand& factor) {
+  return on_each_part(a, [&](const Array& part) { return part * factor; });
+}
+
+/// `sqrt(sum(square(abs(widened(a)))) / count)`, free of overflow and underflow on the way.
 Array root_mean_square(const Array& a, const Axes& axes, bool keepdims, const Operand& count);
 
 }  // namespace sinter::graph

@@ -5,6 +5,7 @@
 #include <sinter/statistics.hpp>
 
 #include "graph/ops/reduction.hpp"
+#include "graph/ops/require.hpp"
 
 namespace sinter {
 namespace {
@@ -42,7 +43,10 @@ MinMaxResult minmax(const Array& a, const Axes& axes, ReduceOptions options) {
 
 Array ptp(const Array& a, const Axes& axes, ReduceOptions options) {
   const Operation operation("ptp");
-  return max(a, axes, options) - min(a, axes, options);
+  Array range = max(a, axes, options) - min(a, axes, options);
+  if (!graph::is_signed(range.dtype())) return range;
+  return graph::require(range >= 0, "a range is too large for its dtype; ask for a wider one",
+                        range);
 }
 
 Array rms(const Array& a, const Axes& axes, ReduceOptions options) {
@@ -63,8 +67,13 @@ Array average(const Array& a, const Axes& axes, const AverageOptions& options) {
   if (!options.weights) return mean(a, axes, reduction);
   const DType dtype = result_type(graph::mean_dtype(a.dtype()), options.weights->dtype());
   const DType wide = graph::compute_dtype(dtype);
-  const Array weights = aligned_weights(*options.weights, a, axes).astype(wide);
-  return (sum(a * weights, axes, reduction) / sum(weights, axes, reduction)).astype(dtype);
+  const Array given = aligned_weights(*options.weights, a, axes).astype(wide);
+  // With weights below 1 no product overflows, and those that matter most do not underflow.
+  const Array weights = graph::scaled(given, 0.25 / graph::unit_along(given, axes));
+  const Array total = sum(weights, axes, reduction);
+  return graph::require(total != 0, "the weights sum to zero",
+                        graph::sum_divided(a * weights, axes, options.keepdims, total))
+      .astype(dtype);
 }
 
 }  // namespace sinter

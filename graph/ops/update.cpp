@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <sinter/elementwise.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "graph/ops/map.hpp"
@@ -34,9 +35,10 @@ Array scatter(const Array& base, const Selection& selection, const Array& values
   return make_node(Scatter{selection.picks, op, in_order}, base.dtype(), base.shape(), operands);
 }
 
-// Whether each write is the last one to its element. Every write marks its element with its own
-// number, the highest mark stays, and only marked elements of the scratch array are ever touched.
-Array is_last_write(const Array& base, Selection selection) {
+// Each write's own number, and that of one write to the same element: the last if `op` is the
+// maximum, and any if it is a copy. Every write marks its element, one mark stays, and only marked
+// elements of the scratch array are ever touched.
+std::pair<Array, Array> elect(const Array& base, Selection selection, Op op) {
   selection.shape = varying_shape(selection);
   Shape marked = base.shape();
   for (std::size_t axis = 0; axis < marked.size(); ++axis) {
@@ -49,19 +51,84 @@ Array is_last_write(const Array& base, Selection selection) {
   // An atomic on anything narrower would read the unmarked elements beside it.
   const DType dtype = fits(element_count(selection.shape), uint32) ? uint32 : uint64;
   const Array number = make_leaf(Iota{}, int64, selection.shape, base.device()).astype(dtype);
-  const Array cleared = scatter(make_leaf(Blank{}, dtype, marked, base.device()), selection,
-                                constant(0, dtype, base.device()), Op::copy);
-  return read(scatter(cleared, selection, number, Op::maximum), selection) == number;
+  Array marks = make_leaf(Blank{}, dtype, marked, base.device());
+  if (op != Op::copy)
+    marks = scatter(marks, selection, constant(0, dtype, base.device()), Op::copy);
+  return {number, read(scatter(marks, selection, number, op), selection)};
+}
+
+// In an array with an element for each write, the one that stands for all writes to its element.
+Selection representatives(const Array& base, const Selection& selection) {
+  const Array elected = elect(base, selection, Op::copy).second.astype(int64);
+  Selection chosen{selection.shape, {identity_view(selection.shape), {}}, {}, true};
+  Shape extents;
+  for (std::size_t axis = 0; axis < selection.shape.size(); ++axis) {
+    if (elected.shape()[axis] == 1) continue;
+    chosen.picks.view.picks[axis] = {};
+    chosen.picks.indexed.push_back(axis);
+    extents.push_back(selection.shape[axis]);
+  }
+  chosen.indices = unravel(elected, extents);
+  return chosen;
+}
+
+// `targets` after the writes, which combine in more precision and are rounded once. The result is
+// what `pick` makes of the wide array.
+template <class Pick>
+Array accumulated(const Array& targets, const Selection& selection, const Array& values, Op op,
+                  Pick pick) {
+  const DType dtype = targets.dtype();
+  if (real_dtype(dtype) != float64) {
+    const DType wide = result_type(dtype, float64);
+    return pick(scatter(targets.astype(wide), selection, values.astype(wide), op)).astype(dtype);
+  }
+  // No dtype is wider, so each sum keeps its rounding errors beside it.
+  const auto sums = [&](const Array& start, const Array& terms) {
+    const Array pairs =
+        pick(scatter(start.astype(complex128), selection,
+                     (op == Op::add ? terms : -terms).astype(complex128), Op::add_pairs));
+    return where(isfinite(real(pairs)) && imag(pairs) != 0, real(pairs) + imag(pairs), real(pairs));
+  };
+  const Array terms = values.astype(dtype);
+  if (!is_complex(dtype)) return sums(targets, terms);
+  return make_complex(sums(real(targets), real(terms)), sums(imag(targets), imag(terms)));
+}
+
+// Whether rounding after each write would cost `base` more than it costs a sum or product.
+bool loses_by_repeats(const Array& base, const Selection& selection, Op op) {
+  const bool scales = op == Op::multiply || op == Op::divide;
+  return selection.may_repeat && element_count(varying_shape(selection)) > 1 &&
+         is_inexact(base.dtype()) &&
+         (op == Op::add || op == Op::subtract || (scales && real_dtype(base.dtype()) != float64));
+}
+
+// The wide array is the smaller of the whole base and the writes, so the cost follows the writes.
+Array write_rounding_once(const Array& base, const Selection& selection, const Array& values,
+                          Op op) {
+  constexpr std::int64_t small_array = 1 << 16;  // A pass over it costs less than another launch.
+  if (base.size() <= std::max(element_count(selection.shape), small_array))
+    return accumulated(base, selection, values, op, std::identity());
+  const Selection chosen = representatives(base, selection);
+  const auto own_total = [&](const Array& totals) { return read(totals, chosen); };
+  return scatter(base, selection, accumulated(read(base, selection), chosen, values, op, own_total),
+                 Op::copy);
 }
 
 }  // namespace
 
+Array add_each(const Array& base, const Selection& selection, const Array& values) {
+  return element_count(selection.shape) == 0 ? base : scatter(base, selection, values, Op::add);
+}
+
 Array write(const Array& base, const Selection& selection, const Array& values, Op op) {
   if (element_count(selection.shape) == 0) return base;
+  if (loses_by_repeats(base, selection, op))
+    return write_rounding_once(base, selection, values, op);
   if (!selection.indices.empty()) {
     if (op != Op::copy || !repeats_may_differ(selection, values))
       return scatter(base, selection, values, op);
-    const Array is_last = is_last_write(base, selection);
+    const auto [number, last] = elect(base, selection, Op::maximum);
+    const Array is_last = last == number;
     return scatter(base, selection, values, op, &is_last);
   }
   const Array region =

@@ -19,7 +19,7 @@ struct ReduceOptions {
 /// Options of `var` and `stddev`.
 struct VarianceOptions {
   bool keepdims = false;  ///< Leave each reduced axis in place, with extent 1.
-  int ddof = 0;           ///< The divisor is the count less this.
+  Scalar ddof = 0;        ///< The divisor is the count less this, which need not be whole.
 };
 
 /// The sum. Booleans and small integers give 64-bit integers.

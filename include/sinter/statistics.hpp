@@ -25,7 +25,7 @@ MinMaxResult minmax(const Array& a, ReduceOptions options) {
 /// This would read as a reduction. For two arrays, call `minimum` and `maximum`.
 MinMaxResult minmax(const Array& a, const Array& use_minimum_and_maximum_for_two_arrays) = delete;
 
-/// The range, `max - min`. It keeps the dtype, so signed integers can wrap.
+/// The range, `max - min`. One that its integer dtype cannot hold throws when it is read.
 Array ptp(const Array& a, const Axes& axes = all_axes, ReduceOptions options = {});
 template <class = void>
 Array ptp(const Array& a, ReduceOptions options) {
@@ -53,7 +53,7 @@ struct AverageOptions {
   bool keepdims = false;  ///< Leave each reduced axis in place, with extent 1.
 };
 
-/// The weighted mean.
+/// The weighted mean. Weights that sum to zero throw when the result is read.
 Array average(const Array& a, const Axes& axes = all_axes, const AverageOptions& options = {});
 template <class = void>
 Array average(const Array& a, const AverageOptions& options) {
@@ -63,7 +63,7 @@ Array average(const Array& a, const AverageOptions& options) {
 /// Options of `cov`. Weights have one element for each observation.
 struct CovarianceOptions {
   bool rowvar = true;                  ///< Each row is a variable, rather than each column.
-  int ddof = 1;                        ///< The divisor is the count less this.
+  Scalar ddof = 1;                     ///< The divisor is the count less this.
   std::optional<Array> fweights = {};  ///< How many times each observation was made.
   std::optional<Array> aweights = {};  ///< How much each observation matters.
   std::optional<DType> dtype = {};     ///< Of the result; by default float64 or complex128.

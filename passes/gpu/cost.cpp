@@ -53,7 +53,7 @@ double doublings(int count) { return std::countr_zero(static_cast<unsigned>(coun
 int registers_needed(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule) {
   const std::int64_t per_element =
       std::max({schedule.hold_rows ? demands.bytes_held : 0,
-                demands.bytes_in_flight(schedule.lanes), std::int64_t{4}});
+                demands.bytes_in_flight(schedule.lanes), demands.bytes_scanned, std::int64_t{4}});
   const std::int64_t bytes =
       ((per_element + demands.bytes_totalled) * schedule.lanes + demands.bytes_broadcast) *
           schedule.items +

@@ -20,11 +20,12 @@ struct CombinerCost {
 };
 
 CombinerCost cost_of(graph::Combiner combiner) {
-  switch (combiner) {
+  switch (state_of(combiner)) {
+    case graph::Combiner::prod: return {14, 10, 10};
     case graph::Combiner::argmin:
     case graph::Combiner::argmax: return {5, 0, 10};
-    case graph::Combiner::spread: return {10, 0, 30};
-    case graph::Combiner::sum_exp: return {11, 20, 60};
+    case graph::Combiner::spread: return {5, 20, 40};
+    case graph::Combiner::sum_exp: return {13, 20, 60};
     default: return {1, 2, 2};
   }
 }
@@ -36,7 +37,7 @@ double instructions_of(const Kernel& kernel, const Instruction& instruction) {
     case Kind::reduce:
       return cost_of(instruction.combiner).element *
              (graph::is_complex(kernel[instruction.operands[0]].dtype) ? 4 : 1);
-    case Kind::scan: return 8;
+    case Kind::scan: return instruction.combiner == graph::Combiner::prod ? 40 : 10;
     case Kind::check: return 8;
     case Kind::coordinate:
     case Kind::within: return 2;
@@ -153,6 +154,9 @@ Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.h
       if (instruction.accesses_memory()) row_traffic += kernel.footprint(instruction);
     }
     if (instruction.shares > 0) bytes_totalled += register_bytes(instruction.dtype);
+    if (instruction.kind == Kind::scan) {
+      bytes_scanned += std::max<std::int64_t>(scan_state_bytes(instruction, instruction.dtype), 4);
+    }
     if (instruction.kind != Kind::reduce) continue;
     batch_instructions += cost_of(instruction.combiner).batch;
     merge_instructions += cost_of(instruction.combiner).merge;

@@ -38,10 +38,11 @@ struct StateSize {
 // The generated source asserts that these are enough.
 StateSize state_size(Combiner combiner, DType element) {
   const std::int64_t bytes = itemsize(element);
-  if (combiner == Combiner::spread) return {4 * bytes, bytes};
-  if (op_of(combiner)) return {bytes, bytes};
-  const std::int64_t half = std::max<std::int64_t>(bytes, 8);
-  return {2 * half, half};
+  const std::int64_t wide = std::max<std::int64_t>(bytes, 8);
+  if (state_of(combiner) == Combiner::spread) return {5 * bytes, bytes};
+  if (state_of(combiner) == Combiner::sum_exp) return {2 * bytes + wide, wide};
+  if (finds_position(combiner)) return {2 * wide, wide};
+  return {combiner == Combiner::prod && graph::is_inexact(element) ? 2 * bytes : bytes, bytes};
 }
 
 std::string_view describe(LaneLayout layout) {
@@ -164,9 +165,14 @@ int rows_per_thread(const Kernel& kernel, const GpuSchedule& schedule) {
 DType running_dtype(const Kernel& kernel, const GpuSchedule& schedule, const Instruction& total) {
   const DType element = kernel[total.operands[0]].dtype;
   const bool many_batches = !schedule.hold_rows || schedule.sharing == Sharing::chain;
-  // A long single-precision sum would drift.
-  const bool drifts = total.combiner == Combiner::sum && graph::real_dtype(element) == float32;
+  // A long single-precision sum would drift, and the exponent of such a product overflow.
+  const bool drifts = (total.combiner == Combiner::sum || total.combiner == Combiner::prod) &&
+                      graph::real_dtype(element) == float32;
   return many_batches && drifts ? result_type(element, float64) : element;
+}
+
+std::int64_t scan_state_bytes(const Instruction& scan, DType dtype) {
+  return state_size(scan.combiner, dtype).bytes;
 }
 
 std::int64_t thread_state_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
@@ -197,9 +203,11 @@ std::int64_t scratch_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
   std::int64_t bytes = thread_state_bytes(kernel, schedule);
   for (const Instruction& scan : kernel.code) {
     if (scan.kind != Kind::scan) continue;
-    const bool chained = schedule.sharing == Sharing::chain;
-    const DType dtype = chained ? running_dtype(kernel, schedule, scan) : scan.dtype;
-    bytes = std::max(bytes, itemsize(dtype) * rows_per_thread(kernel, schedule));
+    // A block of a chain looks back for the totals before it and after it.
+    const std::int64_t own = schedule.sharing == Sharing::chain
+                                 ? 2 * scan_state_bytes(scan, running_dtype(kernel, schedule, scan))
+                                 : scan_state_bytes(scan, scan.dtype);
+    bytes = std::max(bytes, own * rows_per_thread(kernel, schedule));
   }
   return bytes * (schedule.block_threads() / std::max(stride, warp_size)) * stride;
 }
@@ -211,7 +219,8 @@ Workspace workspace_of(const Kernel& kernel, const GpuSchedule& schedule) {
   for (const Ref ref : kernel.code.ids()) {
     if (kernel[ref].kind != Kind::scan) continue;
     const std::int64_t total =
-        itemsize(running_dtype(kernel, schedule, kernel[ref])) * rows_per_thread(kernel, schedule);
+        scan_state_bytes(kernel[ref], running_dtype(kernel, schedule, kernel[ref])) *
+        rows_per_thread(kernel, schedule);
     layout.links[ref] = layout.states;
     // Each word of a link has a flag beside it.
     layout.states += rounded_up(places * 2 * rounded_up(total, 4), vector_bytes);

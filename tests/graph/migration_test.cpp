@@ -67,9 +67,9 @@ TEST_P(FromNumPy, Statistics) {
   a = matrix_with_nan();
   EXPECT_HOLDS(nanstddev(a), {}, {std::sqrt(4.64)}, rounding);
 
-  if (any(nanargmax(a, 1) < 0)) ADD_FAILURE() << "each row has a number";
+  EXPECT_NO_THROW(nanargmax(a, 1).to_vector<std::int64_t>());
   a.at(0) = NAN;
-  EXPECT_TRUE(any(nanargmax(a, 1) < 0).item<bool>());
+  EXPECT_THROW(nanargmax(a, 1).to_vector<std::int64_t>(), sn::ValueError);
 }
 
 TEST_P(FromNumPy, Order) {
