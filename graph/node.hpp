@@ -86,7 +86,7 @@ struct Node {
   BufferRef buffer;      ///< Null while pending, and for an empty array.
   Node* next = nullptr;  ///< Links it into a stack, while it is being walked or freed.
 
-  Literal number;  ///< It has the dtype of the map's other operand.
+  Literal number;  ///< In the dtype that the map's other operand is computed in.
   const char* const operation_name;
   Label label;
   const Shape shape;

@@ -69,6 +69,7 @@ std::int64_t hidden_along(const Array& a, std::size_t axis, const Settings& sett
 // `a` without its hidden entries. Only these leave the device.
 Array shown_part(const Array& a, const Settings& settings) {
   if (a.size() <= settings.threshold) return a;
+  eval(a);
   std::vector<Subscript> lists;
   for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
     const std::int64_t hidden = hidden_along(a, axis, settings);
@@ -77,7 +78,6 @@ Array shown_part(const Array& a, const Settings& settings) {
       index = i < settings.edge_items ? i++ : hidden + i++;
     lists.emplace_back(shown);
   }
-  eval(a);
   return a(ix_(lists));
 }
 

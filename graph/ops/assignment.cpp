@@ -59,6 +59,7 @@ std::optional<Array> assign_under_mask(const Array& target, const Subscript& run
   if (value.size() != 1 || std::ranges::count_if(subscripts, is_array) != 1) return std::nullopt;
   if (!graph::array_in(*found) || graph::array_in(*found)->dtype() != bool_) return std::nullopt;
   const Array mask = *graph::array_in(*found);
+  if (mask.size() == 0) return std::nullopt;
   const std::size_t ndim = mask.shape().size();
   const std::size_t first_axis =
       graph::first_axis_of(subscripts, found - subscripts.begin(), target.shape());

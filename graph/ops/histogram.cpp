@@ -10,6 +10,7 @@
 #include <sinter/order.hpp>
 #include <sinter/statistics.hpp>
 
+#include "graph/ops/host_lists.hpp"
 #include "graph/ops/lookup.hpp"
 #include "graph/ops/precision.hpp"
 #include "graph/ops/update.hpp"
@@ -76,15 +77,18 @@ std::vector<double> spaced_as(Ends range, std::int64_t bins) {
   const T margin = range.low == range.high ? T(0.5) : T(0);
   const T low = static_cast<T>(range.low) - margin;
   const T high = static_cast<T>(range.high) + margin;
-  const T step = (high - low) / static_cast<T>(bins);
+  const T headroom = std::isinf(high - low) ? 2 : 1;
+  const T step = (high / headroom - low / headroom) / static_cast<T>(bins);
   std::vector<double> edges(static_cast<std::size_t>(bins) + 1, high);
-  for (std::size_t i = 0; i + 1 < edges.size(); ++i) edges[i] = static_cast<T>(i) * step + low;
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i)
+    edges[i] = (static_cast<T>(i) * step + low / headroom) * headroom;
   return edges;
 }
 
 Array equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
   constexpr std::int64_t most_bins = 1 << 30;
   if (bins < 1 || bins > most_bins) fail<ValueError>("bins is {}, not from 1 to 2^30", bins);
+  graph::require_host_room(2 * bins * itemsize(float64));
   const auto& given = wanted.ends();
   const Ends range = given ? Ends{given->first, given->second} : extent_of(a);
   if (!std::isfinite(range.low) || !std::isfinite(range.high) || range.low > range.high) {

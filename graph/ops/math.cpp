@@ -3,6 +3,7 @@
 #include <sinter/creation.hpp>
 #include <sinter/elementwise.hpp>
 
+#include "graph/ops/host_lists.hpp"
 #include "graph/ops/precision.hpp"
 
 namespace sinter {
@@ -129,6 +130,7 @@ Array polyval(const Array& coefficients, const Operand& x) {
   if (coefficients.ndim() == 0) {
     graph::fail<ShapeError>("the coefficients are 0-d; reshape them to (1,) first");
   }
+  graph::check_array_count(coefficients.shape(0), "coefficients");
   const DType dtype = graph::common_dtype(coefficients, x);
   const auto coefficient = [&](std::int64_t i) { return coefficients(i).astype(dtype); };
   const Array wide = graph::in_compute_dtype(x, dtype, coefficients.device());

@@ -74,12 +74,6 @@ Array variance(const char* name, Root root, Nans nans, const Array& a, const Axe
 
 }  // namespace
 
-double graph::checked_ddof(const Scalar& ddof) {
-  if (category(ddof) == Category::complex || !std::isfinite(to_double(ddof)))
-    fail<ValueError>("ddof is {}, but must be real and finite", describe(ddof));
-  return to_double(ddof);
-}
-
 Array graph::widened_without_offset(const Array& a, const Axes& axes) {
   if (is_inexact(a.dtype()) || itemsize(a.dtype()) < 8 || a.size() == 0) return widened(a);
   const AxisSet reduced = resolve_axes(axes, a.shape().size());

@@ -1,12 +1,17 @@
 // What the statistics and layers that centre their elements share.
 #pragma once
 
+#include <cmath>
+
 #include "graph/ops/reduction.hpp"
 
 namespace sinter::graph {
 
-/// The number in a `ddof` option. Throws unless it is real and finite.
-double checked_ddof(const Scalar& ddof);
+/// `ddof`, if it is finite.
+inline double checked_ddof(double ddof) {
+  if (!std::isfinite(ddof)) fail<ValueError>("ddof is {}, but must be finite", ddof);
+  return ddof;
+}
 
 /// `widened(a)`, less any offset along `axes` that would cost 64-bit integers their last digits.
 Array widened_without_offset(const Array& a, const Axes& axes);

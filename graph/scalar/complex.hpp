@@ -48,9 +48,8 @@ SINTER_COMPLEX_FN Complex<T> add(Complex<T> a, Complex<T> b) { return {a.re + b.
 
 // A sum in twice the precision, of numbers that are each the sum of their two parts.
 SINTER_COMPLEX_FN Complex<T> add_pairs(Complex<T> a, Complex<T> b) {
-  const T total = a.re + b.re;
-  const T taken = total - a.re;
-  return {total, a.im + b.im + ((a.re - (total - taken)) + (b.re - taken))};
+  const auto [total, error] = DoubleWord<T>::sum(a.re, b.re);
+  return {total, a.im + b.im + error};
 }
 
 SINTER_COMPLEX_FN Complex<T> subtract(Complex<T> a, Complex<T> b) {

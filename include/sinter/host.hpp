@@ -54,7 +54,6 @@ Array map(const Array& a, F&& function) {
   const Shape shape = a.shape();
   const Device device = a.device();
   std::vector<Result> results;
-  results.reserve(static_cast<std::size_t>(a.size()));
   for_each<T>(a, [&](const T& element, const Shape& coordinates) {
     results.push_back(detail::call_on_element(function, element, coordinates));
   });

@@ -16,10 +16,23 @@ struct ReduceOptions {
   std::optional<DType> dtype = {};
 };
 
+/// A `double` that braces also take from an integer variable, where they would refuse to narrow.
+class DegreesOfFreedom {
+ public:
+  template <RealNumber T>
+  constexpr DegreesOfFreedom(T count) : count_(static_cast<double>(count)) {}
+
+  /// The number.
+  constexpr operator double() const { return count_; }
+
+ private:
+  double count_;
+};
+
 /// Options of `var` and `stddev`.
 struct VarianceOptions {
-  bool keepdims = false;  ///< Leave each reduced axis in place, with extent 1.
-  Scalar ddof = 0;        ///< The divisor is the count less this, which need not be whole.
+  bool keepdims = false;      ///< Leave each reduced axis in place, with extent 1.
+  DegreesOfFreedom ddof = 0;  ///< The divisor is the count less this, which need not be whole.
 };
 
 /// The sum. Booleans and small integers give 64-bit integers.

@@ -63,7 +63,7 @@ Array average(const Array& a, const AverageOptions& options) {
 /// Options of `cov`. Weights have one element for each observation.
 struct CovarianceOptions {
   bool rowvar = true;                  ///< Each row is a variable, rather than each column.
-  Scalar ddof = 1;                     ///< The divisor is the count less this.
+  DegreesOfFreedom ddof = 1;           ///< The divisor is the count less this.
   std::optional<Array> fweights = {};  ///< How many times each observation was made.
   std::optional<Array> aweights = {};  ///< How much each observation matters.
   std::optional<DType> dtype = {};     ///< Of the result; by default float64 or complex128.

@@ -164,7 +164,7 @@ const std::vector<Property> product_properties = {
 void check(const std::vector<Property>& properties, const HardData& data, Axis axis) {
   for (Property property : properties) {
     // No wider dtype takes up the roundings of a long float64 sum.
-    if (data.dtype == float64) property.roundings += count(data.lines[0]) / 4;
+    if (data.dtype == float64) property.roundings += static_cast<double>(data.lines[0].size()) / 4;
     expect_holds(property, data, axis);
   }
 }

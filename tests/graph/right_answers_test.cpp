@@ -133,6 +133,21 @@ TEST_P(RightAnswers, StatisticsThatFitTheirDtype) {
   EXPECT_CLOSE(nn::layer_norm(plus_minus(1e20f), ones({2}), zeros({2}))(1), -1.0);
 }
 
+TEST_P(RightAnswers, BinsSpanTheWholeRange) {
+  const auto [counts, edges] = histogram(array({-0x1p127f, 1.f, 0x1p127f}), 2);
+  EXPECT_THAT(doubles(counts), ElementsAre(1, 2));
+  EXPECT_THAT(doubles(edges), ElementsAre(-0x1p127, 0, 0x1p127));
+}
+
+TEST_P(RightAnswers, AWriteRoundsOnlyItsResult) {
+  Array a = full({3}, 1000, float16);
+  a.at(0) /= 100000;
+  a.at(array({1})) /= 100000;
+  a.at(a > 1) /= 100000;
+  a.at(zeros({0}, bool_)) = 7;
+  EXPECT_THAT(doubles(a), Each(1311 * 0x1p-17));
+}
+
 TEST_P(RightAnswers, MeansOfWindowsFitTheirDtype) {
   const Array x = evaluated(full({1, 1, 4, 4}, 3e38, float32));
   EXPECT_CLOSE(nn::avg_pool(x, {2})(0, 0, 0, 0), 3e38);

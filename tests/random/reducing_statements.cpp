@@ -59,10 +59,11 @@ void variance(Composer& program) {
   const Term a = program.array({.least_rank = 1});
   const Sizes axes = draw_axes(choices, a.rank());
   const VarianceOptions options{choices.chance(40), static_cast<int>(choices.varied(2))};
-  program.assign({fmt::format("var({}, Axes{}, {{.keepdims = {}, .ddof = {}}})", a.text(),
-                              braced(axes), options.keepdims, options.ddof),
-                  naive::reduce("var", a.value(), axes, options.keepdims, options.ddof),
-                  [=](const Variables& v) { return var(a(v), axes, options); }});
+  program.assign(
+      {fmt::format("var({}, Axes{}, {{.keepdims = {}, .ddof = {}}})", a.text(), braced(axes),
+                   options.keepdims, double{options.ddof}),
+       naive::reduce("var", a.value(), axes, options.keepdims, static_cast<int>(options.ddof)),
+       [=](const Variables& v) { return var(a(v), axes, options); }});
 }
 
 void normalise(Composer& program) {
