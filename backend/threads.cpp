@@ -20,7 +20,9 @@
 namespace sinter::backend {
 namespace {
 
-constexpr double work_for_a_thread = 500'000;  // Several times what it costs to wake one.
+// About 0.3 ms. Below it a helper saves little, and costs milliseconds if it loses its core midway.
+constexpr double least_shared_work = 2'000'000;
+constexpr double work_for_a_thread = 250'000;  // Several times what it costs to wake one.
 constexpr std::int64_t pieces_of_a_share = 16;
 constexpr std::chrono::microseconds longest_spin(100);  // Enough to get to a plan's next kernel.
 
@@ -151,7 +153,7 @@ std::deque<Helper>& helpers(int wanted) {
 int most_threads() { return std::min(omp_get_max_threads(), omp_get_thread_limit()); }
 
 int threads_for(double work) {
-  if (work < 2 * work_for_a_thread) return 1;
+  if (work < least_shared_work) return 1;
   return static_cast<int>(std::min<double>(work / work_for_a_thread, most_threads()));
 }
 

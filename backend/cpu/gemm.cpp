@@ -45,7 +45,9 @@ struct Tile {
 
 // In cheap operations on one element, each of which takes as long as several terms of a product.
 double work_of(const GemmStep::Product& product) {
-  const auto [m, n, k] = std::array{double(product.m), double(product.n), double(product.k)};
+  const auto m = static_cast<double>(product.m);
+  const auto n = static_cast<double>(product.n);
+  const auto k = static_cast<double>(product.k);
   return m * n * k / 8 + m * k + k * n + m * n;
 }
 
@@ -56,7 +58,7 @@ void cut_into_tiles(const GemmStep::Product& product, std::vector<Tile>& tiles) 
   const double wanted = std::min(std::sqrt(work_of(product) / work_of_a_lone_tile), 64.0);
   std::int64_t rows = product.m;
   std::int64_t columns = product.n;
-  for (double count = 2; count <= wanted && std::max(rows, columns) > 2 * vector; count *= 2) {
+  for (int count = 2; count <= wanted && std::max(rows, columns) > 2 * vector; count *= 2) {
     std::int64_t& longer = rows >= columns ? rows : columns;
     longer = graph::ceil_div(longer, 2 * vector) * vector;
   }
