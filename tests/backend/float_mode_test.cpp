@@ -110,17 +110,18 @@ TEST_P(FloatMode, DoesNotReachText) {
   expect_in_every_mode(explained, explained());
 }
 
-TEST(FloatModeOnTheCpu, DoesNotReachHelpers) {
-  const auto rounding_on_helpers = [] {
-    std::latch all_begun(7);
-    std::vector<unsigned> found(7);
-    backend::parallel_for(7, 7, [&](std::int64_t /*first*/, std::int64_t /*end*/, int thread) {
-      found[static_cast<std::size_t>(thread)] = _mm_getcsr() & ~unsigned{_MM_EXCEPT_MASK};
-      all_begun.arrive_and_wait();
-    });
-    return std::vector(found.begin() + 1, found.end());
-  };
-  expect_in_every_mode(rounding_on_helpers, Each(unsigned{_MM_MASK_MASK}));
+TEST(FloatModeOnTheCpu, IsNotInheritedByHelpers) {
+  constexpr int threads = 7;
+  std::latch all_begun(threads);
+  std::vector<int> rounding(threads);
+  std::fesetround(FE_UPWARD);
+  backend::parallel_for(threads, threads,
+                        [&](std::int64_t /*first*/, std::int64_t /*end*/, int thread) {
+                          rounding[static_cast<std::size_t>(thread)] = std::fegetround();
+                          all_begun.arrive_and_wait();
+                        });
+  std::fesetround(FE_TONEAREST);
+  EXPECT_THAT(std::vector(rounding.begin() + 1, rounding.end()), Each(FE_TONEAREST));
 }
 
 TEST(FloatModeOnTheCpu, IsPutBackAfterAnError) {

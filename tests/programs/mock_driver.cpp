@@ -19,7 +19,7 @@ CUresult answer(int* place, int value) {
 }  // namespace
 
 CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
-CUresult cuDriverGetVersion(int* driverVersion) { return answer(driverVersion, CUDA_VERSION); }
+CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
 CUresult cuDeviceGetCount(int* count) { return answer(count, static_cast<int>(gpus().size())); }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
 
