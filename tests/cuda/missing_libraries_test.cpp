@@ -71,7 +71,8 @@ TEST(CudaMissingLibraries, CudnnIsSaidOnceAndDoneWithout) {
     for (const int side : {2, 3})
       std::cerr << nn::conv(ones({1, 1, side, side}), ones({1, 1, side, side})).item<int>() << ' ';
   };
-  expect_message("libcudnn", convolve, "^sinter: [^\n]*cuDNN[^\n]*install[^\n]*\n4 9 $");
+  for (const char* part : {"libcudnn.", "libcudnn_graph", "libcudnn_engines_precompiled"})
+    expect_message(part, convolve, "^sinter: [^\n]*cuDNN[^\n]*install[^\n]*\n4 9 $");
 }
 
 }  // namespace

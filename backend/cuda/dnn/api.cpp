@@ -6,11 +6,9 @@
 
 namespace sinter::cuda::dnn {
 
-std::string library_file() { return fmt::format("libcudnn.so.{}", CUDNN_MAJOR); }
-
 // cuDNN opens these at the first call that needs each, and aborts if some of them are not there.
 SharedLibrary open_library() {
-  SharedLibrary library(library_file(), "cuDNN");
+  SharedLibrary library(fmt::format("libcudnn.so.{}", CUDNN_MAJOR), "cuDNN");
   for (const char* part :
        {"graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"}) {
     library.require(fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR));

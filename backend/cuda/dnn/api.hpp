@@ -7,8 +7,6 @@
 
 namespace sinter::cuda::dnn {
 
-std::string library_file();
-
 /// cuDNN, which counts as missing unless all the parts that layers need are there.
 SharedLibrary open_library();
 

@@ -39,7 +39,7 @@ std::optional<DnnRoutine> choose(cudnnHandle_t handle, const passes::Layer& laye
 
 bool Cudnn::is_available() {
   static const bool found = [] {
-    const SharedLibrary library(dnn::library_file(), "cuDNN");
+    const SharedLibrary library = dnn::open_library();
     if (!library.is_open())
       fmt::print(stderr, "sinter: layers run more slowly without cuDNN: {}\n", library.problem());
     return library.is_open();
