@@ -11,7 +11,7 @@ using graph::Access;
 const Shape& Array::shape() const& { return Access::node(*this)->shape; }
 
 std::int64_t Array::shape(std::int64_t axis) const& {
-  const graph::Operation operation("shape");
+  const graph::Operation operation("shape", graph::Operation::InAnyFloatMode{});
   return shape()[graph::resolve_axis(axis, shape().size())];
 }
 
@@ -27,7 +27,7 @@ bool Array::is_evaluated() const { return Access::node(*this)->evaluated; }
 
 Array Array::astype(DType dtype) const {
   if (dtype == this->dtype()) return *this;
-  const graph::Operation operation("astype");
+  const graph::Operation operation("astype", graph::Operation::InAnyFloatMode{});
   return make_node(graph::Map{graph::Op::cast}, dtype, shape(), {*this});
 }
 

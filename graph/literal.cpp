@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "graph/dtypes.hpp"
 #include "graph/operation.hpp"
@@ -21,6 +23,13 @@ T convert(const Scalar& number) {
   return std::visit([](auto held) { return scalar::cast<T>(as_element(held)); }, number.value());
 }
 
+std::optional<double> exact_double(const Scalar& number) {
+  if (const auto* real = std::get_if<double>(&number.value())) return *real;
+  const auto* whole = std::get_if<std::int64_t>(&number.value());
+  if (!whole || !std::in_range<std::int32_t>(*whole)) return std::nullopt;
+  return static_cast<std::int32_t>(*whole);
+}
+
 }  // namespace
 
 bool fits(const Scalar& number, DType dtype) {
@@ -36,11 +45,12 @@ bool fits(const Scalar& number, DType dtype) {
 }
 
 Literal make_literal(const Scalar& number, DType dtype) {
-  // The usual case, which cannot fail.
-  if (const double* real = std::get_if<double>(&number.value())) {
-    if (dtype == float32) return {{std::bit_cast<std::uint32_t>(static_cast<float>(*real)), 0}};
+  // The usual cases, which cannot fail and are the same in any floating-point mode.
+  if (const std::optional<double> real = exact_double(number)) {
+    if (dtype == float32) return {{std::bit_cast<std::uint32_t>(nearest_float(*real)), 0}};
     if (dtype == float64) return {{std::bit_cast<std::uint64_t>(*real), 0}};
   }
+  const DefaultFloatMode mode;
   if (category(number) == Category::complex && !is_complex(dtype) && dtype != bool_) {
     fail<DTypeError>("{} cannot hold the complex number {}; use a complex dtype", dtype,
                      describe(number));

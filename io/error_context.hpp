@@ -11,6 +11,8 @@
 
 #include <sinter/error.hpp>
 
+#include "graph/float_mode.hpp"
+
 namespace sinter::io {
 
 /// The result of `work()`, whose errors about the file gain `context` in front.
@@ -35,6 +37,7 @@ inline std::string file_context(std::string_view action, const std::filesystem::
 /// `in_context` for a whole file.
 template <class Work>
 auto on_file(std::string_view action, const std::filesystem::path& path, const Work& work) {
+  const graph::DefaultFloatMode mode;
   const std::string context = file_context(action, path);
   // The system would take the path to end there, and so reach another file.
   if (path.native().find('\0') != std::string::npos)

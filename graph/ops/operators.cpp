@@ -10,7 +10,7 @@ using graph::Op;
 using graph::Operation;
 
 Array& assign(const char* name, Op op, Array& a, const Operand& b) {
-  const Operation operation(name);
+  const Operation operation(name, Operation::InAnyFloatMode{});
   const Array result = map(name, op, a, b);
   if (result.shape() != a.shape()) {
     graph::fail<ShapeError>("a result of shape {} does not fit the left side's {}; use plain =",

@@ -11,6 +11,7 @@
 #include <gmock/gmock.h>
 
 #include "backend/threads.hpp"
+#include "tests/io/scratch_folder.hpp"
 #include "tests/support/on_device.hpp"
 
 #if defined(__x86_64__)
@@ -108,6 +109,14 @@ TEST_P(FloatMode, DoesNotReachText) {
     return plan({sum(ones({999, 999}) / 3)}, {}, Target::cuda(90)).explain();
   };
   expect_in_every_mode(explained, explained());
+}
+
+TEST_P(FloatMode, DoesNotReachFiles) {
+  const ScratchFolder folder;
+  folder.write("table", "0.1 0.3 1e-40\n");
+  const std::filesystem::path table = folder / "table";
+  const auto loaded = [&] { return load_text(table, {.dtype = float32}).to_vector<float>(); };
+  expect_in_every_mode(loaded, ElementsAre(0.1F, 0.3F, 1e-40F));
 }
 
 TEST(FloatModeOnTheCpu, IsNotInheritedByHelpers) {
