@@ -6,7 +6,7 @@ sinter_embed_prelude(${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp
   ${scalar}/order.hpp ${scalar}/random.hpp
   ${cuda}/prelude.cuh ${cuda}/merging.cuh ${cuda}/cluster.cuh ${cuda}/scan.cuh ${cuda}/staging.cuh
   ${cuda}/division.cuh ${cuda}/indexing.cuh ${cuda}/drawing.cuh ${cuda}/sorting.cuh
-  ${cuda}/products.cuh ${cuda}/kronecker.cuh ${cuda}/revisiting.cuh ${cuda}/batch_norm.cuh)
+  ${cuda}/products.cuh ${cuda}/kronecker.cuh ${cuda}/revisiting.cuh ${cuda}/repairs.cuh)
 
 target_sources(sinter_objects PRIVATE
   backend.cpp
@@ -46,7 +46,6 @@ target_sources(sinter_objects PRIVATE
   # Writing and storing CUDA source needs no toolkit.
   cuda/addressing.cpp
   cuda/arguments.cpp
-  cuda/batch_norm_repair.cpp
   cuda/batches.cpp
   cuda/codegen.cpp
   cuda/coordinates.cpp
@@ -57,6 +56,7 @@ target_sources(sinter_objects PRIVATE
   cuda/phases.cpp
   cuda/product_kernels.cpp
   cuda/reduction_writer.cpp
+  cuda/repair_kernels.cpp
   cuda/section_writer.cpp
   cuda/shared_kernel.cpp
   cuda/signature.cpp

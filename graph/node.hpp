@@ -99,11 +99,15 @@ struct Access {
   static constexpr DType unreadable{0xff};
 
   static const NodeRef& node(const Array& array) {
-    return array.node_ ? readable(array.node_) : empty();
+    if (!array.node_) return empty();
+    require_readable(*array.node_);
+    return array.node_;
   }
   static NodeRef take(Operand& operand) {
     NodeRef& node = std::get_if<Array>(&operand.value_)->node_;
-    return node ? std::move(readable(node)) : NodeRef(empty());
+    if (!node) return empty();
+    require_readable(*node);
+    return std::move(node);
   }
   static Array wrap(NodeRef node) {
     Array array;
@@ -112,10 +116,8 @@ struct Access {
   }
 
  private:
-  template <class Ref>
-  static Ref& readable(Ref& node) {
-    if (node->dtype == unreadable) refuse(*node);
-    return node;
+  static void require_readable(const Node& node) {
+    if (node.dtype == unreadable) refuse(node);
   }
   [[noreturn]] static void refuse(const Node& node);
   static const NodeRef& empty();

@@ -91,8 +91,8 @@ struct Fold {
 };
 
 /// The operand's rows, which span `row_axes`, dealt into shares and added up. The shape is that of
-/// one row for each share. If it is complex, it holds two sums of a real operand, as
-/// passes/totals.hpp says. Only a pass for GPUs makes one.
+/// one row for each share. They are shrunk as passes/totals.hpp says. Only a pass for GPUs makes
+/// one.
 struct Subtotals {
   AxisSet row_axes;
   friend bool operator==(const Subtotals&, const Subtotals&) = default;

@@ -19,6 +19,9 @@ inline constexpr int sweeps_per_kernel = 6;
 /// Each holds a register for every element of a thread's row, from the first row to the last.
 inline constexpr int subtotals_per_kernel = 3;
 
+/// The most rows that one subtotal takes. Over more, its rounding errors would grow.
+inline constexpr int rows_per_share = 128;
+
 /// The longest kept axis that a thread takes all of, so that its elements share work.
 inline constexpr std::int64_t longest_shared_axis = 4;
 

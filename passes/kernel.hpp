@@ -65,10 +65,13 @@ struct Instruction {
   /// adds to one of them.
   std::int64_t shares = 0;
   bool may_contract = false;  ///< It adds a term to a sum, and so may take in a product unrounded.
+  bool may_overflow = false;  ///< A scan's partial sums of real floats may, though its results fit.
 
   Level level = Level::uniform;
   int stage = 0;  ///< How many sweeps must finish before its result exists.
 
+  /// Whether it is a scan whose running total needs more range than any dtype has.
+  bool is_unbounded() const { return may_overflow && dtype == float64; }
   bool accesses_memory() const { return kind == Kind::load || kind == Kind::store; }
   bool has_address() const {
     return accesses_memory() || kind == Kind::coordinate || kind == Kind::within;

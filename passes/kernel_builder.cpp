@@ -152,11 +152,12 @@ Ref KernelBuilder::add_product(std::optional<Ref> so_far, Ref product) {
   return sum;
 }
 
-Ref KernelBuilder::scan(graph::Combiner combiner, Ref element) {
+Ref KernelBuilder::scan(graph::Combiner combiner, Ref element, bool may_overflow) {
   return add({.kind = Kind::scan,
               .dtype = code_[element].dtype,
               .operands = {element},
-              .combiner = combiner});
+              .combiner = combiner,
+              .may_overflow = may_overflow});
 }
 
 Ref KernelBuilder::load(ValueId array, DType dtype, const Index& address, Guard guard) {

@@ -36,7 +36,7 @@ class KernelBuilder {
   Ref fold(graph::Combiner combiner, std::optional<Ref> so_far, Ref element);
   /// Likewise for a sum, which may take in unrounded a `product` that nothing else uses.
   Ref add_product(std::optional<Ref> so_far, Ref product);
-  Ref scan(graph::Combiner combiner, Ref element);
+  Ref scan(graph::Combiner combiner, Ref element, bool may_overflow);
   Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
   Ref store(ValueId array, DType dtype, const Index& address, Ref value,
             graph::Op op = graph::Op::copy, Guard guard = {});

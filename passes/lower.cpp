@@ -170,7 +170,7 @@ class Lowering {
     const Coordinates at =
         unflatten(position_along(~group_.domain.reduced, domain), within, program_[operand].shape,
                   value.as<graph::Subtotals>()->row_axes);
-    const Ref term = subtotal_term(builder_, element_of(operand, at, {}), value.dtype);
+    const Ref term = into_subtotal(builder_, element_of(operand, at, {}));
     builder_.add_to_subtotal(id, value.shape[0], within, term);
   }
 
@@ -186,8 +186,9 @@ class Lowering {
     const ValueId all_terms = is<graph::Subtotals>(terms.recipe) ? terms.operands[0] : operand;
     Totals totals(builder_, combiner, program_[all_terms].size() / value.size(),
                   may_overflow_in_sweep(combiner, operand) && !is_contraction(operand));
-    if (all_terms != operand && terms.dtype != value.dtype) return totals.reduce_subtotals(element);
-    return totals.reduce(value.dtype, hardware_.is_gpu() ? value.dtype : float64, element, within);
+    const DType working = hardware_.is_gpu() ? value.dtype : float64;
+    const Ref result = totals.reduce(value.dtype, working, element, within);
+    return all_terms == operand ? result : out_of_subtotals(builder_, result);
   }
 
   // The CPU's sweeps add single precision in double.

@@ -4,8 +4,8 @@
 #include <bit>
 #include <set>
 
+#include "passes/budget.hpp"
 #include "passes/coordinates.hpp"
-#include "passes/totals.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -18,9 +18,8 @@ constexpr std::int64_t bytes_at_a_time = 32 * 1024;
 constexpr std::int64_t most_rows_at_a_time = 32;
 constexpr std::int64_t shortest_row = 128;
 
-// Fewer rows would not repay storing their subtotal, and over more its rounding errors would grow.
+// Fewer rows would not repay storing their subtotal.
 constexpr std::int64_t least_rows_in_share = 8;
-constexpr std::int64_t most_rows_in_share = 128;
 
 constexpr std::size_t most_sources = 4;
 
@@ -51,7 +50,7 @@ std::int64_t shares_for(const Program& program, const Value& sum, const Hardware
       static_cast<std::uint64_t>(std::min(bytes_at_a_time / sum.bytes(), most_rows_at_a_time));
   const auto fill = hardware.multiprocessors * static_cast<std::int64_t>(std::bit_floor(fitting));
   if (fill == 0 || rows < least_rows_in_share * fill) return 0;
-  return fill * graph::ceil_div(rows, fill * most_rows_in_share);
+  return fill * graph::ceil_div(rows, fill * budget::rows_per_share);
 }
 
 // What a value is made from, element for element.
@@ -126,15 +125,12 @@ Program split_column_sums(Program program, const Options& options, const Hardwar
 
   return rewrite(std::move(program), [own = shares.begin()](Program& next, Value value) mutable {
     if (const std::int64_t count = *own++; count > 0) {
-      const graph::Combiner combiner = value.as<Reduce>()->combiner;
-      const bool runs_twice = may_overflow_on_the_way(next, combiner, value.operands[0]);
-      value.operands = {
-          next.values.add({graph::Subtotals{columns_summed(next, value).value()},
-                           runs_twice ? result_type(value.dtype, complex64) : value.dtype,
-                           {count, value.size()},
-                           value.operands,
-                           value.operation})};
-      value.recipe = Reduce{combiner, trailing_axes(0, 1)};
+      value.operands = {next.values.add({graph::Subtotals{columns_summed(next, value).value()},
+                                         value.dtype,
+                                         {count, value.size()},
+                                         value.operands,
+                                         value.operation})};
+      value.recipe = Reduce{value.as<Reduce>()->combiner, trailing_axes(0, 1)};
     }
     return next.values.add(std::move(value));
   });

@@ -1,5 +1,6 @@
 #include "passes/totals.hpp"
 
+#include "passes/budget.hpp"
 #include "passes/signs.hpp"
 
 namespace sinter::passes {
@@ -10,16 +11,19 @@ using graph::Op;
 
 constexpr double shrinkage = 0x1p64;  // More than any array has elements.
 
-Ref shrink(KernelBuilder& builder, Ref term) {
-  const DType dtype = builder.dtype_of(term);
-  return builder.apply(Op::multiply, dtype, {term, builder.constant(1 / shrinkage, dtype)});
+Ref times(KernelBuilder& builder, Ref value, double factor) {
+  const DType dtype = builder.dtype_of(value);
+  return builder.apply(Op::multiply, dtype, {value, builder.constant(factor, dtype)});
 }
 
 }  // namespace
 
-Ref subtotal_term(KernelBuilder& builder, Ref element, DType dtype) {
-  if (!graph::is_complex(dtype)) return element;
-  return builder.apply(Op::from_parts, dtype, {element, shrink(builder, element)});
+Ref into_subtotal(KernelBuilder& builder, Ref term) {
+  return times(builder, term, 1.0 / budget::rows_per_share);
+}
+
+Ref out_of_subtotals(KernelBuilder& builder, Ref total) {
+  return times(builder, total, budget::rows_per_share);
 }
 
 bool may_overflow_on_the_way(const Program& program, Combiner combiner, ValueId terms) {
@@ -46,8 +50,10 @@ Ref Totals::reduce(DType dtype, DType working, Ref element, const Index& positio
 }
 
 Ref Totals::scan(Ref element) {
-  return add_up({element},
-                [&](const std::vector<Ref>& term) { return builder_.scan(combiner_, term[0]); });
+  const auto running = [&](const std::vector<Ref>& term) {
+    return builder_.scan(combiner_, term[0], may_overflow_);
+  };
+  return may_overflow_ ? by_parts({element}, running) : running({element});
 }
 
 Ref Totals::fold(std::vector<Ref> elements) {
@@ -55,15 +61,6 @@ Ref Totals::fold(std::vector<Ref> elements) {
     return fold_product(std::move(elements));
   const Combiner step = adds_up(combiner_) ? Combiner::sum : combiner_;
   return add_up(elements, [&](const std::vector<Ref>& terms) { return fold_plainly(step, terms); });
-}
-
-Ref Totals::reduce_subtotals(Ref both) {
-  const DType dtype = graph::real_dtype(builder_.dtype_of(both));
-  const auto total = [&](Op part) {
-    return builder_.reduce(Combiner::sum, dtype, builder_.apply(part, dtype, {both}));
-  };
-  const Ref plain = total(Op::real);
-  return either(plain, total(Op::imag));
 }
 
 Ref Totals::divided(Ref total) {
@@ -75,30 +72,27 @@ Ref Totals::divided(Ref total) {
 
 Ref Totals::add_up(const std::vector<Ref>& terms, const AddUp& total) {
   if (!may_overflow_) return divided(total(terms));
+  return by_parts(terms, [&](std::vector<Ref> part) {
+    const Ref plain = total(part);
+    for (Ref& term : part) term = times(builder_, term, 1 / shrinkage);
+    return either(plain, total(part));
+  });
+}
+
+Ref Totals::by_parts(const std::vector<Ref>& terms, const AddUp& total) {
   const DType dtype = builder_.dtype_of(terms[0]);
-  if (graph::is_complex(dtype)) {
-    const auto part = [&](Op op) {
-      return add_up(each(op, graph::real_dtype(dtype), terms), total);
-    };
-    return builder_.apply(Op::from_parts, dtype, {part(Op::real), part(Op::imag)});
-  }
-  const Ref plain = total(terms);
-  std::vector<Ref> shrunk = terms;
-  for (Ref& term : shrunk) term = shrink(builder_, term);
-  return either(plain, total(shrunk));
+  if (!graph::is_complex(dtype)) return total(terms);
+  const auto part = [&](Op op) { return total(each(op, graph::real_dtype(dtype), terms)); };
+  return builder_.apply(Op::from_parts, dtype, {part(Op::real), part(Op::imag)});
 }
 
 Ref Totals::either(Ref plain, Ref shrunk) {
   const DType dtype = builder_.dtype_of(plain);
   const Ref fits = builder_.apply(Op::isfinite, bool_, {plain});
-  const Ref factor = builder_.constant(shrinkage, dtype);
-  const auto restored = [&](Ref total) {
-    return builder_.apply(Op::multiply, dtype, {total, factor});
-  };
   const auto choice = [&](Ref a, Ref b) { return builder_.apply(Op::select, dtype, {fits, a, b}); };
-  if (combiner_ != Combiner::mean) return choice(plain, restored(shrunk));
+  if (combiner_ != Combiner::mean) return choice(plain, times(builder_, shrunk, shrinkage));
   const Ref mean = divided(choice(plain, shrunk));
-  return choice(mean, restored(mean));
+  return choice(mean, times(builder_, mean, shrinkage));
 }
 
 // The weights of 1 are counted apart, since beside them the rest would round away.

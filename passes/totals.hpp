@@ -3,6 +3,7 @@
 //
 // A sum of floats runs twice over: as it is, and with its terms shrunk by a power of two. Where the
 // first is finite it is the answer, and has lost nothing to underflow. The second cannot overflow.
+// That would double the cost of a scan, so each back end keeps those in range itself.
 #pragma once
 
 #include <functional>
@@ -23,9 +24,6 @@ class Totals {
   Ref scan(Ref element);
   Ref fold(std::vector<Ref> elements);
 
-  /// The reduction along a row of subtotals that hold both of their sums.
-  Ref reduce_subtotals(Ref both);
-
   /// The sum or mean, given a plain `total` that cannot have overflowed.
   Ref divided(Ref total);
 
@@ -33,6 +31,7 @@ class Totals {
   using AddUp = std::function<Ref(const std::vector<Ref>&)>;
 
   Ref add_up(const std::vector<Ref>& terms, const AddUp& total);
+  Ref by_parts(const std::vector<Ref>& terms, const AddUp& total);
   Ref either(Ref plain, Ref shrunk);
   Ref excess(Ref gap);
   Ref fold_product(std::vector<Ref> factors);
@@ -45,8 +44,10 @@ class Totals {
   bool may_overflow_;
 };
 
-/// What a real `element` adds to a subtotal of `dtype`. A complex one holds both of its sums.
-Ref subtotal_term(KernelBuilder& builder, Ref element, DType dtype);
+/// A subtotal has no registers for a second sum, so its terms are shrunk by as many as it can have.
+/// That rounds those within 2^7 of the subnormal range.
+Ref into_subtotal(KernelBuilder& builder, Ref term);
+Ref out_of_subtotals(KernelBuilder& builder, Ref total);
 
 /// Whether a partial sum of `terms` can overflow where what `combiner` makes of them all does not.
 bool may_overflow_on_the_way(const Program& program, graph::Combiner combiner, ValueId terms);

@@ -133,7 +133,9 @@ struct Running {
 Scanner scanner(Combiner combiner, DType dtype) {
   return graph::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scanner {
     if constexpr (scalar::is_float<T> || sizeof(T) >= 8) {
-      if (combiner == Combiner::sum) return Running<scalar::RunningSum<Total<T>>, T>::functions();
+      using Sum = std::conditional_t<std::is_same_v<T, f64>, scalar::UnboundedSum,
+                                     scalar::RunningSum<Total<T>>>;
+      if (combiner == Combiner::sum) return Running<Sum, T>::functions();
       if (combiner == Combiner::prod) return Running<Product<T>, T>::functions();
     }
     if constexpr (!scalar::is_half<T>) {

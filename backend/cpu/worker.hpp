@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <span>
 
 #include "backend/cpu/job.hpp"
 #include "backend/cpu/look_ahead.hpp"
 #include "backend/cpu/scratch.hpp"
+#include "backend/forks.hpp"
 #include "graph/custom.hpp"
 
 namespace sinter::cpu {
@@ -214,7 +216,7 @@ class alignas(cache_line_bytes) Worker {
       checked[i] = 0;
       if (!how.is_used(i)) continue;
       const backend::BoundsCheck& verdict = *job_.memory.checks.at(check.array);
-#pragma omp critical(sinter_fault)
+      const std::scoped_lock lock(backend::mutex_for(backend::Lock::fault_records));
       *verdict.record() = {verdict.serial(), indices[i]};
     }
   }

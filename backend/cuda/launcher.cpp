@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "backend/cuda/batch_norm_repair.hpp"
 #include "backend/cuda/kernel_series.hpp"
 #include "backend/cuda/radix_sort.hpp"
+#include "backend/cuda/repair_kernels.hpp"
 #include "graph/operation.hpp"
 #include "passes/explain.hpp"
 
@@ -134,7 +134,7 @@ backend::Launch Launcher::prepare(const passes::Plan& plan,
   for (const passes::Launch launch : launches) {
     if (launch[0].calls_library()) {
       interrupt(backend::traced(title(launch[0], hardware_), prepare_call(launch[0], options)));
-      if (const auto repair = batch_norm_repair(launch[0])) add(*repair, launch);
+      if (const auto repair = repair_kernel(launch[0])) add(*repair, launch);
       continue;
     }
     for (const Generated& kernel : generate(launch)) add(kernel, launch);

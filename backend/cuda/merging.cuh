@@ -148,6 +148,11 @@ struct Row {
   static SINTER_FN int part() { return threadIdx.x / stride % count; }
   static SINTER_FN int team() { return part() / team_size; }
 
+  // Whether `flag` is true in any thread of the row, or of the others that merge when it does.
+  static SINTER_FN bool any(bool flag) {
+    return teams > 1 ? __syncthreads_or(flag) : count > 1 ? __any_sync(0xffffffffU, flag) : flag;
+  }
+
   // Returns the states that the row's teams have shown, which are `stride` apart.
   template <class State>
   SINTER_FN State* show(const State& state) const {

@@ -23,6 +23,6 @@ extern const std::string_view drawing;
 extern const std::string_view sorting;
 extern const std::string_view products;
 extern const std::string_view kronecker;
-extern const std::string_view batch_norm;
+extern const std::string_view repairs;
 
 }  // namespace sinter::cuda::prelude

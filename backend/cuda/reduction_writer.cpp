@@ -181,6 +181,7 @@ class ReductionWriter {
       return fmt::format("FirstExtreme<{}, {}, Index>", type_name(element_dtype(ref)),
                          kernel_[ref].combiner == Combiner::argmax);
     }
+    if (kernel_[ref].is_unbounded()) return "UnboundedSum";
     return state_type(kernel_[ref], running_dtype(kernel_, schedule_, kernel_[ref]));
   }
 
@@ -299,10 +300,12 @@ class ReductionWriter {
     const auto scope = out_.block("");
     const bool takes_stretch = by_column_ && scan_team(kernel_, schedule_) == 1;
     const int length = takes_stretch ? items : by_column_ ? 1 : schedule_.lanes;
-    out_.line("Scanned<{}, {}, {}, {}> scanned(threads, {});",
-              state_type(kernel_[ref], kernel_[ref].dtype), rows_per_thread(kernel_, schedule_),
-              takes_stretch ? 1 : items, length, variable(ref));
-    const std::string total = fmt::format("each_kept_as<{}>(scanned.total)", running_type(ref));
+    const Instruction& scan = kernel_[ref];
+    out_.line("Scanned{}<{}, {}, {}, {}> scanned(threads, {});", scan.may_overflow ? "InRange" : "",
+              scan.may_overflow ? std::string(type_name(scan.dtype)) : state_type(scan, scan.dtype),
+              rows_per_thread(kernel_, schedule_), takes_stretch ? 1 : items, length,
+              variable(ref));
+    const std::string total = fmt::format("scanned.total_as<{}>()", running_type(ref));
     if (schedule_.sharing == Sharing::chain) {
       const std::string links =
           signature_.workspace(fmt::format("links{}", number(ref)), workspace_.links.at(ref));

@@ -56,8 +56,9 @@ struct SumExpBatch {
   }
 };
 
-// Finds its unit, then its mean, and then its squares. It measures from one of its own elements, so
-// that equal ones differ from their mean by exactly 0.
+// Finds its unit, then its mean, and then its squares. It measures first from one of its own
+// elements, so that equal ones differ from their mean by exactly 0, and then from the float nearest
+// that mean.
 template <class T>
 struct MomentsBatch {
   Greatest<T> top;
@@ -74,7 +75,9 @@ struct MomentsBatch {
       scale = two_to_the<T>(-state.unit);
       origin *= scale;
     } else {
-      mean /= maximum(count, T(1));
+      const auto [nearest, rest] = DoubleWord<T>::sum(origin, mean / maximum(count, T(1)));
+      origin = nearest;
+      mean = rest;
     }
   }
   SINTER_FN void retake(int revisit, T x) {
@@ -82,11 +85,11 @@ struct MomentsBatch {
     if (revisit == 0) {
       mean += step;
     } else {
-      squares = multiply_add(step - mean, step - mean, squares);
+      squares = multiply_add(step, step, squares);
     }
   }
   SINTER_FN void end(Moments<T>& state) const {
-    state.join({count, origin, mean, squares, state.unit});
+    state.join({count, origin, mean, squares - count * mean * mean, state.unit});
   }
 };
 

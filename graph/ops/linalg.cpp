@@ -59,7 +59,7 @@ Array extreme(const Array& magnitudes, std::int64_t axis, double ord) {
 }
 
 Array euclidean_norm(const Array& a, const Axes& axes) {
-  return graph::root_mean_square(a, axes, true, 1);
+  return graph::root_mean_square(a, axes, true, std::nullopt);
 }
 
 // Powers beyond 1 widen the range, so they are taken of ratios to the magnitude that counts most.

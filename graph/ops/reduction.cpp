@@ -62,10 +62,13 @@ Array graph::unit_along(const Array& a, const Axes& axes) {
 // Three sums at different scales take one sweep, where dividing by the maximum would take two.
 // Of those that stay finite, the largest has lost the least to underflow.
 Array graph::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
-                              const Operand& count) {
+                              const std::optional<Operand>& count) {
+  const auto root_of = [&](const Array& squares) {
+    return sqrt(count ? squares / *count : squares);
+  };
   const Array x = widened(a);
   const Array plain = sum_of_squares(x, axes, keepdims);
-  if (!is_inexact(a.dtype()) || a.dtype() == float16) return sqrt(plain / count);
+  if (!is_inexact(a.dtype()) || a.dtype() == float16) return root_of(plain);
   const auto rescaled = [&](double factor) {
     return sum_of_squares(scaled(x, factor), axes, keepdims);
   };
@@ -74,7 +77,7 @@ Array graph::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
   const Array is_small = isfinite(magnified);
   const Array is_moderate = isfinite(plain);
   const Array root =
-      sqrt(where(is_small, magnified, where(is_moderate, plain, rescaled(1 / factor))) / count);
+      root_of(where(is_small, magnified, where(is_moderate, plain, rescaled(1 / factor))));
   return where(is_small, root * (1 / factor), where(is_moderate, root, root * factor));
 }
 

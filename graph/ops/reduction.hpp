@@ -46,6 +46,7 @@ inline Array scaled(const Array& a, const Operand& factor) {
 }
 
 /// `sqrt(sum(square(abs(widened(a)))) / count)`, free of overflow and underflow on the way.
-Array root_mean_square(const Array& a, const Axes& axes, bool keepdims, const Operand& count);
+Array root_mean_square(const Array& a, const Axes& axes, bool keepdims,
+                       const std::optional<Operand>& count);
 
 }  // namespace sinter::graph

@@ -4,6 +4,7 @@
 
 #include <sinter/elementwise.hpp>
 #include <sinter/manipulation.hpp>
+#include <sinter/reduction.hpp>
 
 #include "graph/ops/map.hpp"
 #include "graph/ops/view.hpp"
@@ -57,9 +58,23 @@ std::pair<Array, Array> elect(const Array& base, Selection selection, Op op) {
   return {number, read(scatter(marks, selection, number, op), selection)};
 }
 
+// Likewise the first write's number, by comparing every pair. That takes no scratch array.
+Array first_alike(const Selection& selection) {
+  const Shape varying = varying_shape(selection);
+  Array alike = constant(true, bool_, selection.indices[0].device());
+  for (const Array& indices : selection.indices) {
+    const Array column = reshape(broadcast_to(indices, varying), {-1, 1});
+    alike = alike && column == transpose(column);
+  }
+  return reshape(argmax(alike, 1), varying);
+}
+
 // In an array with an element for each write, the one that stands for all writes to its element.
 Selection representatives(const Array& base, const Selection& selection) {
-  const Array elected = elect(base, selection, Op::copy).second.astype(int64);
+  constexpr std::int64_t few_writes = 64;
+  const Array elected = element_count(varying_shape(selection)) <= few_writes
+                            ? first_alike(selection)
+                            : elect(base, selection, Op::copy).second.astype(int64);
   Selection chosen{selection.shape, {identity_view(selection.shape), {}}, {}, true};
   Shape extents;
   for (std::size_t axis = 0; axis < selection.shape.size(); ++axis) {
@@ -99,7 +114,7 @@ bool loses_by_repeats(const Array& base, const Selection& selection, Op op) {
   const bool scales = op == Op::multiply || op == Op::divide;
   return selection.may_repeat && element_count(varying_shape(selection)) > 1 &&
          is_inexact(base.dtype()) &&
-         (op == Op::add || op == Op::subtract || (scales && real_dtype(base.dtype()) != float64));
+         (op == Op::add || op == Op::subtract || (scales && is_half(base.dtype())));
 }
 
 // The wide array is the smaller of the whole base and the writes, so the cost follows the writes.

@@ -26,6 +26,16 @@ struct RunningSum {
   SINTER_FN T result() const { return value; }
 };
 
+// A running sum of float64 that goes on beyond the end of the range, and so can come back from
+// there.
+struct UnboundedSum {
+  f64 value, shrunk;
+  static SINTER_FN UnboundedSum none() { return {-0.0, -0.0}; }
+  SINTER_FN void take(f64 x) { merge({x, x * 0x1p-64}); }
+  SINTER_FN void merge(UnboundedSum other) { *this = {value + other.value, shrunk + other.shrunk}; }
+  SINTER_FN f64 result() const { return isfinite(value) ? value : shrunk * 0x1p64; }
+};
+
 // Of integers, which wrap alike in any order.
 template <class T>
 struct Prod {

@@ -30,7 +30,7 @@ SINTER_FN f64 product_rest(f64 a, f64 b) { return ::fma(a, b, -(a * b)); }
 SINTER_FN f32 product_rest(f32 a, f32 b) { return ::fmaf(a, b, -(a * b)); }
 SINTER_LIBM_1(rsqrt)
 // Fast math turns `powf` into `exp2(b * log2(a))`, which is NaN for a negative base and for 0^0.
-extern "C" __device__ f32 __nv_powf(f32, f32);
+extern /* in libdevice */ "C" __device__ f32 __nv_powf(f32, f32);
 SINTER_FN f32 pow(f32 a, f32 b) { return __nv_powf(a, b); }
 SINTER_FN f64 pow(f64 a, f64 b) { return ::pow(a, b); }
 #else

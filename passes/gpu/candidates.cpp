@@ -271,7 +271,7 @@ class Enumerator {
                               largest_block / schedule.block_threads());
     const std::int64_t offered = ceil_div(schedule.blocks(), hardware_.multiprocessors);
     if (kernel_.shares() > 0) return static_cast<int>(std::min<std::int64_t>(most, offered));
-    if (holds_between_sweeps(schedule)) return most;
+    if (holds_between_sweeps(schedule) || schedule.sharing == Sharing::chain) return most;
     const int half_full = largest_block / 2 / schedule.block_threads();
     return schedule.whole_batches && offered <= half_full ? half_full : 0;
   }

@@ -189,7 +189,10 @@ class Estimate {
         instructions_per_batch + rows_ * demands_.batch_instructions *
                                      (demands_.only_broadcasts() ? weight_of_batch_ends : 1);
     const double team_steps = schedule_.items * doublings(scan_team(kernel_, schedule_));
-    const double scanning = demands_.scans ? batches_ * rows_ * (merges() + team_steps) * 3 : 0;
+    // Each step of a team's scan is a shuffle for each row, and an addition for each element.
+    const double scanning =
+        demands_.scans ? batches_ * (rows_ * (merges() + team_steps) * 3 + team_steps * lanes * 2)
+                       : 0;
     const double per_row = batches_ * schedule_.items * per_chunk + waits_ * per_batch + scanning +
                            rows_ * (demands_.row_instructions +
                                     weight_of_merges * merges() * demands_.merge_instructions);

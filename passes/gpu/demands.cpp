@@ -37,7 +37,7 @@ double instructions_of(const Kernel& kernel, const Instruction& instruction) {
     case Kind::reduce:
       return cost_of(instruction.combiner).element *
              (graph::is_complex(kernel[instruction.operands[0]].dtype) ? 4 : 1);
-    case Kind::scan: return instruction.combiner == graph::Combiner::prod ? 40 : 10;
+    case Kind::scan: return instruction.combiner == graph::Combiner::prod ? 30 : 8;
     case Kind::check: return 8;
     case Kind::coordinate:
     case Kind::within: return 2;
@@ -155,7 +155,10 @@ Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.h
     }
     if (instruction.shares > 0) bytes_totalled += register_bytes(instruction.dtype);
     if (instruction.kind == Kind::scan) {
-      bytes_scanned += std::max<std::int64_t>(scan_state_bytes(instruction, instruction.dtype), 4);
+      const bool has_exponent =
+          instruction.combiner == graph::Combiner::prod && graph::is_inexact(instruction.dtype);
+      bytes_scanned =
+          std::max(bytes_scanned, has_exponent ? 2 * register_bytes(instruction.dtype) : 0);
     }
     if (instruction.kind != Kind::reduce) continue;
     batch_instructions += cost_of(instruction.combiner).batch;

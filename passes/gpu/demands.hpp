@@ -35,7 +35,7 @@ struct Demands {
   std::int64_t bytes_broadcast = 0;  ///< Likewise, but loaded once for a whole chunk.
   std::int64_t bytes_loaded_singly = 0;  ///< `bytes_loaded`, at a register for each load.
   std::int64_t bytes_held = 0;           ///< In registers from one sweep to the next.
-  std::int64_t bytes_scanned = 0;        ///< In the states of scans.
+  std::int64_t bytes_scanned = 0;        ///< In a running product, with its exponent.
   std::int64_t bytes_totalled = 0;       ///< In registers from one row to the next.
   std::int64_t row_bytes = 0;            ///< In registers for each row, during the sweeps.
   int most_unrolled = 1;                 ///< Elements for each thread, to bound compile time.

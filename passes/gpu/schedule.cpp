@@ -45,6 +45,10 @@ StateSize state_size(Combiner combiner, DType element) {
   return {combiner == Combiner::prod && graph::is_inexact(element) ? 2 * bytes : bytes, bytes};
 }
 
+std::int64_t scan_state_bytes(const Instruction& scan, DType dtype) {
+  return state_size(scan.combiner, dtype).bytes * (scan.is_unbounded() ? 2 : 1);
+}
+
 std::string_view describe(LaneLayout layout) {
   switch (layout) {
     case LaneLayout::peeled: return " peeled";
@@ -169,10 +173,6 @@ DType running_dtype(const Kernel& kernel, const GpuSchedule& schedule, const Ins
   const bool drifts = (total.combiner == Combiner::sum || total.combiner == Combiner::prod) &&
                       graph::real_dtype(element) == float32;
   return many_batches && drifts ? result_type(element, float64) : element;
-}
-
-std::int64_t scan_state_bytes(const Instruction& scan, DType dtype) {
-  return state_size(scan.combiner, dtype).bytes;
 }
 
 std::int64_t thread_state_bytes(const Kernel& kernel, const GpuSchedule& schedule) {

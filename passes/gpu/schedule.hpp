@@ -135,9 +135,6 @@ int rows_per_thread(const Kernel& kernel, const GpuSchedule& schedule);
 /// The dtype in which a reduction or scan keeps its total from one batch to the next.
 DType running_dtype(const Kernel& kernel, const GpuSchedule& schedule, const Instruction& total);
 
-/// Room for one state of a scan that is kept in `dtype`.
-std::int64_t scan_state_bytes(const Instruction& scan, DType dtype);
-
 /// Room for a thread's states of all the reductions in any one sweep.
 std::int64_t thread_state_bytes(const Kernel& kernel, const GpuSchedule& schedule);
 

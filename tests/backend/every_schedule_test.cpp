@@ -193,7 +193,7 @@ TEST_P(EverySchedule, RowsAndColumnsInOnePass) {
 }
 
 TEST_P(EverySchedule, BackwardsAfterAPassOverTheSameArray) {
-  const Sample x = sample({1, 811, 131});
+  const Sample x = sample({1, 1211, 131});  // More than two multiprocessors' share of the cache.
   const Values least = reduce_lines(x, plain::min);
   const Values expected =
       tabulate(x.array.size(), [&](auto at) { return x[at] - least[std::size_t(at % 131)]; });

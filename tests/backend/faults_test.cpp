@@ -56,6 +56,12 @@ std::set<std::string> fail_each_in_turn(const MakeProblem& make, bool with_new_p
   eval(make(0).results);
   const std::int64_t bytes = stats().bytes_in_use;
   for (int turn = 0;; ++turn) {
+    // A plan's events change as it becomes a CUDA graph, so each turn meets it at the same age.
+    if (!with_new_plans) {
+      const Problem first = make(0);
+      const Fault empties_the_caches(0, "allocation");
+      eval(first.results);
+    }
     const Problem problem = make(with_new_plans ? turn + 1 : 0);
     std::string message;
     std::optional<Fault> fault(std::in_place, turn);

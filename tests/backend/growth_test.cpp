@@ -57,7 +57,7 @@ TEST_P(ForgottenState, IsStoredHoweverLarge) {
 }
 
 TEST_P(ForgottenState, WithWrites) {
-  Arrays state{zeros({64}), zeros({64})};
+  Arrays state{zeros({64}), zeros({64}, int64)};
   const auto step = [&](int i) {
     state[0].at(i) = i;
     state[1].at(array({i, i})) += 1;

@@ -106,7 +106,7 @@ TEST(HostMemory, IdleBlocksMakeWayForAVector) {
   EXPECT_EXIT(child(), ::testing::ExitedWithCode(0), "");
 }
 
-TEST(KernelCache, KeepsWhatIsHeldAndFewOthers) {
+TEST(LoadedKernels, KeepsWhatIsHeldAndFewOthers) {
   backend::KernelCache<int, int> cache;
   const std::shared_ptr<int> held = cache[0] = std::make_shared<int>(0);
   int unloaded = 0;

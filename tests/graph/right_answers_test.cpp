@@ -55,6 +55,16 @@ TEST_P(RightAnswers, RunningTotalsNeverTurnBack) {
   }
 }
 
+TEST_P(RightAnswers, ARunningSumComesBackFromBeyondTheRange) {
+  for (const auto& [dtype, huge] : {std::pair(float32, 0x1p127), {float64, 0x1p1023}}) {
+    for (const std::int64_t half : {8, 200'000}) {
+      const Array x = evaluated(where(arange(2 * half) < half, huge, -huge).astype(dtype));
+      EXPECT_THAT(doubles(evaluated(cumsum(x))({0, 1, -3, -2, -1})),
+                  ElementsAre(huge, INFINITY, INFINITY, huge, 0));
+    }
+  }
+}
+
 TEST_P(RightAnswers, ColumnSumsBesideRowSumsDoNotOverflow) {
   const Array signs = 1 - 2 * (arange(8192) % 2)(_, newaxis);
   const Array x = evaluated(broadcast_to(signs.astype(float32) * 0x1p127, {8192, 1024}) +
@@ -154,6 +164,15 @@ TEST_P(RightAnswers, MeansOfWindowsFitTheirDtype) {
   EXPECT_CLOSE(nn::avg_pool(x, {3}, {.padding = 1, .count_padding = false})(0, 0, 0, 0), 3e38);
 }
 
+TEST_P(RightAnswers, OnlyTheWindowsOverHugeElementsAreHuge) {
+  Array x = reshape(arange(2 * 4 * 6 * 3), {2, 4, 6, 3}).astype(float64);
+  x.at(1, Slice{2, 4}, Slice{4, 6}, 1) = array({{0x1p1023, 0x1p1023}, {0x1p1022, 0x1p1022}});
+  const Array y = evaluated(nn::avg_pool(evaluated(x), {2}, {.channels_last = true}));
+  EXPECT_EQ(y(1, 1, 2, 1).item<double>(), 0x1.8p1022);
+  EXPECT_EQ(y(0, 0, 0, 0).item<double>(), 10.5);
+  EXPECT_EQ(count_nonzero(y > 144).item<int>(), 1);
+}
+
 TEST_P(RightAnswers, LogarithmsOfSumsNearOneKeepTheirDigits) {
   const double tail = std::log1p(std::exp(-20.0));
   EXPECT_CLOSE(nn::logsumexp(array({0.f, -20.f})), tail);
@@ -204,6 +223,9 @@ TEST_P(RightAnswers, RepeatedRowsOfALargeArrayAddUp) {
   EXPECT_THAT(doubles(real(table(7, _, 1))), ElementsAre(15, 18, 21));
   EXPECT_THAT(doubles(real(table(2, _, 1))), ElementsAre(3, 4, 5));
   EXPECT_EQ(count_nonzero(table).item<int>(), 6);
+  table.at(reshape(arange(200) % 3 + 10, {100, 2}), _, array({4, 5})) -= 1;
+  EXPECT_THAT(doubles(real(table(Slice{10, 13}, 2, 4))), ElementsAre(-34, -33, -33));
+  EXPECT_EQ(count_nonzero(table).item<int>(), 6 + 18);
 }
 
 TEST_P(RightAnswers, WhatOnlyTheDeviceCanKnowIsRaisedWhenRead) {

@@ -153,7 +153,8 @@ HostArray special_values(DType dtype) {
   return all;
 }
 
-// Annex G leaves signs open where there is a NaN, or an infinite angle.
+// Annex G leaves signs open where there is a NaN, or an infinite angle. A power that vanishes has
+// a NaN for its angle.
 void expect_special(const char* name, const Array& actual, const HostArray& z,
                     const std::function<Number(Number)>& exact) {
   const HostArray got = download(actual);
@@ -161,7 +162,8 @@ void expect_special(const char* name, const Array& actual, const HostArray& z,
     const Number input = z.elements[i];
     std::array pair{got.elements[i], rounded(exact(input), z.dtype)};
     const bool is_open = std::isnan(input.real()) || std::isnan(input.imag()) ||
-                         std::isnan(pair[1].real()) || std::isnan(pair[1].imag());
+                         std::isnan(pair[1].real()) || std::isnan(pair[1].imag()) ||
+                         (name == std::string_view("pow") && pair[1] == Number());
     for (Number& w : pair) w = is_open ? Number(std::fabs(w.real()), std::fabs(w.imag())) : w;
     EXPECT_EQ(differences({z.dtype, {}, {pair[0]}}, {z.dtype, {}, {pair[1]}}, {.ulps = 16}), "")
         << name << input;

@@ -1,19 +1,21 @@
-// cuDNN centres a channel on its rounded mean, and squares its deviations unscaled. That is
-// accurate for most channels, as its own statistics show. A block does each of the others again.
+// What follows a call to cuDNN, to compute again the few results that it may have got wrong.
 
 namespace sinter::scalar {
 
-// One channel of arrays that are `(outer, channels, inner)`, with statistics of type `S`.
+// One channel of a batch-norm of `(outer, channels, inner)`, with statistics of type `S`. cuDNN
+// centres it on its rounded mean, and squares its deviations unscaled. Its own statistics show
+// whether that was accurate.
 template <class T, class S, int threads>
 struct Channel {
   using Block = Row<1, threads, 64 * threads / 32>;
-  i32 count, channels;  // cuDNN takes no array of 2^31 elements.
+  i32 count, channels;
   Divisor<i32> inner;
 
   SINTER_FN void train(const T* x, const S* gamma, const S* beta, T* y, S* mean, S* inv_std,
                        S root_eps) const {
     const int c = blockIdx.x;
-    if (is_benign(mean[c], inv_std[c])) return;
+    const bool is_hidden_by_eps = inv_std[c] * root_eps > 1 - S(0x1p-11) && mean[c] != 0;
+    if (is_benign(mean[c], inv_std[c]) && !is_hidden_by_eps) return;
     auto moments = Moments<S>::none();
     for_each([&](i32 at) {
       const S value = cast<S>(x[at]);
@@ -95,5 +97,51 @@ struct Channel {
     return Block{scratch}.merge(state);
   }
 };
+
+// How a window moves along one axis, through `places` over `extent` elements.
+struct Slide {
+  i32 extent, places, window, stride, padding;
+};
+
+// The mean of one window, whose terms are shrunk so that their sum cannot overflow.
+template <class T, int axes>
+SINTER_FN T mean_of_window(const Slide (&slides)[axes], bool counts_padding, const T* x,
+                           i32 result) {
+  i64 points = 1, count = 0;
+  SINTER_UNROLL for (const Slide& slide : slides) points *= slide.window;
+  f64 total = 0;
+  SINTER_NO_UNROLL for (i64 point = 0; point < points; ++point) {
+    i64 place = result, within = point, at = 0, pitch = 1;
+    bool is_inside = true;
+    SINTER_NO_UNROLL for (int axis = axes - 1; axis >= 0; --axis) {
+      const auto [extent, places, window, stride, padding] = slides[axis];
+      const i64 coordinate = place % places * stride - padding + within % window;
+      is_inside &= coordinate >= 0 && coordinate < extent;
+      at += coordinate * pitch;
+      pitch *= extent;
+      place /= places;
+      within /= window;
+    }
+    if (is_inside) total += cast<f64>(x[at]) * 0x1p-64;
+    count += is_inside || counts_padding;
+  }
+  return cast<T>(total / count * 0x1p64);
+}
+
+// cuDNN adds up a window before it divides, so a mean that is not finite may only have overflowed.
+template <int items, class T, int axes>
+SINTER_FN void repair_means(const Slide (&slides)[axes], bool counts_padding, const T* x, T* y,
+                            i32 results) {
+  const u32 first = blockIdx.x * blockDim.x * items + threadIdx.x;
+  u32 suspects = 0;
+  SINTER_UNROLL for (int i = 0; i < items; ++i) {
+    const u32 at = first + i * blockDim.x;
+    suspects |= u32(!isfinite(at < u32(results) ? y[at] : T(0))) << i;
+  }
+  for (; suspects != 0; suspects &= suspects - 1) {
+    const u32 at = first + (__ffs(suspects) - 1) * blockDim.x;
+    y[at] = mean_of_window(slides, counts_padding, x, at);
+  }
+}
 
 }  // namespace sinter::scalar
