@@ -39,6 +39,7 @@ constexpr double registers_per_request = 0.62;  // Of an elementwise kernel.
 constexpr double usable_cache = 0.95;
 constexpr double sharpness = 5.4;  // Of the maximum over the limits.
 constexpr double share_of_last_block = 0.28;
+constexpr double share_of_late_load = 0.1;
 constexpr double slowdown_per_item = 0.0043;
 
 constexpr double instructions_per_random_block = 60;  // Its wide products count twice.
@@ -221,7 +222,10 @@ class Estimate {
       const double links = std::min(real(schedule_.splits), 96.0);
       clocks += chain_latency * std::ceil(links / schedule_.row_threads);
     }
-    return kernel_.shares() > 0 ? clocks * schedule_.turns : clocks;
+    if (kernel_.shares() == 0) return clocks;
+    // The loads of an item that may lie past the row's end start late, in every turn.
+    const bool ends_unevenly = schedule_.sure_items < schedule_.items;
+    return (clocks + (ends_unevenly ? share_of_late_load * latency() : 0)) * schedule_.turns;
   }
 
   double last_merge() const {

@@ -30,11 +30,23 @@ CombinerCost cost_of(graph::Combiner combiner) {
   }
 }
 
+// Whether `sum` is another's second run, on shrunk terms. Its addition takes in the shrinking, and
+// its merges overlap with the other's.
+bool is_second_run(const Kernel& kernel, const Instruction& sum) {
+  const Instruction& term = kernel[sum.operands[0]];
+  return sum.may_contract && term.op == graph::Op::multiply &&
+         kernel[term.operands[1]].kind == Kind::parameter &&
+         std::ranges::any_of(kernel.code, [&](const Instruction& other) {
+           return other.kind == Kind::reduce && other.operands[0] == term.operands[0];
+         });
+}
+
 // Loads and stores are left out, since what they cost depends on the schedule.
 double instructions_of(const Kernel& kernel, const Instruction& instruction) {
   switch (instruction.kind) {
     case Kind::apply: return graph::cost(instruction.op, kernel[instruction.operands.back()].dtype);
     case Kind::reduce:
+      if (is_second_run(kernel, instruction)) return 0;
       return cost_of(instruction.combiner).element *
              (graph::is_complex(kernel[instruction.operands[0]].dtype) ? 4 : 1);
     case Kind::scan: return instruction.combiner == graph::Combiner::prod ? 30 : 8;
@@ -162,7 +174,8 @@ Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.h
     }
     if (instruction.kind != Kind::reduce) continue;
     batch_instructions += cost_of(instruction.combiner).batch;
-    merge_instructions += cost_of(instruction.combiner).merge;
+    if (!is_second_run(kernel, instruction))
+      merge_instructions += cost_of(instruction.combiner).merge;
   }
   most_unrolled = power_of_two_within(static_cast<std::int64_t>(unrolled_instructions / size));
 }
