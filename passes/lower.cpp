@@ -238,6 +238,7 @@ class Lowering {
       return totals.divided(so_far.value());
     }
     std::vector<Ref> elements;
+    elements.reserve(static_cast<std::size_t>(count));
     for (int place = 0; place < count; ++place)
       elements.push_back(element_of(operand, source(place), guard));
     return totals.fold(std::move(elements));

@@ -37,13 +37,13 @@ void note(Call& call, const Walk::Visit& visit) {
   const auto* map = std::get_if<graph::Map>(&node.recipe);
   if (is<graph::Reduce, graph::Scan>(node.recipe) || (map && map->op == Op::bit_cast))
     call.takes_dtype = true;
-  if (!graph::is_view(node.recipe) && !(map && map->op == Op::cast)) call.only_converts = false;
+  if (!graph::is_view(node.recipe) && (!map || map->op != Op::cast)) call.only_converts = false;
 }
 
 std::optional<std::string> remark_on(const Call& call, DType narrow) {
   if (!call.result || !graph::is_inexact(narrow) || width(narrow) >= width(*call.result))
     return std::nullopt;
-  const std::string fact = fmt::format("{} widens {} to {}", call.name, narrow, *call.result);
+  std::string fact = fmt::format("{} widens {} to {}", call.name, narrow, *call.result);
   const auto promoter = std::ranges::find_if(call.arguments, [&](DType other) {
     return width(result_type(narrow, other)) > width(narrow);
   });

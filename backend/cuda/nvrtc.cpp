@@ -19,7 +19,7 @@ namespace {
 SharedLibrary open_library() {
   SharedLibrary library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000), "NVRTC");
   if (!library.is_open()) return library;
-  SINTER_IMPORT(nvrtcVersion);
+  SINTER_IMPORT(nvrtcVersion);  // NOLINT(readability-identifier-naming): NVRTC's own name.
   int major = 0;
   int minor = 0;
   if (nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
