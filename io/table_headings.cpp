@@ -1,6 +1,7 @@
 #include "io/table_headings.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -117,6 +118,17 @@ bool resembles_data(const Row& row, const Row& first) {
          2 * count_words(row) <= row.filled();
 }
 
+// Whether a line under the header holds values such as <0.1 or 5%, and not more names.
+bool holds_damaged_values(const Row& row, const Row& header, const Row& first) {
+  const auto is_damaged = [](const Field& field) {
+    const auto start = static_cast<unsigned char>(field.text.empty() ? 'a' : field.text[0]);
+    return start < 0x80 && !std::isalpha(start) &&
+           field.text.find_first_of("0123456789") != field.text.npos;
+  };
+  return header.is_as_wide_as(first) && row.is_as_wide_as(first) &&
+         std::ranges::all_of(row.fields, is_damaged);
+}
+
 // Moves past the last heading, which is a line of names and no number, and the titles above it.
 // Between spaces, a sentence with a number may stand in for the header.
 void pass_headings(Start& start, const Row& first) {
@@ -126,7 +138,9 @@ void pass_headings(Start& start, const Row& first) {
     if (!find_name(row, first)) continue;
     const bool is_sentence =
         rows.delimiter() == ' ' && starts_with_name(row, first) && !row.is_as_wide_as(first);
-    if (!has_number(row) || (is_sentence && !start.header.is_as_wide_as(first))) {
+    if (holds_damaged_values(row, start.header, first)) {
+      if (!suspect) suspect = row;
+    } else if (!has_number(row) || (is_sentence && !start.header.is_as_wide_as(first))) {
       start = {rows, row};
       suspect.reset();
     } else if (!suspect || resembles_data(row, first)) {

@@ -142,7 +142,10 @@ backend::Launch prepare_gemm(const GemmStep& gemm) {
           product.k, product.k, product.n);
     }
     cut_into_tiles(product, tiles);
-    work += work_of(product) * static_cast<double>(gemm.batch);
+    // Each call takes a lock inside OpenBLAS, for which threads with small products only queue.
+    constexpr double least_shared_product = 16'000;
+    if (work_of(product) >= least_shared_product)
+      work += work_of(product) * static_cast<double>(gemm.batch);
   }
   return [&gemm, tiles = std::move(tiles), work](const backend::Bindings& memory) {
     const auto multiply_tile = multiplier_for(gemm.dtype);

@@ -5,6 +5,7 @@
 #include "backend/cpu/lanes.hpp"
 #include "backend/cpu/moment_loops.hpp"
 #include "backend/cpu/position_loops.hpp"
+#include "backend/cpu/product_loops.hpp"
 #include "backend/cpu/simd.hpp"
 #include "graph/scalar/combiners.hpp"
 #include "graph/scalar_type.hpp"
@@ -84,9 +85,13 @@ Reducer reducer_of(Combiner combiner, DType result) {
     if (state_of(combiner) == Combiner::spread) return moments<T>(combiner);
     if (combiner == Combiner::sum && result == float64)
       return Reduction<scalar::Sum<f64>, T, f64>::functions();
+    if (combiner == Combiner::prod)
+      return Reduction<Product<T>, T, T>::template functions<ProductLoops<T>>();
   }
   if constexpr (scalar::is_float<T> || sizeof(T) >= 8) {  // Narrow integers are widened first.
     if (combiner == Combiner::sum) return Reduction<scalar::Sum<Total<T>>, T, T>::functions();
+  }
+  if constexpr (!scalar::is_float<T> && sizeof(T) >= 8) {
     if (combiner == Combiner::prod) return Reduction<Product<T>, T, T>::functions();
   }
   switch (combiner) {
@@ -136,7 +141,8 @@ Scanner scanner(Combiner combiner, DType dtype) {
       using Sum = std::conditional_t<std::is_same_v<T, f64>, scalar::UnboundedSum,
                                      scalar::RunningSum<Total<T>>>;
       if (combiner == Combiner::sum) return Running<Sum, T>::functions();
-      if (combiner == Combiner::prod) return Running<Product<T>, T>::functions();
+      using Prod = std::conditional_t<scalar::is_float<T>, RunningProduct, Product<T>>;
+      if (combiner == Combiner::prod) return Running<Prod, T>::functions();
     }
     if constexpr (!scalar::is_half<T>) {
       if (combiner == Combiner::min) return Running<scalar::Min<T>, T>::functions();

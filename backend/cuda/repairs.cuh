@@ -41,7 +41,7 @@ struct Channel {
     const S inv_std = 1 / sqrt(var[c] + eps);
     if (is_benign(mean[c], inv_std)) return;
     for_each([&](i32 at) {
-      y[at] = cast<T>((cast<S>(x[at]) - mean[c]) * (gamma[c] * inv_std) + beta[c]);
+      y[at] = cast<T>((cast<S>(x[at]) / 2 - mean[c] / 2) * (2 * gamma[c] * inv_std) + beta[c]);
     });
   }
 

@@ -21,6 +21,11 @@ Axes axes_but(std::size_t left_out, const Shape& shape) {
   return others;
 }
 
+// `(x - centre) * gain`. Halved, the difference cannot overflow.
+Array gaps_times(const Array& x, const Array& centre, const Array& gain) {
+  return (0.5 * x - 0.5 * centre) * (2 * gain);
+}
+
 // Checks the arguments of one call, and makes its nodes.
 class Channels {
  public:
@@ -80,12 +85,11 @@ std::vector<Array> graph::decompose(const BatchNorm& call, const Shape& shape,
   const Array centre = spread(operands[3]);
   if (call.pass == Pass::inference) {
     const Array gain = gamma / sqrt(spread(operands[4]) + call.eps);
-    return {rounded((x - centre) * gain + spread(operands[2]))};
+    return {rounded(gaps_times(x, centre, gain) + spread(operands[2]))};
   }
   const Array dy = widened(operands[2]);
   const Array inv_std = spread(operands[4]);
-  // Halved, the difference cannot overflow.
-  const Array values = (0.5 * x - 0.5 * centre) * (2 * inv_std);
+  const Array values = gaps_times(x, centre, inv_std);
   // The values would sum to zero but for the rounding of the mean, which their own mean takes out.
   const ReduceOptions kept{.keepdims = true};
   const Array found = mean(values, others, kept);

@@ -100,9 +100,16 @@ Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
   const Device device = graph::device_of({&a, &b});
   const Array x = graph::in_compute_dtype(as_compared(a, dtype), dtype, device);
   const Array y = graph::in_compute_dtype(as_compared(b, dtype), dtype, device);
-  // The magnitude of a complex `y` alone may overflow.
-  const Array near = abs(x - y) <= options.atol + abs(options.rtol * y);
-  const Array close = (near & isfinite(y)) | (x == y);
+  // The magnitude of a complex `y` alone may overflow. So may both sides, if `rtol` is large.
+  const double scale = options.rtol > 1 ? 0.25 : 1;
+  const DType given = graph::common_dtype(a, b);
+  const bool is_rounded =
+      !graph::is_inexact(given) && itemsize(given) == 8 && a.array() && b.array();
+  const Array distance = is_rounded   ? scale * graph::distance(*a.array(), *b.array())
+                         : scale == 1 ? abs(x - y)
+                                      : abs(scale * x - scale * y);
+  const Array near = distance <= scale * options.atol + abs(scale * options.rtol * y);
+  const Array close = is_rounded ? near : (near & isfinite(y)) | (x == y);
   return options.equal_nan ? close | (isnan(x) & isnan(y)) : close;
 }
 

@@ -95,9 +95,18 @@ Array widened_as(DType dtype, const Array& variables) {
   return graph::widened_without_offset(variables, 1).astype(graph::compute_dtype(dtype));
 }
 
+// An observation that has no weight may be a huge fill value, which must not set the unit.
+Array without_weightless(Array x, const CovarianceOptions& options) {
+  for (const std::optional<Array>& weights : {options.fweights, options.aweights}) {
+    if (weights && weights->shape() == Shape{x.shape(1)})
+      x = where(*weights == 0 && isfinite(x), 0, x);
+  }
+  return x;
+}
+
 Array covariance(const Array& variables, const CovarianceOptions& options) {
   const DType dtype = covariance_dtype(variables, options.dtype);
-  const Array x = widened_as(dtype, variables);
+  const Array x = without_weightless(widened_as(dtype, variables), options);
   const Array units = graph::unit_along(x, 1);
   const Array powers = frexp(units).exponent - 1;
   const auto restored = [&](const Array& part) { return ldexp(part, powers + transpose(powers)); };

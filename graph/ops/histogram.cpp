@@ -12,7 +12,7 @@
 
 #include "graph/ops/host_lists.hpp"
 #include "graph/ops/lookup.hpp"
-#include "graph/ops/precision.hpp"
+#include "graph/ops/reduction.hpp"
 #include "graph/ops/update.hpp"
 
 namespace sinter {
@@ -116,7 +116,11 @@ HistogramResult between(const Array& a, const Array& edges, const HistogramOptio
   const std::int64_t bins = edges.size() - 1;
   // Two more bins catch what lies below and above, and NaN.
   const Array bin = where(x == edges(-1), bins, searchsorted(edges, x, {.side = Side::right}));
-  const Array counts = tally(bin, bins + 2, amounts(a, options.weights))(Slice{1, -1});
+  Array added = amounts(a, options.weights);
+  // A density does not depend on the weights' scale, so their totals need not overflow.
+  if (options.density && graph::real_dtype(added.dtype()) == float64)
+    added = graph::scaled(added, 1 / graph::unit_along(where(bin > 0 && bin <= bins, added, 0), 0));
+  const Array counts = tally(bin, bins + 2, added)(Slice{1, -1});
   if (options.density) return {counts / diff(edges.astype(float64)) / sum(counts), edges};
   if (!options.weights) return {counts, edges};
   return {counts.astype(graph::total_dtype(options.weights->dtype())), edges};

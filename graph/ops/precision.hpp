@@ -86,6 +86,11 @@ inline std::pair<Array, Array> as_arrays(const Operand& a, const Operand& b, DTy
 /// The dtype that a real function such as `hypot` gives two operands. Complex ones throw.
 inline DType real_float_dtype(const Operand& a, const Operand& b) { return hypot(a, b).dtype(); }
 
+/// `abs(a - b)` of integers that promote to 64 bits, as float64 that is rounded only once.
+inline Array distance(const Array& a, const Array& b) {
+  return (maximum(a, b) - minimum(a, b)).astype(uint64).astype(float64);
+}
+
 /// `function` of a real array, or of each part of a complex one.
 template <class Function>
 Array on_each_part(const Array& a, Function function) {

@@ -67,12 +67,17 @@ Array average(const Array& a, const Axes& axes, const AverageOptions& options) {
   if (!options.weights) return mean(a, axes, reduction);
   const DType dtype = result_type(graph::mean_dtype(a.dtype()), options.weights->dtype());
   const DType wide = graph::compute_dtype(dtype);
-  const Array given = aligned_weights(*options.weights, a, axes).astype(wide);
-  // With weights below 1 no product overflows, and those that matter most do not underflow.
-  const Array weights = graph::scaled(given, 0.25 / graph::unit_along(given, axes));
+  const Array weights = aligned_weights(*options.weights, a, axes).astype(wide);
+  const Array products = sum(a * weights, axes, reduction);
   const Array total = sum(weights, axes, reduction);
+  // With weights below 1 no product overflows, and those that matter most do not underflow.
+  const Array shares = graph::scaled(weights, 0.25 / graph::unit_along(weights, axes));
+  const Array rescaled =
+      graph::sum_divided(a * shares, axes, options.keepdims, sum(shares, axes, reduction));
+  const double least = graph::real_dtype(wide) == float32 ? 0x1p-90 : 0x1p-960;
+  const Array is_in_range = isfinite(products) && isfinite(total) && abs(products) > least;
   return graph::require(total != 0, "the weights sum to zero",
-                        graph::sum_divided(a * weights, axes, options.keepdims, total))
+                        where(is_in_range || !isfinite(rescaled), products / total, rescaled))
       .astype(dtype);
 }
 

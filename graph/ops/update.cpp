@@ -120,7 +120,7 @@ bool loses_by_repeats(const Array& base, const Selection& selection, Op op) {
 // The wide array is the smaller of the whole base and the writes, so the cost follows the writes.
 Array write_rounding_once(const Array& base, const Selection& selection, const Array& values,
                           Op op) {
-  constexpr std::int64_t small_array = 1 << 16;  // A pass over it costs less than another launch.
+  constexpr std::int64_t small_array = 1 << 12;  // A pass over it costs less than another launch.
   if (base.size() <= std::max(element_count(selection.shape), small_array))
     return accumulated(base, selection, values, op, std::identity());
   const Selection chosen = representatives(base, selection);

@@ -81,8 +81,8 @@ Array graph::widened_without_offset(const Array& a, const Axes& axes) {
   for (int axis = 0; axis < a.ndim(); ++axis) {
     if (reduced[static_cast<std::size_t>(axis)]) first = take(first, Slice{0, 1}, axis);
   }
-  const Array distance = (maximum(a, first) - minimum(a, first)).astype(uint64).astype(float64);
-  return where(a < first, -distance, distance);
+  const Array gap = distance(a, first);
+  return where(a < first, -gap, gap);
 }
 
 graph::Standardised graph::standardise(const Array& x, const Axes& axes, double eps) {

@@ -54,14 +54,16 @@ Array nanptp(const Array& a, ReduceOptions options) {
   return nanptp(a, all_axes, options);
 }
 
-/// Where the first smallest number is, counted row-major over `axes`; −1 if all are NaN.
+/// Where the first smallest number is, counted row-major over `axes`. If a line is all NaN, reading
+/// the result throws.
 Array nanargmin(const Array& a, const Axes& axes = all_axes, ReduceOptions options = {});
 template <class = void>
 Array nanargmin(const Array& a, ReduceOptions options) {
   return nanargmin(a, all_axes, options);
 }
 
-/// Where the first largest number is, counted row-major over `axes`; −1 if all are NaN.
+/// Where the first largest number is, counted row-major over `axes`. If a line is all NaN, reading
+/// the result throws.
 Array nanargmax(const Array& a, const Axes& axes = all_axes, ReduceOptions options = {});
 template <class = void>
 Array nanargmax(const Array& a, ReduceOptions options) {

@@ -46,7 +46,8 @@ class Generator {
   /// Integers from `low` up to but not including `high`, all equally likely.
   Array integers(Scalar low, Scalar high, const Shape& shape, DType dtype = int64);
 
-  /// True with probability `p`: a number, or an array that broadcasts to `shape`.
+  /// True with probability `p`: a number, or an array that broadcasts to `shape`. An array
+  /// that is not from 0 to 1 throws when the draw is read.
   Array bernoulli(const Operand& p, const Shape& shape);
 
   /// The integers below `n` in random order.

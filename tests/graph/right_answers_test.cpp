@@ -143,6 +143,24 @@ TEST_P(RightAnswers, StatisticsThatFitTheirDtype) {
   EXPECT_CLOSE(nn::layer_norm(plus_minus(1e20f), ones({2}), zeros({2}))(1), -1.0);
 }
 
+TEST_P(RightAnswers, WeightsOfVeryDifferentSizes) {
+  EXPECT_CLOSE(cov(array({1.0, 2.0, 1e200}), {.aweights = array({1, 1, 0})}), 0.5);
+  EXPECT_CLOSE(average(array({0.f, 1e30f}), {.weights = array({1e20f, 1e-25f})}), 1e-15);
+  EXPECT_EQ(average(array({1.f, INFINITY}), {.weights = array({1e30f, 1e-20f})}).item<double>(),
+            INFINITY);
+  EXPECT_CLOSE(
+      histogram(array({1., 2.}), 1, {.weights = array({1e308, 1e308}), .density = true}).counts,
+      1.0);
+}
+
+TEST_P(RightAnswers, DifferencesThatDoNotFitTheirDtype) {
+  const Array one = ones({1}, float32);
+  EXPECT_CLOSE(nn::batch_norm_inference(array({{3e38f}}), one, one, -3e38 * one, 1e38 * one), 6e19);
+  EXPECT_FALSE(allclose(3e38 * one, -3e38 * one, {.rtol = 1.5}));
+  const Array times = 1'700'000'000'000'000'000 + array({0, 1, 100});
+  EXPECT_THAT(doubles(isclose(times, times(0), {.rtol = 0, .atol = 1})), ElementsAre(1, 1, 0));
+}
+
 TEST_P(RightAnswers, BinsSpanTheWholeRange) {
   const auto [counts, edges] = histogram(array({-0x1p127f, 1.f, 0x1p127f}), 2);
   EXPECT_THAT(doubles(counts), ElementsAre(1, 2));

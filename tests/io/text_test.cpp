@@ -287,6 +287,13 @@ TEST(LoadText, DoesNotGuessWhetherCommasDelimit) {
   expect_refused("1,234\n56\n", "line 2", ".thousands");
 }
 
+TEST(LoadText, DoesNotTakeDamagedValuesForMoreHeadings) {
+  expect_refused("depth\n<0.1\n<0.1\n2\n3\n", "line 2", "'<0.1' is not a number");
+  expect_refused("x,y\n5%,6%\n0,0\n", "line 2", "'5%' is not a number");
+  expect_table("25%,50%\n1,2\n", {{1, 2}});
+  expect_table("x,y\n[1/s],%\n1,2\n", {{1, 2}});
+}
+
 TEST(LoadText, DoesNotCutNumbersAtTheirSpaces) {
   const Options french = {.decimal = ',', .thousands = ' '};
   for (const std::string above : {"amount\n", "Amount (EUR)\n", "Monthly totals\namount\n"}) {
