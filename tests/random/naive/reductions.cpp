@@ -104,12 +104,26 @@ Tensor spread(const Tensor& a, const Sizes& axes) {
   });
 }
 
+// Integers less the first of their line, so that converting them loses no digits to an offset.
+Tensor without_offset(const Tensor& a, const Sizes& axes) {
+  if (a.format().is_inexact() || a.size() == 0) return a;
+  const Tensor firsts = over_lines(a, axes, a.dtype, [](Line line) { return line[0]; });
+  Tensor gaps = broadcast_to(firsts, a.shape);
+  gaps.dtype = float64;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const Range x = a.elements[i].re, first = gaps.elements[i].re;
+    if (!x.is_point() || !first.is_point()) return a;
+    gaps.elements[i] = {rounded(Range::exactly(x.low - first.low), float64)};
+  }
+  return gaps;
+}
+
 Tensor reduce_keeping_axes(std::string_view name, const Tensor& a, const Sizes& axes, int ddof) {
   Wide count = 1;
   for (const std::size_t axis : axes) count *= static_cast<Wide>(a.shape[axis]);
   if (name == "mean" || name == "var") {
     const DType dtype = a.format().is_inexact() ? a.dtype : float64;
-    const Tensor wide = astype(a, working_dtype(dtype));
+    const Tensor wide = astype(name == "var" ? without_offset(a, axes) : a, working_dtype(dtype));
     const Tensor total = name == "mean" ? accumulated("add", wide, axes) : spread(wide, axes);
     return astype(map("divide", total, number(int64, std::max<Wide>(count - ddof, 0))),
                   name == "mean" ? dtype : part_dtype(dtype));

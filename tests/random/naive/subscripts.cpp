@@ -70,7 +70,9 @@ Tensor read(const Tensor& a, const Tensor& positions) {
 
 Tensor write(Tensor a, const Tensor& positions, const Tensor& values,
              std::optional<std::string_view> function) {
-  const Tensor right = broadcast_to(astype(values, a.dtype), positions.shape);
+  const bool is_arithmetic = function && !function->ends_with("imum");
+  const DType given = is_arithmetic && values.is_weak ? working_dtype(a.dtype) : a.dtype;
+  const Tensor right = broadcast_to(astype(values, given), positions.shape);
   std::map<std::size_t, Sizes> writes;  // For each position, in order.
   for (std::size_t i = 0; i < positions.size(); ++i) {
     const Range& at = positions.elements[i].re;
@@ -85,10 +87,10 @@ Tensor write(Tensor a, const Tensor& positions, const Tensor& values,
       x = apply(*function, a.dtype, x, right.elements[sources[0]]);
     } else {
       const bool subtracts = function == "subtract";
-      Accumulator all(subtracts ? "add" : *function, a.dtype, a.dtype);
+      Accumulator all(subtracts ? "add" : *function, a.dtype, working_dtype(a.dtype));
       all.take(x);
       for (const std::size_t i : sources)
-        all.take(subtracts ? apply("negative", a.dtype, right.elements[i]) : right.elements[i]);
+        all.take(subtracts ? apply("negative", given, right.elements[i]) : right.elements[i]);
       x = all.result();
     }
   }
