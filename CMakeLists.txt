@@ -19,6 +19,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/EmbedPrelude.cmake)
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion)
 if(SINTER_WARNINGS_AS_ERRORS)
@@ -67,6 +68,8 @@ target_link_options(sinter PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelet
 add_subdirectory(graph)
 add_subdirectory(passes)
 add_subdirectory(backend)
+add_subdirectory(ops)
+add_subdirectory(calls)
 add_subdirectory(io)
 include(cmake/Install.cmake)
 

@@ -8,10 +8,11 @@
 
 #include <sinter/sinter.hpp>
 
-#include "backend/backend.hpp"
-#include "passes/capture.hpp"
-#include "passes/gpu/candidates.hpp"
-#include "passes/gpu/cost.hpp"
+#include "backend/runtime/backend.hpp"
+#include "passes/capture/capture.hpp"
+#include "passes/plan/make_plan.hpp"
+#include "passes/schedule/candidates.hpp"
+#include "passes/schedule/cost.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
 

@@ -1,15 +1,19 @@
-# Writes a source file that holds the text of each of the given files, without its #include lines,
-# as sinter::cuda::prelude::<its name>.
-function(sinter_embed_prelude output)
-  set(source "#include \"backend/cuda/prelude.hpp\"\n")
+# Gives the target the text of each file, without its #include lines, as
+# sinter::cuda::prelude::<the file's name>.
+function(sinter_embed_preludes target)
+  if(NOT ARGN)
+    return()
+  endif()
+  set(source "#include <string_view>\nnamespace sinter::cuda::prelude {\n")
   foreach(file IN LISTS ARGN)
     file(READ ${file} text)
     string(REGEX REPLACE "#(include|pragma once)[^\n]*\n" "" text "${text}")
     get_filename_component(name ${file} NAME_WE)
-    string(APPEND source
-           "const std::string_view sinter::cuda::prelude::${name} = R\"text(${text})text\";\n")
+    string(APPEND source "extern const std::string_view ${name} = R\"text(${text})text\";\n")
   endforeach()
-  file(WRITE ${output}.new "${source}")
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/preludes/${name}.cpp)
+  file(WRITE ${output}.new "${source}}\n")
   file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+  target_sources(${target} PRIVATE ${output})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
 endfunction()

@@ -1,7 +1,7 @@
 #include <sinter/array.hpp>
 
+#include "graph/base/operation.hpp"
 #include "graph/node.hpp"
-#include "graph/operation.hpp"
 #include "graph/unreadable.hpp"
 
 namespace sinter {

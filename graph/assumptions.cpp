@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/shapes.hpp"
+#include "graph/base/shapes.hpp"
 
 namespace sinter::graph {
 namespace {

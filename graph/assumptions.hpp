@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "graph/literal.hpp"
+#include "graph/base/literal.hpp"
 #include "graph/offset.hpp"
 
 namespace sinter::graph {

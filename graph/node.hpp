@@ -8,8 +8,8 @@
 
 #include <sinter/array.hpp>
 
+#include "graph/base/operation.hpp"
 #include "graph/buffer.hpp"
-#include "graph/operation.hpp"
 #include "graph/recipe.hpp"
 #include "graph/recycler.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace sinter::graph {
 

@@ -7,11 +7,11 @@
 #include <variant>
 #include <vector>
 
+#include "graph/base/literal.hpp"
+#include "graph/base/shapes.hpp"
 #include "graph/calls.hpp"
-#include "graph/literal.hpp"
 #include "graph/offset.hpp"
 #include "graph/op_table.hpp"
-#include "graph/shapes.hpp"
 
 namespace sinter::graph {
 
@@ -91,8 +91,8 @@ struct Fold {
 };
 
 /// The operand's rows, which span `row_axes`, dealt into shares and added up. The shape is that of
-/// one row for each share. They are shrunk as passes/totals.hpp says. Only a pass for GPUs makes
-/// one.
+/// one row for each share. They are shrunk as passes/lower/totals.hpp says. Only a pass for GPUs
+/// makes one.
 struct Subtotals {
   AxisSet row_axes;
   friend bool operator==(const Subtotals&, const Subtotals&) = default;

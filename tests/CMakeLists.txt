@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp reference/*.cpp */*_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp reference/*.cpp *_test.cpp)
 if(NOT SINTER_HAS_CUDA)
-  file(GLOB need_toolkit cuda/*.cpp)
+  file(GLOB need_toolkit backend/cuda/toolkit/*.cpp)
   list(REMOVE_ITEM sources ${need_toolkit})
 endif()
 add_executable(sinter_tests ${sources})

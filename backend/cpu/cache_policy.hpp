@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "backend/bindings.hpp"
 #include "backend/cpu/tile_access.hpp"
+#include "backend/runtime/bindings.hpp"
 
 namespace sinter::cpu {
 

@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #include "backend/cpu/cache_line.hpp"
-#include "backend/cpu/gemm.hpp"
 #include "backend/cpu/interpreter.hpp"
-#include "backend/cpu/sort.hpp"
 #include "backend/cpu/tile_program.hpp"
-#include "backend/threads.hpp"
-#include "passes/explain.hpp"
+#include "backend/runtime/threads.hpp"
+#include "calls/gemm/cpu.hpp"
+#include "calls/sort/cpu.hpp"
+#include "passes/report/explain.hpp"
 
 namespace sinter::cpu {
 namespace {

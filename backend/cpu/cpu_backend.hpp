@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backend/backend.hpp"
+#include "backend/runtime/backend.hpp"
 
 namespace sinter::cpu {
 

@@ -6,7 +6,7 @@
 #include "backend/cpu/scratch.hpp"
 #include "backend/cpu/streaming.hpp"
 #include "backend/cpu/worker.hpp"
-#include "backend/threads.hpp"
+#include "backend/runtime/threads.hpp"
 
 namespace sinter::cpu {
 namespace {

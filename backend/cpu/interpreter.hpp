@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/launch.hpp"
+#include "backend/runtime/launch.hpp"
 
 namespace sinter::cpu {
 

@@ -2,7 +2,7 @@
 
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/simd.hpp"
-#include "graph/scalar_type.hpp"
+#include "graph/base/scalar_type.hpp"
 
 namespace sinter::cpu {
 namespace {

@@ -1,9 +1,9 @@
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/simd.hpp"
+#include "graph/base/scalar_type.hpp"
 #include "graph/scalar/complex.hpp"
 #include "graph/scalar/order.hpp"
 #include "graph/scalar/random.hpp"
-#include "graph/scalar_type.hpp"
 
 namespace sinter::cpu {
 namespace {

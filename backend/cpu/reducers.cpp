@@ -7,8 +7,8 @@
 #include "backend/cpu/position_loops.hpp"
 #include "backend/cpu/product_loops.hpp"
 #include "backend/cpu/simd.hpp"
+#include "graph/base/scalar_type.hpp"
 #include "graph/scalar/combiners.hpp"
-#include "graph/scalar_type.hpp"
 
 namespace sinter::cpu {
 namespace {

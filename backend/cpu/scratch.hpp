@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "backend/cpu/cache_line.hpp"
-#include "graph/shapes.hpp"
+#include "graph/base/shapes.hpp"
 
 namespace sinter::cpu {
 

@@ -8,7 +8,7 @@
 
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/prefetcher.hpp"
-#include "passes/schedule_cpu.hpp"
+#include "passes/ir/cpu_schedule.hpp"
 
 namespace sinter::cpu {
 

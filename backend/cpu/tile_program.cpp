@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "backend/counters.hpp"
-#include "backend/kernel_cache.hpp"
+#include "backend/runtime/counters.hpp"
+#include "backend/runtime/kernel_cache.hpp"
 
 namespace sinter::cpu {
 namespace {

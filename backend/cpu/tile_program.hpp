@@ -6,7 +6,7 @@
 
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/reducers.hpp"
-#include "passes/kernel.hpp"
+#include "passes/ir/kernel.hpp"
 
 namespace sinter::cpu {
 

@@ -9,7 +9,7 @@
 #include "backend/cpu/job.hpp"
 #include "backend/cpu/look_ahead.hpp"
 #include "backend/cpu/scratch.hpp"
-#include "backend/forks.hpp"
+#include "backend/runtime/forks.hpp"
 #include "graph/custom.hpp"
 
 namespace sinter::cpu {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "backend/cuda/codegen.hpp"
+#include "backend/cuda/codegen/codegen.hpp"
 
 namespace sinter::emulator {
 

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "backend/cuda/arguments.hpp"
-#include "backend/install.hpp"
+#include "backend/api/install.hpp"
+#include "backend/cuda/runtime/arguments.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/launch_file.hpp"
 

@@ -5,8 +5,8 @@
 #include <sinter/device.hpp>
 #include <sinter/error.hpp>
 
-#include "backend/cuda/codegen.hpp"
-#include "passes/hardware.hpp"
+#include "backend/cuda/codegen/codegen.hpp"
+#include "passes/ir/hardware.hpp"
 
 namespace sinter::emulator {
 

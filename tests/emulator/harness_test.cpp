@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "backend/cuda/prelude.hpp"
+#include "backend/cuda/prelude/prelude.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/on_emulated_gpu.hpp"
 

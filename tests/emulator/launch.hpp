@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "backend/cuda/codegen.hpp"
+#include "backend/cuda/codegen/codegen.hpp"
 
 namespace sinter::emulator {
 

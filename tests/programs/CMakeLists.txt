@@ -38,7 +38,7 @@ if(SINTER_HAS_CUDA)
     ENV NVTX_INJECTION64_PATH=set:$<TARGET_FILE:print_ranges> STATUS 0 STDOUT ".kernel sum.[^ ]")
 
   # A driver that only describes GPUs. Each function that it leaves out is defined to fail.
-  set(driver_header ${PROJECT_SOURCE_DIR}/backend/cuda/driver.hpp)
+  set(driver_header ${PROJECT_SOURCE_DIR}/backend/cuda/driver/driver.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver_header})
   file(READ ${driver_header} driver)
   string(REGEX MATCHALL "SINTER_IMPORT\\([A-Za-z0-9]+\\)" imports "${driver}")

@@ -5,7 +5,7 @@
 #include "tests/reference/group.hpp"
 
 #if SINTER_HAS_CUDA
-#include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
 #endif
 
 namespace sinter::reference {

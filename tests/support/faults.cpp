@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "backend/faults.hpp"
+#include "backend/runtime/faults.hpp"
 
 namespace sinter::testing {
 namespace {

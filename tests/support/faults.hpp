@@ -7,8 +7,8 @@ namespace sinter::testing {
 /// Lets `Fault` see the libraries that are opened from now on.
 void install_fault_injector();
 
-/// While it lives, makes one of the events of backend/faults.hpp fail. It passes over those that
-/// only free or describe something.
+/// While it lives, makes one of the events of backend/runtime/faults.hpp fail. It passes over those
+/// that only free or describe something.
 class Fault {
  public:
   /// The one that follows `skipped` others, among those whose names start with `prefix`.

@@ -2,7 +2,7 @@
 
 #include <sinter/device.hpp>
 
-#include "passes/verify.hpp"
+#include "passes/plan/verify.hpp"
 #include "tests/support/faults.hpp"
 
 int main(int argc, char** argv) {

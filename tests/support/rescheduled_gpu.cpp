@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backend/install.hpp"
+#include "backend/api/install.hpp"
 
 namespace sinter::testing {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <sinter/device.hpp>
 
-#include "passes/gpu/schedule.hpp"
-#include "passes/hardware.hpp"
+#include "passes/ir/gpu_schedule.hpp"
+#include "passes/ir/hardware.hpp"
 
 namespace sinter::testing {
 

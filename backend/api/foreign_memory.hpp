@@ -1,0 +1,40 @@
+// Memory that belongs to the caller.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/runtime/streams.hpp"
+#include "graph/buffer.hpp"
+
+namespace sinter::backend {
+
+/// A buffer over the caller's memory, which on a GPU begins at the aligned address before it. When
+/// it is dropped, `on_release` is called once the device has finished its work.
+graph::BufferRef foreign_buffer(std::span<const std::byte> memory, graph::Owner owner,
+                                Device device, std::function<void()> on_release);
+
+/// Puts off this thread's calls of `on_release` until it ends. The caller's code may use Sinter,
+/// and so must not run under the evaluation lock.
+class DeferredReleases {
+ public:
+  DeferredReleases();
+  ~DeferredReleases();
+  DeferredReleases(const DeferredReleases&) = delete;
+  DeferredReleases& operator=(const DeferredReleases&) = delete;
+
+  void add(graph::Buffer* buffer) { waiting_.push_back(buffer); }
+
+ private:
+  std::vector<graph::Buffer*> waiting_;
+};
+
+/// Work that `touches` the caller's memory goes to the caller's stream, for as long as this lives.
+inline std::optional<StreamChoice> callers_stream_if(bool touches, Device device) {
+  if (!touches) return std::nullopt;
+  return std::optional<StreamChoice>(std::in_place, device);
+}
+
+}  // namespace sinter::backend

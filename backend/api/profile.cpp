@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <iostream>
+
+#include <fmt/format.h>
+
+#include <sinter/profile.hpp>
+
+#include "backend/api/foreign_memory.hpp"
+#include "backend/api/preview.hpp"
+#include "backend/runtime/backend.hpp"
+#include "backend/runtime/stopwatch.hpp"
+#include "passes/ir/amounts.hpp"
+
+namespace sinter {
+namespace {
+
+using passes::InputId;
+using passes::SlotId;
+
+// A plan's memory, with copies in place of the inputs that it would overwrite.
+class Rehearsal {
+ public:
+  Rehearsal(const passes::Plan& plan, const passes::Walk& walk, backend::Backend& device)
+      : device_(device),
+        walk_(walk),
+        overwritten_(overwritten_inputs(plan)),
+        memory_{plan, variables_, {}, make_checks(plan, device)} {
+    for (const auto& [bytes, input] : plan.slots) {
+      if (input && !overwritten_.contains(*input)) {
+        memory_.slots.add(original(*input));
+      } else {
+        memory_.slots.add(allocated_.emplace_back(device.memory().allocate(bytes)).get());
+      }
+    }
+  }
+
+  std::vector<double> time(std::span<const backend::Launch> launches) {
+    for (const InputId input : overwritten_) {
+      const graph::Buffer& source = *original(input);
+      device_.copy(memory_.slots[static_cast<SlotId>(input)]->data,
+                   {source.data, static_cast<std::size_t>(source.bytes)});
+    }
+    return device_.time(launches, memory_);
+  }
+
+ private:
+  // An empty array is an input too, beyond those of the walk.
+  graph::Buffer* original(InputId input) const {
+    const std::size_t place = passes::number(input);
+    return place < walk_.inputs().size() ? walk_.inputs()[place].buffer : nullptr;
+  }
+
+  backend::Backend& device_;
+  const passes::Walk& walk_;
+  std::set<InputId> overwritten_;
+  graph::Variables variables_;
+  backend::Bindings memory_;
+  std::vector<graph::BufferRef> allocated_;
+};
+
+Profile measure(const std::vector<Array>& arrays, const Options& options) {
+  const graph::Operation operation("profile");
+  const std::scoped_lock lock(backend::evaluation_lock());
+  const backend::Pending pending(arrays);
+  backend::Backend& device = backend::backend_for(pending.device);
+  const passes::Plan plan = backend::plan_for(pending.walk, options, device.hardware());
+  const std::vector<passes::Launch> all = launches(plan);
+  device.prepare(plan, all, options);  // Together, the kernels compile at once.
+
+  Profile profile{pending.device, device.bandwidth()};
+  std::vector<backend::Launch> singly;
+  for (const passes::Launch& launch : all) {
+    singly.push_back(device.prepare(plan, {&launch, 1}, options));
+    profile.steps.push_back({backend::describe(launch, device.hardware())});
+  }
+  const auto stream = backend::callers_stream_if(touches_callers_memory(plan), pending.device);
+  Rehearsal rehearsal(plan, pending.walk, device);
+  std::vector<std::vector<double>> times(all.size());
+  backend::repeat_for_timing([&] {
+    for (std::size_t step = 0; const double seconds : rehearsal.time(singly))
+      times[step++].push_back(seconds);
+  });
+  for (std::size_t step = 0; step < all.size(); ++step)
+    profile.steps[step].seconds = backend::median_after_first(times[step]);
+  return profile;
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Profile& profile) {
+  const graph::DefaultFloatMode mode;
+  if (profile.steps.empty()) return out << "Nothing is pending, so there are no steps to time.\n";
+  TimedStep all{{.name = "all", .source = {}}};
+  std::size_t width = 4;
+  for (const TimedStep& step : profile.steps) {
+    all.seconds += step.seconds;
+    all.bytes_read += step.bytes_read;
+    all.bytes_written += step.bytes_written;
+    width = std::max(width, step.name.size());
+  }
+  const auto row = [&](const auto& number, const auto& name, const auto&... columns) {
+    out << fmt::format("{:>4} {:{}}{:>11}{:>8}{:>12}{:>12}{:>8}{:>11}\n", number, name, width,
+                       columns...);
+  };
+  const auto step_row = [&](const std::string& number, const TimedStep& step) {
+    const double rate = static_cast<double>(step.bytes_read + step.bytes_written) / step.seconds;
+    row(number, step.name, passes::describe_seconds(step.seconds),
+        fmt::format("{:.0f}%", 100 * step.seconds / all.seconds),
+        passes::describe_bytes(step.bytes_read), passes::describe_bytes(step.bytes_written),
+        fmt::format("{:.1f}", rate / 1e9), fmt::format("{:.0f}%", 100 * rate / profile.bandwidth));
+  };
+  out << fmt::format("Profile on {}, whose bandwidth is {:.0f} GB/s\n", profile.device,
+                     profile.bandwidth / 1e9);
+  row("", "step", "time", "share", "read", "written", "GB/s", "bandwidth");
+  for (int number = 0; const TimedStep& step : profile.steps)
+    step_row(fmt::format("{}.", ++number), step);
+  if (profile.steps.size() > 1) step_row("", all);
+  return out;
+}
+
+Profile profile(const std::vector<Array>& arrays, const Options& options) {
+  return profile(arrays, options, std::cout);
+}
+
+Profile profile(const std::vector<Array>& arrays, const Options& options, std::ostream& out) {
+  Profile measured = measure(arrays, options);
+  out << measured;
+  return measured;
+}
+
+}  // namespace sinter

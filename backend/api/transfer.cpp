@@ -1,0 +1,163 @@
+// Elements on their way between the host and a device.
+#include <algorithm>
+#include <new>
+
+#include <sinter/creation.hpp>
+#include <sinter/eval.hpp>
+
+#include "backend/api/dense.hpp"
+#include "backend/api/foreign_memory.hpp"
+#include "backend/api/reclaim.hpp"
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/loops.hpp"
+#include "backend/runtime/backend.hpp"
+#include "graph/base/operation.hpp"
+#include "ops/core/host_lists.hpp"
+#include "passes/ir/amounts.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::fail;
+using graph::Operation;
+
+// Host conversions use the CPU back end's loops, and so need no kernel.
+void convert(std::byte* destination, DType to, const std::byte* source, DType from,
+             std::int64_t count) {
+  cpu::cast_loop(from, to)(destination, {source}, count);
+}
+
+void make_room_on(Device device) {
+  const std::scoped_lock lock(backend::evaluation_lock());
+  backend::release_caches(device);
+}
+
+Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, Device device) {
+  backend::Backend& target = backend::backend_for(device);
+  graph::BufferRef buffer;
+  if (!bytes.empty()) {
+    buffer = backend::retrying([&] { return target.memory().allocate(std::ssize(bytes)); },
+                               [&] { make_room_on(device); });
+    target.upload(buffer->data, bytes);
+  }
+  return graph::make_stored(std::move(buffer), dtype, shape, device);
+}
+
+// Once a node is evaluated it never changes, so reading it needs no lock.
+const graph::Layout& layout_of(const Array& evaluated) {
+  return std::get<graph::Stored>(graph::Access::node(evaluated)->recipe).layout;
+}
+
+void download(const Array& array, std::byte* destination) {
+  if (array.size() == 0) return;
+  const backend::Dense dense = backend::evaluate_dense(array);
+  const auto bytes = static_cast<std::size_t>(array.size() * itemsize(array.dtype()));
+  const auto stream =
+      backend::callers_stream_if(dense.buffer->owner != graph::Owner::sinter, array.device());
+  backend::backend_for(array.device()).download({destination, bytes}, dense.data);
+  backend::require_sound(*dense.buffer);
+}
+
+// Memory that is never touched costs little, whatever its size.
+bool can_allocate(std::int64_t bytes) {
+  void* volatile trial = ::operator new(static_cast<std::size_t>(bytes), std::nothrow);
+  const bool succeeded = trial != nullptr;
+  ::operator delete(trial);
+  return succeeded;
+}
+
+std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
+  graph::require_host_room(count * itemsize(dtype));
+  return std::vector<std::byte>(static_cast<std::size_t>(count * itemsize(dtype)));
+}
+
+}  // namespace
+
+void graph::require_host_room(std::int64_t bytes) {
+  constexpr std::int64_t worth_asking = 1 << 20;
+  if (bytes < worth_asking) return;
+  if (bytes <= cpu::physical_bytes()) {
+    if (can_allocate(bytes)) return;
+    make_room_on(Device::cpu());
+    if (can_allocate(bytes)) return;
+  }
+  fail<OutOfMemory>("the host has no room for {}; work in parts", passes::describe_bytes(bytes));
+}
+
+backend::Dense backend::evaluate_dense(const Array& array) {
+  eval(array);
+  if (!graph::is_row_major(layout_of(array), array.shape())) {
+    return evaluate_dense(
+        make_node(graph::Map{graph::Op::copy}, array.dtype(), array.shape(), {array}));
+  }
+  const graph::BufferRef& buffer = graph::Access::node(array)->buffer;
+  return {buffer, buffer->data + layout_of(array).offset.planned() * itemsize(array.dtype())};
+}
+
+Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype,
+                 std::optional<DType> as) {
+  const Operation operation("from_host");
+  graph::check_shape(shape);
+  const std::int64_t count = graph::element_count(shape);
+  if (std::ssize(bytes) != count * itemsize(dtype)) {
+    fail<ShapeError>("shape {} needs {} elements of {}, but the data holds {:.15g}", shape, count,
+                     dtype,
+                     static_cast<double>(bytes.size()) / static_cast<double>(itemsize(dtype)));
+  }
+  const DType target = as.value_or(dtype);
+  if (target == dtype && dtype != bool_) return upload(bytes, shape, dtype, default_device());
+
+  // The copy aligns the elements, and any nonzero byte becomes a proper `true`.
+  std::vector<std::byte> source(bytes.begin(), bytes.end());
+  if (dtype == bool_) convert(source.data(), bool_, bytes.data(), uint8, count);
+  std::vector<std::byte> converted = room_for(count, target);
+  convert(converted.data(), target, source.data(), dtype, count);
+  return upload(converted, shape, target, default_device());
+}
+
+std::vector<std::byte> Array::to_bytes() const {
+  const Operation operation("to_bytes");
+  std::vector<std::byte> bytes = room_for(size(), dtype());
+  download(*this, bytes.data());
+  return bytes;
+}
+
+Array Array::to(Device device) const {
+  if (device == this->device()) return *this;
+  const Operation operation("to");
+  backend::backend_for(device);  // A device that is not there fails before any work is done.
+  return upload(to_bytes(), shape(), dtype(), device);
+}
+
+std::size_t Array::size_to_read(DType as) const {
+  const Operation operation("to_vector");
+  graph::require_host_room(size() * itemsize(as));
+  return static_cast<std::size_t>(size());
+}
+
+void Array::read(void* destination, DType as) const {
+  const Operation operation("to_vector");
+  auto* bytes = static_cast<std::byte*>(destination);
+  if (as == dtype()) {
+    download(*this, bytes);
+  } else {
+    convert(bytes, as, to_bytes().data(), dtype(), size());
+  }
+}
+
+void Array::read_one(void* destination, DType as, const char* caller) const {
+  const Operation operation(caller);
+  if (size() != 1) {
+    fail<ShapeError>("needs one element, but shape {} has {}; reduce it first, as with any or all",
+                     shape(), size());
+  }
+  read(destination, as);
+}
+
+Array::operator bool() const {
+  bool truth = false;
+  read_one(&truth, bool_, "conversion to bool");
+  return truth;
+}
+
+}  // namespace sinter

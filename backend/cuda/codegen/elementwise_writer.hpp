@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backend/cuda/codegen/kernel_text.hpp"
+
+namespace sinter::cuda {
+
+/// Writes the body of a kernel that has no reduced axes.
+void write_elementwise(KernelText& text);
+
+}  // namespace sinter::cuda

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backend/cuda/codegen/codegen.hpp"
+
+namespace sinter::cuda {
+
+/// One step's statements and what they need, before they are made into a kernel.
+struct KernelBody {
+  std::string text;
+  std::vector<std::string> declarations;  ///< A type and a name for each argument.
+  std::vector<Argument> arguments;
+  Grid grid;
+};
+
+/// A kernel's declaration up to its parameters. `resident_blocks` is as in `GpuSchedule`.
+std::string head_of(const Generated& kernel, int resident_blocks);
+
+/// Completes `kernel` with a parameter for each of the body's arguments.
+void write_kernel(Generated& kernel, std::string_view head, KernelBody body);
+
+}  // namespace sinter::cuda

@@ -1,0 +1,370 @@
+#include "backend/cuda/codegen/reduction_writer.hpp"
+
+#include <algorithm>
+
+#include "backend/cuda/codegen/batches.hpp"
+#include "backend/cuda/codegen/coordinates.hpp"
+#include "backend/cuda/codegen/section_writer.hpp"
+
+namespace sinter::cuda {
+namespace {
+
+using graph::Combiner;
+using passes::Instruction;
+using passes::number;
+using passes::Ref;
+using passes::Section;
+using passes::Sharing;
+
+using Kind = Instruction::Kind;
+
+std::string_view state_name(const Instruction& total) {
+  const bool scans = total.kind == Kind::scan;
+  switch (state_of(total.combiner)) {
+    case Combiner::sum: return scans ? "RunningSum" : "Sum";
+    case Combiner::prod: return graph::is_inexact(total.dtype) ? "ScaledProd" : "Prod";
+    case Combiner::min: return scans ? "Min" : "Least";
+    case Combiner::max: return scans ? "Max" : "Greatest";
+    case Combiner::argmin: return "ArgMin";
+    case Combiner::argmax: return "ArgMax";
+    case Combiner::spread: return "Moments";
+    default: return "SumExp";
+  }
+}
+
+std::string state_type(const Instruction& total, DType dtype) {
+  return fmt::format("{}<{}>", state_name(total), type_name(dtype));
+}
+
+// Writes how threads find their rows and merge their reductions, around the kernel's sections.
+class ReductionWriter {
+ public:
+  explicit ReductionWriter(KernelText& text)
+      : text_(text),
+        kernel_(text.kernel),
+        schedule_(text.schedule),
+        signature_(text.signature),
+        out_(text.out),
+        sections_(passes::sections(kernel_, schedule_.hold_rows)),
+        workspace_(workspace_of(kernel_, schedule_)),
+        by_column_(kernel_.traversal == passes::Traversal::columns),
+        addressing_(text),
+        code_(text, addressing_, sections_) {}
+
+  void run() {
+    code_.write(sections_[0], {});
+    find_block();
+    addressing_.stage_in();
+    find_threads();
+    if (kernel_.shares() > 0) {
+      write_share();
+    } else {
+      write_turns();
+    }
+    addressing_.stage_out();
+  }
+
+ private:
+  void write_turns() {
+    const bool several = schedule_.turns > 1;
+    const auto each_turn = out_.unrolled('t', several ? schedule_.turns : 0);
+    out_.line("const int own_row = {}{};",
+              several ? fmt::format("t * {} + ", schedule_.kept_threads) : "", row_in_turn());
+    write_row("first_row + own_row");
+  }
+
+  // Neighbouring shares take neighbouring rows, so that the device goes through memory in order.
+  void write_share() {
+    auto stores =
+        kernel_.code.ids() | std::views::filter([&](Ref ref) { return kernel_[ref].shares > 0; });
+    for (const Ref store : stores) code_.declare_subtotals(store);
+    out_.line("const Index share = first_row + {};", row_in_turn());
+    {
+      const auto each_row = out_.block(fmt::format(
+          "SINTER_NO_UNROLL for (Index passed = 0; first_row + passed < {}; passed += {})",
+          signature_.index("rows", kernel_.rows()), signature_.index("shares", kernel_.shares())));
+      write_row("share + passed");
+    }
+    out_.line("constexpr bool live = true;");
+    for_each_batch(text_, sweep_, [&](const Batch& batch) {
+      for (const Ref store : stores) code_.store_subtotals(store, sweep_shape(batch));
+    });
+  }
+
+  void write_row(std::string_view row) {
+    find_row(row);
+    code_.write(sections_[1], row_shape(schedule_.splits > 1));
+    for (std::size_t i = 2; i < sections_.size(); i += 2) {
+      out_.line("// Sweep {}", ++sweep_);
+      write_sweep(sections_[i]);
+      code_.write(sections_[i + 1], row_shape(schedule_.sharing == Sharing::cluster));
+    }
+  }
+
+  void open_inboxes() {
+    const std::int64_t bytes = inbox_bytes(kernel_, schedule_);
+    std::set<int> sweeps;
+    for (const Instruction& any : kernel_.code) {
+      if (any.kind != Kind::reduce || !sweeps.insert(any.stage).second) continue;
+      text_.declare_shared("u8", fmt::format("received{}", any.stage), bytes);
+      out_.line("const Inbox<{1}, {2}, {3}> inbox{0} = {{received{0}}};", any.stage,
+                schedule_.splits, schedule_.kept_threads, bytes);
+      out_.line("inbox{}.open();", any.stage);
+    }
+    out_.line("__cluster_barrier_arrive_relaxed();");
+  }
+
+  // The blocks of a cluster must be neighbours. Otherwise neighbours take neighbouring rows.
+  void find_block() {
+    if (schedule_.sharing == Sharing::none) {
+      out_.line("const Index block = {};", text_.block);
+    } else if (schedule_.sharing == Sharing::cluster) {
+      open_inboxes();
+      out_.line("const Index block = blockIdx.x / {0}, split = blockIdx.x % {0};",
+                split_count(text_));
+    } else {
+      out_.line("Index split = blockIdx.x;");
+      out_.line("const Index block = take_digit(split, {});",
+                signature_.divisor("kept_blocks", schedule_.kept_blocks));
+    }
+    out_.line("const Index first_row = block * {};",
+              schedule_.kept_threads * (kernel_.shares() > 0 ? 1 : schedule_.turns));
+  }
+
+  void find_threads() {
+    const std::int64_t bytes = scratch_bytes(kernel_, schedule_);
+    if (bytes > 0) text_.declare_shared("u8", "scratch", bytes);
+    out_.line("const Row<{}, {}, {}> threads = {{{}}};", thread_stride(kernel_, schedule_),
+              schedule_.row_threads, bytes, bytes > 0 ? "scratch" : "");
+    out_.line("const int part = threads.part();");
+  }
+
+  // Which of the rows that a block takes together is this thread's.
+  std::string row_in_turn() const {
+    return by_column_ ? fmt::format("int(threadIdx.x % {})", schedule_.kept_threads)
+                      : fmt::format("int(threadIdx.x / {})", schedule_.row_threads);
+  }
+
+  void find_row(std::string_view row) {
+    out_.line("const Index row = {};", row);
+    if (schedule_.kept_threads == 1) {
+      out_.line("constexpr bool live = true;");
+      out_.line("Index position = row;");
+    } else {
+      const std::string rows = signature_.index("rows", kept_steps(kernel_, schedule_));
+      out_.line("const bool live = row < {};  // The others stay for the barriers.", rows);
+      out_.line("Index position = live ? row : {} - 1;", rows);
+    }
+    write_kept_coordinates(text_, "position");
+  }
+
+  // Along the rows of a column kernel, each lane is a row of its own.
+  SectionShape row_shape(bool in_every_split = false) const {
+    return {.lanes = by_column_ ? schedule_.lanes : 0,
+            .ragged = by_column_ && schedule_.ragged,
+            .may_act = in_every_split ? "live && part == 0 && split == 0" : "live && part == 0",
+            .result_of = [this](Ref ref) { return result(ref, kernel_[ref].operands[0]); }};
+  }
+
+  std::string for_each_row(std::string_view type) const {
+    return fmt::format("Each<{}, {}>", type, rows_per_thread(kernel_, schedule_));
+  }
+  std::string_view own_lane() const { return by_column_ ? "[l]" : "[0]"; }
+
+  bool sees_positions_in_order(const Instruction& reduce) const {
+    return kernel_[reduce.operands[1]].kind == Kind::coordinate && goes_in_order(text_, sweep_);
+  }
+
+  DType element_dtype(Ref ref) const { return kernel_[kernel_[ref].operands[0]].dtype; }
+  std::string running_type(Ref ref) const {
+    if (finds_position(kernel_[ref].combiner) && sees_positions_in_order(kernel_[ref])) {
+      return fmt::format("FirstExtreme<{}, {}, Index>", type_name(element_dtype(ref)),
+                         kernel_[ref].combiner == Combiner::argmax);
+    }
+    if (kernel_[ref].is_unbounded()) return "UnboundedSum";
+    return state_type(kernel_[ref], running_dtype(kernel_, schedule_, kernel_[ref]));
+  }
+
+  // The states of a sweep's reductions are one variable, so that they are merged together.
+  void declare_states() {
+    if (reductions_.empty()) return;
+    std::string type = running_type(reductions_.back());
+    for (const Ref ref : reductions_ | std::views::reverse | std::views::drop(1)) {
+      type = fmt::format("Both<{}, {}>", running_type(ref), type);
+    }
+    out_.line("auto state{} = {}::none();", sweep_, for_each_row(type));
+  }
+
+  std::string state(Ref ref) const {
+    std::string name = fmt::format("state{}{}", sweep_, own_lane());
+    for (auto other = reductions_.begin(); *other != ref; ++other) name += ".rest";
+    return ref == reductions_.back() ? name : name + ".first";
+  }
+
+  // The value of `ref`, from the state of `reduce`. A state that has several names them.
+  std::string result(Ref ref, Ref reduce) const {
+    return fmt::format("cast<{}>({}.{}())", type_name(kernel_[ref].dtype), state(reduce),
+                       revisits(kernel_[reduce]) > 0 ? name(kernel_[ref].combiner) : "result");
+  }
+
+  // Some reductions see a batch by itself first.
+  bool goes_by_batch(Ref ref) const {
+    return revisits(kernel_[ref]) > 0 ||
+           running_dtype(kernel_, schedule_, kernel_[ref]) != batch_dtype(ref);
+  }
+  // A batch of counts or narrow integers cannot overflow 32 bits, which add twice as fast as 64.
+  DType batch_dtype(Ref ref) const {
+    const Instruction& element = kernel_[kernel_[ref].operands[0]];
+    if (kernel_[ref].combiner != Combiner::sum || element.op != graph::Op::cast ||
+        graph::is_inexact(element.dtype) || itemsize(element.dtype) < 8) {
+      return element.dtype;
+    }
+    const DType original = kernel_[element.operands[0]].dtype;
+    return !graph::is_inexact(original) && itemsize(original) <= 2 ? int32 : element.dtype;
+  }
+  std::string batch_state(Ref ref) const {
+    return fmt::format("batch{}{}", number(ref), own_lane());
+  }
+
+  // Threads beyond the last row may repeat its work, unless they could meet a bad index.
+  SectionShape sweep_shape(const Batch& batch) {
+    std::string in_range = batch.in_range;
+    if (kernel_.follows_indices())
+      in_range = in_range.empty() ? "live" : fmt::format("live && ({})", in_range);
+    return {
+        .items = batch.items,
+        .lanes = schedule_.lanes,
+        .ragged = batch.ragged,
+        .position = batch.position,
+        .in_range = std::move(in_range),
+        .may_act = "live",
+        .evicts = schedule_.whole_batches && sweep_ > 1 && sweep_ == kernel_.sweeps(),
+        .write_coordinates = [this] { write_reduced_coordinates(text_, "at"); },
+        .state_of = [this](Ref ref) { return goes_by_batch(ref) ? batch_state(ref) : state(ref); },
+        .identity_of =
+            [this](Ref ref) {
+              return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().result()";
+            },
+        .write_scan = [this, items = batch.items](Ref ref) { write_scan(ref, items); }};
+  }
+
+  void write_sweep(const Section& section) {
+    reductions_.clear();
+    for (const Ref ref : section.code) {
+      if (kernel_[ref].kind == Kind::reduce) reductions_.push_back(ref);
+      if (kernel_[ref].kind == Kind::scan && !schedule_.hold_rows)
+        out_.line("auto {} = Ends<{}>::none();", carry(ref), for_each_row(running_type(ref)));
+    }
+    declare_states();
+    for_each_batch(text_, sweep_,
+                   [&](const Batch& batch) { write_batch(section, sweep_shape(batch)); });
+    if (!reductions_.empty()) finish_reductions();
+  }
+
+  void write_batch(const Section& section, const SectionShape& shape) {
+    auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
+    for (const Ref ref : batched) {
+      const std::string type =
+          fmt::format("{}{}<{}>", state_name(kernel_[ref]),
+                      revisits(kernel_[ref]) > 0 ? "Batch" : "", type_name(batch_dtype(ref)));
+      out_.line("auto batch{} = {}::none();", number(ref), for_each_row(type));
+    }
+    code_.write(section, shape);
+    for (const Ref ref : batched) end_batch(ref, shape);
+  }
+
+  void end_batch(Ref ref, const SectionShape& shape) {
+    for (int turn = 0; turn < revisits(kernel_[ref]); ++turn) {
+      {
+        const auto each_lane = out_.unrolled('l', row_shape().lanes);
+        out_.line("{}.begin({}, {});", batch_state(ref), turn, state(ref));
+      }
+      code_.revisit(ref, shape, [&](std::string_view element) {
+        return fmt::format("{}.retake({}, {});", batch_state(ref), turn, element);
+      });
+    }
+    const auto each_lane = out_.unrolled('l', row_shape().lanes);
+    if (revisits(kernel_[ref]) > 0) return out_.line("{}.end({});", batch_state(ref), state(ref));
+    out_.line("{}.merge(kept_as<{}>({}));", state(ref), running_type(ref), batch_state(ref));
+  }
+
+  // A scan runs again in each sweep that reads its row again.
+  std::string carry(Ref ref) const { return fmt::format("carry{}_{}", number(ref), sweep_); }
+
+  // The rows of all the blocks, which is how far apart the splits keep what they share.
+  std::string pitch() {
+    return signature_.index("pitch", schedule_.kept_blocks * schedule_.kept_threads);
+  }
+
+  void write_scan(Ref ref, int items) {
+    const auto scope = out_.block("");
+    const bool takes_stretch = by_column_ && scan_team(kernel_, schedule_) == 1;
+    const int length = takes_stretch ? items : by_column_ ? 1 : schedule_.lanes;
+    const Instruction& scan = kernel_[ref];
+    out_.line("Scanned{}<{}, {}, {}, {}> scanned(threads, {});", scan.may_overflow ? "InRange" : "",
+              scan.may_overflow ? std::string(type_name(scan.dtype)) : state_type(scan, scan.dtype),
+              rows_per_thread(kernel_, schedule_), takes_stretch ? 1 : items, length,
+              variable(ref));
+    const std::string total = fmt::format("scanned.total_as<{}>()", running_type(ref));
+    if (schedule_.sharing == Sharing::chain) {
+      const std::string links =
+          signature_.workspace(fmt::format("links{}", number(ref)), workspace_.links.at(ref));
+      out_.line("scanned.finish({}, look_back(threads, {}, {}, row, {}, split));", variable(ref),
+                total, links, pitch());
+    } else if (schedule_.hold_rows) {
+      out_.line("scanned.finish({});", variable(ref));
+    } else {
+      out_.line("{0} = {{{0}.rest, merged({0}.rest, {1})}};", carry(ref), total);
+      out_.line("scanned.finish({}, {});", variable(ref), carry(ref));
+    }
+  }
+
+  void merge_in_cluster() {
+    if (sweep_ == 1) out_.line("__cluster_barrier_wait();  // Until all the inboxes are open.");
+    out_.line("state{0} = inbox{0}.merge(state{0}, own_row, part);", sweep_);
+  }
+
+  void merge_in_last_block() {
+    out_.line("static_assert(sizeof state1 <= {});", thread_state_bytes(kernel_, schedule_));
+    out_.line("auto* const left = reinterpret_cast<decltype(state1)*>({}) + row;",
+              signature_.workspace("states", workspace_.states));
+    out_.line("if (part == 0) left[split * {}] = state1;", pitch());
+    out_.line("if (!finishes_last({} + block, {})) return;", signature_.counters(),
+              split_count(text_));
+    out_.line("state1 = collect(threads, left, {}, {});", split_count(text_), pitch());
+  }
+
+  void finish_reductions() {
+    out_.line("state{0} = threads.merge(state{0});", sweep_);
+    if (schedule_.sharing == Sharing::cluster) {
+      merge_in_cluster();
+    } else if (schedule_.splits > 1) {
+      merge_in_last_block();
+    }
+    for (const Ref ref : reductions_) {
+      const std::string target = code_.declare_result(ref, row_shape());
+      const auto each_lane = out_.unrolled('l', row_shape().lanes);
+      out_.line("{} = {};", target, result(ref, ref));
+    }
+  }
+
+  KernelText& text_;
+  const passes::Kernel& kernel_;
+  const passes::GpuSchedule& schedule_;
+  Signature& signature_;
+  SourceWriter& out_;
+  std::vector<Section> sections_;
+  passes::Workspace workspace_;
+  bool by_column_;
+  Addressing addressing_;
+  SectionWriter code_;
+
+  int sweep_ = 0;
+  std::vector<Ref> reductions_;  // Of this sweep.
+};
+
+}  // namespace
+
+void write_reduction(KernelText& text) { ReductionWriter(text).run(); }
+
+}  // namespace sinter::cuda

@@ -1,0 +1,65 @@
+#include "backend/cuda/driver/queue.hpp"
+
+#include "backend/runtime/streams.hpp"
+#include "graph/base/operation.hpp"
+
+namespace sinter::cuda {
+
+void DestroyEvent::operator()(CUevent event) const {
+  report(driver().cuEventDestroy(event), "destroying an event");
+}
+
+Event make_event(CUevent_flags flags) {
+  CUevent event = nullptr;
+  check(driver().cuEventCreate(&event, flags), "creating an event");
+  return Event(event);
+}
+
+Queue::Queue(Device device, CUdevice gpu) : device_(device) {
+  check(driver().cuDevicePrimaryCtxRetain(&context_, gpu), "starting the GPU");
+  const ContextScope scope(context_);
+  check(driver().cuStreamCreate(&own_, CU_STREAM_NON_BLOCKING), "creating a stream");
+  latest_ = own_;
+  tail_ = make_event(CU_EVENT_DISABLE_TIMING);
+}
+
+CUstream Queue::join() {
+  const Turn turn(*this);
+  return latest_;
+}
+
+void Queue::require_usable(CUstream stream) const {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().cuStreamIsCapturing(stream, &capture), "asking about your stream");
+  if (capture != CU_STREAM_CAPTURE_STATUS_NONE) {
+    graph::fail<DeviceError>(
+        "the stream is being captured into a CUDA graph, which Sinter's work cannot be part of; "
+        "call it before or after the capture");
+  }
+  CUcontext context = nullptr;
+  check(driver().cuStreamGetCtx(stream, &context), "asking about your stream");
+  if (context != context_)
+    graph::fail<DeviceError>("the stream does not belong to the primary context of {}", device_);
+}
+
+Queue::Turn::Turn(Queue& queue)
+    : Turn(queue, backend::StreamChoice::current(queue.device_).value_or(queue.own_)) {}
+
+// Two turns on a caller's stream are ordered by the event too, since one handle can mean two
+// streams: that of each thread, or a new one in the place of an old.
+Queue::Turn::Turn(Queue& queue, CUstream stream)
+    : queue_(queue), scope_(queue.context_), lock_(queue.mutex_) {
+  if (stream == queue.own_ && queue.latest_ == queue.own_) return;
+  if (stream != queue.own_) queue.require_usable(stream);
+  if (queue.latest_ == queue.own_)
+    check(driver().cuEventRecord(queue.tail_.get(), queue.own_), "ordering streams");
+  check(driver().cuStreamWaitEvent(stream, queue.tail_.get(), 0), "ordering streams");
+  queue.latest_ = stream;
+}
+
+Queue::Turn::~Turn() {
+  if (queue_.latest_ == queue_.own_) return;
+  report(driver().cuEventRecord(queue_.tail_.get(), queue_.latest_), "ordering streams");
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,109 @@
+#include "backend/cuda/runtime/kernel_series.hpp"
+
+#include <fmt/core.h>
+
+#include <sinter/error.hpp>
+
+namespace sinter::cuda {
+namespace {
+
+constexpr std::size_t longest_graph = 256;
+
+// On an H100 a graph takes about 70 µs to make, and 9 more for each kernel. A run then saves over 2
+// a kernel, even if there is only one.
+bool repays_a_graph(std::size_t kernels, std::size_t runs) {
+  return runs * kernels >= 32 + 4 * kernels;
+}
+
+}  // namespace
+
+void KernelSeries::Destroy::operator()(CUgraph graph) const {
+  report(driver().cuGraphDestroy(graph), "destroying a CUDA graph");
+}
+
+void KernelSeries::Destroy::operator()(CUgraphExec instance) const {
+  report(driver().cuGraphExecDestroy(instance), "destroying a CUDA graph");
+}
+
+CUDA_KERNEL_NODE_PARAMS KernelSeries::Kernel::parameters() {
+  CUDA_KERNEL_NODE_PARAMS all{};
+  all.func = module->function;
+  all.gridDimX = grid.blocks;
+  all.blockDimX = grid.threads;
+  all.gridDimY = all.gridDimZ = all.blockDimY = all.blockDimZ = 1;
+  all.kernelParams = arguments.parameters();
+  return all;
+}
+
+bool KernelSeries::takes(bool is_brief) const {
+  return is_brief == is_brief_ && kernels_.size() < longest_graph;
+}
+
+void KernelSeries::add(std::string name, std::shared_ptr<const Module> module, Grid grid,
+                       Arguments arguments) {
+  kernels_.push_back({std::move(name), std::move(module), grid, std::move(arguments)});
+}
+
+void KernelSeries::get_ready() {
+  if (!is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
+  try {
+    make_graph();
+  } catch (const OutOfMemory&) {
+    runs_ = 0;  // Launches will do for a while.
+  }
+}
+
+void KernelSeries::make_graph() {
+  const ContextScope scope(queue_.context());
+  CUgraph graph = nullptr;
+  check(driver().cuGraphCreate(&graph, 0), "making a CUDA graph");
+  graph_.reset(graph);
+  for (const CUgraphNode* previous = nullptr; Kernel & kernel : kernels_) {
+    const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+    check(
+        driver().cuGraphAddKernelNode(&kernel.node, graph, previous, previous ? 1 : 0, &parameters),
+        "adding to a CUDA graph");
+    previous = &kernel.node;
+  }
+  CUgraphExec instance = nullptr;
+  check(driver().cuGraphInstantiateWithFlags(&instance, graph, 0), "instantiating a CUDA graph");
+  instance_.reset(instance);
+  graph_name_ = kernels_[0].name;
+  if (kernels_.size() > 1) graph_name_ += fmt::format(" and {} more", kernels_.size() - 1);
+}
+
+void KernelSeries::start(const backend::Bindings& memory) {
+  if (instance_ && memory.progress.kernels == 0) return start_graph(memory);
+  instance_.reset();  // It would lag behind the arguments.
+  start_singly(memory);
+}
+
+void KernelSeries::start_singly(const backend::Bindings& memory) {
+  for (std::size_t& next = memory.progress.kernels; next < kernels_.size(); ++next) {
+    Kernel& kernel = kernels_[next];
+    const backend::TraceRange range(kernel.name);
+    kernel.arguments.bind(memory);
+    check(driver().cuLaunchKernel(kernel.module->function, kernel.grid.blocks, 1, 1,
+                                  kernel.grid.threads, 1, 1, 0, queue_.stream(),
+                                  kernel.arguments.parameters(), nullptr),
+          "launching a kernel");
+  }
+  memory.progress.kernels = 0;
+}
+
+void KernelSeries::start_graph(const backend::Bindings& memory) {
+  const Driver& api = driver();
+  const backend::TraceRange range(graph_name_);
+  // After a failure the instance may lag behind the arguments, so it is dropped.
+  auto instance = std::move(instance_);
+  for (Kernel& kernel : kernels_) {
+    if (!kernel.arguments.bind(memory)) continue;
+    const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+    check(api.cuGraphExecKernelNodeSetParams(instance.get(), kernel.node, &parameters),
+          "updating a CUDA graph");
+  }
+  check(api.cuGraphLaunch(instance.get(), queue_.stream()), "launching a CUDA graph");
+  instance_ = std::move(instance);
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/cuda/driver/queue.hpp"
+#include "backend/cuda/jit/kernels.hpp"
+#include "backend/cuda/runtime/arguments.hpp"
+#include "backend/runtime/launch.hpp"
+
+namespace sinter::cuda {
+
+/// Generated kernels that run one after another. Brief ones that run often become a CUDA graph, in
+/// which a kernel costs far less than a launch.
+class KernelSeries {
+ public:
+  KernelSeries(Queue& queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
+
+  /// Whether such a kernel can join.
+  bool takes(bool is_brief) const;
+  /// The module need not be loaded until the first run.
+  void add(std::string name, std::shared_ptr<const Module> module, Grid grid, Arguments arguments);
+
+  /// Makes the graph once that will pay. It starts nothing.
+  void get_ready();
+  /// Needs a turn of the queue. After a failure, it goes on from the kernel that did not start.
+  void start(const backend::Bindings& memory);
+
+ private:
+  struct Kernel {
+    std::string name;
+    std::shared_ptr<const Module> module;
+    Grid grid;
+    Arguments arguments;
+    CUgraphNode node = nullptr;
+
+    CUDA_KERNEL_NODE_PARAMS parameters();
+  };
+
+  // The instance is updated through the nodes of the graph, which must therefore stay.
+  struct Destroy {
+    void operator()(CUgraph graph) const;
+    void operator()(CUgraphExec instance) const;
+  };
+
+  void make_graph();
+  void start_singly(const backend::Bindings& memory);
+  void start_graph(const backend::Bindings& memory);
+
+  Queue& queue_;
+  bool is_brief_;
+  std::vector<Kernel> kernels_;
+  std::size_t runs_ = 0;
+  std::string graph_name_;
+  std::unique_ptr<CUgraph_st, Destroy> graph_;
+  std::unique_ptr<CUgraphExec_st, Destroy> instance_;
+};
+
+}  // namespace sinter::cuda

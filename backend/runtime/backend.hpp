@@ -1,0 +1,84 @@
+// What evaluation needs from a device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "backend/runtime/block_cache.hpp"
+#include "backend/runtime/launch.hpp"
+#include "graph/node.hpp"
+
+namespace sinter::backend {
+
+/// One device. Its work runs in the order in which it is started. What is not pure here suits a
+/// device whose memory is the host's, and whose work is done by the time that it has been started.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  virtual std::string name() const = 0;
+  virtual const passes::Hardware& hardware() const = 0;
+
+  virtual BlockCache& memory() = 0;
+
+  /// Memory that both kernels and the host can address, and that is never freed.
+  virtual void* allocate_shared(std::size_t bytes);
+
+  /// Copies from the host, which may reuse its bytes on return.
+  virtual void upload(std::byte* destination, std::span<const std::byte> source);
+
+  /// Copies to the host once earlier work has finished, and waits.
+  virtual void download(std::span<std::byte> destination, const std::byte* source);
+
+  /// Starts a copy within the device.
+  virtual void copy(std::byte* destination, std::span<const std::byte> source);
+
+  /// Does all that some launches of a plan need before they can start, such as compiling. Both
+  /// this and the result need the evaluation lock.
+  virtual Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
+                         const Options& options) = 0;
+
+  /// Unloads the kernels that no plan holds. It needs the evaluation lock.
+  virtual void release_kernels() {}
+
+  /// Starts writing the positions of the true flags, in order. Both are in the device's memory.
+  virtual void list_positions(std::int64_t* positions, std::span<const bool> flags) = 0;
+
+  /// Waits for all work started so far.
+  virtual void synchronize() {}
+
+  /// Puts this thread's stream after all work started so far, and later work after what is on it.
+  virtual void join_stream() {}
+
+  /// Throws `DeviceError` unless the device's kernels can address all of the caller's `memory`.
+  virtual void require_addressable(std::span<const std::byte> memory);
+
+  /// Runs the launches in order, waits, and returns the seconds that each took.
+  virtual std::vector<double> time(std::span<const Launch> launches, const Bindings& memory);
+
+  /// The bytes that its memory can read and write in a second.
+  virtual double bandwidth();
+};
+
+/// The back end of a device, started on first use and never destroyed. Throws `DeviceError`.
+Backend& backend_for(Device device);
+
+/// For a destructor's call to a device. A device that has failed says so again at the next wait.
+template <class Call>
+void ignoring_errors(Call&& call) noexcept {
+  try {
+    call();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+/// Guards the parts of nodes that evaluation changes, and the order in which steps start.
+std::mutex& evaluation_lock();
+
+}  // namespace sinter::backend

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "backend/runtime/bounds_checks.hpp"
+#include "passes/ir/plan.hpp"
+
+namespace sinter::backend {
+
+/// How much of a plan has been started.
+struct Progress {
+  std::size_t parts = 0;
+  std::size_t kernels = 0;  ///< Of the next part, if that is a series of them.
+};
+
+/// The memory, numbers and offsets of one run of a plan.
+struct Bindings {
+  const passes::Plan& plan;
+  const graph::Variables& variables;
+  passes::Table<passes::SlotId, graph::Buffer*> slots = {};
+  BoundsChecks checks = {};
+  mutable Progress progress = {};
+
+  /// The buffer that holds `value`.
+  graph::Buffer& buffer(passes::ValueId value) const { return *slots[plan.slot_of[value]]; }
+
+  /// A step's scratch memory, or null.
+  std::byte* workspace(const passes::Step& step) const {
+    return step.workspace ? slots[*step.workspace]->data : nullptr;
+  }
+
+  std::int64_t value_of(graph::Offset offset) const { return offset.at(variables.offsets); }
+
+  const graph::Literal& value_of(const passes::Instruction& parameter) const {
+    return parameter.variable ? variables[*parameter.variable] : parameter.literal;
+  }
+
+  /// A factor of an epilogue in the dtype that `dtype` is computed in; 1 if there is none.
+  graph::Literal value_of(const std::optional<passes::Number>& factor, DType dtype) const {
+    if (!factor) return graph::make_literal(1, graph::compute_dtype(dtype));
+    const graph::Literal value = graph::widened(
+        factor->variable ? variables[*factor->variable] : factor->value, factor->dtype);
+    return factor->negated ? graph::negated(value, graph::compute_dtype(dtype)) : value;
+  }
+
+  /// The address of an element of the array that holds `value`.
+  std::byte* at(passes::ValueId value, graph::Offset element = 0) const {
+    return buffer(value).data + value_of(element) * itemsize(plan.program[value].dtype);
+  }
+  std::byte* at(const passes::Alias& alias) const { return at(alias.base, alias.layout.offset); }
+};
+
+}  // namespace sinter::backend

@@ -1,0 +1,122 @@
+#include "backend/runtime/bounds_checks.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "backend/runtime/backend.hpp"
+#include "backend/runtime/forks.hpp"
+#include "graph/base/operation.hpp"
+
+namespace sinter {
+
+struct graph::PendingChecks : std::vector<std::shared_ptr<const backend::BoundsCheck>> {};
+
+namespace backend {
+namespace {
+
+using graph::PendingChecks;
+using SharedChecks = std::shared_ptr<const PendingChecks>;
+
+// Past this many, it is time to wait for their verdicts and forget those that passed.
+constexpr std::size_t most_pending = 64;
+constexpr std::size_t records_per_page = 256;
+
+struct RecordPool {
+  std::mutex& mutex = mutex_for(Lock::fault_records);
+  std::map<const Backend*, std::vector<FaultRecord*>> idle;
+  std::uint64_t last_serial = 0;
+};
+
+RecordPool& pool() {
+  static auto* const instance = new RecordPool;
+  return *instance;
+}
+
+SharedChecks united(const SharedChecks& a, const SharedChecks& b, Backend& device) {
+  if (!a || !b || a == b) return a ? a : b;
+  auto both = std::make_shared<PendingChecks>();
+  const auto serial = &BoundsCheck::serial;
+  std::ranges::set_union(*a, *b, std::back_inserter(*both), {}, serial, serial);
+  if (both->size() <= most_pending) return both;
+  device.synchronize();
+  const auto failed = std::ranges::find_if(*both, &BoundsCheck::failed);
+  return failed == both->end() ? nullptr
+                               : std::make_shared<PendingChecks>(PendingChecks{{*failed}});
+}
+
+}  // namespace
+
+BoundsCheck::BoundsCheck(Backend& device, const passes::Value& check)
+    : device_(device), operation_(check.operation), limits_(*check.as<graph::CheckIndex>()) {
+  const std::scoped_lock lock(pool().mutex);
+  std::vector<FaultRecord*>& idle = pool().idle[&device];
+  if (idle.empty()) {
+    auto* page =
+        static_cast<FaultRecord*>(device.allocate_shared(records_per_page * sizeof(FaultRecord)));
+    for (FaultRecord& record : std::span(page, records_per_page)) idle.push_back(&(record = {}));
+  }
+  record_ = idle.back();
+  idle.pop_back();
+  serial_ = ++pool().last_serial;
+}
+
+BoundsCheck::~BoundsCheck() {
+  const std::scoped_lock lock(pool().mutex);
+  pool().idle[&device_].push_back(record_);
+}
+
+void BoundsCheck::raise() const {
+  if (limits_.complaint) {
+    throw ValueError(fmt::format(
+        "{}: {}; that follows from the elements of an array, so it is reported only now that a "
+        "result which depends on them is read",
+        operation_, limits_.complaint));
+  }
+  const bool was_lowered = limits_.negatives_lowered && record_->index < 0;
+  throw IndexError(
+      fmt::format("{}: index {} is out of range for axis {} with size {}; it was in an array, so "
+                  "it is reported only now that a result which depends on it is read",
+                  operation_, record_->index + (was_lowered ? limits_.extent : 0), limits_.axis,
+                  limits_.extent));
+}
+
+BoundsChecks make_checks(const passes::Plan& plan, Backend& device) {
+  BoundsChecks checks;
+  for (const passes::ValueId id : plan.program.values.ids()) {
+    if (!graph::is<graph::CheckIndex>(plan.program[id].recipe)) continue;
+    checks.emplace(id, std::make_shared<BoundsCheck>(device, plan.program[id]));
+  }
+  return checks;
+}
+
+void inherit_checks(const Bindings& memory, Backend& device) {
+  const passes::Plan& plan = memory.plan;
+  passes::PerValue<SharedChecks> rests_on(plan.program.values.size());
+  for (const passes::ValueId id : plan.program.values.ids()) {
+    const passes::Value& value = plan.program[id];
+    // An empty array has no buffer.
+    if (graph::is<graph::Stored>(value.recipe) && value.size() > 0)
+      rests_on[id] = memory.buffer(id).checks;
+    if (graph::is<graph::CheckIndex>(value.recipe)) {
+      rests_on[id] = std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
+    }
+    for (const passes::ValueId operand : value.operands) {
+      rests_on[id] = united(rests_on[id], rests_on[operand], device);
+    }
+  }
+  for (const passes::Alias& output : plan.outputs) {
+    // An input that a result only views keeps its own, which other threads may be reading.
+    if (graph::is<graph::Stored>(plan.program[output.base].recipe)) continue;
+    memory.buffer(output.base).checks = rests_on[output.base];
+  }
+}
+
+void require_sound(const graph::Buffer& buffer) {
+  if (!buffer.checks) return;
+  for (const auto& check : *buffer.checks) {
+    if (check->failed()) check->raise();
+  }
+}
+
+}  // namespace backend
+}  // namespace sinter

@@ -1,0 +1,59 @@
+// Indices in device data are checked by the kernels that use them, and nobody waits for the
+// verdict. A buffer remembers the checks that its contents rest on, and a read from the host, which
+// waits anyway, looks at them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "graph/node.hpp"
+#include "passes/ir/plan.hpp"
+
+namespace sinter::backend {
+
+class Backend;
+struct Bindings;
+
+/// What a kernel writes on meeting a bad index.
+struct FaultRecord {
+  std::uint64_t serial;
+  std::int64_t index;
+};
+
+/// One run of one check. It has failed if its record holds its serial number, so a record that is
+/// used again never needs clearing.
+class BoundsCheck {
+ public:
+  BoundsCheck(Backend& device, const passes::Value& check);
+  ~BoundsCheck();
+  BoundsCheck(const BoundsCheck&) = delete;
+  BoundsCheck& operator=(const BoundsCheck&) = delete;
+
+  FaultRecord* record() const { return record_; }
+  std::uint64_t serial() const { return serial_; }
+
+  /// These mean nothing until the kernel has finished.
+  bool failed() const { return record_->serial == serial_; }
+  [[noreturn]] void raise() const;
+
+ private:
+  Backend& device_;
+  const char* operation_;
+  graph::CheckIndex limits_;
+  FaultRecord* record_;
+  std::uint64_t serial_;
+};
+
+using BoundsChecks = std::map<passes::ValueId, std::shared_ptr<const BoundsCheck>>;
+
+/// A fresh check for each that a plan makes.
+BoundsChecks make_checks(const passes::Plan& plan, Backend& device);
+
+/// Gives each result of a plan that has been started the checks that it depends on.
+void inherit_checks(const Bindings& memory, Backend& device);
+
+/// Throws if the contents of `buffer`, whose work has finished, rest on a check that failed.
+void require_sound(const graph::Buffer& buffer);
+
+}  // namespace sinter::backend

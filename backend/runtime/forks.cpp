@@ -1,0 +1,42 @@
+#include "backend/runtime/forks.hpp"
+
+#include <array>
+#include <atomic>
+
+#include <pthread.h>
+
+namespace sinter::backend {
+namespace {
+
+constinit std::array<std::mutex, static_cast<std::size_t>(Lock::count)> mutexes;
+constinit std::atomic<bool> driver_started = false;
+constinit bool lost_gpus = false;
+constinit int generation = 0;
+
+void lock_all() {
+  for (std::mutex& mutex : mutexes) mutex.lock();
+}
+
+void unlock_all() {
+  for (std::mutex& mutex : mutexes) mutex.unlock();
+}
+
+void begin_as_child() {
+  ++generation;
+  lost_gpus = driver_started;
+  unlock_all();
+}
+
+[[maybe_unused]] const int registered = pthread_atfork(lock_all, unlock_all, begin_as_child);
+
+}  // namespace
+
+bool lost_gpus_by_fork() { return lost_gpus; }
+
+void note_driver_started() { driver_started = true; }
+
+int fork_generation() { return generation; }
+
+std::mutex& mutex_for(Lock lock) { return mutexes[static_cast<std::size_t>(lock)]; }
+
+}  // namespace sinter::backend

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+
+#include "backend/runtime/plan_key.hpp"
+#include "backend/runtime/prepared_plan.hpp"
+
+namespace sinter::backend {
+
+/// One device's recent plans. The evaluation lock guards it.
+class PlanCache {
+ public:
+  /// The most nodes of all the graphs whose plans are kept, and so of any one.
+  static constexpr std::size_t most_nodes = 1 << 16;
+
+  /// A plan with the key's structure that suits its variables, or null.
+  const PreparedPlan* find(const PlanKey& key);
+
+  /// Keeps the plan of a graph of `nodes`, and forgets those that have gone unused for longest.
+  const PreparedPlan& add(const PlanKey& key, std::size_t nodes,
+                          std::shared_ptr<const PreparedPlan> plan);
+
+ private:
+  using Structure = std::span<const std::uint64_t>;
+
+  // Keys mostly differ early, so comparing them is quicker than hashing one.
+  struct InAnyOrder {
+    bool operator()(Structure a, Structure b) const;
+  };
+
+  struct Entry {
+    std::vector<std::uint64_t> structure;
+    std::size_t nodes;
+    std::shared_ptr<const PreparedPlan> plan;
+    std::uint64_t last_use;
+  };
+  using Index = std::multimap<Structure, std::list<Entry>::iterator, InAnyOrder>;
+
+  void forget(Index::iterator found);
+
+  std::list<Entry> by_age_;
+  Index by_structure_;
+  std::size_t nodes_ = 0;
+  std::uint64_t uses_ = 0;
+};
+
+}  // namespace sinter::backend

@@ -1,0 +1,208 @@
+#include "backend/runtime/plan_key.hpp"
+
+#include <bit>
+#include <cstring>
+
+namespace sinter::backend {
+namespace {
+
+using namespace graph;
+using passes::Walk;
+
+// No node takes more words than this, beyond one for each operand.
+constexpr std::size_t most_words = 8 + 4 * max_ndim;
+
+// The first word of a node.
+struct Heading {
+  std::uint8_t kind;
+  Op op;
+  DType dtype;
+  std::uint8_t axes, operands;
+  NumberSide number_side;
+  std::uint8_t generation;
+  std::uint8_t uses;
+};
+static_assert(sizeof(Heading) == sizeof(std::uint64_t));
+
+// Recipes are taken apart whole, so that a field that is added cannot be left out of the key.
+class Writer {
+ public:
+  Writer(std::uint64_t* start, Variables& variables) : end_(start), variables_(variables) {}
+
+  std::uint64_t* end() const { return end_; }
+
+  template <class... Words>
+  void put(Words... words) {
+    ((*end_++ = static_cast<std::uint64_t>(words)), ...);
+  }
+
+  void put(Heading heading) { std::memcpy(end_++, &heading, sizeof heading); }
+
+  void write(const Walk::Visit& visit) {
+    Node& node = *visit.node;
+    const Map* map = std::get_if<Map>(&node.recipe);
+    put(Heading{static_cast<std::uint8_t>(node.recipe.index()), map ? map->op : Op(), node.dtype,
+                static_cast<std::uint8_t>(node.shape.size()),
+                static_cast<std::uint8_t>(node.operands.size()), node.number_side, node.generation,
+                static_cast<std::uint8_t>((visit.outside_references > 0 ? 2 : 0) +
+                                          (visit.ends_operation ? 1 : 0))});
+    for (const std::int64_t extent : node.shape) put(extent);
+    for (const Node* operand : node.operands) put(operand->place);
+    if (node.number_side != NumberSide::none) variables_.numbers.push_back(node.number);
+    if (map && !map->custom) return;
+    // A copy does the rest, so that this writer can stay in registers.
+    Writer rest = *this;
+    std::visit([&](const auto& recipe) { rest.write(recipe, node); }, node.recipe);
+    end_ = rest.end_;
+  }
+
+ private:
+  void write(const Stored& stored, const Node& node) {
+    const auto& [offset, strides] = stored.layout;
+    variables_.offsets.push_back(offset.planned());
+    put(node.buffer ? node.buffer->place + 1 : 0);
+    for (const std::int64_t stride : strides) put(stride);
+  }
+
+  void write(const Constant& constant, const Node& /*node*/) {
+    const auto& [value] = constant;
+    variables_.numbers.push_back(value);
+  }
+
+  void write(const View& view, const Node& /*node*/) {
+    for (const auto& [start, step, axis] : view.picks) {
+      variables_.offsets.push_back(start.planned());
+      put(step, axis);
+    }
+  }
+
+  void write(const Picks& picks, const Node& node) {
+    const auto& [view, indexed] = picks;
+    write(view, node);
+    put(indexed.size());
+    for (const std::size_t axis : indexed) put(axis);
+  }
+
+  void write(const Reduce& reduce, const Node& /*node*/) {
+    const auto& [combiner, axes] = reduce;
+    put(combiner, axes.to_ullong());
+  }
+
+  void write(const Fold& fold, const Node& node) { write(Reduce{fold.combiner, fold.axes}, node); }
+
+  void write(const Subtotals& subtotals, const Node& /*node*/) {
+    const auto& [row_axes] = subtotals;
+    put(row_axes.to_ullong());
+  }
+
+  void write(const Scan& scan, const Node& /*node*/) {
+    const auto& [combiner, axis] = scan;
+    put(combiner, axis);
+  }
+
+  // The error for a bad index names the function.
+  void write(const CheckIndex& check, const Node& node) {
+    const auto& [axis, extent, negatives_lowered, complaint] = check;
+    put(axis, extent, negatives_lowered, reinterpret_cast<std::uintptr_t>(complaint),
+        reinterpret_cast<std::uintptr_t>(node.operation_name));
+  }
+
+  void write(const Gather& gather, const Node& node) {
+    const auto& [picks] = gather;
+    write(picks, node);
+  }
+
+  void write(const Update& update, const Node& node) {
+    const auto& [region] = update;
+    write(region, node);
+  }
+
+  void write(const Scatter& scatter, const Node& node) {
+    const auto& [picks, op, in_order] = scatter;
+    write(picks, node);
+    put(op, in_order);
+  }
+
+  void write(const GemmList& list, const Node& /*node*/) {
+    const auto& [count, adds] = list;
+    put(count, adds);
+  }
+
+  void write(const BatchNorm& norm, const Node& /*node*/) {
+    const auto& [pass, eps, axis] = norm;
+    put(pass, std::bit_cast<std::uint64_t>(eps), axis);
+  }
+
+  void write(const Sliding& sliding) {
+    const auto& [slides, channels_last] = sliding;
+    put(channels_last);
+    for (const auto& [window, stride, padding, dilation] : slides)
+      put(window, stride, padding, dilation);
+  }
+
+  void write(const Convolution& convolution, const Node& /*node*/) {
+    const auto& [pass, groups, sliding] = convolution;
+    put(pass, groups);
+    write(sliding);
+  }
+
+  void write(const Pooling& pooling, const Node& /*node*/) {
+    const auto& [kind, backward, sliding] = pooling;
+    put(kind, backward);
+    write(sliding);
+  }
+
+  void write(const Sort& sort, const Node& /*node*/) {
+    const auto& [gives_positions, descending, radix_bits] = sort;
+    put(gives_positions, descending, radix_bits);
+  }
+
+  void write(const Result& result, const Node& /*node*/) {
+    const auto& [index] = result;
+    put(index);
+  }
+
+  // The op is in the node's first word.
+  void write(const Map& map, const Node& /*node*/) {
+    const auto& [op, custom] = map;
+    put(reinterpret_cast<std::uintptr_t>(custom));
+  }
+
+  template <class Kind>
+    requires std::is_empty_v<Kind>
+  void write(Kind /*recipe*/, const Node& /*node*/) {}
+
+  std::uint64_t* end_;
+  Variables& variables_;
+};
+
+}  // namespace
+
+void PlanKey::describe(const Walk& walk, const Options& options) {
+  length_ = 0;
+  variables_.numbers.clear();
+  variables_.offsets.clear();
+  const auto append = [&](std::size_t most, auto&& write) {
+    if (length_ + most > words_.size()) words_.resize(2 * (length_ + most));
+    Writer writer(words_.data() + length_, variables_);
+    write(writer);
+    length_ = static_cast<std::size_t>(writer.end() - words_.data());
+  };
+
+  append(8 + walk.outputs().size() + 2 * walk.inputs().size(), [&](Writer& writer) {
+    const auto& [fuse, fast_math, decompose_batch_norm] = options;
+    writer.put(fuse, fast_math, decompose_batch_norm);
+    writer.put(walk.outputs().size(), walk.inputs().size());
+    for (const std::uint32_t place : walk.outputs()) writer.put(place);
+    for (const auto [buffer, outside_references] : walk.inputs()) {
+      const bool is_foreign = buffer->owner != Owner::sinter;
+      writer.put(buffer->bytes * 4 + (is_foreign ? 2 : 0) + (outside_references > 0 ? 1 : 0));
+      if (is_foreign) writer.put(buffer->owner);
+    }
+  });
+  for (const Walk::Visit& visit : walk.visits()) {
+    append(most_words + visit.node->operands.size(), [&](Writer& writer) { writer.write(visit); });
+  }
+}
+
+}  // namespace sinter::backend

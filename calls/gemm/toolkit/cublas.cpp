@@ -1,0 +1,77 @@
+#include "calls/gemm/toolkit/cublas.hpp"
+
+#include "calls/gemm/toolkit/blas_types.hpp"
+#include "graph/base/operation.hpp"
+
+namespace sinter::cuda {
+namespace {
+
+struct Api {
+  SharedLibrary library{fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
+  SINTER_IMPORT(cublasGetStatusString);
+  SINTER_IMPORT(cublasCreate);
+  SINTER_IMPORT(cublasSetStream);
+  SINTER_IMPORT(cublasSetWorkspace);
+  SINTER_IMPORT(cublasSetMathMode);
+  SINTER_IMPORT(cublasGemmStridedBatchedEx_64);
+};
+
+const Api& api() {
+  static const auto* const loaded = new Api;
+  return *loaded;
+}
+
+void check(cublasStatus_t status, const char* doing) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED)
+    graph::fail<OutOfMemory>("{} ran out of GPU memory", doing);
+  graph::fail<DeviceError>("{} failed: {}", doing, api().cublasGetStatusString(status));
+}
+
+constexpr std::size_t workspace_bytes = 32 << 20;  // What NVIDIA advises for its largest GPUs.
+
+}  // namespace
+
+void Cublas::start() {
+  const ContextScope scope(queue_.context());
+  if (handle_ == nullptr) check(api().cublasCreate(&handle_), "starting cuBLAS");
+  if (workspace_ == 0)
+    cuda::check(driver().cuMemAlloc(&workspace_, workspace_bytes), "starting cuBLAS");
+  // Otherwise a half-precision product may add its partial sums in half precision.
+  check(api().cublasSetMathMode(handle_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+        "setting cuBLAS's math mode");
+  use(queue_.own_stream());
+  has_started_ = true;
+}
+
+// A new stream resets the workspace to cuBLAS's pool, with which results need not repeat once there
+// are several streams.
+void Cublas::use(CUstream stream) {
+  check(api().cublasSetStream(handle_, stream), "giving cuBLAS its stream");
+  void* workspace = reinterpret_cast<void*>(workspace_);  // NOLINT(performance-no-int-to-ptr)
+  check(api().cublasSetWorkspace(handle_, workspace, workspace_bytes),
+        "giving cuBLAS its workspace");
+}
+
+backend::Launch Cublas::prepare(const passes::GemmStep& gemm, const Options& options) {
+  if (!has_started_) start();
+  return [this, &gemm,
+          compute = compute_type(gemm.dtype, options.fast_math)](const backend::Bindings& memory) {
+    alignas(16) const graph::Literal alpha = memory.value_of(gemm.epilogue.alpha, gemm.dtype);
+    alignas(16) const graph::Literal zero;
+    const cudaDataType type = data_type(gemm.dtype);
+    const auto set_stream = [&](CUstream stream) { use(stream); };
+    // cuBLAS is column-major, so it computes the transpose: bᵀ × aᵀ.
+    on_turns_stream(queue_, set_stream, [&] {
+      const auto& [m, n, k, a, b, c, first] = gemm.products[0];
+      check(api().cublasGemmStridedBatchedEx_64(
+                handle_, flag(b), flag(a), n, m, k, &alpha, memory.at(b.array, b.offset), type,
+                b.leading, b.batch_stride, memory.at(a.array, a.offset), type, a.leading,
+                a.batch_stride, &zero, memory.at(gemm.result), data_type(gemm.result_dtype), n,
+                m * n, gemm.batch, compute, CUBLAS_GEMM_DEFAULT),
+            "a cuBLAS matrix product");
+    });
+  };
+}
+
+}  // namespace sinter::cuda

@@ -1,0 +1,85 @@
+#include "calls/layer/cudnn/api.hpp"
+
+#include <algorithm>
+
+#include "graph/base/operation.hpp"
+
+namespace sinter::cuda::dnn {
+
+// cuDNN opens these at the first call that needs each, and aborts if some of them are not there.
+SharedLibrary open_library() {
+  SharedLibrary library(fmt::format("libcudnn.so.{}", CUDNN_MAJOR), "cuDNN");
+  for (const char* part :
+       {"graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"}) {
+    library.require(fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR));
+  }
+  library.require(fmt::format("libcublasLt.so.{}", CUDA_VERSION / 1000));
+  return library;
+}
+
+const Api& api() {
+  static const auto* const loaded = new Api;
+  return *loaded;
+}
+
+void check(cudnnStatus_t status, const char* doing) {
+  if (status == CUDNN_STATUS_SUCCESS) return;
+  if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) {
+    graph::fail<OutOfMemory>("{} ran out of GPU memory", doing);
+  }
+  graph::fail<DeviceError>("{} failed: {}", doing, api().cudnnGetErrorString(status));
+}
+
+bool accepts(cudnnStatus_t status) {
+  const auto category = CUDNN_STATUS_CATEGORY(status);
+  if (category == CUDNN_STATUS_BAD_PARAM || category == CUDNN_STATUS_NOT_SUPPORTED) return false;
+  if (status == CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED) return false;  // A later release's part.
+  check(status);
+  return true;
+}
+
+cudnnDataType_t data_type(DType dtype) {
+  switch (dtype) {
+    case float16: return CUDNN_DATA_HALF;
+    case bfloat16: return CUDNN_DATA_BFLOAT16;
+    case float32: return CUDNN_DATA_FLOAT;
+    default: return CUDNN_DATA_DOUBLE;
+  }
+}
+
+Tensor Tensor::of(DType dtype, const Shape& shape, bool channels_last) {
+  std::vector<std::int64_t> extents(shape.begin(), shape.end());
+  if (extents.size() == 3) extents.insert(extents.begin() + (channels_last ? 1 : 2), 1);
+  const graph::PerAxis dense = graph::row_major_strides(extents);
+  std::vector<std::int64_t> strides(dense.begin(), dense.end());
+  if (channels_last) {
+    for (auto* numbers : {&extents, &strides})
+      std::rotate(numbers->begin() + 1, numbers->end() - 1, numbers->end());
+  }
+  return {dtype, extents, strides};
+}
+
+NormTensors::NormTensors(const passes::Layer& layer, std::size_t axis) : data(), statistics() {
+  const std::int64_t outer = graph::element_count(layer.result, (1ULL << axis) - 1);
+  const std::int64_t channels = layer.result[axis];
+  const std::int64_t inner = graph::element_count(layer.result) / outer / channels;
+  channels_last = inner == 1;
+  // With the channels last, cuDNN is three times as fast on one tall image as on many of one pixel.
+  data = Tensor::of(layer.dtype,
+                    channels_last ? Shape{1, outer, 1, channels} : Shape{outer, channels, inner, 1},
+                    channels_last);
+  statistics = Tensor::of(graph::compute_dtype(layer.dtype),
+                          channels_last ? Shape{1, 1, 1, channels} : Shape{1, channels, 1, 1},
+                          channels_last);
+}
+
+std::vector<std::int64_t> each_of(const graph::Sliding& sliding,
+                                  std::int64_t graph::Slide::* field) {
+  constexpr graph::Slide still{.window = 1, .stride = 1, .padding = 0, .dilation = 1};
+  std::vector<std::int64_t> numbers;
+  if (sliding.slides.size() == 1) numbers.push_back(still.*field);
+  for (const graph::Slide& slide : sliding.slides) numbers.push_back(slide.*field);
+  return numbers;
+}
+
+}  // namespace sinter::cuda::dnn

@@ -1,0 +1,35 @@
+#include "graph/view.hpp"
+
+namespace sinter::graph {
+
+View identity_view(const Shape& shape) { return broadcast_view(shape, shape); }
+
+View broadcast_view(const Shape& from, const Shape& to) {
+  View view;
+  std::size_t axis = to.size() - from.size();
+  for (const std::int64_t extent : from) {
+    view.picks.push_back(extent == 1 ? View::Pick{} : View::Pick{0, 1, axis});
+    ++axis;
+  }
+  return view;
+}
+
+View canonical(View view, const Shape& shape) {
+  for (View::Pick& pick : view.picks) {
+    if (pick.step == 0 || shape[pick.axis] == 1) pick = {.start = pick.start};
+  }
+  return view;
+}
+
+Array make_view(const Array& a, View view, const Shape& shape) {
+  view = canonical(std::move(view), shape);
+  if (shape == a.shape() && view == identity_view(shape)) return a;
+  return make_node(std::move(view), a.dtype(), shape, {a});
+}
+
+Array with_leading_axes(const Array& a, std::size_t ndim) {
+  const Shape shape = broadcast(a.shape(), filled(ndim, 1));
+  return make_view(a, broadcast_view(a.shape(), shape), shape);
+}
+
+}  // namespace sinter::graph

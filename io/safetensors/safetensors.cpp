@@ -1,0 +1,73 @@
+// Safetensors files: a header, and then the elements of each tensor.
+#include <fmt/format.h>
+
+#include <sinter/creation.hpp>
+#include <sinter/io.hpp>
+
+#include "graph/unreadable.hpp"
+#include "io/bytes/elements.hpp"
+#include "io/bytes/error_context.hpp"
+#include "io/bytes/write_file.hpp"
+#include "io/safetensors/safetensors_header.hpp"
+
+namespace sinter {
+namespace {
+
+constexpr std::string_view loading = "load_safetensors: cannot read";
+
+// A file of the wrong length fails before any tensor is read. A pipe's length is unknown.
+void check_data_length(const io::InputFile& file, const io::TensorLayout& layout) {
+  const std::size_t needed = layout.empty() ? 0 : layout.back().end;
+  const std::size_t found = file.remaining().value_or(needed);
+  if (found < needed) io::fail_truncated("the tensors' data", needed, found);
+  if (found > needed)
+    throw FileError(fmt::format("it ends with {} bytes that no tensor claims", found - needed));
+}
+
+io::NamedArrays read_tensors(const std::filesystem::path& path) {
+  io::InputFile file(path);
+  const io::TensorLayout layout = io::read_safetensors_header(file).tensors;
+  check_data_length(file, layout);
+  io::NamedArrays arrays;
+  for (const io::TensorEntry& tensor : layout) {
+    const std::string context = io::describe_tensor(tensor.name);
+    arrays[tensor.name] = io::in_context(context, [&] {
+      if (tensor.obstacle.empty()) {
+        return from_bytes(io::read_data(file, tensor.dtype, tensor.shape), tensor.shape,
+                          tensor.dtype);
+      }
+      file.skip(tensor.end - tensor.begin, "its data");
+      return graph::make_unreadable(
+          fmt::format("{}: {}: {}", io::file_context(loading, path), context, tensor.obstacle));
+    });
+  }
+  return arrays;
+}
+
+}  // namespace
+
+std::map<std::string, Array> load_safetensors(const std::filesystem::path& path) {
+  return io::on_file(loading, path, [&] { return read_tensors(path); });
+}
+
+std::map<std::string, std::string> load_safetensors_metadata(const std::filesystem::path& path) {
+  return io::on_file("load_safetensors_metadata: cannot read", path, [&] {
+    io::InputFile file(path);
+    return io::read_safetensors_header(file).metadata;
+  });
+}
+
+void save_safetensors(const std::filesystem::path& path, const std::map<std::string, Array>& arrays,
+                      const SafetensorsOptions& options) {
+  io::on_file("save_safetensors: cannot write", path, [&] {
+    const io::TensorLayout layout = io::lay_out_tensors(arrays);
+    const std::string header = io::safetensors_header_bytes({layout, options.metadata});
+    io::eval_together(arrays);
+    io::write_file(path, [&](io::OutputFile& file) {
+      file.write(header);
+      for (const io::TensorEntry& tensor : layout) file.write(arrays.at(tensor.name).to_bytes());
+    });
+  });
+}
+
+}  // namespace sinter

@@ -1,0 +1,31 @@
+// Any axes of an array as the rows of a matrix, which is the form that sorts work on.
+#pragma once
+
+#include <vector>
+
+#include <sinter/manipulation.hpp>
+
+#include "graph/base/shapes.hpp"
+
+namespace sinter::graph {
+
+/// A row for each place along the other axes, which holds the elements along `axes` there.
+inline Array as_rows(const Array& a, AxisSet axes) {
+  std::vector<std::size_t> order;
+  for (const bool within_row : {false, true}) {
+    for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
+      if (axes[axis] == within_row) order.push_back(axis);
+    }
+  }
+  return reshape(transpose(a, order),
+                 {element_count(a.shape(), ~axes), element_count(a.shape(), axes)});
+}
+
+/// Undoes `as_rows` for one `axis` of `shape`. The rows may have changed their length.
+inline Array from_rows(const Array& rows, const Shape& shape, std::size_t axis) {
+  Shape rows_last = reduced_shape(shape, AxisSet().set(axis), false);
+  rows_last.push_back(rows.shape(1));
+  return moveaxis(reshape(rows, rows_last), -1, axis);
+}
+
+}  // namespace sinter::graph

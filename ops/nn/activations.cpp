@@ -1,0 +1,181 @@
+#include <numbers>
+
+#include <sinter/indexing.hpp>
+#include <sinter/nn.hpp>
+
+#include "ops/core/precision.hpp"
+
+namespace sinter::nn {
+namespace {
+
+using graph::Operation;
+using graph::product_rest;
+
+// `formula` in float32 or wider, rounded once.
+template <class Formula>
+Array activate(const char* name, const Array& input, Formula formula) {
+  const Operation operation(name);
+  return formula(graph::widened_input(input)).astype(input.dtype());
+}
+
+// `x * gate(x)`, for a gate that tends to `exp(x)` on the left. There the gate underflows before
+// the product does, so it is applied as two factors.
+template <class Gate>
+Array self_gated(const Array& x, Gate gate) {
+  const Array far_left = x < -80;
+  const Array factor = gate(where(far_left, 0.5 * x, x));
+  return maximum(x, -graph::largest_finite(x.dtype())) * factor * where(far_left, factor, 1);
+}
+
+// `tanh(softplus(x))` from one exponential. It has reached 1 by 20.
+Array mish_gate(const Array& x) {
+  const Array growth = exp(minimum(x, 20));
+  const Array excess = growth * (growth + 2);
+  return excess / (excess + 2);
+}
+
+// `a * sigmoid(x)`. The sigmoid may underflow before the product does, so it is two factors.
+Array times_sigmoid(const Array& a, const Array& x) {
+  const Array root = exp(-0.5 * abs(x));
+  const Array factor = maximum(root, copysign(1, x));  // 1 on the right.
+  return a * factor / (1 + root * root) * factor;
+}
+
+// `exact` less the number that stands for it in arithmetic on `x`.
+double constant_rest(long double exact, const Array& x) {
+  const auto number = static_cast<double>(exact);
+  return static_cast<double>(exact - (x.dtype() == float64 ? number : static_cast<float>(number)));
+}
+
+// What rounding takes from `x * factor`, that of the factor included.
+Array scaling_rest(const Array& x, long double factor) {
+  return product_rest(x, static_cast<double>(factor)) + x * constant_rest(factor, x);
+}
+
+// Both GELUs have fallen to zero by here, in every dtype.
+constexpr double gelu_start = -40;
+
+// On the left a GELU falls like the exponential of a large argument, which magnifies the rounding
+// of that argument by hundreds. `share(left)` is how much of the result that has lost. A half type
+// is too coarse to show it.
+template <class Share>
+Array gelu_factor(const Array& x, DType result, Share share) {
+  const Array held = maximum(x, gelu_start);
+  return graph::is_half(result) ? held : held * (1 + share(minimum(held, 0)));
+}
+
+// `gelu_tanh(x)` is `x * sigmoid(cubic_scale * x * (x * x + cubic_shift))`.
+constexpr long double cubic_shift = 1 / 0.044715L;
+constexpr long double cubic_scale =
+    2 * std::numbers::sqrt2_v<long double> * std::numbers::inv_sqrtpi_v<long double> / cubic_shift;
+
+Array cubic(const Array& x) {
+  return x * (x * x + static_cast<double>(cubic_shift)) * static_cast<double>(cubic_scale);
+}
+
+// What rounding takes from `cubic(x)`.
+Array cubic_rest(const Array& x) {
+  constexpr auto shift = static_cast<double>(cubic_shift);
+  const Array square = x * x;
+  const Array sum = square + shift;
+  const Array sum_rest = maximum(square, shift) - sum + minimum(square, shift) +
+                         product_rest(x, x) + constant_rest(cubic_shift, x);
+  return scaling_rest(x * sum, cubic_scale) +
+         (product_rest(x, sum) + x * sum_rest) * static_cast<double>(cubic_scale);
+}
+
+}  // namespace
+
+Array relu(const Array& x) {
+  const Operation operation("relu");
+  return maximum(x, 0);
+}
+
+Array relu6(const Array& x) {
+  const Operation operation("relu6");
+  return clip(x, 0, 6);
+}
+
+Array leaky_relu(const Array& x, double negative_slope) {
+  return activate("leaky_relu", x, [&](const Array& t) {
+    // Zero times −infinity would be NaN.
+    return negative_slope == 0 ? relu(t) : where(t < 0, negative_slope * t, t);
+  });
+}
+
+Array elu(const Array& x, double alpha) {
+  return activate("elu", x, [&](const Array& t) { return where(t > 0, t, alpha * expm1(t)); });
+}
+
+Array selu(const Array& x) {
+  constexpr double scale = 1.0507009873554805;
+  constexpr double alpha = 1.6732632423543772;
+  return activate("selu", x, [&](const Array& t) { return scale * elu(t, alpha); });
+}
+
+Array sigmoid(const Array& x) {
+  return activate("sigmoid", x, [](const Array& t) {
+    const Array decay = exp(-abs(t));
+    return where(t < 0, decay, 1) / (1 + decay);
+  });
+}
+
+Array log_sigmoid(const Array& x) {
+  return activate("log_sigmoid", x, [](const Array& t) { return -softplus(-t); });
+}
+
+Array hard_sigmoid(const Array& x) {
+  return activate("hard_sigmoid", x, [](const Array& t) { return relu6(t + 3) / 6; });
+}
+
+Array silu(const Array& x) {
+  return activate("silu", x, [](const Array& t) { return self_gated(t, sigmoid); });
+}
+
+Array hard_swish(const Array& x) {
+  return activate("hard_swish", x, [](const Array& t) { return maximum(t, -3) * hard_sigmoid(t); });
+}
+
+Array softplus(const Array& x) {
+  return activate("softplus", x, [](const Array& t) { return relu(t) + log1p(exp(-abs(t))); });
+}
+
+Array mish(const Array& x) {
+  return activate("mish", x, [](const Array& t) { return self_gated(t, mish_gate); });
+}
+
+Array softsign(const Array& x) {
+  return activate("softsign", x,
+                  [](const Array& t) { return where(isinf(t), sign(t), t / (1 + abs(t))); });
+}
+
+Array gelu(const Array& x) {
+  constexpr long double slope = -std::numbers::sqrt2_v<long double> / 2;
+  // Far out, `erfc(z)` changes by `-2 * z` times itself.
+  const auto share = [](const Array& t) {
+    return std::numbers::sqrt2 * t * scaling_rest(t, slope);
+  };
+  return activate("gelu", x, [&](const Array& t) {
+    return 0.5 * gelu_factor(t, x.dtype(), share) * erfc(t * static_cast<double>(slope));
+  });
+}
+
+Array gelu_tanh(const Array& x) {
+  return activate("gelu_tanh", x, [&](const Array& t) {
+    return times_sigmoid(gelu_factor(t, x.dtype(), cubic_rest), cubic(t));
+  });
+}
+
+Array glu(const Array& x, std::int64_t axis) {
+  return activate("glu", x, [&](const Array& t) {
+    const std::int64_t extent = t.shape(axis);
+    if (extent % 2 != 0) {
+      graph::fail<ShapeError>("axis {} of shape {} has no halves; give it an even extent", axis,
+                              t.shape());
+    }
+    return times_sigmoid(take(t, Slice{0, extent / 2}, axis),
+                         take(t, Slice{extent / 2, extent}, axis));
+  });
+}
+
+}  // namespace sinter::nn

@@ -1,0 +1,154 @@
+#include <cmath>
+
+#include <sinter/elementwise.hpp>
+#include <sinter/manipulation.hpp>
+#include <sinter/nn.hpp>
+#include <sinter/reduction.hpp>
+
+#include "ops/core/selection.hpp"
+#include "ops/nn/layers.hpp"
+#include "ops/reduce/variance.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::check_eps;
+using graph::fail;
+using graph::Operation;
+using graph::parameter;
+using graph::standardise;
+using graph::widened_input;
+
+// `log_softmax(x)` is `(x - top) - log_total`. Adding the two first would round a small answer
+// to the precision of a large `x`.
+struct Normaliser {
+  Array top, log_total;
+};
+
+Normaliser normaliser(const Array& x, const Axes& axes) {
+  const Array top = max(x, axes, {.keepdims = true});
+  return {top, log1p(graph::reduce(graph::Combiner::excess, x - top, axes, true))};
+}
+
+// The losses keep the class axis, with extent 1.
+Array loss_at_labels(const Array& x, const Array& labels, std::int64_t axis, double smoothing) {
+  const Array picked = graph::read(
+      x, graph::select_along_axis(x, expand_dims(labels, axis), axis, graph::Negatives::refused));
+  const auto [top, log_total] = normaliser(x, axis);
+  if (smoothing == 0) return (top - picked) + log_total;
+  return (1 - smoothing) * (top - picked) + smoothing * mean(top - x, axis, {.keepdims = true}) +
+         log_total;
+}
+
+Array loss_at_probabilities(const Array& x, const Array& probabilities, std::int64_t axis,
+                            double smoothing) {
+  const Array shares = (1 - smoothing) * probabilities.astype(x.dtype()) +
+                       smoothing / static_cast<double>(x.shape(axis));
+  // A class that is masked with −infinity costs nothing while it has no share.
+  return sum(where(shares == 0, 0, shares * -nn::log_softmax(x, axis)), axis, {.keepdims = true});
+}
+
+void check_labels(const Array& labels, const Array& logits,
+                  const nn::CrossEntropyOptions& options) {
+  const graph::Category kind = graph::category(labels.dtype());
+  if (kind != graph::Category::integer && kind != graph::Category::floating) {
+    fail<DTypeError>("labels must be integers or probabilities, not {}; convert with astype",
+                     labels.dtype());
+  }
+  const bool are_probabilities = kind == graph::Category::floating;
+  const graph::AxisSet classes = graph::resolve_axes(options.axis, logits.shape().size());
+  const Shape expected =
+      are_probabilities ? logits.shape() : graph::reduced_shape(logits.shape(), classes, false);
+  if (labels.shape() != expected) {
+    fail<ShapeError>(
+        "{} labels have shape {}, but logits of shape {} with classes on axis {} need {}",
+        labels.dtype(), labels.shape(), logits.shape(), options.axis, expected);
+  }
+  if (are_probabilities && options.ignore_index) {
+    fail<ValueError>("ignore_index needs integer labels, not probabilities of {}", labels.dtype());
+  }
+}
+
+}  // namespace
+
+namespace nn {
+
+Array softmax(const Array& x, std::int64_t axis) {
+  const Operation operation("softmax");
+  const Array wide = widened_input(x);
+  if (x.shape(axis) == 0) return x;
+  const Array weights = exp(wide - max(wide, axis, {.keepdims = true}));
+  return (weights / sum(weights, axis, {.keepdims = true})).astype(x.dtype());
+}
+
+Array log_softmax(const Array& x, std::int64_t axis) {
+  const Operation operation("log_softmax");
+  const Array wide = widened_input(x);
+  if (x.shape(axis) == 0) return x;
+  const auto [top, log_total] = normaliser(wide, axis);
+  return ((wide - top) - log_total).astype(x.dtype());
+}
+
+Array logsumexp(const Array& x, std::int64_t axis, ReduceOptions options) {
+  return logsumexp(x, Axes(axis), options);
+}
+
+Array logsumexp(const Array& x, const Axes& axes, ReduceOptions options) {
+  const Operation operation("logsumexp");
+  const Array input = graph::converted(x, options);
+  const Array wide = widened_input(input);
+  if (graph::reduced_count(x, axes) == 0) return log(sum(input, axes, options));
+  const auto [top, log_total] = normaliser(wide, axes);
+  const graph::AxisSet reduced = graph::resolve_axes(axes, x.shape().size());
+  return reshape(where(isinf(top), top, top + log_total).astype(input.dtype()),
+                 graph::reduced_shape(x.shape(), reduced, options.keepdims));
+}
+
+Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropyOptions& options) {
+  const Operation operation("cross_entropy");
+  const auto [axis, reduction, smoothing, ignored] = options;
+  const Array x = widened_input(logits);
+  check_labels(labels, logits, options);
+  if (!(smoothing >= 0) || smoothing > 1) {
+    fail<ValueError>("label_smoothing must be from 0 to 1, not {}", smoothing);
+  }
+  if (x.shape(axis) == 0) fail<ShapeError>("axis {} of shape {} has no classes", axis, x.shape());
+
+  Array losses =
+      squeeze(graph::is_inexact(labels.dtype())
+                  ? loss_at_probabilities(x, labels, axis, smoothing)
+                  : loss_at_labels(x, ignored ? where(labels == *ignored, 0, labels) : labels, axis,
+                                   smoothing),
+              axis);
+  if (ignored) losses = where(labels == *ignored, 0, losses);
+  if (reduction == Reduction::sum) losses = sum(losses);
+  if (reduction == Reduction::mean) {
+    losses = ignored ? graph::sum_divided(losses, all_axes, false,
+                                          sum(labels != *ignored).astype(x.dtype()))
+                     : mean(losses);
+  }
+  return losses.astype(logits.dtype());
+}
+
+Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNormOptions options) {
+  const Operation operation("layer_norm");
+  const Array wide = widened_input(x);
+  const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
+  const Array scale = parameter("gamma", gamma, wide, axis);
+  const Array shift = parameter("beta", beta, wide, axis);
+  check_eps(options.eps);
+  return (standardise(wide, axis, options.eps).values * scale + shift).astype(x.dtype());
+}
+
+Array rms_norm(const Array& x, const Array& gamma, RmsNormOptions options) {
+  const Operation operation("rms_norm");
+  const Array wide = widened_input(x);
+  const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
+  const Array scale = parameter("gamma", gamma, wide, axis);
+  check_eps(options.eps);
+  const Array size = graph::root_mean_square(x, axis, true, x.shape(-1));
+  return (wide / hypot(size, std::sqrt(options.eps)) * scale).astype(x.dtype());
+}
+
+}  // namespace nn
+}  // namespace sinter

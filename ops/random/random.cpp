@@ -1,0 +1,213 @@
+#include <cmath>
+
+#include <sinter/eval.hpp>
+#include <sinter/indexing.hpp>
+#include <sinter/manipulation.hpp>
+#include <sinter/order.hpp>
+#include <sinter/random.hpp>
+#include <sinter/statistics.hpp>
+
+#include "graph/base/wide.hpp"
+#include "ops/core/precision.hpp"
+#include "ops/core/require.hpp"
+#include "ops/random/distributions.hpp"
+
+namespace sinter::random {
+namespace {
+
+using graph::fail;
+using graph::Operation;
+using graph::RandomStream;
+
+// Beyond this many items, a key for each costs more than waiting to see which draws repeat.
+constexpr std::int64_t most_to_rank = 1 << 22;
+
+RandomStream next_of(const Generator& generator, Device device = default_device()) {
+  return {generator.seed(), generator.stream(), device};
+}
+
+void require_inexact(DType dtype) {
+  if (!graph::is_inexact(dtype)) {
+    fail<DTypeError>("needs a floating-point dtype, not {}; for integers call integers", dtype);
+  }
+}
+
+void require_count(std::int64_t n) {
+  if (n < 0) fail<ValueError>("n is negative: {}", n);
+}
+
+graph::Wide whole_number(const Scalar& bound) {
+  if (graph::category(bound) != graph::Category::integer) {
+    fail<DTypeError>("the bound {} is of type {}, not an integer", graph::describe(bound),
+                     graph::default_dtype(bound));
+  }
+  return graph::to_wide(bound);
+}
+
+bool holds(DType dtype, graph::Wide number) {
+  return number < 0 ? graph::fits(static_cast<std::int64_t>(number), dtype)
+                    : graph::fits(static_cast<std::uint64_t>(number), dtype);
+}
+
+Array shuffled_positions(const RandomStream& stream, std::int64_t n) {
+  return argsort(stream.bits({n}, uint64));
+}
+
+// The odds as float64, scaled so that the largest is 1.
+Array checked_odds(const Array& p, std::int64_t n, std::int64_t distinct) {
+  if (p.shape() != Shape{n}) {
+    fail<ShapeError>("p has shape {}, but needs one element for each of {} items", p.shape(), n);
+  }
+  Array odds = graph::real_only(p).astype(float64);
+  if (n == 0) return odds;
+  const auto [least, most] = minmax(odds);
+  Array scaled = odds / most;
+  const Array possible = count_nonzero(scaled);
+  eval(least, most, scaled, possible);
+  const auto [low, high] = std::pair(least.item<double>(), most.item<double>());
+  const bool are_odds = low >= 0 && high > 0 && std::isfinite(high);
+  if (!are_odds) {
+    fail<ValueError>("p runs from {} to {}, but must be finite, not negative, and not all zero",
+                     low, high);
+  }
+  if (possible.item<std::int64_t>() < distinct) {
+    fail<ValueError>("cannot choose {} without replacement, since p allows only {}", distinct,
+                     possible.item<std::int64_t>());
+  }
+  return scaled;
+}
+
+Array chosen_positions(const RandomStream& stream, std::int64_t n, const Shape& shape,
+                       const ChoiceOptions& options) {
+  graph::check_shape(shape);
+  const std::int64_t count = graph::element_count(shape);
+  const std::int64_t distinct = options.replace ? std::min<std::int64_t>(count, 1) : count;
+  if (distinct > n) {
+    fail<ValueError>("cannot choose {} from {} items{}", count, n,
+                     options.replace ? "" : " without replacement");
+  }
+  const std::optional<Array> odds =
+      options.p ? std::optional(checked_odds(*options.p, n, distinct)) : std::nullopt;
+  if (count == 0) return graph::fill(shape, 0, int64, stream.device);
+  if (!options.replace) {
+    if (!odds && n > most_to_rank && count < n / 16) {
+      return reshape(graph::first_distinct(stream, count, n), shape);
+    }
+    const Array keys = odds ? graph::weighted_keys(stream, *odds) : stream.bits({n}, uint64);
+    return reshape(topk(keys, count, {.smallest = true}).indices, shape);
+  }
+  if (odds) return graph::weighted_positions(stream, shape, *odds);
+  return graph::integers_through(stream, shape, static_cast<std::uint64_t>(n - 1)).astype(int64);
+}
+
+}  // namespace
+
+Array Generator::advanced_past(Array draw) {
+  ++stream_;
+  return draw;
+}
+
+Array Generator::bits(const Shape& shape, DType dtype) {
+  const Operation operation("bits");
+  if (dtype != uint32 && dtype != uint64) fail<DTypeError>("needs uint32 or uint64, not {}", dtype);
+  return advanced_past(next_of(*this).bits(shape, dtype));
+}
+
+Array Generator::uniform(const Shape& shape, DType dtype) {
+  const Operation operation("uniform");
+  require_inexact(dtype);
+  return advanced_past(graph::unit_uniform(next_of(*this), shape, dtype));
+}
+
+Array Generator::uniform(double low, double high, const Shape& shape, DType dtype) {
+  const Operation operation("uniform");
+  if (graph::category(dtype) != graph::Category::floating) {
+    fail<DTypeError>("bounds need a real floating-point dtype, not {}", dtype);
+  }
+  const DType wide = graph::compute_dtype(dtype);
+  const bool is_a_range = low <= high && std::max(-low, high) <= graph::largest_finite(dtype) &&
+                          high - low <= graph::largest_finite(wide);
+  if (!is_a_range) {
+    fail<ValueError>("the range {} to {} must ascend, and be finite in {}", low, high, dtype);
+  }
+  const Array x =
+      (low + (high - low) * graph::unit_uniform(next_of(*this), shape, wide)).astype(dtype);
+  // Rounding can reach the end that is left out.
+  return advanced_past(minimum(x, nextafter(graph::constant(high, dtype, x.device()), low)));
+}
+
+Array Generator::normal(const Shape& shape, DType dtype) {
+  const Operation operation("normal");
+  require_inexact(dtype);
+  return advanced_past(graph::standard_normal(next_of(*this), shape, dtype).astype(dtype));
+}
+
+Array Generator::normal(double mean, double stddev, const Shape& shape, DType dtype) {
+  const Operation operation("normal");
+  require_inexact(dtype);
+  if (!(stddev >= 0)) fail<ValueError>("stddev is {}, but must be 0 or more", stddev);
+  return advanced_past(
+      (mean + stddev * graph::standard_normal(next_of(*this), shape, dtype)).astype(dtype));
+}
+
+Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dtype) {
+  const Operation operation("integers");
+  if (graph::category(dtype) != graph::Category::integer) {
+    fail<DTypeError>("needs an integer dtype, not {}", dtype);
+  }
+  const graph::Wide first = whole_number(low);
+  const graph::Wide last = whole_number(high) - 1;
+  if (first > last || !holds(dtype, first) || !holds(dtype, last)) {
+    fail<ValueError>("the range from {} up to {} must not be empty, nor reach beyond {}",
+                     graph::describe(low), graph::describe(high), dtype);
+  }
+  const Array offsets =
+      graph::integers_through(next_of(*this), shape, static_cast<std::uint64_t>(last - first));
+  return advanced_past((offsets + static_cast<std::uint64_t>(first)).astype(dtype));
+}
+
+Array Generator::bernoulli(const Operand& p, const Shape& shape) {
+  const Operation operation("bernoulli");
+  if (const Scalar* number = p.scalar()) {
+    const double chance = graph::to_double(*number);
+    const bool in_range = chance >= 0 && chance <= 1;
+    if (graph::category(*number) == graph::Category::complex || !in_range) {
+      fail<ValueError>("p is {}, not from 0 to 1", graph::describe(*number));
+    }
+  } else if (graph::try_broadcast(graph::real_only(*p.array()).shape(), shape) != shape) {
+    fail<ShapeError>("p of shape {} does not broadcast to {}", p.array()->shape(), shape);
+  }
+  const Array draws = graph::unit_uniform(next_of(*this, graph::device_of({&p})), shape, float64);
+  if (p.scalar()) return advanced_past(draws < p);
+  const Array& chances = *p.array();
+  return advanced_past(
+      draws < graph::require(chances >= 0 && chances <= 1, "a p is not from 0 to 1", chances));
+}
+
+Array Generator::permutation(std::int64_t n) {
+  const Operation operation("permutation");
+  require_count(n);
+  return advanced_past(shuffled_positions(next_of(*this), n));
+}
+
+Array Generator::permutation(const Array& a, std::int64_t axis) {
+  const Operation operation("permutation");
+  return advanced_past(
+      take(a, shuffled_positions(next_of(*this, a.device()), a.shape(axis)), axis));
+}
+
+Array Generator::choice(std::int64_t n, const Shape& shape, const ChoiceOptions& options) {
+  const Operation operation("choice");
+  require_count(n);
+  const Device device = options.p ? options.p->device() : default_device();
+  return advanced_past(chosen_positions(next_of(*this, device), n, shape, options));
+}
+
+Array Generator::choice(const Array& a, const Shape& shape, const ChoiceOptions& options) {
+  const Operation operation("choice");
+  const Array positions =
+      chosen_positions(next_of(*this, a.device()), a.shape(options.axis), shape, options);
+  return advanced_past(take(a, positions, options.axis));
+}
+
+}  // namespace sinter::random

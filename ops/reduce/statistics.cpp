@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <vector>
+
+#include <sinter/manipulation.hpp>
+#include <sinter/statistics.hpp>
+
+#include "ops/core/require.hpp"
+#include "ops/reduce/reduction.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::fail;
+using graph::Operation;
+
+// The weights of `average`, shaped to broadcast against `a`.
+Array aligned_weights(const Array& weights, const Array& a, const Axes& axes) {
+  if (weights.shape() == a.shape()) return weights;
+  const graph::AxisSet reduced = graph::resolve_axes(axes, a.shape().size());
+  Shape listed;
+  for (const std::int64_t axis : axes) listed.push_back(a.shape(axis));
+  if (axes.is_all() || weights.shape() != listed) {
+    fail<ShapeError>(
+        "weights of shape {} need the array's shape {}, or its extents along the axes "
+        "that are listed",
+        weights.shape(), a.shape());
+  }
+  std::vector<std::ptrdiff_t> order;
+  for (int axis = 0; axis < a.ndim(); ++axis) {
+    const auto found = std::ranges::find_if(
+        axes, [&](std::int64_t given) { return given == axis || given == axis - a.ndim(); });
+    if (found != axes.end()) order.push_back(found - axes.begin());
+  }
+  return reshape(transpose(weights, order), graph::reduced_shape(a.shape(), ~reduced, true));
+}
+
+}  // namespace
+
+MinMaxResult minmax(const Array& a, const Axes& axes, ReduceOptions options) {
+  const Operation operation("minmax");
+  return {min(a, axes, options), max(a, axes, options)};
+}
+
+Array ptp(const Array& a, const Axes& axes, ReduceOptions options) {
+  const Operation operation("ptp");
+  Array range = max(a, axes, options) - min(a, axes, options);
+  if (!graph::is_signed(range.dtype())) return range;
+  return graph::require(range >= 0, "a range is too large for its dtype; ask for a wider one",
+                        range);
+}
+
+Array rms(const Array& a, const Axes& axes, ReduceOptions options) {
+  const Operation operation("rms");
+  const Array x = graph::converted(a, options);
+  return graph::root_mean_square(x, axes, options.keepdims, graph::reduced_count(x, axes))
+      .astype(graph::real_dtype(graph::mean_dtype(x.dtype())));
+}
+
+Array count_nonzero(const Array& a, const Axes& axes, ReduceOptions options) {
+  const Operation operation("count_nonzero");
+  return sum(graph::converted(a, options).astype(bool_), axes, {.keepdims = options.keepdims});
+}
+
+Array average(const Array& a, const Axes& axes, const AverageOptions& options) {
+  const Operation operation("average");
+  const ReduceOptions reduction{.keepdims = options.keepdims};
+  if (!options.weights) return mean(a, axes, reduction);
+  const DType dtype = result_type(graph::mean_dtype(a.dtype()), options.weights->dtype());
+  const DType wide = graph::compute_dtype(dtype);
+  const Array weights = aligned_weights(*options.weights, a, axes).astype(wide);
+  const Array products = sum(a * weights, axes, reduction);
+  const Array total = sum(weights, axes, reduction);
+  // With weights below 1 no product overflows, and those that matter most do not underflow.
+  const Array shares = graph::scaled(weights, 0.25 / graph::unit_along(weights, axes));
+  const Array rescaled =
+      graph::sum_divided(a * shares, axes, options.keepdims, sum(shares, axes, reduction));
+  const double least = graph::real_dtype(wide) == float32 ? 0x1p-90 : 0x1p-960;
+  const Array is_in_range = isfinite(products) && isfinite(total) && abs(products) > least;
+  return graph::require(total != 0, "the weights sum to zero",
+                        where(is_in_range || !isfinite(rescaled), products / total, rescaled))
+      .astype(dtype);
+}
+
+}  // namespace sinter

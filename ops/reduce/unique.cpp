@@ -1,0 +1,100 @@
+// Once sorted, equal elements form runs, and everything follows from where those start.
+#include <sinter/cutting.hpp>
+#include <sinter/elementwise.hpp>
+#include <sinter/eval.hpp>
+#include <sinter/indexing.hpp>
+#include <sinter/joining.hpp>
+#include <sinter/manipulation.hpp>
+#include <sinter/order.hpp>
+#include <sinter/scan.hpp>
+#include <sinter/sets.hpp>
+
+#include "ops/core/lookup.hpp"
+#include "ops/core/map.hpp"
+#include "ops/core/update.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::look_up;
+using graph::Operation;
+
+enum class Nans : std::uint8_t { distinct, equal };
+
+Array starts_a_run(const Array& sorted, Nans nans) {
+  if (sorted.size() == 0) return sorted.astype(bool_);
+  const Array previous = sorted(Slice{0, -1});
+  Array differs = sorted(Slice{1, sorted.size()}) != previous;
+  // Only NaN follows a NaN.
+  if (nans == Nans::equal && graph::is_inexact(sorted.dtype())) differs &= !isnan(previous);
+  return concatenate({graph::fill({1}, true, bool_, sorted.device()), differs});
+}
+
+// The number of runs must be waited for. What led up to it is kept, so that nothing sorts twice.
+Array evaluated(const Array& a) {
+  eval(a);
+  return a;
+}
+
+class Runs {
+ public:
+  explicit Runs(const Array& sorted, Nans nans = Nans::distinct)
+      : sorted_(evaluated(sorted)),
+        is_start_(starts_a_run(sorted_, nans)),
+        starts_(flatnonzero(is_start_)) {}
+
+  Array values() const { return at_starts(sorted_); }
+  Array at_starts(const Array& vector) const { return look_up(vector, starts_); }
+
+  Array lengths() const {
+    return diff(concatenate({starts_, graph::fill({1}, sorted_.size(), int64, sorted_.device())}));
+  }
+
+  // The run of each element, put back where `order` took the element from.
+  Array memberships(const Array& order) const {
+    if (order.size() == 0) return order;
+    return graph::write(make_leaf(graph::Blank{}, int64, order.shape(), order.device()),
+                        graph::select_in_vector(order, false), cumsum(is_start_) - 1);
+  }
+
+ private:
+  Array sorted_;
+  Array is_start_;
+  Array starts_;
+};
+
+}  // namespace
+
+Array unique(const Array& a) {
+  const Operation operation("unique");
+  return Runs(sort(a, all_axes), Nans::equal).values();
+}
+
+Array unique_values(const Array& a) {
+  const Operation operation("unique_values");
+  return Runs(sort(a, all_axes)).values();
+}
+
+UniqueCountsResult unique_counts(const Array& a) {
+  const Operation operation("unique_counts");
+  const Runs runs(sort(a, all_axes));
+  return {runs.values(), runs.lengths()};
+}
+
+UniqueInverseResult unique_inverse(const Array& a) {
+  const Operation operation("unique_inverse");
+  const UniqueAllResult all = unique_all(a);
+  return {all.values, all.inverse_indices};
+}
+
+UniqueAllResult unique_all(const Array& a) {
+  const Operation operation("unique_all");
+  const Array order = argsort(a, all_axes);
+  const Array sorted = look_up(flatten(a), order);
+  eval(order, sorted);
+  const Runs runs(sorted);
+  return {runs.values(), runs.at_starts(order), reshape(runs.memberships(order), a.shape()),
+          runs.lengths()};
+}
+
+}  // namespace sinter

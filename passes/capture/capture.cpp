@@ -1,0 +1,113 @@
+#include "passes/capture/capture.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using graph::Node;
+
+// Whether the elements leave room in their buffer to start elsewhere.
+bool has_slack(const Node& node, const graph::Layout& layout) {
+  std::int64_t span = 1;
+  for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+    span += std::abs(layout.strides[axis]) * (node.shape[axis] - 1);
+  }
+  return node.buffer && span * itemsize(node.dtype) < node.buffer->bytes;
+}
+
+class Capturer {
+ public:
+  Capturer(const Walk& walk, graph::Assumptions* assumptions)
+      : walk_(walk), assumptions_(assumptions) {}
+
+  Capture run() {
+    program().assumptions = assumptions_;
+    for (const auto [buffer, outside_references] : walk_.inputs()) {
+      program().inputs.add({.bytes = buffer->bytes, .owner = buffer->owner});
+      result_.shared_outside.add(outside_references > 0);
+    }
+    std::size_t values = 0;
+    for (const Walk::Visit& visit : walk_.visits())
+      values += visit.node->number_side == graph::NumberSide::none ? 1 : 2;
+    program().values.reserve(values);
+    for (const Walk::Visit& visit : walk_.visits()) ids_.push_back(add(visit));
+    for (const std::uint32_t place : walk_.outputs()) program().outputs.push_back(ids_[place]);
+    mark_operation_ends();
+    return std::move(result_);
+  }
+
+ private:
+  Program& program() { return result_.program; }
+
+  ValueId add(const Walk::Visit& visit) {
+    Node& node = *visit.node;
+    Value value{node.recipe, node.dtype, node.shape, {}, node.operation_name};
+    value.ends_operation = visit.ends_operation || visit.is_output;
+    value.label = node.label;
+    value.operands.reserve(std::max<std::size_t>(node.operands.size(), 2));
+    for (const Node* operand : node.operands) value.operands.push_back(ids_[operand->place]);
+    if (node.number_side != graph::NumberSide::none) {
+      const DType dtype = graph::compute_dtype(node.operands[0]->dtype);
+      const ValueId number =
+          add({graph::Constant{node.number}, dtype, {}, {}, node.operation_name}, nullptr, false);
+      const bool first = node.number_side == graph::NumberSide::left;
+      value.operands.insert(first ? value.operands.begin() : value.operands.end(), number);
+    }
+    if (is<graph::Stored>(node.recipe)) value.input = input_for(node.buffer);
+    if (assumptions_) vary_offsets(value, node);
+    return add(std::move(value), &node, visit.outside_references > 0);
+  }
+
+  ValueId add(Value value, Node* node, bool held_outside) {
+    const auto* constant = value.as<graph::Constant>();
+    if (assumptions_ && constant) value.variable = assumptions_->add_number(constant->value);
+    result_.nodes.add(node);
+    result_.held_outside.add(held_outside);
+    return program().values.add(std::move(value));
+  }
+
+  // An empty array has no buffer.
+  InputId input_for(const graph::BufferRef& buffer) {
+    if (buffer) return InputId(buffer->place);
+    result_.shared_outside.add(true);
+    return program().inputs.add({});
+  }
+
+  void vary_offsets(Value& value, Node& node) {
+    const auto vary = [&](graph::Offset& offset, bool can_vary) {
+      offset = assumptions_->add_offset(offset.planned(), can_vary);
+    };
+    if (auto* stored = std::get_if<graph::Stored>(&value.recipe)) {
+      vary(stored->layout.offset, has_slack(node, stored->layout));
+    }
+    graph::View* view = graph::view_in(value.recipe);
+    if (!view) return;
+    const Shape& picked = graph::is_write(node.recipe) ? node.operands[1]->shape : node.shape;
+    for (std::size_t source = 0; auto& [start, step, axis] : view->picks) {
+      const std::int64_t span = step == 0 ? 1 : std::abs(step) * (picked[axis] - 1) + 1;
+      vary(start, span < node.operands[0]->shape[source++]);
+    }
+  }
+
+  // An operation that ends in a view has done its work by the value under that view.
+  void mark_operation_ends() {
+    auto& values = program().values;
+    for (const ValueId id : values.ids_backwards()) {
+      if (values[id].ends_operation && graph::is_view(values[id].recipe)) {
+        values[values[id].operands[0]].ends_operation = true;
+      }
+    }
+  }
+
+  const Walk& walk_;
+  graph::Assumptions* assumptions_;
+  Capture result_;
+  std::vector<ValueId> ids_;  // By place.
+};
+
+}  // namespace
+
+Capture capture(const Walk& walk, graph::Assumptions* assumptions) {
+  return Capturer(walk, assumptions).run();
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "graph/walk.hpp"
+#include "passes/ir/program.hpp"
+
+namespace sinter::passes {
+
+/// A program, and the nodes that it was read from. The evaluation lock must be held throughout.
+struct Capture {
+  Program program;
+  PerValue<graph::Node*> nodes;         ///< Null for a number that lives in its user's node.
+  PerValue<bool> held_outside;          ///< Something other than the captured nodes refers to it.
+  Table<InputId, bool> shared_outside;  ///< Likewise for a buffer.
+};
+
+/// Flattens a walk, whose inputs keep their places. Given `assumptions`, the program's numbers and
+/// offsets become variables, in the order in which they appear.
+Capture capture(const Walk& walk, graph::Assumptions* assumptions = nullptr);
+
+}  // namespace sinter::passes

@@ -1,0 +1,101 @@
+#include "passes/capture/ownership.hpp"
+
+#include <algorithm>
+
+namespace sinter::passes {
+namespace {
+
+// A recipe this deep is worth storing even if it holds no buffer that storing would free.
+constexpr int long_recipe = 32;
+
+// A loop's state gains a generation at each step, while a broadcast that is read a few times does
+// not, and may be too large to store. So the memory that storing may cost doubles with each.
+constexpr int last_generation = 40;
+constexpr std::int64_t bytes_to_spend(int generation) {
+  return generation < 2 ? 0 : std::int64_t{1 << 19} << generation;
+}
+
+int generation_of(const Capture& captured, ValueId id) {
+  return captured.nodes[id] ? captured.nodes[id]->generation : 0;
+}
+
+PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
+  const Program& program = captured.program;
+  std::int64_t largest_output = 0;
+  for (const ValueId id : program.outputs) {
+    largest_output = std::max(largest_output, program[id].bytes());
+  }
+  PerValue<std::int64_t> largest_held(program.values.size());
+  PerValue<int> depth(program.values.size());
+  PerValue<bool> cheaper(program.values.size());
+  for (const ValueId id : program.values.ids()) {
+    const Value& value = program[id];
+    if (is<graph::Stored>(value.recipe)) largest_held[id] = program.inputs[value.input].bytes;
+    for (const ValueId operand : value.operands) {
+      largest_held[id] = std::max(largest_held[id], largest_held[operand]);
+      depth[id] = std::max(depth[id], depth[operand] + 1);
+    }
+    // A scatter fills a whole array anyway, and one that is kept can be in place.
+    const int generation = generation_of(captured, id);
+    cheaper[id] = (generation > 0 || is<graph::Scatter>(value.recipe)) &&
+                  !has_results(value.recipe) &&
+                  (value.bytes() <= largest_held[id] + bytes_to_spend(generation) ||
+                   (depth[id] > long_recipe && value.bytes() <= largest_output));
+  }
+  return cheaper;
+}
+
+// Those of `left_pending`, which lists users before their operands, that are so for the first time.
+std::vector<Survivor> new_survivors(const Capture& captured,
+                                    std::span<const ValueId> left_pending) {
+  PerValue<int> handed_on(captured.program.values.size());
+  std::vector<Survivor> survivors;
+  for (const ValueId id : left_pending | std::views::reverse) {
+    if (const int earlier = generation_of(captured, id); earlier > 0) {
+      handed_on[id] = std::min(earlier + 1, last_generation);
+      continue;
+    }
+    handed_on[id] = 1;
+    for (const ValueId operand : captured.program[id].operands)
+      handed_on[id] = std::max(handed_on[id], handed_on[operand]);
+    survivors.push_back({captured.nodes[id]->place, static_cast<std::uint8_t>(handed_on[id])});
+  }
+  return survivors;
+}
+
+}  // namespace
+
+std::vector<Survivor> settle_ownership(Capture& captured) {
+  Program& program = captured.program;
+  const PerValue<bool> worth_storing = cheaper_stored_than_pending(captured);
+  PerValue<bool> is_output(program.values.size());
+  for (const ValueId output : program.outputs) is_output[output] = true;
+
+  PerValue<bool> survives = captured.held_outside;
+  std::vector<ValueId> left_pending;
+  // A plan that fails after overwriting an input is finished later, when a destination may be gone.
+  const bool has_destination =
+      std::ranges::count(program.inputs, graph::Owner::destination, &Input::owner) > 0;
+  const graph::Owner writable = has_destination ? graph::Owner::destination : graph::Owner::sinter;
+  for (const InputId input : program.inputs.ids()) {
+    program.inputs[input].expendable =
+        !captured.shared_outside[input] && program.inputs[input].owner == writable;
+  }
+  for (const ValueId id : program.values.ids_backwards()) {
+    const Value& value = program[id];
+    if (is_output[id] || !survives[id]) continue;
+    if (is<graph::Stored>(value.recipe)) {
+      program.inputs[value.input].expendable = false;
+    } else if (is<graph::GemmList>(value.recipe) || worth_storing[id]) {
+      // A list's results are views of it, so one of them is as costly as all.
+      program.outputs.push_back(id);
+    } else {
+      if (!is<graph::Constant>(value.recipe)) left_pending.push_back(id);
+      program.values[id].survives = is<graph::Reduce>(value.recipe);
+      for (const ValueId operand : value.operands) survives[operand] = true;
+    }
+  }
+  return new_survivors(captured, left_pending);
+}
+
+}  // namespace sinter::passes

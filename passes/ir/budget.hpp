@@ -1,0 +1,58 @@
+// How large a kernel may grow.
+#pragma once
+
+#include <algorithm>
+
+#include "passes/ir/program.hpp"
+
+namespace sinter::passes::budget {
+
+/// The total `weight` of a kernel's values, which bounds its compile time and its arguments.
+inline constexpr int weight_per_kernel = 2000;
+
+/// Arrays read and written, each of which holds registers while its load is in flight.
+inline constexpr int arrays_per_kernel = 48;
+
+/// A sweep that reads its row again repeats those before it, so code grows with the square of this.
+inline constexpr int sweeps_per_kernel = 6;
+
+/// Each holds a register for every element of a thread's row, from the first row to the last.
+inline constexpr int subtotals_per_kernel = 3;
+
+/// The most rows that one subtotal takes. Over more, its rounding errors would grow.
+inline constexpr int rows_per_share = 128;
+
+/// The longest kept axis that a thread takes all of, so that its elements share work.
+inline constexpr std::int64_t longest_shared_axis = 4;
+
+/// How many elements of its operand one element of `value` is computed from in place.
+inline int operand_copies(const Program& program, const Value& value) {
+  if (!is<graph::Fold>(value.recipe)) return 1;
+  return static_cast<int>(program[value.operands[0]].size() / value.size());
+}
+
+/// Rough GPU instructions to compute one element of `value` from its operands.
+inline int instructions(const Program& program, const Value& value) {
+  if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.recipe)) return 6;
+  if (const auto* fold = value.as<graph::Fold>()) {
+    const bool splits = fold->combiner == graph::Combiner::prod && graph::is_inexact(value.dtype);
+    return operand_copies(program, value) * (splits ? 24 : 1);
+  }
+  const auto* map = value.as<graph::Map>();
+  return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;
+}
+
+/// What `value` adds to a kernel. Reductions and scans weigh much, for the registers that they hold
+/// and the code that merges their states.
+inline int weight(const Program& program, const Value& value) {
+  if (is<graph::Constant>(value.recipe)) return 0;
+  if (!is<graph::Reduce, graph::Scan>(value.recipe))
+    return std::max(instructions(program, value), 4);
+  const auto* reduce = value.as<graph::Reduce>();
+  const int for_real = !reduce                                                ? 300
+                       : op_of(reduce->combiner) || adds_up(reduce->combiner) ? 100
+                                                                              : 200;
+  return graph::is_complex(program[value.operands[0]].dtype) ? 2 * for_real : for_real;
+}
+
+}  // namespace sinter::passes::budget

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <variant>
+
+#include <sinter/eval.hpp>
+
+#include "calls/gemm/step.hpp"
+#include "calls/kron/step.hpp"
+#include "calls/layer/layer_step.hpp"
+#include "calls/sort/step.hpp"
+#include "passes/ir/alias.hpp"
+#include "passes/ir/cpu_schedule.hpp"
+#include "passes/ir/gpu_schedule.hpp"
+#include "passes/ir/reason.hpp"
+
+namespace sinter::passes {
+
+struct KernelStep {
+  Kernel kernel;
+  std::variant<CpuSchedule, GpuSchedule> schedule;
+};
+
+/// A block of memory that a plan uses.
+enum class SlotId : std::uint32_t {};
+
+struct Slot {
+  std::int64_t bytes = 0;
+  std::optional<InputId> input = {};  ///< The input that supplies it; otherwise it is allocated.
+};
+
+struct Step {
+  std::variant<KernelStep, GemmStep, KronStep, LayerStep, SortStep> work;
+  std::string name = {};
+  std::vector<ValueId> computed = {};
+  std::vector<ValueId> reads = {};
+  std::vector<std::int64_t> bytes_of_reads = {};  ///< How much of each of those it takes.
+  std::vector<ValueId> writes = {};
+  std::optional<ValueId> overwrites = {};  ///< The read whose memory its one write changes in part.
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  std::int64_t workspace_bytes = 0;
+  std::optional<SlotId> workspace = {};
+  bool joins_previous = false;  ///< The two are kernels that run at once, in one launch.
+
+  /// Whether a library does the work, as opposed to code of ours.
+  bool calls_library() const;
+};
+
+/// Steps that start together.
+using Launch = std::span<const Step>;
+
+/// The sum over a launch of one of its steps' counts of bytes.
+inline std::int64_t total(Launch launch, std::int64_t Step::* bytes) {
+  std::int64_t sum = 0;
+  for (const Step& step : launch) sum += step.*bytes;
+  return sum;
+}
+
+/// What the parameters of one launch can hold.
+inline constexpr std::int64_t most_parameter_bytes = 32764;
+
+/// Everything needed to evaluate a program, but for the memory itself.
+struct Plan {
+  Program program;  ///< After the passes.
+  PerValue<Reason> reasons;
+  std::set<std::string> remarks = {};  ///< On the calls that became ordinary operations.
+  std::vector<Step> steps = {};
+  std::vector<Alias> outputs = {};
+  Table<SlotId, Slot> slots = {};  ///< The inputs come first, in order.
+  PerValue<SlotId> slot_of = {};   ///< For inputs and the values that steps write.
+};
+
+/// The steps, launch by launch.
+std::vector<Launch> launches(const Plan& plan);
+
+/// Whether any input is not Sinter's own memory.
+bool touches_callers_memory(const Plan& plan);
+
+/// The inputs whose memory some step writes to.
+std::set<InputId> overwritten_inputs(const Plan& plan);
+
+}  // namespace sinter::passes

@@ -1,0 +1,53 @@
+#include "passes/ir/program.hpp"
+
+namespace sinter::passes {
+
+bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern) {
+  return number.variable ? program.assumptions->ask(*number.variable, pattern)
+                         : pattern.matches(number.value);
+}
+
+PerValue<int> count_uses(const Program& program) {
+  PerValue<int> uses(program.values.size());
+  for (const ValueId output : program.outputs) ++uses[output];
+  for (const Value& value : program.values) {
+    for (const ValueId operand : value.operands) ++uses[operand];
+  }
+  return uses;
+}
+
+Program prune(Program program) {
+  PerValue<bool> needed(program.values.size());
+  for (const ValueId output : program.outputs) needed[output] = true;
+  for (const ValueId id : program.values.ids_backwards()) {
+    if (!needed[id]) continue;
+    for (const ValueId operand : program[id].operands) needed[operand] = true;
+  }
+
+  PerValue<ValueId> renamed(program.values.size());
+  std::size_t kept = 0;
+  for (const ValueId id : program.values.ids()) {
+    if (!needed[id]) continue;
+    for (ValueId& operand : program.values[id].operands) operand = renamed[operand];
+    renamed[id] = ValueId(kept++);
+    if (renamed[id] != id) program.values[renamed[id]] = std::move(program.values[id]);
+  }
+  program.values.truncate(kept);
+  for (ValueId& output : program.outputs) output = renamed[output];
+  return program;
+}
+
+Program reorder(Program program, const std::vector<ValueId>& order) {
+  PerValue<Value> ordered;
+  ordered.reserve(order.size());
+  PerValue<ValueId> renamed(program.values.size());
+  for (const ValueId id : order) {
+    for (ValueId& operand : program.values[id].operands) operand = renamed[operand];
+    renamed[id] = ordered.add(std::move(program.values[id]));
+  }
+  for (ValueId& output : program.outputs) output = renamed[output];
+  program.values = std::move(ordered);
+  return program;
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,153 @@
+// The graph as the passes see it: a flat list, free of nodes, locks and memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "calls/gemm/epilogue.hpp"
+#include "graph/assumptions.hpp"
+#include "graph/buffer.hpp"
+#include "graph/recipe.hpp"
+#include "passes/ir/reason.hpp"
+#include "passes/ir/table.hpp"
+
+namespace sinter::passes {
+
+using graph::is;
+using graph::NumberId;
+
+enum class ValueId : std::uint32_t {};
+enum class InputId : std::uint32_t {};
+
+/// A buffer that exists before the plan runs.
+struct Input {
+  std::int64_t bytes = 0;
+  bool expendable = false;  ///< Nothing will read it after this plan, which may overwrite it.
+  graph::Owner owner = graph::Owner::sinter;
+};
+
+struct Value {
+  graph::Recipe recipe;
+  DType dtype;
+  Shape shape;
+  std::vector<ValueId> operands = {};
+  const char* operation = "";   ///< The public function that made it.
+  bool ends_operation = false;  ///< It is that function's result rather than a step on the way.
+  InputId input = {};           ///< The buffer of a `Stored` value.
+  bool in_place = false;        ///< A write that changes its first operand's memory.
+  std::shared_ptr<const graph::Layout> layout = {};  ///< Of a write in place.
+  Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
+  CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
+  bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
+  std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
+  std::shared_ptr<const Epilogue> epilogue = {};  ///< Of a `Gemm` or `GemmList`.
+  std::optional<InputId> destination = {};        ///< The caller's memory, where it is stored.
+  graph::Label label = {};
+
+  std::int64_t size() const { return graph::element_count(shape); }
+  std::int64_t bytes() const { return size() * itemsize(dtype); }
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&recipe);
+  }
+};
+
+/// Whether `value` is the elementwise `op` of its operands.
+inline bool applies(const Value& value, graph::Op op) {
+  const auto* map = value.as<graph::Map>();
+  return map && map->op == op;
+}
+
+/// The number of a `Constant`.
+inline Number number_in(const Value& constant) {
+  return {std::get<graph::Constant>(constant.recipe).value, constant.dtype, constant.variable};
+}
+
+struct Program {
+  Table<ValueId, Value> values;  ///< Operands come before their users.
+  Table<InputId, Input> inputs;
+  std::vector<ValueId> outputs;
+  graph::Assumptions* assumptions = nullptr;  ///< Null if the plan will run only once.
+
+  const Value& operator[](ValueId id) const { return values[id]; }
+};
+
+/// Something about each value of a program.
+template <class T>
+using PerValue = Table<ValueId, T>;
+
+/// What a value leaves to whichever replaces it.
+class Heritage {
+ public:
+  explicit Heritage(const Value& old)
+      : ends_operation_(old.ends_operation), survives_(old.survives), label_(old.label) {}
+
+  void pass_to(Value& heir) const {
+    heir.ends_operation |= ends_operation_;
+    heir.survives |= survives_;
+    if (!heir.label) heir.label = label_;
+  }
+
+ private:
+  bool ends_operation_;
+  bool survives_;
+  graph::Label label_;
+};
+
+/// Rebuilds `program` value by value. `replace(next, value)` is given a value whose operands are
+/// already in `next`, adds what it likes there, and returns the id that stands for the value.
+template <class Replace>
+Program rewrite(Program program, Replace&& replace) {
+  Program next{.values = {},
+               .inputs = std::move(program.inputs),
+               .outputs = program.outputs,
+               .assumptions = program.assumptions};
+  next.values.reserve(program.values.size());
+  PerValue<ValueId> renamed(program.values.size());
+  for (const ValueId id : program.values.ids()) {
+    Value& value = program.values[id];
+    for (ValueId& operand : value.operands) operand = renamed[operand];
+    const Heritage heritage(value);
+    renamed[id] = replace(next, std::move(value));
+    heritage.pass_to(next.values[renamed[id]]);
+  }
+  for (ValueId& output : next.outputs) output = renamed[output];
+  return next;
+}
+
+/// Likewise, but in place. `replace(id)` may change that value, and returns the id that stands for
+/// it. A value that is replaced stays until the program is pruned.
+template <class Replace>
+void replace_values(Program& program, Replace&& replace) {
+  PerValue<ValueId> renamed(program.values.size());
+  for (const ValueId id : program.values.ids()) {
+    Value& value = program.values[id];
+    for (ValueId& operand : value.operands) operand = renamed[operand];
+    renamed[id] = replace(id);
+    if (renamed[id] != id) Heritage(value).pass_to(program.values[renamed[id]]);
+  }
+  for (ValueId& output : program.outputs) output = renamed[output];
+}
+
+/// Whether any value's recipe passes `test`.
+inline bool has(const Program& program, bool (*test)(const graph::Recipe&)) {
+  for (const Value& value : program.values) {
+    if (test(value.recipe)) return true;
+  }
+  return false;
+}
+
+/// Whether a number is now as `pattern` has it. The plan is tied to the answer.
+bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern);
+
+/// How often each value is an operand or an output.
+PerValue<int> count_uses(const Program& program);
+
+/// The values in `order`, which lists operands before their users, and no others.
+Program reorder(Program program, const std::vector<ValueId>& order);
+
+/// Drops the values that no output needs.
+Program prune(Program program);
+
+}  // namespace sinter::passes

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+
+#include "passes/ir/coordinates.hpp"
+#include "passes/ir/kernel.hpp"
+
+namespace sinter::passes {
+
+struct Axis {
+  std::int64_t extent;
+  bool reduced;
+};
+
+/// The condition under which something is needed; none if it always is.
+using Guard = std::optional<Ref>;
+
+/// Appends instructions to a kernel. It works out their levels and stages, shares loads and index
+/// arithmetic, and does the arithmetic of half types in float32, rounding after each op.
+class KernelBuilder {
+ public:
+  /// Variable `i` of an `Index` is `axes[i]`.
+  explicit KernelBuilder(std::vector<Axis> axes) : axes_(std::move(axes)) {}
+
+  Ref parameter(const graph::Literal& literal, DType dtype, std::optional<NumberId> variable = {});
+  /// A number that is part of a formula. Equal ones are one parameter.
+  Ref constant(double value, DType dtype);
+  Ref integer(const Index& index);
+  Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
+  Ref apply(const graph::CustomFunction& function, DType dtype, std::vector<Ref> operands);
+  Ref load(ValueId array, DType dtype, const Index& address, Guard guard);
+  Ref cast(Ref value, DType dtype);
+  /// Reductions of one element share their state if they can.
+  Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position = 0);
+  /// One step of a fold: `element` combined with the result so far, if there is one yet.
+  Ref fold(graph::Combiner combiner, std::optional<Ref> so_far, Ref element);
+  /// Likewise for a sum, which may take in unrounded a `product` that nothing else uses.
+  Ref add_product(std::optional<Ref> so_far, Ref product);
+  Ref scan(graph::Combiner combiner, Ref element, bool may_overflow);
+  Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
+  Ref store(ValueId array, DType dtype, const Index& address, Ref value,
+            graph::Op op = graph::Op::copy, Guard guard = {});
+  /// Adds `element` at `place` in whichever of the array's `shares` rows its own row is dealt to.
+  void add_to_subtotal(ValueId array, std::int64_t shares, const Index& place, Ref element);
+
+  DType dtype_of(Ref ref) const { return code_[ref].dtype; }
+
+  /// `guard`, and `bounds` as well.
+  Guard narrowed(Guard guard, std::span<const Bound> bounds);
+
+  /// A result that is known to be in `[0, extent)`, for use in addresses.
+  static Index as_index(Ref value, std::int64_t extent) {
+    return Index::variable(first_runtime_variable + number(value), extent);
+  }
+
+  /// The kernel, with its axes ordered and collapsed.
+  Kernel finish(Traversal traversal);
+
+ private:
+  Ref add(Instruction instruction);
+  Ref whole_number(std::int64_t number);
+  Ref quotient(const Index::Quotient& quotient);
+  Instruction addressed(Instruction::Kind kind, DType dtype, const Index& index);
+
+  std::vector<Axis> axes_;
+  Table<Ref, Instruction> code_;
+  std::map<std::tuple<ValueId, Index, Guard>, Ref> loads_;
+  std::map<std::pair<Index, std::int64_t>, Ref> bounds_;
+  std::map<std::pair<double, DType>, Ref> constants_;
+  std::map<std::pair<Ref, DType>, Ref> casts_;
+  std::map<std::pair<Ref, graph::Combiner>, Ref> states_;
+  std::map<std::pair<Index, std::int64_t>, Ref> quotients_;
+};
+
+}  // namespace sinter::passes

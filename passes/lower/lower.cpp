@@ -1,0 +1,347 @@
+#include "passes/lower/lower.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "passes/ir/budget.hpp"
+#include "passes/lower/kernel_builder.hpp"
+#include "passes/lower/refine_axes.hpp"
+#include "passes/lower/totals.hpp"
+
+namespace sinter::passes {
+namespace {
+
+constexpr std::int64_t shortest_row_worth_sharing = 16;
+constexpr int least_instructions_shared = 4;
+constexpr std::int64_t least_reuse_of_pairs = 32;
+
+std::vector<Axis> without(std::vector<Axis> axes, std::optional<std::size_t> axis) {
+  if (axis) axes[*axis].extent = 1;
+  return axes;
+}
+
+// Whether the kernel pairs off the elements of small arrays. Its threads are then best given
+// several rows each, which share each element that they load.
+bool reduces_over_pairs(const Kernel& kernel) {
+  const std::int64_t elements = kernel.rows() * kernel.row_length();
+  return kernel.sweeps() == 1 && kernel.shares() == 0 && !kernel.has(Instruction::Kind::scan) &&
+         std::ranges::all_of(kernel.code, [&](const Instruction& any) {
+           if (any.level != Level::element) return true;
+           // Neighbours along a row share their blocks of random bits.
+           if (any.op == graph::Op::draw) return false;
+           return !any.accesses_memory() ||
+                  kernel.footprint(any) / itemsize(any.dtype) * least_reuse_of_pairs <= elements;
+         });
+}
+
+// Recursion here is as deep as one root's expression, which the kernel's budget bounds.
+class Lowering {
+ public:
+  // If there is a `shared_axis`, each row of the kernel computes all the rows along it.
+  Lowering(const Program& program, const Fusion& fusion, const Group& group,
+           const Hardware& hardware, std::optional<std::size_t> shared_axis = {})
+      : program_(program),
+        fusion_(fusion),
+        group_(group),
+        hardware_(hardware),
+        axes_(refine_axes(group)),
+        shared_axis_(shared_axis),
+        builder_(without(axes_.axes, shared_axis)) {}
+
+  Lowered run() {
+    if (const ValueId first = group_.members[0].value; program_[first].in_place) {
+      write_in_place(first);
+    } else {
+      compute_members();
+    }
+    std::ranges::sort(computed_);
+    computed_.erase(std::unique(computed_.begin(), computed_.end()), computed_.end());
+    Kernel kernel = builder_.finish(traversal(program_, group_));
+    kernel.in_order = in_order_;
+    if (reduces_over_pairs(kernel)) kernel.traversal = Traversal::columns;
+    return {std::move(kernel), std::move(computed_)};
+  }
+
+  // After `run`, a short kept axis along which a reduction's elements have much work in common.
+  std::optional<std::size_t> axis_worth_sharing() const {
+    const bool only_rows = std::ranges::all_of(group_.members, [&](const Member& member) {
+      const Value& value = program_[member.value];
+      return value.size() == group_.domain.rows() && !is<graph::Subtotals>(value.recipe);
+    });
+    if (!only_rows || group_.domain.row_length() < shortest_row_worth_sharing) return std::nullopt;
+    for (std::size_t axis = 0; axis < axes_.axes.size(); ++axis) {
+      const auto [extent, reduced] = axes_.axes[axis];
+      if (reduced || extent == 1 || extent > budget::longest_shared_axis) continue;
+      if (group_.weight * extent <= budget::weight_per_kernel &&
+          instructions_constant_along(axis) >= least_instructions_shared) {
+        return axis;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  int instructions_constant_along(std::size_t axis) const {
+    int instructions = 0;
+    for (const auto& [key, result] : known_) {
+      bool in_sweep = false;
+      bool varies = false;
+      for (const Index& coordinate : std::get<Coordinates>(key)) {
+        coordinate.for_each_axis([&](const Index::Term& term) {
+          in_sweep |= axes_.axes[term.variable].reduced;
+          varies |= term.variable == axis;
+        });
+      }
+      if (in_sweep && !varies)
+        instructions += budget::instructions(program_, program_[std::get<ValueId>(key)]);
+    }
+    return instructions;
+  }
+
+  // The domain's axes, once for each place along the shared axis.
+  std::vector<Coordinates> domains() const {
+    if (!shared_axis_) return {axes_.original};
+    Coordinates pinned;
+    for (const Axis& axis : axes_.axes)
+      pinned.push_back(Index::variable(pinned.size(), axis.extent));
+    std::vector<Coordinates> all;
+    for (std::int64_t place = 0; place < axes_.axes[*shared_axis_].extent; ++place) {
+      pinned[*shared_axis_] = place;
+      for (Index& axis : all.emplace_back(axes_.original)) axis = axis.substitute(pinned);
+    }
+    return all;
+  }
+
+  void compute_members() {
+    std::vector<std::tuple<ValueId, Index, Ref>> stores;
+    for (const Coordinates& domain : domains()) {
+      members_.clear();
+      for (const Member& member : group_.members) {
+        const Index position = member.position.substitute(domain);
+        const Value& value = program_[member.value];
+        if (is<graph::Subtotals>(value.recipe)) {
+          add_to_subtotals(member.value, domain);
+          continue;
+        }
+        const Ref result = is<graph::Reduce>(value.recipe)
+                               ? reduce(member.value, position, domain)
+                               : compute(member.value, unflatten(position, value.shape), {});
+        members_.emplace(member.value, result);
+        if (fusion_.stored[member.value]) stores.emplace_back(member.value, position, result);
+      }
+    }
+    // Stores come last, so that one may overwrite an input that the other results are made from.
+    for (const auto& [value, position, result] : stores) {
+      builder_.store(value, program_[value].dtype, position, result);
+    }
+  }
+
+  // The domain is the region that is written.
+  void write_in_place(ValueId id) {
+    computed_.push_back(id);
+    const Value& write = program_[id];
+    const Coordinates& at = axes_.original;
+    const Ref element = element_of(write.operands[1], at, {});
+    if (const auto* update = write.as<graph::Update>()) {
+      builder_.store(id, write.dtype, address(picked(update->region, at), layout_of(write)),
+                     element);
+      return;
+    }
+    const auto& [picks, op, in_order] = *write.as<graph::Scatter>();
+    in_order_ = in_order;
+    const auto rest = std::span(write.operands).subspan(2);
+    const Coordinates target = follow(picks, write.shape, rest, at, {});
+    const Guard mask = rest.size() > picks.indexed.size()
+                           ? Guard(broadcast_element(rest.back(), at, {}))
+                           : Guard();
+    builder_.store(id, write.dtype, address(target, layout_of(write)), element, op, mask);
+  }
+
+  // The row-major position along `axes` of the group's domain.
+  Index position_along(graph::AxisSet axes, const Coordinates& domain) const {
+    return group_.domain.position(axes).substitute(domain);
+  }
+
+  void add_to_subtotals(ValueId id, const Coordinates& domain) {
+    computed_.push_back(id);
+    const Value& value = program_[id];
+    const ValueId operand = value.operands[0];
+    const Index within = position_along(group_.domain.reduced, domain);
+    const Coordinates at =
+        unflatten(position_along(~group_.domain.reduced, domain), within, program_[operand].shape,
+                  value.as<graph::Subtotals>()->row_axes);
+    const Ref term = into_subtotal(builder_, element_of(operand, at, {}));
+    builder_.add_to_subtotal(id, value.shape[0], within, term);
+  }
+
+  Ref reduce(ValueId id, const Index& row, const Coordinates& domain) {
+    computed_.push_back(id);
+    const Value& value = program_[id];
+    const auto& [combiner, axes] = *value.as<graph::Reduce>();
+    const ValueId operand = value.operands[0];
+    const Index within = position_along(group_.domain.reduced, domain);
+    const Ref element =
+        element_of(operand, unflatten(row, within, program_[operand].shape, axes), {});
+    const Value& terms = program_[operand];
+    const ValueId all_terms = is<graph::Subtotals>(terms.recipe) ? terms.operands[0] : operand;
+    Totals totals(builder_, combiner, program_[all_terms].size() / value.size(),
+                  may_overflow_in_sweep(combiner, operand) && !is_contraction(operand));
+    const DType working = hardware_.is_gpu() ? value.dtype : float64;
+    const Ref result = totals.reduce(value.dtype, working, element, within);
+    return all_terms == operand ? result : out_of_subtotals(builder_, result);
+  }
+
+  // The CPU's sweeps add single precision in double.
+  bool may_overflow_in_sweep(graph::Combiner combiner, ValueId terms) const {
+    return (hardware_.is_gpu() || graph::real_dtype(program_[terms].dtype) == float64) &&
+           may_overflow_on_the_way(program_, combiner, terms);
+  }
+
+  bool multiplies_arrays(ValueId id) const {
+    const auto is_array = [&](ValueId factor) { return program_[factor].size() > 1; };
+    return (applies(program_[id], graph::Op::multiply) ||
+            applies(program_[id], graph::Op::square)) &&
+           std::ranges::all_of(program_[id].operands, is_array);
+  }
+
+  // Whether a sum of `terms` is a matrix product in disguise. Its time goes on arithmetic, so like
+  // any matrix product it runs only once.
+  bool is_contraction(ValueId terms) const {
+    const auto is_reused = [&](const Read& read) {
+      return program_[read.source].size() * least_reuse_of_pairs <= program_[terms].size();
+    };
+    return multiplies_arrays(terms) && group_.reads.size() > 1 &&
+           group_.domain.rows() >= least_reuse_of_pairs &&
+           std::ranges::all_of(group_.reads, is_reused);
+  }
+
+  Ref fold(const Value& value, const Coordinates& at, Guard guard) {
+    const auto& [combiner, axes] = *value.as<graph::Fold>();
+    const ValueId operand = value.operands[0];
+    const Index row = flatten(at, value.shape);
+    const int count = budget::operand_copies(program_, value);
+    const auto source = [&](int place) {
+      return unflatten(row, place, program_[operand].shape, axes);
+    };
+    const bool may_overflow =
+        may_overflow_on_the_way(program_, combiner, operand) && !multiplies_arrays(operand);
+    Totals totals(builder_, combiner, count, may_overflow);
+    const auto* term = program_[operand].as<graph::Map>();
+    const bool sums_products = adds_up(combiner) && !may_overflow && term &&
+                               (term->op == graph::Op::multiply || term->op == graph::Op::square) &&
+                               fusion_.roots[operand] == Reason::none;
+    if (sums_products) {
+      // Each term is a product of its own, so that the fold rounds alike wherever it is computed.
+      std::optional<Ref> so_far;
+      for (int place = 0; place < count; ++place)
+        so_far = builder_.add_product(so_far, compute(operand, source(place), guard));
+      return totals.divided(so_far.value());
+    }
+    std::vector<Ref> elements;
+    elements.reserve(static_cast<std::size_t>(count));
+    for (int place = 0; place < count; ++place)
+      elements.push_back(element_of(operand, source(place), guard));
+    return totals.fold(std::move(elements));
+  }
+
+  // Where `guard` is false the result is unused, and `at` may be out of range.
+  Ref element_of(ValueId id, const Coordinates& at, Guard guard) {
+    const Value& value = program_[id];
+    // Each use of a constant is its own argument, so that equal numbers do not change the code.
+    if (const auto* constant = value.as<graph::Constant>()) {
+      return builder_.parameter(constant->value, value.dtype, value.variable);
+    }
+    if (const auto member = members_.find(id); member != members_.end()) return member->second;
+    if (is<graph::Stored>(value.recipe) || fusion_.roots[id] != Reason::none) {
+      return builder_.load(id, value.dtype, address(at, layout_of(value)), guard);
+    }
+    // The same value at other coordinates is another number, as in x + transpose(x).
+    auto key = std::tuple(id, at, guard);
+    if (const auto known = known_.find(key); known != known_.end()) return known->second;
+    return known_.emplace(std::move(key), compute(id, at, guard)).first->second;
+  }
+
+  Ref broadcast_element(ValueId id, const Coordinates& at, Guard guard) {
+    return element_of(id, broadcast_from(program_[id].shape, at), guard);
+  }
+
+  // The element of an array of `shape` that `picks` leads to, given its index arrays.
+  Coordinates follow(const graph::Picks& picks, const Shape& shape,
+                     std::span<const ValueId> indices, const Coordinates& at, Guard guard) {
+    Coordinates found;
+    for (const std::size_t axis : picks.indexed) {
+      found.push_back(KernelBuilder::as_index(broadcast_element(indices[found.size()], at, guard),
+                                              shape[axis]));
+    }
+    return picked(picks.view, at, picks.indexed, found);
+  }
+
+  Ref choose_between(ValueId base, ValueId part, const graph::View& region, const Coordinates& at,
+                     Guard guard) {
+    const InRegion place = locate(region, program_[part].shape, at);
+    const Ref old = element_of(base, at, guard);
+    const Guard inside = builder_.narrowed(guard, place.bounds);
+    const Ref replacement = element_of(part, place.at, inside);
+    return inside ? builder_.apply(graph::Op::select, program_[base].dtype,
+                                   {*inside, replacement, old})
+                  : replacement;
+  }
+
+  Ref compute(ValueId id, const Coordinates& at, Guard guard) {
+    computed_.push_back(id);
+    const Value& value = program_[id];
+    const std::vector<ValueId>& sources = value.operands;
+    if (is<graph::Iota>(value.recipe)) return builder_.integer(flatten(at, value.shape));
+    if (is<graph::Fold>(value.recipe)) return fold(value, at, guard);
+    if (const auto* update = value.as<graph::Update>()) {
+      return choose_between(sources[0], sources[1], update->region, at, guard);
+    }
+    if (const auto* gather = value.as<graph::Gather>()) {
+      const Shape& shape = program_[sources[0]].shape;
+      return element_of(sources[0],
+                        follow(gather->picks, shape, std::span(sources).subspan(1), at, guard),
+                        guard);
+    }
+    std::vector<Ref> operands;
+    operands.reserve(sources.size());
+    for (const ValueId source : sources) {
+      operands.push_back(
+          element_of(source, operand_coordinates(value, program_[source], at), guard));
+    }
+    if (graph::is_view(value.recipe)) return operands[0];
+    if (const auto* scan = value.as<graph::Scan>()) {
+      return Totals(builder_, scan->combiner, value.shape[scan->axis],
+                    may_overflow_in_sweep(scan->combiner, sources[0]))
+          .scan(operands[0]);
+    }
+    if (const auto* check = value.as<graph::CheckIndex>())
+      return builder_.check(id, operands[0], check->extent, guard);
+    const auto [op, custom] = *value.as<graph::Map>();
+    return custom ? builder_.apply(*custom, value.dtype, std::move(operands))
+                  : builder_.apply(op, value.dtype, std::move(operands));
+  }
+
+  const Program& program_;
+  const Fusion& fusion_;
+  const Group& group_;
+  const Hardware& hardware_;
+  RefinedAxes axes_;
+  std::optional<std::size_t> shared_axis_;
+  KernelBuilder builder_;
+  std::map<ValueId, Ref> members_;
+  std::map<std::tuple<ValueId, Coordinates, Guard>, Ref> known_;
+  std::vector<ValueId> computed_;
+  bool in_order_ = false;
+};
+
+}  // namespace
+
+Lowered lower(const Program& program, const Fusion& fusion, const Group& group,
+              const Hardware& hardware) {
+  Lowering plain(program, fusion, group, hardware);
+  Lowered lowered = plain.run();
+  const std::optional<std::size_t> axis = plain.axis_worth_sharing();
+  return axis ? Lowering(program, fusion, group, hardware, axis).run() : lowered;
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,167 @@
+#include "passes/plan/assign_memory.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+namespace sinter::passes {
+namespace {
+
+using Kind = Instruction::Kind;
+
+constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
+
+class MemoryAssigner {
+ public:
+  explicit MemoryAssigner(Plan& plan) : plan_(plan), last_use_(plan.program.values.size()) {}
+
+  void run() {
+    std::size_t now = 0;  // It counts launches, whose steps run at once.
+    for (const Step& step : plan_.steps) {
+      if (!step.joins_previous) ++now;
+      for (const ValueId read : step.reads) last_use_[read] = now;
+    }
+    for (const Alias& output : plan_.outputs) last_use_[output.base] = forever;
+    add_inputs();
+    now = 0;
+    for (const Launch launch : launches(plan_)) {
+      assign(
+          std::span(plan_.steps)
+              .subspan(static_cast<std::size_t>(launch.data() - plan_.steps.data()), launch.size()),
+          ++now);
+    }
+  }
+
+ private:
+  void add_inputs() {
+    const Program& program = plan_.program;
+    for (const InputId input : program.inputs.ids()) {
+      const auto [bytes, expendable, owner] = program.inputs[input];
+      plan_.slots.add({bytes, input});
+      busy_until_.add(expendable && owner == graph::Owner::sinter ? 0 : forever);
+    }
+    plan_.slot_of = PerValue<SlotId>(program.values.size());
+    for (const ValueId id : program.values.ids()) {
+      if (!is<graph::Stored>(program[id].recipe)) continue;
+      const auto slot = static_cast<SlotId>(program[id].input);
+      plan_.slot_of[id] = slot;
+      busy_until_[slot] = std::max(busy_until_[slot], last_use_[id]);
+    }
+  }
+
+  void assign(std::span<Step> launch, std::size_t now) {
+    std::map<SlotId, const Step*> touched_by;  // Null if by several.
+    for (const Step& step : launch) {
+      for (const ValueId read : step.reads) {
+        const Step*& only = touched_by.try_emplace(plan_.slot_of[read], &step).first->second;
+        if (only != &step) only = nullptr;
+      }
+    }
+    for (Step& step : launch) {
+      std::vector<SlotId> read_alone;
+      for (const ValueId read : step.reads) {
+        if (touched_by[plan_.slot_of[read]] == &step) read_alone.push_back(plan_.slot_of[read]);
+      }
+      for (const SlotId slot : assign(step, read_alone, now)) touched_by.emplace(slot, &step);
+    }
+    for (const auto& [slot, _] : touched_by) {
+      if (busy_until_[slot] != now) continue;
+      busy_until_[slot] = forever;  // Until it is taken again.
+      free_.emplace(plan_.slots[slot].bytes, slot);
+      if (!plan_.slots[slot].input) growable_.emplace(plan_.slots[slot].bytes, slot);
+    }
+  }
+
+  // Returns the slots that the step writes.
+  std::vector<SlotId> assign(Step& step, std::span<const SlotId> read_alone, std::size_t now) {
+    std::vector<SlotId> written;
+    for (const ValueId value : step.writes) {
+      const auto reusable = [&](SlotId slot) {
+        return busy_until_[slot] == now && fits(slot, value) &&
+               std::ranges::find(written, slot) == written.end() &&
+               can_overwrite(step, slot, value);
+      };
+      const auto choose = [&] {
+        if (step.overwrites) return plan_.slot_of[*step.overwrites];
+        if (const auto given = plan_.program[value].destination) return static_cast<SlotId>(*given);
+        const auto dying = std::ranges::find_if(read_alone, reusable);
+        if (dying != read_alone.end()) return *dying;
+        return take(plan_.program[value].bytes(), last_use_[value] == forever);
+      };
+      const SlotId slot = choose();
+      plan_.slot_of[value] = slot;
+      busy_until_[slot] = std::max(last_use_[value], now);
+      written.push_back(slot);
+    }
+    if (step.workspace_bytes > 0) {
+      step.workspace = take(step.workspace_bytes, false);
+      busy_until_[*step.workspace] = now;
+      written.push_back(*step.workspace);
+    }
+    return written;
+  }
+
+  // A result keeps its slot after the plan, so that must be no larger than it needs.
+  bool fits(SlotId slot, ValueId value) const {
+    const std::int64_t bytes = plan_.program[value].bytes();
+    return last_use_[value] == forever ? plan_.slots[slot].bytes == bytes
+                                       : plan_.slots[slot].bytes >= bytes;
+  }
+
+  SlotId take(std::int64_t bytes, bool exactly) {
+    const auto found = free_.lower_bound({bytes, SlotId()});
+    if (found != free_.end() && found->first <= (exactly ? bytes : 4 * bytes)) {
+      return occupy(found->second);
+    }
+    // Growing a smaller slot keeps a chain of ever larger values to a few slots.
+    if (auto smaller = growable_.lower_bound({bytes, SlotId()}); smaller != growable_.begin()) {
+      const SlotId slot = occupy((--smaller)->second);
+      plan_.slots[slot].bytes = bytes;
+      return slot;
+    }
+    busy_until_.add(0);
+    return plan_.slots.add({bytes});
+  }
+
+  SlotId occupy(SlotId slot) {
+    free_.erase({plan_.slots[slot].bytes, slot});
+    growable_.erase({plan_.slots[slot].bytes, slot});
+    return slot;
+  }
+
+  // True if each element of `slot` is loaded only by the point that then stores `value` over it.
+  // Idle threads may load it too, so kernels keep them from following indices.
+  bool can_overwrite(const Step& step, SlotId slot, ValueId value) const {
+    const auto* work = std::get_if<KernelStep>(&step.work);
+    if (!work) return false;
+    const Kernel& kernel = work->kernel;
+    const auto loads_slot = [&](const Instruction& instruction) {
+      return instruction.kind == Kind::load && plan_.slot_of[instruction.array] == slot;
+    };
+    const Instruction& store = *std::ranges::find_if(kernel.code, [&](const Instruction& any) {
+      return any.kind == Kind::store && any.array == value;
+    });
+    const bool in_last_pass = kernel.traversal == Traversal::elementwise ||
+                              (store.level == Level::element && store.stage == kernel.sweeps() - 1);
+    if (!in_last_pass || !store.is_plain_access()) return false;
+    return std::ranges::none_of(kernel.code, [&](const Instruction& other) {
+      // The CPU stores a plain load straight from its source, which must therefore stay whole.
+      if (other.kind == Kind::store) return loads_slot(kernel[other.operands[0]]);
+      return loads_slot(other) && (other.address != store.address || other.displacement ||
+                                   itemsize(other.dtype) != itemsize(store.dtype));
+    });
+  }
+
+  Plan& plan_;
+  PerValue<std::size_t> last_use_;
+  Table<SlotId, std::size_t> busy_until_;
+  std::set<std::pair<std::int64_t, SlotId>> free_;      // By size.
+  std::set<std::pair<std::int64_t, SlotId>> growable_;  // Those of them that are not inputs.
+};
+
+}  // namespace
+
+void assign_memory(Plan& plan) { MemoryAssigner(plan).run(); }
+
+}  // namespace sinter::passes

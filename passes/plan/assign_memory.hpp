@@ -1,0 +1,11 @@
+#pragma once
+
+#include "passes/ir/plan.hpp"
+
+namespace sinter::passes {
+
+/// Gives a slot to every value that a step writes, and to every workspace. A slot is used again
+/// once its last reader has run, or by that reader itself where its loads and stores cannot cross.
+void assign_memory(Plan& plan);
+
+}  // namespace sinter::passes

@@ -1,0 +1,63 @@
+#include "passes/plan/make_plan.hpp"
+
+#include "calls/gemm/fold_epilogues.hpp"
+#include "passes/plan/alternate_directions.hpp"
+#include "passes/plan/assign_memory.hpp"
+#include "passes/plan/make_step.hpp"
+#include "passes/plan/share_launches.hpp"
+#include "passes/plan/verify.hpp"
+#include "passes/rewrite/adopt_views.hpp"
+#include "passes/rewrite/delay_writes.hpp"
+#include "passes/rewrite/expand_calls.hpp"
+#include "passes/rewrite/fold_short_axes.hpp"
+#include "passes/rewrite/merge_common.hpp"
+#include "passes/rewrite/place_operands.hpp"
+#include "passes/rewrite/plan_writes.hpp"
+#include "passes/rewrite/rescale_sums.hpp"
+#include "passes/rewrite/simplify.hpp"
+#include "passes/rewrite/split_column_sums.hpp"
+#include "passes/rewrite/write_directly.hpp"
+
+namespace sinter::passes {
+
+Plan make_plan(Program program, const Options& options, const Hardware& hardware,
+               const PassObserver& observe) {
+  const auto run = [&](const char* name, auto pass, auto&... arguments) {
+    program = verified(name, pass(std::move(program), arguments...));
+    if (observe) observe(name, program);
+  };
+  std::set<std::string> remarks;
+  run("written", std::identity());
+  run("expand_calls", expand_calls, options, hardware, remarks);
+  run("adopt_views", adopt_views);
+  run("simplify", simplify);
+  run("merge_common", merge_common);
+  run("rescale_sums", rescale_sums, options, hardware);
+  run("prune", prune);
+  run("place_operands", place_operands);
+  run("fold_epilogues", fold_epilogues, options, hardware);
+  if (has(program, graph::is_write)) {
+    run("delay_writes", delay_writes);
+    run("plan_writes", plan_writes, options);
+    // A write in place keeps its array's strides, which its readers may be unable to address.
+    run("place_operands", place_operands);
+    run("write_directly", write_directly);
+  }
+  run("fold_short_axes", fold_short_axes, options);
+  run("split_column_sums", split_column_sums, options, hardware);
+
+  const Fusion fusion = fuse(program, options, hardware);
+  Plan plan{std::move(program), fusion.roots, std::move(remarks)};
+  for (const Group& group : fusion.groups) {
+    plan.steps.push_back(make_step(plan.program, fusion, group, options, hardware));
+  }
+  for (const ValueId output : plan.program.outputs) {
+    plan.outputs.push_back(alias(plan.program, output));
+  }
+  if (options.fuse) share_launches(plan, hardware);
+  alternate_directions(plan, hardware);
+  assign_memory(plan);
+  return verified(std::move(plan));
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "passes/ir/plan.hpp"
+
+namespace sinter::passes {
+
+/// Is shown the program as it was written, and after each pass that runs.
+using PassObserver = std::function<void(const char* stage, const Program&)>;
+
+/// Runs all the passes.
+Plan make_plan(Program program, const Options& options, const Hardware& hardware,
+               const PassObserver& observe = {});
+
+}  // namespace sinter::passes

@@ -1,0 +1,130 @@
+#include "passes/plan/make_step.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "graph/base/operation.hpp"
+#include "passes/ir/libraries.hpp"
+#include "passes/lower/lower.hpp"
+#include "passes/schedule/choose_schedule.hpp"
+#include "passes/schedule/schedule_cpu.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using Kind = Instruction::Kind;
+
+// The first few distinct ops, the reductions and costly functions for choice: "max_exp_sum".
+std::string kernel_name(const Program& program, const std::vector<ValueId>& computed) {
+  constexpr std::size_t most_words = 4;
+  std::vector<std::string_view> words;
+  for (const bool notable_only : {true, false}) {
+    for (const ValueId id : computed) {
+      const Value& value = program[id];
+      const auto* map = value.as<graph::Map>();
+      const bool notable = is<graph::Reduce, graph::Fold, graph::Subtotals, graph::Scan,
+                              graph::Gather, graph::Update, graph::Scatter>(value.recipe) ||
+                           (map && info(map->op).cost >= 8);
+      const std::string_view word = graph::name(value.recipe);
+      if ((notable || !notable_only) && !graph::is_view(value.recipe) &&
+          words.size() < most_words && std::ranges::find(words, word) == words.end()) {
+        words.push_back(word);
+      }
+    }
+    if (!words.empty()) break;
+  }
+  std::string name;
+  for (const std::string_view word : words) name.append(name.empty() ? "" : "_").append(word);
+  return name.empty() ? "copy" : name;
+}
+
+Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardware) {
+  Step step{KernelStep{std::move(lowered.kernel), {}}, kernel_name(program, lowered.computed),
+            std::move(lowered.computed)};
+  auto& [kernel, schedule] = std::get<KernelStep>(step.work);
+  if (hardware.is_gpu()) {
+    schedule = schedule_for_gpu(kernel, hardware);
+    step.workspace_bytes = workspace_of(kernel, std::get<GpuSchedule>(schedule)).bytes;
+  } else {
+    schedule = schedule_for_cpu(kernel, hardware);
+  }
+
+  std::map<ValueId, std::int64_t> loaded;
+  for (const Instruction& instruction : kernel.code) {
+    if (instruction.kind == Kind::load) loaded[instruction.array] += kernel.footprint(instruction);
+    if (instruction.kind != Kind::store) continue;
+    if (std::ranges::find(step.writes, instruction.array) == step.writes.end()) {
+      step.writes.push_back(instruction.array);
+    }
+    step.bytes_written += kernel.footprint(instruction);
+  }
+  for (const auto& [array, bytes] : loaded) {
+    step.reads.push_back(array);
+    step.bytes_read += step.bytes_of_reads.emplace_back(std::min(bytes, program[array].bytes()));
+  }
+  return step;
+}
+
+template <class Call>
+std::int64_t workspace_of(const Call& call, const Options& options, const Hardware& hardware) {
+  if (!hardware.libraries) return 0;
+  const auto bytes = hardware.libraries->workspace_for(call, options.fast_math);
+  if (!bytes) graph::fail<DeviceError>("a library declines a call that it had accepted");
+  return *bytes;
+}
+
+Step bare_call_step(const Program& program, ValueId id, const Options& options,
+                    const Hardware& hardware) {
+  const Value& call = program[id];
+  if (is<graph::Gemm, graph::GemmList>(call.recipe)) {
+    const GemmStep gemm = gemm_step(program, call, id, hardware).value();
+    const std::int64_t table = gemm.is_list ? std::ssize(gemm.products) * GemmStep::entry_bytes : 0;
+    return {.work = gemm,
+            .workspace_bytes = gemm.tiling ? table : workspace_of(gemm, options, hardware)};
+  }
+  if (graph::is_layer(call.recipe)) {
+    const LayerStep step = layer_step(program, id);
+    return {.work = step, .workspace_bytes = workspace_of(step.layer, options, hardware)};
+  }
+  if (is<graph::Kron>(call.recipe)) return {kron_step(program, id)};
+  const SortStep sort = sort_step(program, id, hardware);
+  return {.work = sort, .workspace_bytes = sort.workspace_bytes};
+}
+
+Step call_step(const Program& program, const Group& group, const Options& options,
+               const Hardware& hardware) {
+  const ValueId id = group.members[0].value;
+  const Value& call = program[id];
+  Step step = bare_call_step(program, id, options, hardware);
+  step.name = graph::name(call.recipe);
+  for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
+    const ValueId array = group.reads[operand].source;
+    step.reads.push_back(array);
+    step.bytes_read += step.bytes_of_reads.emplace_back(
+        std::min(program[call.operands[operand]].bytes(), program[array].bytes()));
+  }
+  for (const Member& member : group.members) {
+    step.computed.push_back(member.value);
+    if (has_results(program[member.value].recipe)) continue;
+    step.writes.push_back(member.value);
+    step.bytes_written += program[member.value].bytes();
+  }
+  return step;
+}
+
+}  // namespace
+
+Step make_step(const Program& program, const Fusion& fusion, const Group& group,
+               const Options& options, const Hardware& hardware) {
+  const Value& first = program[group.members[0].value];
+  if (graph::is_call(first.recipe)) return call_step(program, group, options, hardware);
+  Step step = kernel_step(program, lower(program, fusion, group, hardware), hardware);
+  if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
+    step.overwrites = first.operands[0];
+    step.reads.push_back(first.operands[0]);
+    step.bytes_of_reads.push_back(0);
+  }
+  return step;
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,114 @@
+#include "passes/report/explain.hpp"
+
+#include <fmt/format.h>
+
+#include "graph/base/operation.hpp"
+#include "passes/ir/amounts.hpp"
+
+namespace sinter::passes {
+namespace {
+
+std::string describe_work(const KernelStep& work) {
+  const Kernel& kernel = work.kernel;
+  const std::string schedule =
+      std::visit([&](const auto& chosen) { return describe(kernel, chosen); }, work.schedule);
+  if (kernel.traversal == Traversal::elementwise) {
+    return fmt::format("elementwise over {}; {}", kernel.rows(), schedule);
+  }
+  const char* line = kernel.traversal == Traversal::rows ? "row" : "column";
+  return fmt::format("{} of {} in {}; {}", counted(static_cast<std::size_t>(kernel.rows()), line),
+                     kernel.row_length(),
+                     counted(static_cast<std::size_t>(kernel.sweeps()), "sweep"), schedule);
+}
+
+template <class Call>
+std::string describe_work(const Call& call) {
+  return describe(call);
+}
+
+std::string describe(const Value& value) {
+  const std::string kind = fmt::format("{} {}", value.dtype, value.shape);
+  return value.label ? fmt::format("{:?}, {},", *value.label, kind) : kind;
+}
+
+// The operations in a step, in order, with runs cut short so that a long chain stays one line.
+std::string operations(const Program& program, const Step& step) {
+  constexpr std::size_t most_listed = 16;
+  std::vector<std::string_view> names;
+  for (const ValueId id : step.computed) {
+    if (!is<graph::Result>(program[id].recipe)) names.push_back(graph::name(program[id].recipe));
+  }
+  const std::size_t total = names.size();
+  names.resize(std::min(total, most_listed));
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     total > most_listed ? fmt::format(" and {} more", total - most_listed) : "");
+}
+
+// What the step copies and stores, and why.
+void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step& step) {
+  for (const ValueId id : step.computed) {
+    const Value& value = plan.program[id];
+    if (value.whole_copy == CopyReason::none) continue;
+    lines.push_back(fmt::format("a write forces a copy of the whole {} because {}", describe(value),
+                                describe(value.whole_copy)));
+  }
+  for (const ValueId id : step.writes) {
+    const Value& value = plan.program[id];
+    lines.push_back(value.in_place ? fmt::format("changes part of {} in place", describe(value))
+                                   : fmt::format("stores {} from {} because {}", describe(value),
+                                                 value.operation, describe(plan.reasons[id])));
+  }
+}
+
+}  // namespace
+
+std::string title(const Step& step, const Hardware& hardware) {
+  if (std::holds_alternative<SortStep>(step.work))
+    return (step.calls_library() ? "CUB " : "") + step.name;
+  if (!step.calls_library()) return "kernel " + step.name;
+  if (std::holds_alternative<LayerStep>(step.work)) return "cuDNN " + step.name;
+  return (hardware.is_gpu() ? "cuBLAS " : "OpenBLAS ") + step.name;
+}
+
+std::vector<std::string> explain(const Plan& plan, Launch launch, const Hardware& hardware) {
+  const Step& step = launch[0];
+  std::vector lines{fmt::format("{}: reads {}, writes {}", title(step, hardware),
+                                describe_bytes(total(launch, &Step::bytes_read)),
+                                describe_bytes(total(launch, &Step::bytes_written)))};
+  if (launch.size() > 1) {
+    lines.push_back(
+        fmt::format("one launch for {} independent parts, of which the first is", launch.size()));
+  }
+  lines.push_back(std::visit([](const auto& work) { return describe_work(work); }, step.work));
+  if (std::holds_alternative<KernelStep>(step.work))
+    lines.push_back("computes " + operations(plan.program, step));
+  append_memory(lines, plan, step);
+  // The other parts mostly say the same, and add only what is new.
+  std::set<std::string> said(lines.begin(), lines.end());
+  for (const Step& part : launch.subspan(1)) {
+    std::vector<std::string> more;
+    append_memory(more, plan, part);
+    for (const std::string& line : more) {
+      if (said.insert(line).second) lines.push_back("another part: " + line);
+    }
+  }
+  return lines;
+}
+
+std::string explain(const Plan& plan, const Hardware& hardware) {
+  std::int64_t allocated = 0;
+  for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
+  const std::vector<Launch> all = launches(plan);
+  std::string text =
+      fmt::format("Plan for {}: {}, allocating {}\n",
+                  hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
+                  counted(all.size(), "step"), describe_bytes(allocated));
+  for (std::size_t number = 0; const Launch launch : all) {
+    text +=
+        fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch, hardware), "\n     "));
+  }
+  for (const std::string& remark : plan.remarks) text += remark + '\n';
+  return text;
+}
+
+}  // namespace sinter::passes

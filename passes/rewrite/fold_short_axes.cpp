@@ -1,0 +1,97 @@
+#include "passes/rewrite/fold_short_axes.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace sinter::passes {
+namespace {
+
+using graph::Reduce;
+
+constexpr std::int64_t longest_fold = 32;
+constexpr std::int64_t least_broadcast = 4;
+
+// One thread loads all of a fold's elements. The cache makes up for that only in short or aligned
+// runs.
+constexpr bool loads_well(std::int64_t bytes) {
+  return bytes <= 32 || (bytes <= 128 && bytes % 16 == 0);
+}
+
+bool is_loaded(const Value& value) {
+  return is<graph::Stored, Reduce, graph::Scan>(value.recipe) || comes_from_call(value.recipe);
+}
+
+// What lies between a value and the arrays that it is loaded from, in elements.
+struct Sources {
+  std::int64_t largest_input = 0;
+  std::int64_t largest_output = 0;
+};
+
+// What lies between a value and the reductions or stores that it ends in, in elements.
+struct Sinks {
+  std::int64_t largest_stored = 0;
+  std::int64_t largest_reduced = 0;
+};
+
+PerValue<Sinks> find_sinks(const Program& program) {
+  PerValue<Sinks> sinks(program.values.size());
+  for (const ValueId id : program.outputs) sinks[id].largest_stored = program[id].size();
+  for (const ValueId id : program.values.ids_backwards()) {
+    const Value& value = program[id];
+    for (const ValueId operand : value.operands) {
+      Sinks onward = sinks[id];
+      if (is<Reduce, graph::Scan>(value.recipe)) onward = {0, program[operand].size()};
+      if (graph::is_call(value.recipe)) onward = {program[operand].size(), 0};
+      if (value.in_place) onward = {std::numeric_limits<std::int64_t>::max(), 0};
+      auto& [stored, reduced] = sinks[operand];
+      stored = std::max(stored, onward.largest_stored);
+      reduced = std::max(reduced, onward.largest_reduced);
+    }
+  }
+  return sinks;
+}
+
+bool gains_from_folding(const Value& value, const Value& operand, Sources from, Sinks to) {
+  const std::int64_t length = operand.size() / value.size();
+  const graph::Combiner combiner = value.as<Reduce>()->combiner;
+  // No op splits a complex factor from its exponent.
+  const bool can_fold = combiner == graph::Combiner::prod ? !graph::is_complex(value.dtype)
+                                                          : op_of(combiner) || adds_up(combiner);
+  if (!can_fold || length < 2 || length > longest_fold) return false;
+  // Whole rows that are stored before or after are better served by sweeps.
+  if (to.largest_stored > value.size() || from.largest_output > value.size()) return false;
+  if (from.largest_input * least_broadcast <= operand.size()) return true;
+  // Alone it would be swept, and should then give the same bits.
+  return !value.survives && to.largest_stored == 0 && to.largest_reduced <= value.size() &&
+         loads_well(length * itemsize(operand.dtype));
+}
+
+}  // namespace
+
+Program fold_short_axes(Program program, const Options& options) {
+  if (!options.fuse) return program;
+  const PerValue<Sinks> sinks = find_sinks(program);
+  PerValue<Sources> sources(program.values.size());
+  for (const ValueId id : program.outputs) sources[id].largest_output = program[id].size();
+  for (const ValueId id : program.values.ids()) {
+    Value& value = program.values[id];
+    if (const auto* reduce = value.as<Reduce>()) {
+      const ValueId operand = value.operands[0];
+      if (gains_from_folding(value, program[operand], sources[operand], sinks[id])) {
+        value.recipe = graph::Fold{reduce->combiner, reduce->axes};
+      }
+    }
+    auto& [input, output] = sources[id];
+    if (is_loaded(value)) {
+      input = value.size();
+      continue;
+    }
+    for (const ValueId operand : value.operands) {
+      input = std::max(input, std::min(sources[operand].largest_input, program[operand].size()));
+      output = std::max(output, sources[operand].largest_output);
+    }
+  }
+  return program;
+}
+
+}  // namespace sinter::passes

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <sinter/eval.hpp>
+
+#include "passes/ir/hardware.hpp"
+#include "passes/ir/program.hpp"
+
+namespace sinter::passes {
+
+/// Replaces `sum(exp(x - max(x)))` with one `sum_exp` of `x` where that spares a GPU a read of `x`.
+/// It may leave values that nothing uses.
+Program rescale_sums(Program program, const Options& options, const Hardware& hardware);
+
+}  // namespace sinter::passes

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "passes/ir/kernel.hpp"
+
+namespace sinter::passes {
+
+/// A load's place in an aligned run of neighbours, which one vector load can deliver.
+struct Bundled {
+  Ref first;  ///< The load of the run's first element.
+  int width;
+  int place;
+};
+
+/// The runs among the loads of `code`, such as a fold makes.
+std::map<Ref, Bundled> find_bundles(const Kernel& kernel, std::span<const Ref> code);
+
+}  // namespace sinter::passes

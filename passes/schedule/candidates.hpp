@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "passes/ir/hardware.hpp"
+#include "passes/schedule/demands.hpp"
+
+namespace sinter::passes {
+
+/// The schedules that are valid for a large kernel and might be its fastest.
+std::vector<GpuSchedule> candidates(const Kernel& kernel, const Demands& demands,
+                                    const Hardware& hardware);
+
+}  // namespace sinter::passes

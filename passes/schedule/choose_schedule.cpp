@@ -1,0 +1,60 @@
+#include "passes/schedule/choose_schedule.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "passes/schedule/candidates.hpp"
+#include "passes/schedule/cost.hpp"
+#include "passes/schedule/small_schedule.hpp"
+
+namespace sinter::passes {
+namespace {
+
+bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
+  // The margin covers the positions past the end that a last, partial batch computes.
+  constexpr std::int64_t limit = std::numeric_limits<std::int32_t>::max() - (1 << 26);
+  std::int64_t largest = std::max(kernel.rows(), kernel.row_length());
+  if (schedule.sharing == Sharing::last_merges) {
+    largest += schedule.splits * schedule.row_threads * schedule.items;  // The loop's last step.
+  }
+  for (const Instruction& instruction : kernel.code) {
+    std::int64_t span = instruction.kind == Instruction::Kind::within ? instruction.extent : 0;
+    for (std::size_t axis = 0; axis < instruction.address.strides.size(); ++axis) {
+      span += std::abs(instruction.address.strides[axis]) * kernel.extents[axis];
+    }
+    if (instruction.kind == Instruction::Kind::within) {
+      const Offset start = instruction.address.offset;
+      if (start + span >= limit || start - span < -limit) return true;
+    }
+    largest = std::max(largest, span);
+  }
+  return largest > limit;
+}
+
+std::optional<GpuSchedule> fastest(const Kernel& kernel, const Demands& demands,
+                                   const Hardware& hardware) {
+  std::optional<GpuSchedule> best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const GpuSchedule& schedule : candidates(kernel, demands, hardware)) {
+    const double clocks = estimated_clocks(kernel, demands, schedule, hardware);
+    if (clocks < least) std::tie(best, least) = std::pair(schedule, clocks);
+  }
+  return best;
+}
+
+}  // namespace
+
+GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
+  const Demands demands(kernel);
+  std::optional<GpuSchedule> schedule;
+  if (kernel.shares() > 0) {
+    schedule = fastest(kernel, demands, hardware).value();  // No small schedule keeps subtotals.
+  } else if (!kernel.in_order && !is_small(kernel, hardware)) {
+    schedule = fastest(kernel, demands, hardware);
+  }
+  if (!schedule) schedule = small_schedule(kernel, demands, hardware);
+  schedule->wide_index = needs_wide_index(kernel, *schedule);
+  return *schedule;
+}
+
+}  // namespace sinter::passes

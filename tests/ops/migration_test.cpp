@@ -1,0 +1,491 @@
+// Each Sinter line of docs/from-numpy-and-cumo.md, beside the result that the other library gives.
+// This file stays outside the library's namespace, so that each `sn::` is needed as it is there.
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <numbers>
+#include <sstream>
+
+#include "tests/io/scratch_folder.hpp"
+#include "tests/support/on_device.hpp"
+#include "tests/support/samples.hpp"
+
+namespace {
+
+using namespace sn::indexing;
+using namespace std::complex_literals;
+using sn::testing::matches;
+using sn::testing::Values;
+using std::numbers::pi;
+
+constexpr double rounding = 1e-14;
+
+::testing::AssertionResult holds(const sn::Array& actual, const sn::Shape& shape,
+                                 const Values& expected, double tolerance = 0) {
+  if (actual.shape() == shape) return matches(actual, expected, tolerance);
+  return ::testing::AssertionFailure() << "the shape is " << actual.shape() << ", not " << shape;
+}
+
+::testing::AssertionResult lies_in(const sn::Array& actual, double low, double high) {
+  for (const double element : actual.to_vector<double>()) {
+    if (element < low || element >= high) return ::testing::AssertionFailure() << element;
+  }
+  return ::testing::AssertionSuccess();
+}
+
+#define EXPECT_HOLDS(...) EXPECT_TRUE(holds(__VA_ARGS__))
+
+sn::Array first_matrix() { return sn::array({{3, 1, 2}, {4, 8, 6}}, sn::float64); }
+sn::Array second_matrix() { return sn::array({{1, 2, 2}, {0, 1, 3}}, sn::float64); }
+sn::Array matrix_with_nan() { return sn::array<double>({{3, NAN, 2}, {4, 8, 6}}); }
+sn::Array tens() { return sn::array({10, 20, 30, 40}, sn::float32); }
+
+SINTER_DEVICE_SUITE(FromNumPy);
+
+TEST_P(FromNumPy, MakingAndReading) {
+  const sn::Array a = first_matrix();
+  const Values values{0.5, 1.5};
+  EXPECT_HOLDS(sn::array({{1, 2}, {3, 4}}), {2, 2}, {1, 2, 3, 4});
+  EXPECT_HOLDS(sn::from_host(values), {2}, values);
+  EXPECT_EQ(a.to_vector<double>(), (Values{3, 1, 2, 4, 8, 6}));
+  EXPECT_EQ(a(0, 1).item<double>(), 1);
+  EXPECT_EQ(a.shape(0), 2);
+  EXPECT_EQ(a.size() * itemsize(a.dtype()), 48);
+  const sn::Array shift = sn::eye(2, {.offset = 1, .dtype = sn::int8});
+  EXPECT_HOLDS(shift, {2, 2}, {0, 1, 0, 0});
+  EXPECT_EQ(shift.dtype(), sn::int8);
+}
+
+TEST_P(FromNumPy, Statistics) {
+  sn::Array a = first_matrix();
+  EXPECT_HOLDS(sum(a, 1, {.keepdims = true}), {2, 1}, {6, 18});
+  EXPECT_EQ(sum(a).item<double>(), 24);
+  EXPECT_HOLDS(stddev(a), {}, {std::sqrt(34.0 / 6)}, rounding);
+  EXPECT_HOLDS(var(a, {.ddof = 1}), {}, {6.8}, rounding);
+  EXPECT_HOLDS(cummax(a, 1), {2, 3}, {3, 3, 3, 4, 8, 8});
+  EXPECT_HOLDS(norm(a, {.ord = 1, .axes = 1}), {2}, {6, 18});
+  a = matrix_with_nan();
+  EXPECT_HOLDS(nanstddev(a), {}, {std::sqrt(4.64)}, rounding);
+
+  EXPECT_NO_THROW(nanargmax(a, 1).to_vector<std::int64_t>());
+  a.at(0) = NAN;
+  EXPECT_THROW(nanargmax(a, 1).to_vector<std::int64_t>(), sn::ValueError);
+}
+
+TEST_P(FromNumPy, Order) {
+  sn::Array a = first_matrix();
+  EXPECT_HOLDS(sort(a, sn::all_axes), {6}, {1, 2, 3, 4, 6, 8});
+  EXPECT_HOLDS(topk(a, 2, {.smallest = true}).values, {2, 2}, {1, 2, 4, 6});
+  a = sort(a);
+  EXPECT_HOLDS(a, {2, 3}, {1, 2, 3, 4, 6, 8});
+
+  const sn::Array i = sn::array({2, 0, 2});
+  const auto [values, counts] = unique_counts(i);
+  EXPECT_HOLDS(values, {2}, {0, 2});
+  EXPECT_HOLDS(counts, {2}, {1, 2});
+
+  const sn::Array v = sn::array<double>({1, NAN, 3});
+  EXPECT_HOLDS(flip(sort(v)), {3}, {NAN, 3, 1});
+  EXPECT_HOLDS(sort(v, {.descending = true}), {3}, {3, 1, NAN});
+}
+
+TEST_P(FromNumPy, Arithmetic) {
+  const sn::Array a = first_matrix(), b = second_matrix(), v = sn::array({0, -1}, sn::float64);
+  const sn::Array p = sn::array({7, -7}, sn::int8), q = sn::array({2, 2}, sn::int8);
+  const sn::Array z = sn::array({3.0 + 4i});
+  EXPECT_HOLDS(matmul(a, transpose(b)), {2, 2}, {9, 7, 32, 26});
+  EXPECT_HOLDS(pow(a, 2), {2, 3}, {9, 1, 4, 16, 64, 36});
+  EXPECT_HOLDS(floor_divide(p, q), {2}, {3, -4});
+  EXPECT_HOLDS(p % q, {2}, {1, 1});
+  EXPECT_HOLDS(~p, {2}, {-8, 6});
+  EXPECT_HOLDS(asin(v), {2}, {0, -pi / 2}, rounding);
+  EXPECT_HOLDS(atan2(v, 1), {2}, {0, -pi / 4}, rounding);
+  EXPECT_HOLDS(abs(z), {1}, {5}, rounding);
+  EXPECT_EQ(conj(z).item<std::complex<double>>(), 3.0 - 4i);
+  EXPECT_HOLDS(real(z), {1}, {3});
+  EXPECT_HOLDS(bit_cast(p, sn::uint8), {2}, {7, 249});
+
+  EXPECT_THROW(where(p > 0, p, 300), sn::ValueError);
+  EXPECT_HOLDS(where(p > 0, p, sn::array(300).astype(p.dtype())), {2}, {7, 44});
+}
+
+TEST_P(FromNumPy, Shapes) {
+  const sn::Array a = first_matrix(), b = second_matrix(), v = tens();
+  EXPECT_HOLDS(matrix_transpose(a), {3, 2}, {3, 4, 1, 8, 2, 6});
+  EXPECT_HOLDS(transpose(a, {1, 0}), {3, 2}, {3, 4, 1, 8, 2, 6});
+  EXPECT_HOLDS(flatten(a), {6}, {3, 1, 2, 4, 8, 6});
+  EXPECT_HOLDS(flip(a, 1), {2, 3}, {2, 1, 3, 6, 8, 4});
+  EXPECT_HOLDS(flip(a, 0), {2, 3}, {4, 8, 6, 3, 1, 2});
+  EXPECT_HOLDS(sn::concatenate({a, b}, 1), {2, 6}, {3, 1, 2, 1, 2, 2, 4, 8, 6, 0, 1, 3});
+  EXPECT_HOLDS(erase(a, 0, 1), {2, 2}, {1, 2, 8, 6});
+  EXPECT_HOLDS(transpose(reshape(transpose(a), {2, 3})), {3, 2}, {3, 8, 4, 2, 1, 6});
+
+  EXPECT_EQ(append(v, 1.0).dtype(), sn::float32);
+  EXPECT_EQ(append(v, sn::array(1.0)).dtype(), sn::float64);
+}
+
+TEST_P(FromNumPy, Positions) {
+  const sn::Array a = first_matrix();
+  EXPECT_HOLDS(stack(nonzero(a > 3)), {2, 3}, {1, 1, 1, 0, 1, 2});
+  EXPECT_HOLDS(column_stack(nonzero(a > 3)), {3, 2}, {1, 0, 1, 1, 1, 2});
+  EXPECT_HOLDS(stack(nonzero(sn::tri(2))), {2, 3}, {0, 1, 1, 0, 0, 1});
+  EXPECT_HOLDS(stack(nonzero(triu(sn::ones({2, 2})))), {2, 3}, {0, 0, 1, 0, 1, 1});
+}
+
+TEST_P(FromNumPy, IndicesThatAreRefused) {
+  const sn::Array v = tens(), i = sn::array({1, 6, -5});
+  const sn::Array unread = v(i);
+  EXPECT_THROW(unread.to_bytes(), sn::IndexError);
+  EXPECT_THROW(v(i.to_vector<std::int64_t>()), sn::IndexError);
+  EXPECT_HOLDS(v(i % v.size()), {3}, {20, 30, 40});
+
+  EXPECT_THROW(take(v, v > 15), sn::IndexError);
+  EXPECT_HOLDS(take(v, (v > 15).astype(sn::int64)), {4}, {10, 20, 20, 20});
+}
+
+TEST_P(FromNumPy, Writes) {
+  const sn::Array b = second_matrix(), i = sn::array({1, 2, 1});
+  sn::Array a = first_matrix();
+  sn::Array row = a(0);
+  row.at(1) = 9;
+  EXPECT_HOLDS(a(0), {3}, {3, 1, 2});
+  a.at(0, 1) = 5;
+  EXPECT_HOLDS(a, {2, 3}, {3, 5, 2, 4, 8, 6});
+  a += b;
+  EXPECT_HOLDS(a, {2, 3}, {4, 7, 4, 4, 9, 9});
+
+  sn::Array v = tens();
+  v.at(i) += 1;
+  EXPECT_HOLDS(v, {4}, {10, 22, 31, 40});
+  v.at(i) = v(i) + 1;
+  EXPECT_HOLDS(v, {4}, {10, 23, 32, 40});
+  v.at(i).maximum(25);
+  EXPECT_HOLDS(v, {4}, {10, 25, 32, 40});
+}
+
+TEST_P(FromNumPy, FlatWritesOfTooFewValues) {
+  const sn::Array v = sn::array({10, 20}), i = sn::array({0, 2, 5});
+  sn::Array a = first_matrix();
+  EXPECT_THROW(a.flat_at(i) = v, sn::ShapeError);
+  a.flat_at(i) = v(sn::arange(i.size()) % v.size());
+  EXPECT_HOLDS(a, {2, 3}, {10, 1, 20, 4, 8, 10});
+}
+
+TEST_P(FromNumPy, OnTheHost) {
+  const sn::Array p = sn::array({1, 258}, sn::int16), a = sn::array({{0.126, 2.0}});
+  const std::vector bytes{std::byte{1}, std::byte{0}, std::byte{2}, std::byte{1}};
+  EXPECT_EQ(p.to_bytes(), bytes);
+  EXPECT_HOLDS(sn::from_bytes(bytes, {bytes.size() / 2}, sn::int16), {2}, {1, 258});
+
+  const auto f = [](double x) { return -x; };
+  EXPECT_HOLDS(sn::map<double>(a, f), {1, 2}, {-0.126, -2});
+  EXPECT_EQ(to_string(a, {.precision = 2}), "[[0.13 2.  ]]");
+
+  const sn::testing::ScratchFolder folder;
+  const std::filesystem::path path = folder / "a.npy";
+  save_npy(path, a);
+  EXPECT_HOLDS(sn::load_npy(path), {1, 2}, {0.126, 2});
+  sn::save_npz(path, {{"a", a}});
+  EXPECT_HOLDS(sn::load_npz(path).at("a"), {1, 2}, {0.126, 2});
+  sn::save_npz(path, {{"a", a}}, {.compress = true});
+  EXPECT_HOLDS(sn::load_npz(path).at("a"), {1, 2}, {0.126, 2});
+  save_text(path, a, {.delimiter = ',', .format = "{:.2f}"});
+  EXPECT_HOLDS(sn::load_text(path), {2}, {0.13, 2});
+  folder.write("a.npy", "0 0 0\n1 2 3\n4 5 6\n");
+  EXPECT_HOLDS(sn::load_text(path, {.dtype = sn::int64, .skip_rows = 1, .columns = {0, 2}}), {2, 2},
+               {1, 3, 4, 6});
+}
+
+TEST_P(FromNumPy, RandomNumbers) {
+  sn::random::Generator rng(42);
+  const sn::Array fractions = rng.uniform({2, 3}), deviates = rng.normal({2, 3});
+  EXPECT_EQ(fractions.shape(), (sn::Shape{2, 3}));
+  EXPECT_TRUE(lies_in(fractions, 0, 1));
+  EXPECT_EQ(deviates.shape(), (sn::Shape{2, 3}));
+  EXPECT_TRUE(lies_in(deviates, -6, 6));
+
+  sn::Array v = tens();
+  v = rng.permutation(v);
+  EXPECT_TRUE(std::ranges::is_permutation(v.to_vector<double>(), Values{10, 20, 30, 40}));
+}
+
+TEST_P(FromNumPy, DevicesAsInCuPy) {
+  const sn::Device device = GetParam();
+  sn::set_default_device(device);
+  const sn::Array a = first_matrix(), b = second_matrix();
+  EXPECT_EQ(a.device(), device);
+  const sn::Array on_host = a.to(sn::Device::cpu());
+  EXPECT_TRUE(on_host.device().is_cpu());
+  EXPECT_HOLDS(on_host, {2, 3}, {3, 1, 2, 4, 8, 6});
+
+  EXPECT_EQ(sn::testing::step_count({a * b + 1}), 1);
+  EXPECT_HOLDS(a * b + 1, {2, 3}, {4, 3, 5, 1, 9, 19});
+  sn::synchronize();
+  sn::release_cached_memory();
+  EXPECT_EQ(sn::memory_usage().cached, 0);
+}
+
+SINTER_DEVICE_SUITE(FromCumo);
+
+TEST_P(FromCumo, DTypes) {
+  EXPECT_EQ(sn::dtype_of<bool>, sn::bool_);
+  EXPECT_EQ(sn::dtype_of<std::int8_t>, sn::int8);
+  EXPECT_EQ(sn::dtype_of<std::uint8_t>, sn::uint8);
+  EXPECT_EQ(sn::dtype_of<float>, sn::float32);
+  EXPECT_EQ(sn::dtype_of<double>, sn::float64);
+  EXPECT_EQ(sn::dtype_of<std::complex<float>>, sn::complex64);
+  EXPECT_EQ(sn::dtype_of<std::complex<double>>, sn::complex128);
+  EXPECT_EQ(sn::finfo(sn::float32).eps, 0x1p-23);
+  EXPECT_EQ(sn::iinfo(sn::int8).max, 127U);
+
+  const sn::Array a = first_matrix(), p = sn::array({1, 2}, sn::int32);
+  const sn::Array v = sn::array({1, 2}, sn::float32);
+  EXPECT_EQ(a.astype(sn::float32).dtype(), sn::float32);
+  EXPECT_EQ(sn::array({1, 2}).dtype(), sn::int64);
+  EXPECT_EQ(p.dtype(), sn::int32);
+  EXPECT_EQ((p + v).dtype(), sn::float64);
+  EXPECT_EQ((p.astype(v.dtype()) + v).dtype(), sn::float32);
+}
+
+TEST_P(FromCumo, Creation) {
+  const sn::Array a = first_matrix();
+  EXPECT_EQ(sn::empty({2, 3}).shape(), (sn::Shape{2, 3}));
+  EXPECT_HOLDS(zeros_like(a), {2, 3}, Values(6, 0));
+  EXPECT_HOLDS(full_like(a, 7), {2, 3}, Values(6, 7));
+  EXPECT_HOLDS(sn::arange(4, sn::int32), {4}, {0, 1, 2, 3});
+  EXPECT_HOLDS(1 + 0.5 * reshape(sn::arange(6), {2, 3}), {2, 3}, {1, 1.5, 2, 2.5, 3, 3.5});
+  EXPECT_HOLDS(sn::logspace(3, 0, 4, {.base = 2}), {4}, {8, 4, 2, 1}, rounding);
+  EXPECT_HOLDS(sn::eye(2, 3, {.offset = 1, .value = 5}), {2, 3}, {0, 5, 0, 0, 0, 5});
+}
+
+TEST_P(FromCumo, RandomNumbers) {
+  sn::random::Generator rng(42);
+  sn::Array a = sn::zeros({100, 100}), p = sn::zeros({1000}, sn::int8);
+  a = rng.uniform(2, 5, a.shape());
+  EXPECT_TRUE(lies_in(a, 2, 5));
+  p = rng.integers(2, 5, p.shape(), p.dtype());
+  EXPECT_EQ(p.dtype(), sn::int8);
+  EXPECT_HOLDS(unique(p), {3}, {2, 3, 4});
+  a = rng.normal(10, 2, a.shape());
+  EXPECT_NEAR(mean(a).item<double>(), 10, 0.1);
+  EXPECT_NEAR(stddev(a).item<double>(), 2, 0.1);
+}
+
+TEST_P(FromCumo, VarianceDividesByOneLess) {
+  const sn::Array a = first_matrix();
+  EXPECT_HOLDS(var(a), {}, {34.0 / 6}, rounding);
+  EXPECT_HOLDS(var(a, {.ddof = 1}), {}, {6.8}, rounding);
+  EXPECT_HOLDS(stddev(a, {.ddof = 1}), {}, {std::sqrt(6.8)}, rounding);
+}
+
+TEST_P(FromCumo, ExtremesPassOverNaN) {
+  const sn::Array a = matrix_with_nan(), b = second_matrix();
+  EXPECT_HOLDS(max(a), {}, {NAN});
+  EXPECT_HOLDS(nanmin(a), {}, {2});
+  EXPECT_HOLDS(nanmax(a), {}, {8});
+  EXPECT_HOLDS(nanminmax(a).min, {}, {2});
+  EXPECT_HOLDS(nanminmax(a).max, {}, {8});
+  EXPECT_HOLDS(nanptp(a), {}, {6});
+  EXPECT_HOLDS(nanmedian(a), {}, {4});
+  EXPECT_HOLDS(nansum(a), {}, {23});
+  EXPECT_HOLDS(nanargmax(a), {}, {4});
+  EXPECT_HOLDS(nanargmin(a), {}, {2});
+  EXPECT_HOLDS(fmax(a, b), {2, 3}, {3, 2, 2, 4, 8, 6});
+  EXPECT_HOLDS(fmin(a, b), {2, 3}, {1, 2, 2, 0, 1, 3});
+}
+
+TEST_P(FromCumo, IndicesAreFlat) {
+  const sn::Array a = matrix_with_nan();
+  const sn::Array flat = reshape(sn::arange(a.size()), a.shape());
+  EXPECT_HOLDS(nanargmax(a, 1), {2}, {0, 1});
+  EXPECT_HOLDS(squeeze(take_along_axis(flat, nanargmax(a, 1, {.keepdims = true}), 1), 1), {2},
+               {0, 4});
+  EXPECT_HOLDS(argsort(a, 1), {2, 3}, {2, 0, 1, 0, 2, 1});
+  EXPECT_HOLDS(take_along_axis(flat, argsort(a, 1), 1), {2, 3}, {2, 0, 1, 3, 5, 4});
+}
+
+TEST_P(FromCumo, NoAxisMeansAllAndKeepsTheShape) {
+  const sn::Array a = sn::array({{5, 1, 9}, {4, 8, 2}});
+  EXPECT_HOLDS(sort(a), {2, 3}, {1, 5, 9, 2, 4, 8});
+  EXPECT_HOLDS(reshape(sort(a, sn::all_axes), a.shape()), {2, 3}, {1, 2, 4, 5, 8, 9});
+  EXPECT_HOLDS(reshape(argsort(a, sn::all_axes), a.shape()), {2, 3}, {1, 5, 3, 0, 4, 2});
+
+  const sn::Array p = sn::array({{1, 2}, {100, 100}}, sn::int8);
+  EXPECT_HOLDS(cumsum(p), {4}, {1, 3, 103, 203});
+  EXPECT_HOLDS(reshape(cumsum(p), p.shape()).astype(p.dtype()), {2, 2}, {1, 3, 103, -53});
+}
+
+TEST_P(FromCumo, Subscripts) {
+  const sn::Array a = first_matrix(), v = tens(), i = sn::array({1, 0}), j = sn::array({2, 0});
+  EXPECT_HOLDS(a(_, newaxis, 1), {2, 1}, {1, 8});
+  EXPECT_HOLDS(a(ellipsis, 0), {2}, {3, 4});
+  EXPECT_HOLDS(a(ix_(i, j)), {2, 2}, {6, 4, 2, 3});
+  EXPECT_HOLDS(a(i, j), {2}, {6, 3});
+  EXPECT_HOLDS(a.flat(4), {}, {8});
+  EXPECT_HOLDS(v(Slice{1, 3}), {2}, {20, 30});
+  EXPECT_HOLDS(v(Slice{1, _}), {3}, {20, 30, 40});
+}
+
+TEST_P(FromCumo, Writes) {
+  const sn::Array b = sn::array({7, 8, 9}, sn::int8);
+  sn::Array a = first_matrix();
+  const sn::Array copy = a;
+  a.fill(b);
+  EXPECT_HOLDS(a, {2, 3}, {7, 8, 9, 7, 8, 9});
+  EXPECT_EQ(a.dtype(), sn::float64);
+  a.at(0, _) = 5;
+  EXPECT_HOLDS(a, {2, 3}, {5, 5, 5, 7, 8, 9});
+  a.flat_at(4) = 0;
+  EXPECT_HOLDS(a, {2, 3}, {5, 5, 5, 7, 0, 9});
+  a += b;
+  EXPECT_HOLDS(a, {2, 3}, {12, 13, 14, 14, 8, 18});
+  a = triu(a);
+  EXPECT_HOLDS(a, {2, 3}, {12, 13, 14, 0, 8, 18});
+  fill_diagonal(a, 0);
+  EXPECT_HOLDS(a, {2, 3}, {0, 13, 14, 0, 0, 18});
+  EXPECT_HOLDS(copy, {2, 3}, {3, 1, 2, 4, 8, 6});
+}
+
+TEST_P(FromCumo, ShortListsAreRefused) {
+  sn::Array v = tens();
+  EXPECT_THROW(v.fill(sn::array({1, 2})), sn::ShapeError);
+  EXPECT_THROW((v.at(_) = {1, 2}), sn::ShapeError);
+  v.fill(pad(sn::array({1, 2}), {{0, v.size() - 2}}));
+  EXPECT_HOLDS(v, {4}, {1, 2, 0, 0});
+
+  EXPECT_THROW(sn::array({{1, 2}, {3}}), sn::ShapeError);
+  EXPECT_HOLDS(sn::array({{1, 2}, {3, 0}}), {2, 2}, {1, 2, 3, 0});
+}
+
+TEST_P(FromCumo, IntegerDivisionTruncates) {
+  sn::Array p = sn::array({7, -7, 7, -7, -6, -128}, sn::int8);
+  sn::Array q = sn::array({2, 2, -2, -2, 2, 3}, sn::int8);
+  EXPECT_EQ((p / q).dtype(), sn::float64);
+  EXPECT_HOLDS(floor_divide(p - fmod(p, q), q), {6}, {3, -3, -3, 3, -3, -42});
+  EXPECT_HOLDS(fmod(p, q), {6}, {1, -1, 1, -1, 0, -2});
+
+  // No float holds these, so truncating `p / q` would not do.
+  p = sn::array(INT64_MIN + 1);
+  q = sn::array(2);
+  EXPECT_EQ(floor_divide(p - fmod(p, q), q).item<std::int64_t>(), (INT64_MIN + 1) / 2);
+}
+
+TEST_P(FromCumo, Math) {
+  sn::Array v = sn::array({0.5, -2.5, 1.5, 0.49999999999999994, -HUGE_VAL});
+  EXPECT_HOLDS(round(v), {5}, {0, -2, 2, 0, -HUGE_VAL});
+  EXPECT_HOLDS(trunc(v) + trunc(2 * modf(v).fractional), {5}, {1, -3, 2, 0, -HUGE_VAL});
+  const sn::Array a = sn::array({{0.5, 1.5}});
+  EXPECT_HOLDS(rint(a), {1, 2}, {0, 2});
+
+  v = sn::array({1.0, 4.0});
+  EXPECT_HOLDS(sqrt(v), {2}, {1, 2});
+  EXPECT_HOLDS(sinc(v / std::numbers::pi), {2}, {std::sin(1.0), std::sin(4.0) / 4}, rounding);
+  EXPECT_HOLDS(polyval({3, 0, 1}, v), {2}, {4, 49});
+
+  using Numbers = std::vector<std::complex<double>>;
+  sn::Array z = sn::array({2.0 + 2i, 0.0 - 3i});
+  EXPECT_HOLDS(angle(z), {2}, {pi / 4, -pi / 2}, rounding);
+  EXPECT_EQ(make_complex(-imag(z), real(z)).to_vector<std::complex<double>>(),
+            (Numbers{-2.0 + 2i, 3.0 + 0i}));
+  z = make_complex(v, imag(z));
+  EXPECT_EQ(z.to_vector<std::complex<double>>(), (Numbers{1.0 + 2i, 4.0 - 3i}));
+}
+
+TEST_P(FromCumo, ComparisonsAndMasks) {
+  const sn::Array a = sn::ones({1, 3}), b = sn::array({{1.0, 1 + 0x1p-50, 1 + 0x1p-49}});
+  EXPECT_FALSE(array_equal(a, b));
+  EXPECT_HOLDS(a == b, {1, 3}, {1, 0, 0});
+  EXPECT_HOLDS(abs(a - b) <= (abs(a) + abs(b)) * 2 * sn::finfo(a.dtype()).eps, {1, 3}, {1, 1, 0});
+
+  const sn::Array mask = sn::array({{false, true}, {false, false}});
+  EXPECT_HOLDS(count_nonzero(mask), {}, {1});
+  EXPECT_HOLDS(count_nonzero(!mask), {}, {3});
+  EXPECT_HOLDS(all(mask), {}, {0});
+  EXPECT_HOLDS(any(mask), {}, {1});
+  EXPECT_HOLDS(!any(mask), {}, {0});
+  EXPECT_HOLDS(flatnonzero(mask), {1}, {1});
+  EXPECT_HOLDS(flatnonzero(!mask), {3}, {0, 2, 3});
+}
+
+TEST_P(FromCumo, Products) {
+  const sn::Array a = first_matrix(), b = second_matrix();
+  const sn::Array c = sn::array({{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}}, sn::float64);
+  EXPECT_HOLDS(sum(a * b, 1), {2}, {9, 26});
+  EXPECT_HOLDS(sum(a * b, -1), {2}, {9, 26});
+  EXPECT_HOLDS(matmul(c, c), {2, 2, 2}, {7, 10, 15, 22, 67, 78, 91, 106});
+  EXPECT_HOLDS(a(ellipsis, newaxis) * b(ellipsis, newaxis, _), {2, 3, 3},
+               {3, 6, 6, 1, 2, 2, 2, 4, 4, 0, 4, 12, 0, 8, 24, 0, 6, 18});
+  EXPECT_HOLDS(diagonal(c, 0, -2, -1), {2, 2}, {1, 4, 5, 8});
+  EXPECT_HOLDS(trace(c, 0, -2, -1), {2}, {5, 13});
+}
+
+TEST_P(FromCumo, Shapes) {
+  const sn::Array a = first_matrix();
+  EXPECT_HOLDS(reshape(a, {-1, 2}), {3, 2}, {3, 1, 2, 4, 8, 6});
+  EXPECT_TRUE(is_contiguous(a));
+  EXPECT_FALSE(is_contiguous(a, sn::Order::fortran));
+  EXPECT_HOLDS(flatnonzero(tril(ones_like(a))), {3}, {0, 3, 4});
+  EXPECT_HOLDS(flatnonzero(sn::eye(a.shape(0), a.shape(1))), {2}, {0, 4});
+  EXPECT_HOLDS(where(sn::eye(a.shape(-1)), a(ellipsis, newaxis), 0), {2, 3, 3},
+               {3, 0, 0, 0, 1, 0, 0, 0, 2, 4, 0, 0, 0, 8, 0, 0, 0, 6});
+
+  sn::Array v = tens();
+  EXPECT_THROW(split(v, 3), sn::ShapeError);
+  const std::vector<sn::Array> pieces = array_split(v, 3);
+  ASSERT_EQ(pieces.size(), 3U);
+  EXPECT_HOLDS(pieces[0], {2}, {10, 20});
+  EXPECT_HOLDS(pieces[2], {1}, {40});
+
+  v = sn::array({7, 8, 9});
+  EXPECT_THROW(sn::concatenate({a, v}), sn::ShapeError);
+  EXPECT_HOLDS(sn::vstack({a, v}), {3, 3}, {3, 1, 2, 4, 8, 6, 7, 8, 9});
+}
+
+TEST_P(FromCumo, OnTheHost) {
+  const sn::Array a = first_matrix(), v = sn::array({0.5, 2.0});
+  Values seen;
+  const auto f = [&](double x) { seen.push_back(x); };
+  sn::for_each<double>(a, f);
+  EXPECT_EQ(seen, (Values{3, 1, 2, 4, 8, 6}));
+
+  std::vector<Values> columns;
+  for (const sn::Array& column : unstack(a, 1)) columns.push_back(column.to_vector<double>());
+  EXPECT_EQ(columns, (std::vector<Values>{{3, 4}, {1, 8}, {2, 6}}));
+  EXPECT_EQ(format_elements(v, "{:.1f}"), (std::vector<std::string>{"0.5", "2.0"}));
+
+  const sn::Array p = sn::array({0x01020304, 1}, sn::int32);
+  EXPECT_HOLDS(
+      bit_cast(flip(bit_cast(p(ellipsis, newaxis), sn::uint8), -1), p.dtype())(ellipsis, 0), {2},
+      {0x04030201, 0x01000000});
+}
+
+std::string without_spaces(std::string text) {
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
+  return text;
+}
+
+// The code in the last cell of each row, in the tables whose last column is Sinter's.
+std::vector<std::string> sinter_entries(std::istream& page) {
+  std::vector<std::string> entries;
+  bool in_table = false;
+  for (std::string line; std::getline(page, line);) {
+    in_table = line.ends_with("| Sinter |") || (in_table && line.starts_with('|'));
+    if (!in_table) continue;
+    std::istringstream cell(line.substr(line.rfind('|', line.size() - 2)));
+    for (std::string text; std::getline(cell, text, '`') && std::getline(cell, text, '`');)
+      entries.push_back(text);
+  }
+  return entries;
+}
+
+TEST(MigrationPage, ShowsOnlyWhatIsTestedHere) {
+  std::ifstream page("docs/from-numpy-and-cumo.md");
+  const std::string source =
+      without_spaces(sn::testing::contents_of("tests/ops/migration_test.cpp"));
+  const std::vector<std::string> entries = sinter_entries(page);
+  ASSERT_GT(entries.size(), 150U);
+  for (const std::string& entry : entries)
+    EXPECT_NE(source.find(without_spaces(entry)), std::string::npos) << entry;
+}
+
+}  // namespace
