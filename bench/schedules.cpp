@@ -48,12 +48,12 @@ Arrays results_of(const std::vector<std::string>& arguments) {
 void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backend::Backend& gpu) {
   passes::Step& step = plan.steps[0];
   auto& work = std::get<passes::KernelStep>(step.work);
-  const passes::Demands demands(work.kernel);
+  const passes::CostAnalysis analysis(work.kernel);
   const bool wide_index = std::get<passes::GpuSchedule>(work.schedule).wide_index;
   const auto estimate = [&](const passes::GpuSchedule& schedule) {
-    return estimated_clocks(work.kernel, demands, schedule, gpu.hardware());
+    return estimated_clocks(work.kernel, analysis, schedule, gpu.hardware());
   };
-  std::vector<passes::GpuSchedule> all = candidates(work.kernel, demands, gpu.hardware());
+  std::vector<passes::GpuSchedule> all = candidates(work.kernel, analysis, gpu.hardware());
   std::ranges::stable_sort(all, {}, estimate);
 
   step.workspace = memory.slots.add({});
@@ -64,7 +64,7 @@ void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backen
     const sn::graph::BufferRef workspace =
         gpu.memory().allocate(workspace_of(work.kernel, schedule).bytes + 1);
     memory.slots[*step.workspace] = workspace.get();
-    const sn::backend::Launch launch = gpu.prepare(plan, launches(plan), {});
+    const sn::backend::Command launch = gpu.prepare(plan, launches(plan), {});
     const double seconds = median_seconds([&] { launch(memory); }, sn::synchronize, 1e-3);
     fmt::print("{:10.0f}{:10.1f}  {}\n", estimate(schedule), seconds * 1e6,
                describe(work.kernel, schedule));

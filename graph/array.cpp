@@ -1,6 +1,6 @@
 #include <sinter/array.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "graph/node.hpp"
 #include "graph/unreadable.hpp"
 
@@ -11,7 +11,7 @@ using graph::Access;
 const Shape& Array::shape() const& { return Access::node(*this)->shape; }
 
 std::int64_t Array::shape(std::int64_t axis) const& {
-  const graph::Operation operation("shape", graph::Operation::InAnyFloatMode{});
+  const graph::ApiScope scope("shape", graph::ApiScope::InAnyFloatMode{});
   return shape()[graph::resolve_axis(axis, shape().size())];
 }
 
@@ -27,7 +27,7 @@ bool Array::is_evaluated() const { return Access::node(*this)->evaluated; }
 
 Array Array::astype(DType dtype) const {
   if (dtype == this->dtype()) return *this;
-  const graph::Operation operation("astype", graph::Operation::InAnyFloatMode{});
+  const graph::ApiScope scope("astype", graph::ApiScope::InAnyFloatMode{});
   return make_node(graph::Map{graph::Op::cast}, dtype, shape(), {*this});
 }
 

@@ -13,7 +13,7 @@ void Operands::clear() {
 }
 
 void Node::settle(BufferRef memory, std::int64_t offset, const PerAxis& strides) {
-  recipe.emplace<Stored>(Stored{{offset, strides}});
+  primitive.emplace<Stored>(Stored{{offset, strides}});
   number_side = NumberSide::none;
   generation = 0;
   buffer = std::move(memory);
@@ -47,17 +47,18 @@ void require_same_device(const Array& a, const Array& b) {
                     b.device());
 }
 
-Array make_node(Recipe recipe, DType dtype, const Shape& shape, std::span<const Array> operands) {
+Array make_node(Primitive primitive, DType dtype, const Shape& shape,
+                std::span<const Array> operands) {
   for (const Array& operand : operands.subspan(1)) require_same_device(operands[0], operand);
-  Array array = make_leaf(std::move(recipe), dtype, shape, operands[0].device());
+  Array array = make_leaf(std::move(primitive), dtype, shape, operands[0].device());
   if (Node& node = *Access::node(array); !node.evaluated) node.operands.assign(operands);
   return array;
 }
 
-Array make_leaf(Recipe recipe, DType dtype, const Shape& shape, Device device) {
+Array make_leaf(Primitive primitive, DType dtype, const Shape& shape, Device device) {
   check_shape(shape);
   if (element_count(shape) == 0) return make_stored(nullptr, dtype, shape, device);
-  return Access::wrap(NodeRef(new Node(std::move(recipe), dtype, shape, device)));
+  return Access::wrap(NodeRef(new Node(std::move(primitive), dtype, shape, device)));
 }
 
 Array make_stored(BufferRef buffer, DType dtype, const Shape& shape, Device device) {

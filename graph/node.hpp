@@ -8,9 +8,9 @@
 
 #include <sinter/array.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "graph/buffer.hpp"
-#include "graph/recipe.hpp"
+#include "graph/primitive.hpp"
 #include "graph/recycler.hpp"
 
 namespace sinter::graph {
@@ -52,22 +52,22 @@ class Operands {
 /// Which operand of a map is a C++ number, if any. It lives in the node, which spares one.
 enum class NumberSide : std::uint8_t { none, left, right };
 
-/// One value in the graph. Its value never changes, but evaluation swaps its recipe for a buffer,
-/// so the members that are not const belong to whoever holds the evaluation lock.
+/// One value in the graph. Its value never changes, but evaluation swaps its primitive for a
+/// buffer, so the members that are not const belong to whoever holds the evaluation lock.
 struct Node {
   template <class Kind>
   Node(Kind&& how, DType type, const Shape& extents, Device where)
       : dtype(type),
         device(where),
-        operation(Operation::serial()),
-        operation_name(Operation::name()),
+        operation(ApiScope::serial()),
+        operation_name(ApiScope::name()),
         shape(extents),
-        recipe(std::forward<Kind>(how)) {}
+        primitive(std::forward<Kind>(how)) {}
 
   static void* operator new(std::size_t /*bytes*/) { return Recycler<Node>::allocate(); }
   static void operator delete(void* memory) { Recycler<Node>::free(memory); }
 
-  /// Replaces the recipe with elements in memory. The operands should be cleared next.
+  /// Replaces the primitive with elements in memory. The operands should be cleared next.
   void settle(BufferRef memory, std::int64_t offset, const PerAxis& strides);
 
   // What every walk reads comes first, to share cache lines.
@@ -75,7 +75,7 @@ struct Node {
   const DType dtype;
   NumberSide number_side = NumberSide::none;
   /// Nonzero once an evaluation has computed it and left it pending. It is then one more than that
-  /// of the values in its recipe which earlier evaluations left pending.
+  /// of the values beneath it which earlier evaluations left pending.
   std::uint8_t generation = 0;
   std::atomic<bool> evaluated = false;
   const Device device;
@@ -90,7 +90,7 @@ struct Node {
   const char* const operation_name;
   Label label;
   const Shape shape;
-  Recipe recipe;
+  Primitive primitive;
 };
 
 /// The library's way between an `Array` and its node. It keeps unreadable arrays out of the graph.
@@ -124,17 +124,18 @@ struct Access {
 };
 
 /// A pending array on the device of its operands, which must agree. An empty one is born evaluated.
-Array make_node(Recipe recipe, DType dtype, const Shape& shape, std::span<const Array> operands);
-inline Array make_node(Recipe recipe, DType dtype, const Shape& shape,
+Array make_node(Primitive primitive, DType dtype, const Shape& shape,
+                std::span<const Array> operands);
+inline Array make_node(Primitive primitive, DType dtype, const Shape& shape,
                        std::initializer_list<Array> operands) {
-  return make_node(std::move(recipe), dtype, shape, std::span(operands));
+  return make_node(std::move(primitive), dtype, shape, std::span(operands));
 }
 
 /// Throws `DeviceError` if the arrays are on different devices.
 void require_same_device(const Array& a, const Array& b);
 
 /// A pending array that has no operands.
-Array make_leaf(Recipe recipe, DType dtype, const Shape& shape, Device device);
+Array make_leaf(Primitive primitive, DType dtype, const Shape& shape, Device device);
 
 /// An evaluated array over row-major elements at the start of `buffer`.
 Array make_stored(BufferRef buffer, DType dtype, const Shape& shape, Device device);

@@ -170,7 +170,7 @@ enum class Combiner : std::uint8_t {
   mean,  ///< Of real floats, as are those that follow.
   /// A pair, as a complex number: the sum of squared deviations from the mean, counted in a unit;
   /// and that unit, which is a power of two near the largest element.
-  spread,
+  welford,
   centre,          ///< A pair whose sum is the mean, in the same unit.
   excess,          ///< `sum(exp(x)) - 1` without cancellation, where the largest `x` is 0.
   sum_exp,         ///< `sum(exp(x - max(x)))`. Only a pass for GPUs makes it,
@@ -186,7 +186,7 @@ constexpr std::string_view name(Combiner combiner) {
 
 /// The combiner whose running state gives this one's result too.
 constexpr Combiner state_of(Combiner combiner) {
-  return combiner == Combiner::centre           ? Combiner::spread
+  return combiner == Combiner::centre           ? Combiner::welford
          : combiner == Combiner::sum_exp_excess ? Combiner::sum_exp
                                                 : combiner;
 }

@@ -10,7 +10,7 @@
 #include "backend/cuda/runtime/cuda_backend.hpp"
 #include "backend/runtime/backend.hpp"
 #include "backend/runtime/forks.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 namespace {
@@ -80,7 +80,7 @@ backend::Backend& backend::backend_for(Device device) {
   const std::scoped_lock lock(registry().mutex);
   auto& gpus = registry().gpus;
   if (!gpus.contains(device.index())) {
-    require_usable(device, graph::Operation::name());
+    require_usable(device, graph::ApiScope::name());
     gpus.emplace(device.index(), cuda::make_backend(device.index()));
   }
   return *gpus.at(device.index());
@@ -95,7 +95,7 @@ Device backend::install_gpu(std::unique_ptr<Backend> gpu) {
 }
 
 std::string device_name(Device device) {
-  const graph::Operation operation("device_name");
+  const graph::ApiScope scope("device_name");
   return backend::backend_for(device).name();
 }
 
@@ -126,7 +126,7 @@ void set_default_device(Device device) {
 }
 
 DeviceScope::DeviceScope(Device device) : outer_(scoped_default) {
-  const graph::Operation operation("DeviceScope");
+  const graph::ApiScope scope("DeviceScope");
   backend::backend_for(device);
   scoped_default = device;
 }
@@ -134,7 +134,7 @@ DeviceScope::DeviceScope(Device device) : outer_(scoped_default) {
 DeviceScope::~DeviceScope() { scoped_default = outer_; }
 
 void synchronize() {
-  const graph::Operation operation("synchronize");
+  const graph::ApiScope scope("synchronize");
   std::vector<backend::Backend*> started;
   {
     const std::scoped_lock lock(registry().mutex);

@@ -9,7 +9,7 @@
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/forks.hpp"
 #include "backend/runtime/plan_cache.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 namespace backend {
@@ -97,7 +97,7 @@ Evaluator& evaluator_for(Device device) {
 thread_local constinit std::optional<bool> forced_fusion;
 
 void evaluate(std::span<const Array> arrays, Options options) {
-  const graph::Operation operation("eval");
+  const graph::ApiScope scope("eval");
   options.fuse = forced_fusion.value_or(options.fuse);
   DeferredReleases releases;
   const std::scoped_lock lock(evaluation_lock());

@@ -5,7 +5,7 @@
 
 #include "backend/api/preview.hpp"
 #include "backend/runtime/backend.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/capture/capture.hpp"
 #include "passes/ir/libraries.hpp"
 #include "passes/report/draw.hpp"
@@ -61,13 +61,13 @@ Array named(const Array& a, std::string_view name) {
 }
 
 std::string to_dot(const std::vector<Array>& arrays) {
-  const graph::Operation operation("to_dot");
+  const graph::ApiScope scope("to_dot");
   const std::scoped_lock lock(backend::evaluation_lock());
   return passes::to_dot(capture(passes::Walk(arrays)).program);
 }
 
 bool is_contiguous(const Array& a, Order order) {
-  const graph::Operation operation("is_contiguous");
+  const graph::ApiScope scope("is_contiguous");
   if (a.size() == 0) return true;
   const std::scoped_lock lock(backend::evaluation_lock());
   // A write that can be in place keeps its strides, so only a plan can tell.
@@ -80,7 +80,7 @@ bool is_contiguous(const Array& a, Order order) {
 }
 
 Plan plan(const std::vector<Array>& arrays, const Options& options, std::optional<Target> target) {
-  const graph::Operation operation("plan");
+  const graph::ApiScope scope("plan");
   const std::scoped_lock lock(backend::evaluation_lock());
   const backend::Pending pending(arrays);
   const passes::Hardware hardware = hardware_for(target, pending.device);
@@ -97,7 +97,7 @@ Plan plan(const std::vector<Array>& arrays, const Options& options, std::optiona
 
 std::vector<Picture> pictures(const std::vector<Array>& arrays, const Options& options,
                               std::optional<Target> target) {
-  const graph::Operation operation("pictures");
+  const graph::ApiScope scope("pictures");
   const std::scoped_lock lock(backend::evaluation_lock());
   const backend::Pending pending(arrays);
   const passes::Hardware hardware = hardware_for(target, pending.device);

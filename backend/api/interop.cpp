@@ -13,8 +13,8 @@ namespace sinter {
 namespace {
 
 using backend::backend_for;
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 using graph::Owner;
 
 // The caller's elements, checked.
@@ -125,7 +125,7 @@ void join_callers_stream(Device device) {
 }  // namespace
 
 Array wrap(const void* data, const Shape& shape, DType dtype, WrapOptions options) {
-  const Operation operation("wrap");
+  const ApiScope scope("wrap");
   const Elements elements(data, shape, options.strides, dtype);
   const Device device = options.device ? *options.device : data ? home_of(data) : default_device();
   std::function<void()> on_release;
@@ -140,16 +140,16 @@ Array wrap(const void* data, const Shape& shape, DType dtype, WrapOptions option
 }
 
 const void* Storage::checked_data(DType asked) const {
-  const Operation operation("Storage::data");
+  const ApiScope scope("Storage::data");
   if (asked != dtype_) fail<DTypeError>("the elements are {}, not {}", dtype_, asked);
   return data();
 }
 
 Storage storage_of(const Array& a) {
-  const Operation operation("storage_of");
+  const ApiScope scope("storage_of");
   eval(a);
   const graph::Node& node = *graph::Access::node(a);
-  const graph::Layout& layout = std::get<graph::Stored>(node.recipe).layout;
+  const graph::Layout& layout = std::get<graph::Stored>(node.primitive).layout;
   Storage storage;
   storage.strides_ = layout.strides;
   storage.dtype_ = node.dtype;
@@ -165,7 +165,7 @@ Storage storage_of(const Array& a) {
 }
 
 void eval_into(const Array& a, void* destination, DType dtype, const DestinationOptions& options) {
-  const Operation operation("eval_into");
+  const ApiScope scope("eval_into");
   if (dtype != a.dtype()) {
     fail<DTypeError>("the array is {}, but the destination holds {}; convert with astype",
                      a.dtype(), dtype);

@@ -5,12 +5,12 @@
 #include "backend/api/foreign_memory.hpp"
 #include "backend/runtime/backend.hpp"
 #include "backend/runtime/counters.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 
 Array flatnonzero(const Array& a) {
-  const graph::Operation operation("flatnonzero");
+  const graph::ApiScope scope("flatnonzero");
   if (a.size() == 0) return graph::make_stored(nullptr, int64, {0}, a.device());
   const Array mask = a.astype(bool_);
   const Array total = sum(mask);

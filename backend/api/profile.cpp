@@ -34,7 +34,7 @@ class Rehearsal {
     }
   }
 
-  std::vector<double> time(std::span<const backend::Launch> launches) {
+  std::vector<double> time(std::span<const backend::Command> launches) {
     for (const InputId input : overwritten_) {
       const graph::Buffer& source = *original(input);
       device_.copy(memory_.slots[static_cast<SlotId>(input)]->data,
@@ -59,7 +59,7 @@ class Rehearsal {
 };
 
 Profile measure(const std::vector<Array>& arrays, const Options& options) {
-  const graph::Operation operation("profile");
+  const graph::ApiScope scope("profile");
   const std::scoped_lock lock(backend::evaluation_lock());
   const backend::Pending pending(arrays);
   backend::Backend& device = backend::backend_for(pending.device);
@@ -68,7 +68,7 @@ Profile measure(const std::vector<Array>& arrays, const Options& options) {
   device.prepare(plan, all, options);  // Together, the kernels compile at once.
 
   Profile profile{pending.device, device.bandwidth()};
-  std::vector<backend::Launch> singly;
+  std::vector<backend::Command> singly;
   for (const passes::Launch& launch : all) {
     singly.push_back(device.prepare(plan, {&launch, 1}, options));
     profile.steps.push_back({backend::describe(launch, device.hardware())});

@@ -5,13 +5,17 @@
 
 #include <sinter/device.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::backend {
 
 /// Gives back the plans, kernels and idle blocks of a device and of the host. It needs the
 /// evaluation lock.
 void release_caches(Device device);
+
+/// Throws `OutOfMemory` unless the host can allocate so much, if need be by emptying its caches.
+/// The evaluation lock must not be held.
+void require_host_room(std::int64_t bytes);
 
 /// Returns `work()`. If that runs out of memory it calls `make_room()` and tries once more, and
 /// then any failure to allocate is an `OutOfMemory`.

@@ -11,15 +11,14 @@
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/runtime/backend.hpp"
-#include "graph/base/operation.hpp"
-#include "ops/core/host_lists.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/ir/amounts.hpp"
 
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 // Host conversions use the CPU back end's loops, and so need no kernel.
 void convert(std::byte* destination, DType to, const std::byte* source, DType from,
@@ -45,7 +44,7 @@ Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, 
 
 // Once a node is evaluated it never changes, so reading it needs no lock.
 const graph::Layout& layout_of(const Array& evaluated) {
-  return std::get<graph::Stored>(graph::Access::node(evaluated)->recipe).layout;
+  return std::get<graph::Stored>(graph::Access::node(evaluated)->primitive).layout;
 }
 
 void download(const Array& array, std::byte* destination) {
@@ -67,13 +66,13 @@ bool can_allocate(std::int64_t bytes) {
 }
 
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
-  graph::require_host_room(count * itemsize(dtype));
+  backend::require_host_room(count * itemsize(dtype));
   return std::vector<std::byte>(static_cast<std::size_t>(count * itemsize(dtype)));
 }
 
 }  // namespace
 
-void graph::require_host_room(std::int64_t bytes) {
+void backend::require_host_room(std::int64_t bytes) {
   constexpr std::int64_t worth_asking = 1 << 20;
   if (bytes < worth_asking) return;
   if (bytes <= cpu::physical_bytes()) {
@@ -96,7 +95,7 @@ backend::Dense backend::evaluate_dense(const Array& array) {
 
 Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype,
                  std::optional<DType> as) {
-  const Operation operation("from_host");
+  const ApiScope scope("from_host");
   graph::check_shape(shape);
   const std::int64_t count = graph::element_count(shape);
   if (std::ssize(bytes) != count * itemsize(dtype)) {
@@ -116,7 +115,7 @@ Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dty
 }
 
 std::vector<std::byte> Array::to_bytes() const {
-  const Operation operation("to_bytes");
+  const ApiScope scope("to_bytes");
   std::vector<std::byte> bytes = room_for(size(), dtype());
   download(*this, bytes.data());
   return bytes;
@@ -124,19 +123,19 @@ std::vector<std::byte> Array::to_bytes() const {
 
 Array Array::to(Device device) const {
   if (device == this->device()) return *this;
-  const Operation operation("to");
+  const ApiScope scope("to");
   backend::backend_for(device);  // A device that is not there fails before any work is done.
   return upload(to_bytes(), shape(), dtype(), device);
 }
 
 std::size_t Array::size_to_read(DType as) const {
-  const Operation operation("to_vector");
-  graph::require_host_room(size() * itemsize(as));
+  const ApiScope scope("to_vector");
+  backend::require_host_room(size() * itemsize(as));
   return static_cast<std::size_t>(size());
 }
 
 void Array::read(void* destination, DType as) const {
-  const Operation operation("to_vector");
+  const ApiScope scope("to_vector");
   auto* bytes = static_cast<std::byte*>(destination);
   if (as == dtype()) {
     download(*this, bytes);
@@ -146,7 +145,7 @@ void Array::read(void* destination, DType as) const {
 }
 
 void Array::read_one(void* destination, DType as, const char* caller) const {
-  const Operation operation(caller);
+  const ApiScope scope(caller);
   if (size() != 1) {
     fail<ShapeError>("needs one element, but shape {} has {}; reduce it first, as with any or all",
                      shape(), size());

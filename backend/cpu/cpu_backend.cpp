@@ -43,7 +43,7 @@ class HostMemory final : public backend::BlockSource {
   }
 };
 
-backend::Launch prepare_launch(passes::Launch launch) {
+backend::Command prepare_launch(passes::Launch launch) {
   if (const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work)) return prepare_gemm(*gemm);
   if (std::holds_alternative<passes::SortStep>(launch[0].work)) return prepare_sort(launch[0]);
   return prepare_kernels(launch);
@@ -57,9 +57,9 @@ class CpuBackend final : public backend::Backend {
   const passes::Hardware& hardware() const override { return hardware_; }
   backend::BlockCache& memory() override { return cache_; }
 
-  backend::Launch prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
-                          const Options& /*options*/) override {
-    std::vector<backend::Launch> all;
+  backend::Command prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
+                           const Options& /*options*/) override {
+    std::vector<backend::Command> all;
     for (const passes::Launch launch : launches)
       all.push_back(backend::traced(title(launch[0], hardware_), prepare_launch(launch)));
     return backend::in_sequence(std::move(all));

@@ -85,7 +85,7 @@ void run_on_a_thread_each(std::span<const Part> parts, int threads,
 
 }  // namespace
 
-backend::Launch prepare_kernels(passes::Launch steps) {
+backend::Command prepare_kernels(passes::Launch steps) {
   std::vector<Part> parts;
   double work = 0;
   for (const passes::Step& step : steps) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backend/runtime/launch.hpp"
+#include "backend/runtime/command.hpp"
 
 namespace sinter::cpu {
 
 /// Compiles independent kernels into loops over tiles, which the launch runs on several threads.
-backend::Launch prepare_kernels(passes::Launch steps);
+backend::Command prepare_kernels(passes::Launch steps);
 
 }  // namespace sinter::cpu

@@ -38,7 +38,7 @@ class LookAhead {
   void before(const TileOp& op, Irregular how, std::int64_t count) {
     if (job_.kernel[op.instruction].kind != Job::Kind::load) {
       prefetcher_.step();
-    } else if (how.guards) {
+    } else if (how.predicates) {
       idle_[op.instruction] = how.is_idle(count);
     }
   }
@@ -74,7 +74,8 @@ class LookAhead {
   }
 
   const Job& job_;
-  passes::Table<passes::Ref, bool> idle_;  // Loads whose guard was false all over the last tile.
+  passes::Table<passes::Ref, bool>
+      idle_;  // Loads whose predicate was false all over the last tile.
   Prefetcher prefetcher_;
 };
 

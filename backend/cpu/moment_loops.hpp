@@ -51,7 +51,7 @@ struct MomentLoops {
     return {f64(length), origin, mean, squares, scalar::binade(top)};
   }
 
-  /// As `Reducer::finish`, for the combiner `centre` or else `spread`.
+  /// As `Reducer::finish`, for the combiner `centre` or else `welford`.
   template <bool centres>
   static void finish(void* results, const void* states, std::int64_t rows) {
     std::transform(static_cast<const State*>(states), static_cast<const State*>(states) + rows,

@@ -82,7 +82,7 @@ Reducer moments(Combiner combiner) {
 template <class T>
 Reducer reducer_of(Combiner combiner, DType result) {
   if constexpr (scalar::is_float<T>) {
-    if (state_of(combiner) == Combiner::spread) return moments<T>(combiner);
+    if (state_of(combiner) == Combiner::welford) return moments<T>(combiner);
     if (combiner == Combiner::sum && result == float64)
       return Reduction<scalar::Sum<f64>, T, f64>::functions();
     if (combiner == Combiner::prod)

@@ -39,10 +39,11 @@ const T* as(const std::byte* bytes) {
   return reinterpret_cast<const T*>(bytes);
 }
 
-// How many guards from the first are equal to it.
-std::int64_t equal_guards(const std::uint8_t* guards, std::int64_t count) {
-  const void* change = std::memchr(guards, guards[0] == 0 ? 1 : 0, static_cast<std::size_t>(count));
-  return change ? static_cast<const std::uint8_t*>(change) - guards : count;
+// How many predicates from the first are equal to it.
+std::int64_t equal_predicates(const std::uint8_t* predicates, std::int64_t count) {
+  const void* change =
+      std::memchr(predicates, predicates[0] == 0 ? 1 : 0, static_cast<std::size_t>(count));
+  return change ? static_cast<const std::uint8_t*>(change) - predicates : count;
 }
 
 SINTER_FN void count_from(i64* to, i64 first, i64 stride, std::int64_t length) {
@@ -221,7 +222,7 @@ void TileAccess::gather(std::byte* tile_data, const std::byte* array, Irregular 
     const auto gather_line = [&](std::int64_t offset, std::int64_t at, std::int64_t length) {
       for (std::int64_t count = 0; length > 0;
            length -= count, at += count, offset += count * stride) {
-        count = how.guards ? equal_guards(how.guards + at, length) : length;
+        count = how.predicates ? equal_predicates(how.predicates + at, length) : length;
         if (!how.is_used(at)) {
           std::fill_n(to + at, count, zero);
         } else if (!how.displacements) {
@@ -235,7 +236,7 @@ void TileAccess::gather(std::byte* tile_data, const std::byte* array, Irregular 
     for_each_block(tile, [&](const Block& block) {
       if (block.has_short_lines() && !how.displacements) {
         block.for_each_across([=](std::int64_t offset, std::int64_t at) {
-          to[at] = how.guards[at] != 0 ? from[offset] : zero;
+          to[at] = how.predicates[at] != 0 ? from[offset] : zero;
         });
       } else if (block.has_short_lines()) {
         block.for_each_across([=](std::int64_t offset, std::int64_t at) {
@@ -334,11 +335,12 @@ void TileAccess::prefetch(Prefetcher& prefetcher, const std::byte* array, const 
 }
 
 bool Irregular::is_idle(std::int64_t count) const {
-  return !is_used(0) && equal_guards(guards, count) == count;
+  return !is_used(0) && equal_predicates(predicates, count) == count;
 }
 
 bool Irregular::is_regular(std::int64_t count) const {
-  return !displacements && (!guards || (is_used(0) && equal_guards(guards, count) == count));
+  return !displacements &&
+         (!predicates || (is_used(0) && equal_predicates(predicates, count) == count));
 }
 
 void fill(std::byte* destination, const void* element, std::int64_t width, std::int64_t count) {

@@ -35,10 +35,10 @@ inline bool has_patches(const passes::Kernel& kernel, const passes::CpuSchedule&
 /// null.
 struct Irregular {
   const std::int64_t* displacements;
-  const std::uint8_t* guards;
+  const std::uint8_t* predicates;
 
   std::int64_t displacement(std::int64_t at) const { return displacements ? displacements[at] : 0; }
-  bool is_used(std::int64_t at) const { return !guards || guards[at] != 0; }
+  bool is_used(std::int64_t at) const { return !predicates || predicates[at] != 0; }
 
   /// Whether none of `count` elements is used.
   bool is_idle(std::int64_t count) const;

@@ -115,7 +115,7 @@ std::vector<std::uint32_t> structure_of(const Kernel& kernel, bool hold_rows) {
   const auto add = [&](auto... parts) { (key.push_back(static_cast<std::uint32_t>(parts)), ...); };
   for (const Instruction& i : kernel.code) {
     add(i.kind, i.dtype, i.op, i.combiner, i.level, i.operands.size(), i.displacement.has_value(),
-        i.guard.has_value());
+        i.predicate.has_value());
     i.for_each_input(add);
   }
   return key;

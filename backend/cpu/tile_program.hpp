@@ -20,7 +20,7 @@ enum class Variable : std::uint32_t {};
 struct TileOp {
   passes::Ref instruction;
   Variable result;
-  std::vector<Variable> inputs;  ///< The operands, and then any displacement and guard.
+  std::vector<Variable> inputs;  ///< The operands, and then any displacement and predicate.
   Register home = {};            ///< Where its result goes.
   Loop loop = nullptr;
   Reducer reducer = {};

@@ -148,8 +148,8 @@ class alignas(cache_line_bytes) Worker {
     const Irregular how{
         static_cast<const std::int64_t*>(
             instruction.displacement ? inputs[instruction.operands.size()] : nullptr),
-        static_cast<const std::uint8_t*>(instruction.guard ? inputs[op.inputs.size() - 1]
-                                                           : nullptr)};
+        static_cast<const std::uint8_t*>(instruction.predicate ? inputs[op.inputs.size() - 1]
+                                                               : nullptr)};
     values_[op.result] = home(op);
     look_ahead_.before(op, how, tile.size());
 

@@ -34,9 +34,9 @@ void Backend::require_addressable(std::span<const std::byte> memory) {
   graph::fail<DeviceError>("the memory is on cuda:{}, where the CPU cannot reach it", found.gpu);
 }
 
-std::vector<double> Backend::time(std::span<const Launch> launches, const Bindings& memory) {
+std::vector<double> Backend::time(std::span<const Command> launches, const Bindings& memory) {
   std::vector<double> seconds;
-  for (const Launch& launch : launches) seconds.push_back(seconds_for([&] { launch(memory); }));
+  for (const Command& launch : launches) seconds.push_back(seconds_for([&] { launch(memory); }));
   return seconds;
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "backend/runtime/block_cache.hpp"
-#include "backend/runtime/launch.hpp"
+#include "backend/runtime/command.hpp"
 #include "graph/node.hpp"
 
 namespace sinter::backend {
@@ -41,8 +41,8 @@ class Backend {
 
   /// Does all that some launches of a plan need before they can start, such as compiling. Both
   /// this and the result need the evaluation lock.
-  virtual Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
-                         const Options& options) = 0;
+  virtual Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
+                          const Options& options) = 0;
 
   /// Unloads the kernels that no plan holds. It needs the evaluation lock.
   virtual void release_kernels() {}
@@ -60,7 +60,7 @@ class Backend {
   virtual void require_addressable(std::span<const std::byte> memory);
 
   /// Runs the launches in order, waits, and returns the seconds that each took.
-  virtual std::vector<double> time(std::span<const Launch> launches, const Bindings& memory);
+  virtual std::vector<double> time(std::span<const Command> launches, const Bindings& memory);
 
   /// The bytes that its memory can read and write in a second.
   virtual double bandwidth();

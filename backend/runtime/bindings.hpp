@@ -27,7 +27,7 @@ struct Bindings {
     return step.workspace ? slots[*step.workspace]->data : nullptr;
   }
 
-  std::int64_t value_of(graph::Offset offset) const { return offset.at(variables.offsets); }
+  std::int64_t value_of(graph::SymInt offset) const { return offset.at(variables.offsets); }
 
   const graph::Literal& value_of(const passes::Instruction& parameter) const {
     return parameter.variable ? variables[*parameter.variable] : parameter.literal;
@@ -42,7 +42,7 @@ struct Bindings {
   }
 
   /// The address of an element of the array that holds `value`.
-  std::byte* at(passes::ValueId value, graph::Offset element = 0) const {
+  std::byte* at(passes::ValueId value, graph::SymInt element = 0) const {
     return buffer(value).data + value_of(element) * itemsize(plan.program[value].dtype);
   }
   std::byte* at(const passes::Alias& alias) const { return at(alias.base, alias.layout.offset); }

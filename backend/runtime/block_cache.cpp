@@ -7,7 +7,7 @@
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/faults.hpp"
 #include "backend/runtime/forks.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/ir/amounts.hpp"
 
 namespace sinter::backend {

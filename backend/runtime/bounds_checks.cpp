@@ -5,7 +5,7 @@
 
 #include "backend/runtime/backend.hpp"
 #include "backend/runtime/forks.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 
@@ -83,7 +83,7 @@ void BoundsCheck::raise() const {
 BoundsChecks make_checks(const passes::Plan& plan, Backend& device) {
   BoundsChecks checks;
   for (const passes::ValueId id : plan.program.values.ids()) {
-    if (!graph::is<graph::CheckIndex>(plan.program[id].recipe)) continue;
+    if (!graph::is<graph::CheckIndex>(plan.program[id].primitive)) continue;
     checks.emplace(id, std::make_shared<BoundsCheck>(device, plan.program[id]));
   }
   return checks;
@@ -95,9 +95,9 @@ void inherit_checks(const Bindings& memory, Backend& device) {
   for (const passes::ValueId id : plan.program.values.ids()) {
     const passes::Value& value = plan.program[id];
     // An empty array has no buffer.
-    if (graph::is<graph::Stored>(value.recipe) && value.size() > 0)
+    if (graph::is<graph::Stored>(value.primitive) && value.size() > 0)
       rests_on[id] = memory.buffer(id).checks;
-    if (graph::is<graph::CheckIndex>(value.recipe)) {
+    if (graph::is<graph::CheckIndex>(value.primitive)) {
       rests_on[id] = std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
     }
     for (const passes::ValueId operand : value.operands) {
@@ -106,7 +106,7 @@ void inherit_checks(const Bindings& memory, Backend& device) {
   }
   for (const passes::Alias& output : plan.outputs) {
     // An input that a result only views keeps its own, which other threads may be reading.
-    if (graph::is<graph::Stored>(plan.program[output.base].recipe)) continue;
+    if (graph::is<graph::Stored>(plan.program[output.base].primitive)) continue;
     memory.buffer(output.base).checks = rests_on[output.base];
   }
 }

@@ -24,7 +24,7 @@ struct Heading {
 };
 static_assert(sizeof(Heading) == sizeof(std::uint64_t));
 
-// Recipes are taken apart whole, so that a field that is added cannot be left out of the key.
+// Primitives are taken apart whole, so that a field that is added cannot be left out of the key.
 class Writer {
  public:
   Writer(std::uint64_t* start, Variables& variables) : end_(start), variables_(variables) {}
@@ -40,8 +40,8 @@ class Writer {
 
   void write(const Walk::Visit& visit) {
     Node& node = *visit.node;
-    const Map* map = std::get_if<Map>(&node.recipe);
-    put(Heading{static_cast<std::uint8_t>(node.recipe.index()), map ? map->op : Op(), node.dtype,
+    const Map* map = std::get_if<Map>(&node.primitive);
+    put(Heading{static_cast<std::uint8_t>(node.primitive.index()), map ? map->op : Op(), node.dtype,
                 static_cast<std::uint8_t>(node.shape.size()),
                 static_cast<std::uint8_t>(node.operands.size()), node.number_side, node.generation,
                 static_cast<std::uint8_t>((visit.outside_references > 0 ? 2 : 0) +
@@ -52,7 +52,7 @@ class Writer {
     if (map && !map->custom) return;
     // A copy does the rest, so that this writer can stay in registers.
     Writer rest = *this;
-    std::visit([&](const auto& recipe) { rest.write(recipe, node); }, node.recipe);
+    std::visit([&](const auto& primitive) { rest.write(primitive, node); }, node.primitive);
     end_ = rest.end_;
   }
 
@@ -88,10 +88,12 @@ class Writer {
     put(combiner, axes.to_ullong());
   }
 
-  void write(const Fold& fold, const Node& node) { write(Reduce{fold.combiner, fold.axes}, node); }
+  void write(const UnrolledReduce& fold, const Node& node) {
+    write(Reduce{fold.combiner, fold.axes}, node);
+  }
 
-  void write(const Subtotals& subtotals, const Node& /*node*/) {
-    const auto& [row_axes] = subtotals;
+  void write(const PartialReduce& partials, const Node& /*node*/) {
+    const auto& [row_axes] = partials;
     put(row_axes.to_ullong());
   }
 
@@ -170,7 +172,7 @@ class Writer {
 
   template <class Kind>
     requires std::is_empty_v<Kind>
-  void write(Kind /*recipe*/, const Node& /*node*/) {}
+  void write(Kind /*primitive*/, const Node& /*node*/) {}
 
   std::uint64_t* end_;
   Variables& variables_;

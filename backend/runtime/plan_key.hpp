@@ -6,7 +6,7 @@
 
 #include <sinter/eval.hpp>
 
-#include "graph/assumptions.hpp"
+#include "graph/guards.hpp"
 #include "graph/walk.hpp"
 
 namespace sinter::backend {

@@ -31,7 +31,7 @@ bool InterruptedRun::is_wanted() {
 
 PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device device, bool to_reuse)
     : device_(device), backend_(backend_for(device)) {
-  passes::Capture captured = capture(walk, to_reuse ? &assumptions_ : nullptr);
+  passes::Capture captured = capture(walk, to_reuse ? &guards_ : nullptr);
   survivors_ = settle_ownership(captured);
   const std::vector<passes::ValueId> outputs = captured.program.outputs;
   plan_ = make_plan_and_dump(walk, std::move(captured.program), options, backend_.hardware());

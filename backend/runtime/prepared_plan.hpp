@@ -36,7 +36,7 @@ class PreparedPlan : public std::enable_shared_from_this<PreparedPlan> {
   PreparedPlan(const PreparedPlan&) = delete;
   PreparedPlan& operator=(const PreparedPlan&) = delete;
 
-  bool suits(const graph::Variables& variables) const { return assumptions_.hold_for(variables); }
+  bool suits(const graph::Variables& variables) const { return guards_.hold_for(variables); }
 
   /// Starts the work, and gives its results to the walk's nodes, some of which it thereby frees.
   /// A failure leaves the nodes pending, and adds to `interrupted` if they cannot start again.
@@ -60,7 +60,7 @@ class PreparedPlan : public std::enable_shared_from_this<PreparedPlan> {
 
   Device device_;
   Backend& backend_;
-  graph::Assumptions assumptions_;
+  graph::Guards guards_;
   passes::Plan plan_;
   std::vector<Result> results_;              // By place.
   std::vector<passes::Survivor> survivors_;  // They may be computed again.
@@ -70,7 +70,7 @@ class PreparedPlan : public std::enable_shared_from_this<PreparedPlan> {
   bool overwrites_inputs_ = false;
   std::int64_t launches_ = 0;
   std::int64_t bytes_moved_ = 0;
-  Launch launch_;
+  Command launch_;
 };
 
 }  // namespace sinter::backend

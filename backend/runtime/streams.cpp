@@ -5,7 +5,7 @@
 #include <sinter/interop.hpp>
 
 #include "backend/runtime/backend.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 namespace backend {
@@ -42,7 +42,7 @@ struct StreamScope::State {
 };
 
 StreamScope::StreamScope(CUstream_st* stream, Device device) {
-  const graph::Operation operation("StreamScope");
+  const graph::ApiScope scope("StreamScope");
   if (device.is_cpu()) graph::fail<DeviceError>("the CPU has no streams; give the stream's GPU");
   state_ = std::make_unique<State>(device, stream);
   backend::backend_for(device).join_stream();

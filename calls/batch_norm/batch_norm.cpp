@@ -8,9 +8,9 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::BatchNorm;
 using graph::fail;
-using graph::Operation;
 using Pass = BatchNorm::Pass;
 
 Axes axes_but(std::size_t left_out, const Shape& shape) {
@@ -30,14 +30,14 @@ Array gaps_times(const Array& x, const Array& centre, const Array& gain) {
 class Channels {
  public:
   Channels(const Array& x, nn::BatchNormOptions options)
-      : wide_(graph::widened_input(x)), eps_(options.eps) {
+      : wide_(ops::widened_input(x)), eps_(options.eps) {
     if (x.ndim() < 2) fail<ShapeError>("shape {} needs a batch axis and a channel axis", x.shape());
     axis_ = graph::resolve_axis(options.axis, x.shape().size());
-    graph::check_eps(eps_);
+    ops::check_eps(eps_);
   }
 
   Array parameter(const char* name, const Array& values) const {
-    return graph::parameter(name, values, wide_, axis_);
+    return ops::parameter(name, values, wide_, axis_);
   }
 
   std::int64_t elements_of_each() const {
@@ -75,11 +75,11 @@ std::vector<Array> graph::decompose(const BatchNorm& call, const Shape& shape,
   const auto spread = [&](const Array& values) { return expand_dims(values, others); };
   const auto flat = [&](const Array& values) { return squeeze(values, others); };
   const auto rounded = [&](const Array& values) { return values.astype(operands[0].dtype()); };
-  const Array x = widened(operands[0]);
+  const Array x = ops::widened(operands[0]);
   const Array gamma = spread(operands[1]);
 
   if (call.pass == Pass::training) {
-    const auto [centre, inv_std, values] = standardise(x, others, call.eps);
+    const auto [centre, inv_std, values] = ops::standardise(x, others, call.eps);
     return {rounded(values * gamma + spread(operands[2])), flat(centre), flat(inv_std)};
   }
   const Array centre = spread(operands[3]);
@@ -87,7 +87,7 @@ std::vector<Array> graph::decompose(const BatchNorm& call, const Shape& shape,
     const Array gain = gamma / sqrt(spread(operands[4]) + call.eps);
     return {rounded(gaps_times(x, centre, gain) + spread(operands[2]))};
   }
-  const Array dy = widened(operands[2]);
+  const Array dy = ops::widened(operands[2]);
   const Array inv_std = spread(operands[4]);
   const Array values = gaps_times(x, centre, inv_std);
   // The values would sum to zero but for the rounding of the mean, which their own mean takes out.
@@ -106,7 +106,7 @@ namespace nn {
 
 BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta,
                            BatchNormOptions options) {
-  const Operation operation("batch_norm");
+  const ApiScope scope("batch_norm");
   const Channels channels(x, options);
   const std::vector results = channels.call(
       Pass::training, {x, channels.parameter("gamma", gamma), channels.parameter("beta", beta)});
@@ -115,7 +115,7 @@ BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta
 
 BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta,
                            RunningStatistics& running, BatchNormOptions options) {
-  const Operation operation("batch_norm");
+  const ApiScope scope("batch_norm");
   const Channels channels(x, options);
   const double momentum = running.momentum;
   if (!(momentum >= 0) || momentum > 1)
@@ -127,7 +127,7 @@ BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta
   }
   const auto moved = [&](const char* name, const Array& average, const Array& newest) {
     channels.parameter(name, average);
-    return ((1 - momentum) * graph::widened_input(average) + momentum * newest)
+    return ((1 - momentum) * ops::widened_input(average) + momentum * newest)
         .astype(average.dtype());
   };
   BatchNormResult result = batch_norm(x, gamma, beta, options);
@@ -140,7 +140,7 @@ BatchNormResult batch_norm(const Array& x, const Array& gamma, const Array& beta
 
 Array batch_norm_inference(const Array& x, const Array& gamma, const Array& beta, const Array& mean,
                            const Array& var, BatchNormOptions options) {
-  const Operation operation("batch_norm_inference");
+  const ApiScope scope("batch_norm_inference");
   const Channels channels(x, options);
   return channels.call(Pass::inference,
                        {x, channels.parameter("gamma", gamma), channels.parameter("beta", beta),
@@ -150,9 +150,9 @@ Array batch_norm_inference(const Array& x, const Array& gamma, const Array& beta
 BatchNormGradients batch_norm_backward(const Array& dy, const Array& x, const Array& gamma,
                                        const Array& mean, const Array& inv_std,
                                        BatchNormOptions options) {
-  const Operation operation("batch_norm_backward");
+  const ApiScope scope("batch_norm_backward");
   const Channels channels(x, options);
-  graph::check_gradient(dy, x.shape());
+  ops::check_gradient(dy, x.shape());
   const std::vector results = channels.call(
       Pass::backward, {x, channels.parameter("gamma", gamma), dy.astype(x.dtype()),
                        channels.parameter("mean", mean), channels.parameter("inv_std", inv_std)});

@@ -14,12 +14,12 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::Convolution;
 using graph::fail;
-using graph::ImageShape;
-using graph::Operation;
-using graph::spatial_of;
 using nn::ConvOptions;
+using ops::ImageShape;
+using ops::spatial_of;
 using Pass = Convolution::Pass;
 
 constexpr std::int64_t most_indexed = std::numeric_limits<std::int32_t>::max();
@@ -50,7 +50,7 @@ struct Problem {
       fail<ValueError>("output_padding is for conv_transpose alone");
     }
     call.sliding.slides =
-        graph::make_slides(w.spatial, options.stride, options.padding, options.dilation);
+        ops::make_slides(w.spatial, options.stride, options.padding, options.dilation);
   }
 
   Shape shape_of(const ImageShape& images) const {
@@ -58,11 +58,11 @@ struct Problem {
   }
 
   Shape result_shape() const {
-    return shape_of({x.count, w.count, places_in(x.spatial, call.sliding.slides)});
+    return shape_of({x.count, w.count, ops::places_in(x.spatial, call.sliding.slides)});
   }
 
   Shape transposed_shape(const Shape& output_padding) const {
-    const Shape extra = graph::for_each_axis("output_padding", output_padding, x.spatial.size(), 0);
+    const Shape extra = ops::for_each_axis("output_padding", output_padding, x.spatial.size(), 0);
     Shape spatial;
     for (std::size_t axis = 0;
          const auto& [window, stride, padding, dilation] : call.sliding.slides) {
@@ -85,9 +85,9 @@ struct Problem {
 
   Array node(const Shape& shape, const Array& a, const Array& b) const {
     const DType dtype = result_type(a.dtype(), b.dtype());
-    graph::require_floating(dtype);
+    ops::require_floating(dtype);
     graph::require_same_device(a, b);
-    if (a.size() == 0 || b.size() == 0) return graph::fill(shape, 0, dtype, a.device());
+    if (a.size() == 0 || b.size() == 0) return ops::fill(shape, 0, dtype, a.device());
     return make_node(call, dtype, shape, {a.astype(dtype), b.astype(dtype)});
   }
 
@@ -97,16 +97,16 @@ struct Problem {
 
 Array with_bias(const Array& y, const Array& bias, const ConvOptions& options) {
   const std::size_t axis = options.channels_last ? y.shape().size() - 1 : 1;
-  const Array wide = graph::widened(y);
+  const Array wide = ops::widened(y);
   Shape shape = graph::filled(y.shape().size(), 1);
   shape[axis] = y.shape()[axis];
-  return (wide + reshape(graph::parameter("bias", bias, wide, axis), shape)).astype(y.dtype());
+  return (wide + reshape(ops::parameter("bias", bias, wide, axis), shape)).astype(y.dtype());
 }
 
 // These three have the channels first. Each is one product, with a column for each window.
 
 Array forward(const Convolution& call, const ImageShape& y, const Array& x, const Array& w) {
-  const Array columns = under_windows(x, call.sliding, y.spatial, 0);
+  const Array columns = ops::under_windows(x, call.sliding, y.spatial, 0);
   return matmul(reshape(w, {call.groups, y.channels / call.groups, -1}),
                 reshape(columns, {y.count, call.groups, -1, graph::element_count(y.spatial)}));
 }
@@ -116,10 +116,11 @@ Array input_gradient(const Convolution& call, const ImageShape& dx, const Array&
   const Shape places = spatial_of(dy);
   const std::int64_t in_group = w.shape(0) / call.groups;
   const Array columns =
-      matmul(swapaxes(reshape(graph::widened(w), {call.groups, in_group, -1}), 1, 2),
-             reshape(graph::widened(dy), {dx.count, call.groups, in_group, -1}));
+      matmul(swapaxes(reshape(ops::widened(w), {call.groups, in_group, -1}), 1, 2),
+             reshape(ops::widened(dy), {dx.count, call.groups, in_group, -1}));
   const Shape windows = ImageShape{dx.count, dx.channels, spatial_of(w)}.whole(false);
-  return overlap_add(reshape(columns, graph::extended(windows, places)), call.sliding, dx.spatial)
+  return ops::overlap_add(reshape(columns, graph::extended(windows, places)), call.sliding,
+                          dx.spatial)
       .astype(dy.dtype());
 }
 
@@ -130,7 +131,8 @@ Array weight_gradient(const Convolution& call, const Array& dy, const Array& x) 
     return reshape(moveaxis(reshape(images, {batch, -1, count}), 0, 1),
                    {call.groups, -1, batch * count});
   };
-  return matmul(by_group(dy), swapaxes(by_group(under_windows(x, call.sliding, places, 0)), 1, 2));
+  return matmul(by_group(dy),
+                swapaxes(by_group(ops::under_windows(x, call.sliding, places, 0)), 1, 2));
 }
 
 // Few enough for cuDNN to index, if the batch is not; and otherwise to keep the columns small.
@@ -160,10 +162,10 @@ Array in_parts(const Convolution& call, Shape shape, const std::vector<Array>& o
   std::vector<Array> parts;
   for (std::int64_t first = 0; first < operands[0].shape(0); first += images) {
     const Slice part{first, first + images};
-    const Array a = is_summed ? graph::widened(operands[0](part)) : operands[0](part);
+    const Array a = is_summed ? ops::widened(operands[0](part)) : operands[0](part);
     if (!is_summed) shape[0] = a.shape(0);
     parts.push_back(make_node(call, a.dtype(), shape,
-                              {a, is_summed ? graph::widened(operands[1](part)) : operands[1]}));
+                              {a, is_summed ? ops::widened(operands[1](part)) : operands[1]}));
   }
   return is_summed ? sum(stack(parts), 0).astype(operands[0].dtype()) : concatenate(parts);
 }
@@ -175,45 +177,45 @@ std::vector<Array> graph::decompose(const Convolution& call, const Shape& shape,
   const std::int64_t images = images_at_once(call, shape, operands);
   if (images < operands[0].shape(0)) return {in_parts(call, shape, operands, images)};
   const ImageShape result = ImageShape::of("the result", shape, call.sliding.channels_last);
-  const Array a = channels_first(operands[0], call.sliding);
-  const Array b = channels_first(operands[1], call.sliding);
+  const Array a = ops::channels_first(operands[0], call.sliding);
+  const Array b = ops::channels_first(operands[1], call.sliding);
   const Array elements = call.pass == Pass::forward ? forward(call, result, a, b)
                          : call.pass == Pass::input ? input_gradient(call, result, a, b)
                                                     : weight_gradient(call, a, b);
-  return {channels_restored(reshape(elements, result.whole(false)), call.sliding)};
+  return {ops::channels_restored(reshape(elements, result.whole(false)), call.sliding)};
 }
 
 namespace nn {
 
 Array conv(const Array& x, const Array& w, const ConvOptions& options) {
-  const Operation operation("conv");
+  const ApiScope scope("conv");
   const Problem problem(Pass::forward, x.shape(), w.shape(), options);
   return problem.node(problem.result_shape(), x, w);
 }
 
 Array conv(const Array& x, const Array& w, const Array& bias, const ConvOptions& options) {
-  const Operation operation("conv");
+  const ApiScope scope("conv");
   return with_bias(conv(x, w, options), bias, options);
 }
 
 Array conv_transpose(const Array& x, const Array& w, const ConvOptions& options) {
-  const Operation operation("conv_transpose");
+  const ApiScope scope("conv_transpose");
   const Problem problem(Pass::input, x.shape(), w.shape(), options);
   return problem.node(problem.transposed_shape(options.output_padding), x, w);
 }
 
 Array conv_transpose(const Array& x, const Array& w, const Array& bias,
                      const ConvOptions& options) {
-  const Operation operation("conv_transpose");
+  const ApiScope scope("conv_transpose");
   return with_bias(conv_transpose(x, w, options), bias, options);
 }
 
 Array conv_weight_gradient(const Array& dy, const Array& x, const Shape& weight_shape,
                            const ConvOptions& options) {
-  const Operation operation("conv_weight_gradient");
+  const ApiScope scope("conv_weight_gradient");
   graph::check_shape(weight_shape);
   const Problem problem(Pass::weights, x.shape(), weight_shape, options);
-  graph::check_gradient(dy, problem.result_shape());
+  ops::check_gradient(dy, problem.result_shape());
   return problem.node(weight_shape, dy, x);
 }
 

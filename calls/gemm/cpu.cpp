@@ -13,7 +13,7 @@
 #include <omp.h>
 
 #include "backend/runtime/threads.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -132,7 +132,7 @@ auto multiplier_for(DType dtype) {
 
 }  // namespace
 
-backend::Launch prepare_gemm(const GemmStep& gemm) {
+backend::Command prepare_gemm(const GemmStep& gemm) {
   std::vector<Tile> tiles;
   double work = 0;
   for (const GemmStep::Product& product : gemm.products) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backend/runtime/launch.hpp"
+#include "backend/runtime/command.hpp"
 
 namespace sinter::cpu {
 
 /// A launch of the product on OpenBLAS.
-backend::Launch prepare_gemm(const passes::GemmStep& gemm);
+backend::Command prepare_gemm(const passes::GemmStep& gemm);
 
 }  // namespace sinter::cpu

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "graph/assumptions.hpp"
+#include "graph/guards.hpp"
 
 namespace sinter::passes {
 

@@ -57,7 +57,7 @@ class Folder {
     bool changed = false;
     PerValue<bool> absorbed(program_.values.size());
     for (const ValueId end : program_.values.ids_backwards()) {
-      if (absorbed[end] || !is<graph::Map>(program_[end].recipe)) continue;
+      if (absorbed[end] || !is<graph::Map>(program_[end].primitive)) continue;
       Reading reading;
       if (!read_sum(before_activation(before_casts(end, reading), reading), false, reading) ||
           !fold(end, reading))
@@ -82,7 +82,7 @@ class Folder {
     const Value& value = program_[id];
     for (std::size_t side = 0; side < 2 && applies(value, op); ++side) {
       const Value& operand = program_[value.operands[side]];
-      if (is<graph::Constant>(operand.recipe))
+      if (is<graph::Constant>(operand.primitive))
         return std::pair(number_in(operand), value.operands[1 - side]);
     }
     return std::nullopt;
@@ -94,17 +94,18 @@ class Folder {
     if (!is_new) return found->second == id;
     const Value& wanted = pattern[part];
     const Value& value = program_[id];
-    if (is<graph::Stored>(wanted.recipe) || applies(wanted, Op::cast)) {
+    if (is<graph::Stored>(wanted.primitive) || applies(wanted, Op::cast)) {
       match.input = id;
       return true;
     }
-    if (value.dtype != wanted.dtype || value.recipe.index() != wanted.recipe.index()) return false;
+    if (value.dtype != wanted.dtype || value.primitive.index() != wanted.primitive.index())
+      return false;
     if (const auto* constant = wanted.as<graph::Constant>()) {
       reading.fixed.emplace_back(number_in(value), constant->value);
       return true;
     }
     reading.absorbed.insert(id);
-    return value.recipe == wanted.recipe &&
+    return value.primitive == wanted.primitive &&
            std::ranges::equal(wanted.operands, value.operands, [&](ValueId a, ValueId b) {
              return follows(pattern, a, b, match, reading);
            });
@@ -159,7 +160,8 @@ class Folder {
   // One that only adds or drops axes of extent 1 is a view.
   bool is_reshape(ValueId id) const {
     const Value& value = program_[id];
-    if (!is_view(value.recipe) || value.size() != program_[value.operands[0]].size()) return false;
+    if (!is_view(value.primitive) || value.size() != program_[value.operands[0]].size())
+      return false;
     const std::optional<Alias> where = try_alias(program_, id);
     return where && is_row_major(where->layout, value.shape);
   }
@@ -174,7 +176,7 @@ class Folder {
       reading.absorbed.insert(id);
       id = program_[id].operands[0];
     }
-    if (!is<graph::Gemm>(program_[id].recipe) || program_[id].epilogue) return false;
+    if (!is<graph::Gemm>(program_[id].primitive) || program_[id].epilogue) return false;
     reading.absorbed.insert(id);
     reading.product = id;
     reading.epilogue.alpha = with_sign(scaled ? std::optional(scaled->first) : std::nullopt,
@@ -193,7 +195,7 @@ class Folder {
     const std::optional<Alias> where = try_alias(program_, id);
     if (!where) return false;
     const Value& base = program_[where->base];
-    if (!is<graph::Stored>(base.recipe) && !comes_from_call(base.recipe)) return false;
+    if (!is<graph::Stored>(base.primitive) && !comes_from_call(base.primitive)) return false;
     const Value& addend = program_[id];
     if (!graph::is_inexact(addend.dtype)) return false;
     const std::optional beta =
@@ -245,7 +247,7 @@ class Folder {
     if (!is_private(end, reading, dtype) || !is_exact_enough(reading.epilogue.activation, dtype))
       return false;
     Value call = program_[end];
-    call.recipe = graph::Gemm{};
+    call.primitive = graph::Gemm{};
     call.operands = product.operands;
     if (reading.c) call.operands.push_back(*reading.c);
     if (reading.bias) call.operands.push_back(*reading.bias);
@@ -255,7 +257,7 @@ class Folder {
     // The strides of a write are not settled yet.
     const auto is_settled = [&](ValueId operand) {
       return program_[operand].dtype == dtype &&
-             !is_write(program_[alias(program_, operand).base].recipe);
+             !is_write(program_[alias(program_, operand).base].primitive);
     };
     if (!std::ranges::all_of(call.operands, is_settled) || !numbers_suit(reading)) return false;
     const std::optional<GemmStep> step = gemm_step(program_, call, end, hardware_);
@@ -283,7 +285,7 @@ Program fold_epilogues(Program program, const Options& options, const Hardware& 
   if (!hardware.is_gpu() || !has(program, is<graph::Gemm>)) return program;
   if (!Folder(program, options, hardware).run()) return program;
   // Pruning drops the results of a call that nothing reads, which placing brings back.
-  return place_operands(prune(std::move(program)));
+  return place_operands(dce(std::move(program)));
 }
 
 }  // namespace sinter::passes

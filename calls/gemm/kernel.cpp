@@ -16,7 +16,7 @@ using graph::ceil_div;
 using passes::GemmStep;
 using passes::Matrices;
 
-Argument address(passes::ValueId array, graph::Offset offset = 0) {
+Argument address(passes::ValueId array, graph::SymInt offset = 0) {
   return {.kind = Argument::Kind::array, .array = array, .offset = offset};
 }
 

@@ -11,10 +11,10 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::batch_of;
 using graph::extended;
 using graph::fail;
-using graph::Operation;
 
 // No library multiplies integer matrices exactly, so theirs is a sum of broadcast products.
 Array integer_product(const Array& a, const Array& b) {
@@ -58,7 +58,7 @@ class Factors {
     graph::require_same_device(left_, c);
   }
 
-  Array zeros(DType dtype) const { return graph::fill(shape_, 0, dtype, left_.device()); }
+  Array zeros(DType dtype) const { return ops::fill(shape_, 0, dtype, left_.device()); }
 
   // With the factors as `dtype`, and the sums rounded to `result`.
   Array product(DType dtype, DType result) const {
@@ -158,7 +158,7 @@ std::vector<Array> as_one_call(const std::vector<const Terms*>& sets, const Gemm
     graph::check_shape({total += graph::element_count(shape)});
   }
   for (const Scalar& number : {options.alpha, options.beta}) {
-    operands.push_back(graph::constant(number, graph::compute_dtype(dtype), operands[0].device()));
+    operands.push_back(ops::constant(number, graph::compute_dtype(dtype), operands[0].device()));
   }
   const Array all =
       make_node(graph::GemmList{sets.size(), sets[0]->c.has_value()}, dtype, {total}, operands);
@@ -174,19 +174,19 @@ std::vector<Array> as_one_call(const std::vector<const Terms*>& sets, const Gemm
 }  // namespace
 
 Array matmul(const Array& a, const Array& b) {
-  const Operation operation("matmul");
+  const ApiScope scope("matmul");
   const DType dtype = result_type(a.dtype(), b.dtype());
   return Factors(a, b).product(dtype, dtype);
 }
 
 Array gemm(const Array& a, const Array& b, const Array& c, const GemmOptions& options) {
-  const Operation operation("gemm");
+  const ApiScope scope("gemm");
   return Terms(a, b, &c, options).formula(options);
 }
 
 std::vector<Array> gemm_batched(const std::vector<Array>& as, const std::vector<Array>& bs,
                                 const std::vector<Array>& cs, const GemmOptions& options) {
-  const Operation operation("gemm_batched");
+  const ApiScope scope("gemm_batched");
   check_lists(as, bs, cs, options);
   std::vector<Terms> sets;
   sets.reserve(as.size());

@@ -121,7 +121,7 @@ std::optional<GemmStep> gemm_step(const Program& program, const Value& call, Val
                                   const Hardware& hardware) {
   GemmStep step{program[call.operands[0]].dtype, call.dtype, id};
   if (call.epilogue) step.epilogue = *call.epilogue;
-  if (is<graph::GemmList>(call.recipe)) {
+  if (is<graph::GemmList>(call.primitive)) {
     add_list(program, call, hardware, step);
     return step;
   }

@@ -89,7 +89,7 @@ std::vector<Array> graph::decompose(Kron /*call*/, const Shape& shape,
 }
 
 Array kron_matvec(const std::vector<Array>& factors, const Array& x) {
-  const graph::Operation operation("kron_matvec");
+  const graph::ApiScope scope("kron_matvec");
   const Shape batch = checked_batch(factors, x);
   DType dtype = x.dtype();
   std::int64_t rows = 1;
@@ -101,10 +101,10 @@ Array kron_matvec(const std::vector<Array>& factors, const Array& x) {
   const Shape shape = extended(batch, {rows});
   graph::check_shape(shape);
   if (x.size() == 0 || graph::element_count(shape) == 0)
-    return graph::fill(shape, 0, dtype, x.device());
+    return ops::fill(shape, 0, dtype, x.device());
 
   const auto stacked = [&](const Array& a, const Shape& own) {
-    return reshape(broadcast_to(graph::in_compute_dtype(a.astype(dtype)), extended(batch, own)),
+    return reshape(broadcast_to(ops::in_compute_dtype(a.astype(dtype)), extended(batch, own)),
                    extended({-1}, own));
   };
   std::vector<Array> matrices(factors.size());

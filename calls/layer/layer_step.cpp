@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/rewrite/place_operands.hpp"
 
 namespace sinter::passes {
@@ -35,7 +35,7 @@ LayerStep layer_step(const Program& program, ValueId id) {
   const Value& call = program[id];
   LayerStep step{layer_of(program, call), {}};
   for (const ValueId operand : call.operands) step.arrays.push_back(alias(program, operand));
-  if (!has_results(call.recipe)) {
+  if (!has_results(call.primitive)) {
     step.arrays.push_back(alias(program, id));
     return step;
   }

@@ -10,7 +10,7 @@
 
 #include "ops/core/lookup.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 namespace {
 
 // Along one spatial axis, a coordinate for each point of the window and each position.
@@ -190,4 +190,4 @@ Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& inp
       window_axes(sliding));
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -4,8 +4,9 @@
 #include <sinter/array.hpp>
 
 #include "graph/calls.hpp"
+#include "ops/core/vocabulary.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// The shape of images or of weights, whichever way its axes lie.
 struct ImageShape {
@@ -48,4 +49,4 @@ Array covering(const Array& y, const Sliding& sliding, const Shape& input, const
 /// Adds each element of `windows`, shaped as `under_windows` gives them, to its position.
 Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& input);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -13,13 +13,13 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::ImageShape;
-using graph::Operation;
 using graph::Pooling;
 using graph::Sliding;
-using graph::spatial_of;
 using nn::PoolOptions;
+using ops::ImageShape;
+using ops::spatial_of;
 using Kind = Pooling::Kind;
 
 Kind kind_of_mean(const PoolOptions& options) {
@@ -29,18 +29,18 @@ Kind kind_of_mean(const PoolOptions& options) {
 // The checked arguments of a call.
 struct Problem {
   Problem(const Array& x, const Shape& window, const PoolOptions& options) {
-    graph::require_floating(x.dtype());
+    ops::require_floating(x.dtype());
     ImageShape images = ImageShape::of("x", x.shape(), options.channels_last);
-    const Shape extents = graph::for_each_axis("the window", window, images.spatial.size(), 1);
-    sliding = {graph::make_slides(extents, options.stride.empty() ? extents : options.stride,
-                                  options.padding, 1),
+    const Shape extents = ops::for_each_axis("the window", window, images.spatial.size(), 1);
+    sliding = {ops::make_slides(extents, options.stride.empty() ? extents : options.stride,
+                                options.padding, 1),
                options.channels_last};
     for (const graph::Slide& slide : sliding.slides) {
       if (2 * slide.padding > slide.window) {
         fail<ValueError>("padding {} is more than half the window {}", options.padding, window);
       }
     }
-    images.spatial = places_in(images.spatial, sliding.slides);
+    images.spatial = ops::places_in(images.spatial, sliding.slides);
     result_shape = images.whole(options.channels_last);
     graph::check_shape(graph::extended(extents, result_shape));
   }
@@ -59,9 +59,9 @@ double points_in_window(const Sliding& sliding) {
 Operand divisors(const Pooling& call, const Shape& input, const Array& like) {
   if (call.kind == Kind::mean_with_padding) return points_in_window(call.sliding);
   const Array ones =
-      graph::fill(ImageShape{1, 1, input}.whole(false), 1, like.dtype(), like.device());
-  return sum(under_windows(ones, call.sliding, places_in(input, call.sliding.slides), 0),
-             window_axes(call.sliding));
+      ops::fill(ImageShape{1, 1, input}.whole(false), 1, like.dtype(), like.device());
+  return sum(ops::under_windows(ones, call.sliding, ops::places_in(input, call.sliding.slides), 0),
+             ops::window_axes(call.sliding));
 }
 
 // Slices are cheaper to address than gathered elements, but each is code of its own.
@@ -84,7 +84,7 @@ Array at_point(const Array& x, const Sliding& sliding, const Shape& places, std:
     point /= slide.window;
     ++axis;
   }
-  return pad(graph::widened(inside), margins, {.value = -graph::infinity});
+  return pad(ops::widened(inside), margins, {.value = -ops::infinity});
 }
 
 Array maxima_of_slices(const Array& x, const Sliding& sliding, const Shape& places) {
@@ -98,29 +98,29 @@ Array maxima_of_slices(const Array& x, const Sliding& sliding, const Shape& plac
 Array pooled(const Pooling& call, const Array& x) {
   const Sliding& sliding = call.sliding;
   const Shape input = spatial_of(x);
-  const Shape places = places_in(input, sliding.slides);
+  const Shape places = ops::places_in(input, sliding.slides);
   if (call.kind == Kind::max)
-    return max(under_windows(x, sliding, places, -graph::infinity), window_axes(sliding));
-  const Array elements = under_windows(x, sliding, places, 0);
-  if (call.kind == Kind::mean_with_padding) return mean(elements, window_axes(sliding));
-  return graph::sum_divided(elements, window_axes(sliding), false,
-                            *divisors(call, input, x).array());
+    return max(ops::under_windows(x, sliding, places, -ops::infinity), ops::window_axes(sliding));
+  const Array elements = ops::under_windows(x, sliding, places, 0);
+  if (call.kind == Kind::mean_with_padding) return mean(elements, ops::window_axes(sliding));
+  return ops::sum_divided(elements, ops::window_axes(sliding), false,
+                          *divisors(call, input, x).array());
 }
 
 // What each position of `x` gets from each of the windows over it.
 Array shares_of_maxima(const Sliding& sliding, const Array& dy, const Array& x, const Array& y) {
   const Shape input = spatial_of(x);
-  const Shape places = places_in(input, sliding.slides);
-  const Axes axes = window_axes(sliding);
+  const Shape places = ops::places_in(input, sliding.slides);
+  const Axes axes = ops::window_axes(sliding);
   const std::int64_t nowhere = graph::element_count(input);
   const Array positions =
       graph::make_leaf(graph::Iota{}, int64, ImageShape{1, 1, input}.whole(false), x.device());
-  const Array elements = under_windows(x, sliding, places, 0);
+  const Array elements = ops::under_windows(x, sliding, places, 0);
   const Array winners = min(where((elements == expand_dims(y, axes)) | isnan(elements),
-                                  under_windows(positions, sliding, places, nowhere), nowhere),
+                                  ops::under_windows(positions, sliding, places, nowhere), nowhere),
                             axes);
-  return where(covering(winners, sliding, input, nowhere) == expand_dims(positions, axes),
-               covering(dy, sliding, input, 0), 0);
+  return where(ops::covering(winners, sliding, input, nowhere) == expand_dims(positions, axes),
+               ops::covering(dy, sliding, input, 0), 0);
 }
 
 }  // namespace
@@ -128,9 +128,11 @@ Array shares_of_maxima(const Sliding& sliding, const Array& dy, const Array& x, 
 std::vector<Array> graph::decompose(const Pooling& call, const Shape& shape,
                                     const std::vector<Array>& operands) {
   const Sliding& sliding = call.sliding;
-  const auto operand = [&](std::size_t i) { return widened(channels_first(operands[i], sliding)); };
+  const auto operand = [&](std::size_t i) {
+    return ops::widened(ops::channels_first(operands[i], sliding));
+  };
   const auto result = [&](const Array& images) {
-    return std::vector{channels_restored(images, sliding).astype(operands[0].dtype())};
+    return std::vector{ops::channels_restored(images, sliding).astype(operands[0].dtype())};
   };
   if (call.kind == Kind::max && !call.backward && points_in_window(sliding) <= most_slices) {
     return {maxima_of_slices(operands[0], sliding, shape)};
@@ -140,38 +142,38 @@ std::vector<Array> graph::decompose(const Pooling& call, const Shape& shape,
   const Shape input = ImageShape::of("x", shape, sliding.channels_last).spatial;
   const Array shares = call.kind == Kind::max
                            ? shares_of_maxima(sliding, dy, operand(1), operand(2))
-                           : covering(dy / divisors(call, input, dy), sliding, input, 0);
-  return result(sum(shares, window_axes(sliding)));
+                           : ops::covering(dy / divisors(call, input, dy), sliding, input, 0);
+  return result(sum(shares, ops::window_axes(sliding)));
 }
 
 namespace nn {
 
 Array max_pool(const Array& x, const Shape& window, const PoolOptions& options) {
-  const Operation operation("max_pool");
+  const ApiScope scope("max_pool");
   const auto [sliding, shape] = Problem(x, window, options);
   return make_node(Pooling{Kind::max, false, sliding}, x.dtype(), shape, {x});
 }
 
 Array avg_pool(const Array& x, const Shape& window, const PoolOptions& options) {
-  const Operation operation("avg_pool");
+  const ApiScope scope("avg_pool");
   const auto [sliding, shape] = Problem(x, window, options);
   return make_node(Pooling{kind_of_mean(options), false, sliding}, x.dtype(), shape, {x});
 }
 
 Array max_pool_backward(const Array& dy, const Array& x, const Shape& window,
                         const PoolOptions& options) {
-  const Operation operation("max_pool_backward");
+  const ApiScope scope("max_pool_backward");
   const auto [sliding, shape] = Problem(x, window, options);
-  graph::check_gradient(dy, shape);
+  ops::check_gradient(dy, shape);
   return make_node(Pooling{Kind::max, true, sliding}, x.dtype(), x.shape(),
                    {dy.astype(x.dtype()), x, max_pool(x, window, options)});
 }
 
 Array avg_pool_backward(const Array& dy, const Array& x, const Shape& window,
                         const PoolOptions& options) {
-  const Operation operation("avg_pool_backward");
+  const ApiScope scope("avg_pool_backward");
   const auto [sliding, shape] = Problem(x, window, options);
-  graph::check_gradient(dy, shape);
+  ops::check_gradient(dy, shape);
   graph::require_same_device(dy, x);
   return make_node(Pooling{kind_of_mean(options), true, sliding}, x.dtype(), x.shape(),
                    {dy.astype(x.dtype())});

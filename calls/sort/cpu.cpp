@@ -114,7 +114,7 @@ void sort_line(const SortStep& step, std::int64_t line, const std::byte* source,
 
 }  // namespace
 
-backend::Launch prepare_sort(const passes::Step& step) {
+backend::Command prepare_sort(const passes::Step& step) {
   const auto& sort = std::get<SortStep>(step.work);
   const auto one_line =
       graph::visit_dtype(sort.dtype, []<class T>(std::type_identity<T>) { return &sort_line<T>; });

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backend/runtime/launch.hpp"
+#include "backend/runtime/command.hpp"
 
 namespace sinter::cpu {
 
 /// A launch of a sorting step, whose lines are shared among threads.
-backend::Launch prepare_sort(const passes::Step& step);
+backend::Command prepare_sort(const passes::Step& step);
 
 }  // namespace sinter::cpu

@@ -14,8 +14,8 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 using graph::Sort;
 using indexing::_;
 
@@ -29,11 +29,11 @@ class Lines {
       }
       axis_ = graph::resolve_axis(*axis.begin(), shape_.size());
     }
-    rows_ = graph::as_rows(reshape(a, shape_), graph::AxisSet().set(axis_));
+    rows_ = ops::as_rows(reshape(a, shape_), graph::AxisSet().set(axis_));
   }
 
   const Array& rows() const { return rows_; }
-  Array restored(const Array& rows) const { return graph::from_rows(rows, shape_, axis_); }
+  Array restored(const Array& rows) const { return ops::from_rows(rows, shape_, axis_); }
 
  private:
   Shape shape_;
@@ -54,7 +54,7 @@ std::uint64_t flips(DType integer, bool descending) {
 // `sorts_before`.
 Array ordered_keys(const Array& a, bool descending) {
   const DType dtype = a.dtype();
-  const DType word = graph::word_dtype(itemsize(dtype));
+  const DType word = ops::word_dtype(itemsize(dtype));
   if (!graph::is_inexact(dtype)) return a.astype(word) ^ flips(dtype, descending);
   const Array bits = bit_cast(where(a == 0, 0, a), word);
   const Array ascending = where(bits >= top_bit(dtype), ~bits, bits | top_bit(dtype));
@@ -82,7 +82,7 @@ Array by_radix(const Array& rows, bool gives_positions, bool descending) {
 }
 
 Array sorted_positions(const Array& rows, bool descending) {
-  if (rows.shape(1) == 1) return graph::fill(rows.shape(), 0, int64, rows.device());
+  if (rows.shape(1) == 1) return ops::fill(rows.shape(), 0, int64, rows.device());
   if (suits_radix(rows)) return by_radix(rows, true, descending);
   return call({.gives_positions = true, .descending = descending}, rows);
 }
@@ -96,7 +96,7 @@ Array sorted_values(const Array& rows, bool descending) {
   }
   // Keys would lose the signs of zeros.
   const auto oriented = [&](const Array& x) { return descending ? -x : x; };
-  const Array wide = oriented(graph::in_compute_dtype(rows));
+  const Array wide = oriented(ops::in_compute_dtype(rows));
   return oriented(call({.radix_bits = width(wide.dtype())}, wide)).astype(dtype);
 }
 
@@ -120,44 +120,43 @@ Array leading_positions(const Array& rows, std::int64_t k, bool descending) {
   Array keys = ordered_keys(rows, descending);
   if (const std::int64_t spare = groups * group - length; spare > 0) {
     keys = concatenate(
-        {keys, graph::fill({count, spare}, all_bits(dtype), keys.dtype(), rows.device())}, 1);
+        {keys, ops::fill({count, spare}, all_bits(dtype), keys.dtype(), rows.device())}, 1);
   }
   const Array firsts = min(reshape(keys, {count, groups, group}), 2);
   // Groups stay in the order of the row, which decides ties.
   const Array kept = sorted_values(leading_positions(firsts, k, false), false);
   const Array candidates =
-      reshape(expand_dims(kept, 2) * group + graph::positions_up_to(group, rows.device()),
+      reshape(expand_dims(kept, 2) * group + ops::positions_up_to(group, rows.device()),
               {count, k * group});
-  const Array elements = graph::look_up_in_rows(rows, minimum(candidates, length - 1));
+  const Array elements = ops::look_up_in_rows(rows, minimum(candidates, length - 1));
   const Array their_keys =
       where(candidates < length, ordered_keys(elements, descending), all_bits(dtype));
-  return graph::look_up_in_rows(candidates, leading_positions(their_keys, k, false));
+  return ops::look_up_in_rows(candidates, leading_positions(their_keys, k, false));
 }
 
 }  // namespace
 
 Array sort(const Array& a, const Axes& axis, SortOptions options) {
-  const Operation operation("sort");
+  const ApiScope scope("sort");
   const Lines lines(a, axis);
   return lines.restored(sorted_values(lines.rows(), options.descending));
 }
 
 Array argsort(const Array& a, const Axes& axis, SortOptions options) {
-  const Operation operation("argsort");
+  const ApiScope scope("argsort");
   const Lines lines(a, axis);
   return lines.restored(sorted_positions(lines.rows(), options.descending));
 }
 
 TopkResult topk(const Array& a, std::int64_t k, const Axes& axis, TopkOptions options) {
-  const Operation operation("topk");
+  const ApiScope scope("topk");
   const Lines lines(a, axis);
   if (k < 0 || k > lines.rows().shape(1)) {
     fail<ValueError>("k is {}, but must be from 0 to the length of a line, {}", k,
                      lines.rows().shape(1));
   }
   const Array positions = leading_positions(lines.rows(), k, !options.smallest);
-  return {lines.restored(graph::look_up_in_rows(lines.rows(), positions)),
-          lines.restored(positions)};
+  return {lines.restored(ops::look_up_in_rows(lines.rows(), positions)), lines.restored(positions)};
 }
 
 }  // namespace sinter

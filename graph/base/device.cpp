@@ -2,7 +2,7 @@
 
 #include <sinter/device.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 

@@ -8,7 +8,7 @@
 
 #include <sinter/dtype_info.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 namespace {
@@ -81,7 +81,7 @@ DType result_type(DType a, DType b) {
 }
 
 DType result_type(const std::vector<DType>& dtypes) {
-  const graph::Operation operation("result_type");
+  const graph::ApiScope scope("result_type");
   if (dtypes.empty()) graph::fail<ValueError>("needs at least one dtype");
   // Promotion is not associative, and NumPy starts it from the highest kind.
   DType common = std::ranges::max(dtypes, {}, [](DType dtype) { return graph::category(dtype); });
@@ -120,7 +120,7 @@ bool isdtype(DType dtype, std::initializer_list<DTypeKind> kinds) {
 }
 
 FloatInfo finfo(DType dtype) {
-  const graph::Operation operation("finfo");
+  const graph::ApiScope scope("finfo");
   if (!graph::is_inexact(dtype)) {
     graph::fail<DTypeError>("{} is not a floating-point dtype; for integers use iinfo", dtype);
   }
@@ -134,7 +134,7 @@ FloatInfo finfo(DType dtype) {
 }
 
 IntegerInfo iinfo(DType dtype) {
-  const graph::Operation operation("iinfo");
+  const graph::ApiScope scope("iinfo");
   if (!isdtype(dtype, DTypeKind::integral)) {
     graph::fail<DTypeError>("{} is not an integer dtype; for floats use finfo", dtype);
   }

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "graph/base/api_scope.hpp"
 #include "graph/base/dtypes.hpp"
-#include "graph/base/operation.hpp"
 #include "graph/base/scalar_type.hpp"
 
 namespace sinter::graph {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter {
 

@@ -7,8 +7,8 @@
 
 #include <sinter/io.hpp>
 
+#include "graph/base/api_scope.hpp"
 #include "graph/base/dtypes.hpp"
-#include "graph/base/operation.hpp"
 
 namespace sinter::io {
 namespace {
@@ -133,7 +133,7 @@ Texts io::format_with_mark(const Array& a, std::string_view format, char decimal
 }
 
 Texts format_elements(const Array& a, std::string_view format) {
-  const graph::Operation operation("format_elements");
+  const graph::ApiScope scope("format_elements");
   return io::format_with_mark(a, format, '.');
 }
 

@@ -9,7 +9,7 @@
 #include <sinter/indexing.hpp>
 #include <sinter/io.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "io/print/format.hpp"
 #include "io/print/number_text.hpp"
 
@@ -149,7 +149,7 @@ class Printer {
 }  // namespace
 
 void set_print_options(const PrintOptions& options) {
-  const graph::Operation operation("set_print_options");
+  const graph::ApiScope scope("set_print_options");
   const std::scoped_lock lock(process_wide().mutex);
   process_wide().settings = changed(process_wide().settings, options);
 }
@@ -163,7 +163,7 @@ PrintOptions print_options() {
 std::string to_string(const Array& a) { return to_string(a, {}); }
 
 std::string to_string(const Array& a, const PrintOptions& options) {
-  const graph::Operation operation("to_string");
+  const graph::ApiScope scope("to_string");
   const Settings settings = changed(current_settings(), options);
   if (a.size() == 0) return "[]";
   if (a.ndim() > 0) return Printer(a, settings).print();

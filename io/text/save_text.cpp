@@ -5,7 +5,7 @@
 #include <sinter/io.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "io/bytes/error_context.hpp"
 #include "io/bytes/text.hpp"
 #include "io/bytes/write_file.hpp"
@@ -63,7 +63,7 @@ void write_rows(io::OutputFile& file, const Array& elements, std::int64_t width,
 }  // namespace
 
 void save_text(const std::filesystem::path& path, const Array& a, const SaveTextOptions& options) {
-  const graph::Operation operation("save_text");
+  const graph::ApiScope scope("save_text");
   check_arguments(a, options);
   eval(a);
   const Array elements = reshape(a.dtype() == bool_ ? a.astype(uint8) : a, {a.size()});

@@ -13,20 +13,20 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
 using graph::Op;
-using graph::Operation;
-using graph::Selection;
+using ops::Selection;
 
 // The right side, in the dtype in which it meets `target`.
 Array typed(const Array& target, const Operand& values, Op op) {
-  if (op == Op::copy) return graph::as_array(values, target.dtype(), target.device());
-  const Array element = graph::constant(0, target.dtype(), target.device());
-  const DType result = graph::map(Operation::name(), op, element, values).dtype();
+  if (op == Op::copy) return ops::as_array(values, target.dtype(), target.device());
+  const Array element = ops::constant(0, target.dtype(), target.device());
+  const DType result = ops::map(ApiScope::name(), op, element, values).dtype();
   graph::require_within_kind(result, target.dtype());
   // Only the result of arithmetic is rounded to a half type, and not a number that goes into it.
-  return graph::as_array(values, values.scalar() ? graph::compute_dtype(result) : result,
-                         target.device());
+  return ops::as_array(values, values.scalar() ? graph::compute_dtype(result) : result,
+                       target.device());
 }
 
 // Like NumPy, this lets the right side have spare leading axes of extent 1.
@@ -45,56 +45,54 @@ Array assign(const Array& target, const Selection& selection, const Array& value
   const Array shaped = fitted(values, selection.shape);
   // Integers wrap alike before and after such arithmetic, and their own width is the fastest.
   const bool wraps = !graph::is_inexact(target.dtype()) && op != Op::minimum && op != Op::maximum;
-  return graph::write(target, selection, wraps ? shaped.astype(target.dtype()) : shaped, op);
+  return ops::write(target, selection, wraps ? shaped.astype(target.dtype()) : shaped, op);
 }
 
 // One value under one mask needs no positions, and so no wait: it is a `where` over the region.
 std::optional<Array> assign_under_mask(const Array& target, const Subscript& run,
                                        const Array& value, Op op) {
-  std::vector<Subscript> subscripts = graph::open_runs(run);
-  const auto is_array = [](const Subscript& s) {
-    return graph::array_in(s) || graph::host_indices(s);
-  };
+  std::vector<Subscript> subscripts = ops::open_runs(run);
+  const auto is_array = [](const Subscript& s) { return ops::array_in(s) || ops::host_indices(s); };
   const auto found = std::ranges::find_if(subscripts, is_array);
   if (value.size() != 1 || std::ranges::count_if(subscripts, is_array) != 1) return std::nullopt;
-  if (!graph::array_in(*found) || graph::array_in(*found)->dtype() != bool_) return std::nullopt;
-  const Array mask = *graph::array_in(*found);
+  if (!ops::array_in(*found) || ops::array_in(*found)->dtype() != bool_) return std::nullopt;
+  const Array mask = *ops::array_in(*found);
   if (mask.size() == 0) return std::nullopt;
   const std::size_t ndim = mask.shape().size();
   const std::size_t first_axis =
-      graph::first_axis_of(subscripts, found - subscripts.begin(), target.shape());
-  graph::check_mask(mask.shape(), target, first_axis);
+      ops::first_axis_of(subscripts, found - subscripts.begin(), target.shape());
+  ops::check_mask(mask.shape(), target, first_axis);
   *found = std::vector<Subscript>(ndim, indexing::_);
-  const Selection region = graph::select(target, subscripts);
+  const Selection region = ops::select(target, subscripts);
 
   graph::View spread;
   for (std::size_t axis = 0; axis < ndim; ++axis)
     spread.picks.push_back(region.picks.view.picks[first_axis + axis]);
-  const Array old = graph::read(target, region);
+  const Array old = ops::read(target, region);
   const Array number = reshape(value, {});
-  const Array changed = op == Op::copy ? number : graph::map(Operation::name(), op, old, number);
+  const Array changed = op == Op::copy ? number : ops::map(ApiScope::name(), op, old, number);
   const Array chosen =
-      where(graph::read(mask, {region.shape, {spread, {}}}), changed.astype(target.dtype()), old);
-  return graph::write(target, region, chosen);
+      where(ops::read(mask, {region.shape, {spread, {}}}), changed.astype(target.dtype()), old);
+  return ops::write(target, region, chosen);
 }
 
 }  // namespace
 
 struct Region::Write {
   static void apply(const char* name, Op op, const Region& region, const Values& values) {
-    const Operation operation(name);
+    const ApiScope scope(name);
     Array& target = region.target_;
     const Array right = typed(
         target, values.from_host_ ? values.operand_.array()->to(target.device()) : values.operand_,
         op);
     if (region.flat_ && target.ndim() != 1) {
       const Array whole = target.ndim() == 0 ? reshape(target, {1}) : target;
-      const Selection selection = graph::select_flat(whole, region.subscripts_);
+      const Selection selection = ops::select_flat(whole, region.subscripts_);
       target = reshape(assign(whole, selection, right, op), target.shape());
     } else if (const auto masked = assign_under_mask(target, region.subscripts_, right, op)) {
       target = *masked;
     } else {
-      target = assign(target, graph::select(target, region.subscripts_), right, op);
+      target = assign(target, ops::select(target, region.subscripts_), right, op);
     }
   }
 };
@@ -120,17 +118,17 @@ void Region::maximum(const Values& values) && {
 Region Array::flat_at(const Subscript& subscript) & { return {*this, subscript, true}; }
 
 void Array::fill(const Operand& value) & {
-  const Operation operation("fill");
+  const ApiScope scope("fill");
   at() = value;
 }
 
 void put_along_axis(Array& a, const Array& indices, const Operand& values, std::int64_t axis) {
-  const Operation operation("put_along_axis");
-  a = assign(a, graph::select_along_axis(a, indices, axis), typed(a, values, Op::copy), Op::copy);
+  const ApiScope scope("put_along_axis");
+  a = assign(a, ops::select_along_axis(a, indices, axis), typed(a, values, Op::copy), Op::copy);
 }
 
 void fill_diagonal(Array& a, const Operand& values) {
-  const Operation operation("fill_diagonal");
+  const ApiScope scope("fill_diagonal");
   const Shape& shape = a.shape();
   if (a.ndim() < 2 || (a.ndim() > 2 && std::ranges::count(shape, shape[0]) != a.ndim())) {
     fail<ShapeError>("needs a matrix, or more axes of one extent, but the shape is {}", shape);
@@ -141,7 +139,7 @@ void fill_diagonal(Array& a, const Operand& values) {
   const Array line =
       tile(reshape(given, {-1}), graph::ceil_div(length, given.size()))(Slice{0, length});
   const graph::View diagonal{std::vector(shape.size(), graph::View::Pick{0, 1, 0})};
-  a = graph::write(a, {{length}, {graph::canonical(diagonal, {length}), {}}}, line);
+  a = ops::write(a, {{length}, {graph::canonical(diagonal, {length}), {}}}, line);
 }
 
 }  // namespace sinter

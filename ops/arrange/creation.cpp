@@ -10,14 +10,13 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 // How far above the main diagonal each element of a matrix lies.
 Array heights(std::int64_t rows, std::int64_t columns, Device device = default_device()) {
   graph::check_shape({rows, columns});
-  return graph::positions_up_to(columns, device) -
-         expand_dims(graph::positions_up_to(rows, device), 1);
+  return ops::positions_up_to(columns, device) - expand_dims(ops::positions_up_to(rows, device), 1);
 }
 
 // The same for the matrices of `a`. Like NumPy, this takes a vector as each row of a square.
@@ -29,47 +28,47 @@ Array heights_in(const Array& a) {
 }  // namespace
 
 Array zeros(const Shape& shape, DType dtype) {
-  const Operation operation("zeros");
+  const ApiScope scope("zeros");
   return full(shape, 0, dtype);
 }
 
 Array ones(const Shape& shape, DType dtype) {
-  const Operation operation("ones");
+  const ApiScope scope("ones");
   return full(shape, 1, dtype);
 }
 
 Array full(const Shape& shape, Scalar value, std::optional<DType> dtype) {
-  const Operation operation("full");
-  return graph::fill(shape, value, dtype.value_or(graph::default_dtype(value)), default_device());
+  const ApiScope scope("full");
+  return ops::fill(shape, value, dtype.value_or(graph::default_dtype(value)), default_device());
 }
 
 Array empty(const Shape& shape, DType dtype) {
-  const Operation operation("empty");
+  const ApiScope scope("empty");
   return zeros(shape, dtype);
 }
 
 Array zeros_like(const Array& a, std::optional<DType> dtype) {
-  const Operation operation("zeros_like");
+  const ApiScope scope("zeros_like");
   return full_like(a, 0, dtype);
 }
 
 Array ones_like(const Array& a, std::optional<DType> dtype) {
-  const Operation operation("ones_like");
+  const ApiScope scope("ones_like");
   return full_like(a, 1, dtype);
 }
 
 Array full_like(const Array& a, Scalar value, std::optional<DType> dtype) {
-  const Operation operation("full_like");
-  return graph::fill(a.shape(), value, dtype.value_or(a.dtype()), a.device());
+  const ApiScope scope("full_like");
+  return ops::fill(a.shape(), value, dtype.value_or(a.dtype()), a.device());
 }
 
 Array empty_like(const Array& a, std::optional<DType> dtype) {
-  const Operation operation("empty_like");
+  const ApiScope scope("empty_like");
   return zeros_like(a, dtype);
 }
 
 std::vector<Array> meshgrid(const std::vector<Array>& coordinates, MeshgridOptions options) {
-  const Operation operation("meshgrid");
+  const ApiScope scope("meshgrid");
   const std::size_t ndim = coordinates.size();
   const bool swapped = options.indexing == GridIndexing::xy && ndim > 1;
   std::vector<Array> lines;
@@ -91,9 +90,9 @@ Array eye(std::int64_t rows, std::int64_t columns, DType dtype) {
 Array eye(std::int64_t n, const EyeOptions& options) { return eye(n, n, options); }
 
 Array eye(std::int64_t rows, std::int64_t columns, const EyeOptions& options) {
-  const Operation operation("eye");
+  const ApiScope scope("eye");
   const DType dtype = options.dtype.value_or(graph::promote(float64, options.value));
-  const Array value = graph::constant(options.value, dtype, default_device());
+  const Array value = ops::constant(options.value, dtype, default_device());
   Shape shape = options.batch;
   shape.push_back(rows);
   shape.push_back(columns);
@@ -109,23 +108,23 @@ Array tri(std::int64_t rows, std::int64_t columns, DType dtype) {
 Array tri(std::int64_t n, TriOptions options) { return tri(n, n, options); }
 
 Array tri(std::int64_t rows, std::int64_t columns, TriOptions options) {
-  const Operation operation("tri");
+  const ApiScope scope("tri");
   return (heights(rows, columns) <= options.offset).astype(options.dtype);
 }
 
 // Here and below, `false` is the zero that promotes no dtype.
 Array tril(const Array& a, std::int64_t offset) {
-  const Operation operation("tril");
+  const ApiScope scope("tril");
   return where(heights_in(a) <= offset, a, false);
 }
 
 Array triu(const Array& a, std::int64_t offset) {
-  const Operation operation("triu");
+  const ApiScope scope("triu");
   return where(heights_in(a) >= offset, a, false);
 }
 
 Array diag(const Array& a, std::int64_t offset) {
-  const Operation operation("diag");
+  const ApiScope scope("diag");
   if (a.ndim() == 2) return diagonal(a, offset);
   if (a.ndim() != 1) {
     fail<ShapeError>("needs a vector or a matrix, but the shape is {}; for a batch use diagonal",

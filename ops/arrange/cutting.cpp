@@ -15,8 +15,8 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 using indexing::_;
 
 // Subscripts that apply `subscript` to `axis`.
@@ -36,11 +36,11 @@ std::vector<std::int64_t> cuts_in(std::int64_t extent, const Sections& sections)
   const auto* count = std::get_if<std::int64_t>(&sections.value());
   if (!count) {
     const auto& cuts = std::get<std::vector<std::int64_t>>(sections.value());
-    graph::check_array_count(std::ssize(cuts) + 1, "pieces");
+    ops::check_array_count(std::ssize(cuts) + 1, "pieces");
     return cuts;
   }
   if (*count < 1) fail<ValueError>("the count, {}, must be at least 1", *count);
-  graph::check_array_count(*count, "pieces");
+  ops::check_array_count(*count, "pieces");
   std::vector<std::int64_t> cuts(static_cast<std::size_t>(*count - 1));
   for (std::int64_t piece = 1; std::int64_t& cut : cuts) {
     cut = piece * (extent / *count) + std::min(piece, extent % *count);
@@ -52,7 +52,7 @@ std::vector<std::int64_t> cuts_in(std::int64_t extent, const Sections& sections)
 // The positions that an integer or a slice stands for.
 struct Progression {
   Progression(const Array& a, std::size_t axis, const Subscript& subscript) {
-    const graph::Selection selection = graph::select(a, along(axis, subscript));
+    const ops::Selection selection = ops::select(a, along(axis, subscript));
     start = selection.picks.view.picks[axis].start.planned();
     step = selection.picks.view.picks[axis].step;
     count = selection.shape.size() < a.shape().size() ? 1 : selection.shape[axis];
@@ -64,8 +64,8 @@ struct Progression {
 // The positions that an integer, a list, a mask or an array stands for, as they were given.
 Subscript::List listed(const Subscript& positions) {
   if (const auto* one = std::get_if<std::int64_t>(&positions.value())) return {{*one}, {}};
-  if (auto list = graph::host_indices(positions)) return *list;
-  const Array* array = graph::array_in(positions);
+  if (auto list = ops::host_indices(positions)) return *list;
+  const Array* array = ops::array_in(positions);
   if (!array) fail<IndexError>("positions must be an integer, a slice, a list, a mask or an array");
   if (graph::is_inexact(array->dtype())) {
     fail<IndexError>("positions must be integers, not {}; convert them with astype",
@@ -94,7 +94,7 @@ std::int64_t from_front(std::int64_t position, const Array& a, std::size_t axis,
 Subscript::List insertion_points(const Array& a, std::size_t axis, const Subscript& positions) {
   if (std::holds_alternative<Slice>(positions.value())) {
     const Progression points(a, axis, positions);
-    graph::check_table_length(points.count);
+    ops::check_table_length(points.count);
     Subscript::List list{{}, {points.count}};
     for (std::int64_t i = 0; i < points.count; ++i)
       list.indices.push_back(points.start + i * points.step);
@@ -109,7 +109,7 @@ Subscript::List insertion_points(const Array& a, std::size_t axis, const Subscri
 
 // `values` as `count` entries along `axis` of `a`.
 Array entries_for(const Array& a, std::size_t axis, std::int64_t count, const Array& values) {
-  Array entries = graph::fill(with_extent(a.shape(), axis, count), 0, a.dtype(), a.device());
+  Array entries = ops::fill(with_extent(a.shape(), axis, count), 0, a.dtype(), a.device());
   entries.fill(values);
   return entries;
 }
@@ -117,7 +117,7 @@ Array entries_for(const Array& a, std::size_t axis, std::int64_t count, const Ar
 // For each entry of the result, its place in the old entries followed by the new.
 std::vector<std::int64_t> interleaving(std::int64_t extent,
                                        const std::vector<std::int64_t>& points) {
-  graph::check_table_length(extent + std::ssize(points));
+  ops::check_table_length(extent + std::ssize(points));
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return points[i]; });
@@ -149,7 +149,7 @@ Array without(const Array& a, std::size_t axis, Progression gone) {
 }  // namespace
 
 std::vector<Array> array_split(const Array& a, const Sections& sections, std::int64_t axis) {
-  const Operation operation("array_split");
+  const ApiScope scope("array_split");
   std::vector<Array> pieces;
   std::int64_t start = 0;
   for (const std::int64_t cut : cuts_in(a.shape(axis), sections)) {
@@ -161,7 +161,7 @@ std::vector<Array> array_split(const Array& a, const Sections& sections, std::in
 }
 
 std::vector<Array> split(const Array& a, const Sections& sections, std::int64_t axis) {
-  const Operation operation("split");
+  const ApiScope scope("split");
   const auto* count = std::get_if<std::int64_t>(&sections.value());
   if (count && *count > 0 && a.shape(axis) % *count != 0) {
     fail<ShapeError>("axis {} of shape {} does not divide into {} equal pieces; use array_split",
@@ -171,24 +171,24 @@ std::vector<Array> split(const Array& a, const Sections& sections, std::int64_t 
 }
 
 std::vector<Array> vsplit(const Array& a, const Sections& sections) {
-  const Operation operation("vsplit");
+  const ApiScope scope("vsplit");
   if (a.ndim() < 2) fail<ShapeError>("shape {} has no rows; for a vector use split", a.shape());
   return split(a, sections, 0);
 }
 
 std::vector<Array> hsplit(const Array& a, const Sections& sections) {
-  const Operation operation("hsplit");
+  const ApiScope scope("hsplit");
   return split(a, sections, a.ndim() > 1 ? 1 : 0);
 }
 
 std::vector<Array> dsplit(const Array& a, const Sections& sections) {
-  const Operation operation("dsplit");
+  const ApiScope scope("dsplit");
   return split(a, sections, 2);
 }
 
 std::vector<Array> unstack(const Array& a, std::int64_t axis) {
-  const Operation operation("unstack");
-  graph::check_array_count(a.shape(axis), "entries");
+  const ApiScope scope("unstack");
+  ops::check_array_count(a.shape(axis), "entries");
   std::vector<Array> entries(static_cast<std::size_t>(a.shape(axis)));
   for (std::int64_t position = 0; Array & entry : entries) entry = take(a, position++, axis);
   return entries;
@@ -196,11 +196,11 @@ std::vector<Array> unstack(const Array& a, std::int64_t axis) {
 
 Array insert(const Array& a, const Subscript& positions, const Operand& values,
              std::optional<std::int64_t> axis) {
-  const Operation operation("insert");
+  const ApiScope scope("insert");
   if (!axis) return insert(flatten(a), positions, values, 0);
   const std::size_t cut = graph::resolve_axis(*axis, a.shape().size());
   const auto [points, points_shape] = insertion_points(a, cut, positions);
-  Array added = graph::as_array(values, a.dtype(), a.device());
+  Array added = ops::as_array(values, a.dtype(), a.device());
   if (points.size() != 1) {
     const Array both = concatenate({a, entries_for(a, cut, std::ssize(points), added)}, *axis);
     return take(both, interleaving(a.shape()[cut], points), *axis);
@@ -215,19 +215,19 @@ Array insert(const Array& a, const Subscript& positions, const Operand& values,
 }
 
 Array erase(const Array& a, const Subscript& positions, std::optional<std::int64_t> axis) {
-  const Operation operation("erase");
+  const ApiScope scope("erase");
   if (!axis) return erase(flatten(a), positions, 0);
   const std::size_t cut = graph::resolve_axis(*axis, a.shape().size());
   const Subscript::Value& given = positions.value();
   if (std::holds_alternative<std::int64_t>(given) || std::holds_alternative<Slice>(given)) {
     return without(a, cut, Progression(a, cut, positions));
   }
-  const Array* array = graph::array_in(positions);
+  const Array* array = ops::array_in(positions);
   if (array && array->dtype() == bool_ && array->ndim() == 1) return a(along(cut, !*array));
   if (const auto* mask = std::get_if<std::vector<bool>>(&given))
-    graph::check_mask({mask->size()}, a, cut);
+    ops::check_mask({mask->size()}, a, cut);
   const std::int64_t extent = a.shape()[cut];
-  graph::check_table_length(extent);
+  ops::check_table_length(extent);
   std::vector<bool> stays(static_cast<std::size_t>(extent), true);
   for (const std::int64_t position : listed(positions).indices) {
     stays[static_cast<std::size_t>(from_front(position, a, cut, extent - 1))] = false;
@@ -236,14 +236,14 @@ Array erase(const Array& a, const Subscript& positions, std::optional<std::int64
 }
 
 Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions& options) {
-  const Operation operation("diff");
+  const ApiScope scope("diff");
   if (n < 0) fail<ValueError>("the order, {}, is negative", n);
   if (n == 0) return a;
   const std::size_t cut = graph::resolve_axis(axis, a.shape().size());
   const auto margin = [&](const Operand& values) {
     const Array given = values.array()
                             ? *values.array()
-                            : graph::as_array(values, graph::common_dtype(a, values), a.device());
+                            : ops::as_array(values, ops::common_dtype(a, values), a.device());
     return given.ndim() > 0 ? given : broadcast_to(given, with_extent(a.shape(), cut, 1));
   };
   std::vector<Array> parts{a};
@@ -252,8 +252,8 @@ Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions&
   const Array whole = parts.size() > 1 ? concatenate(parts, axis) : a;
   if (n >= whole.shape()[cut]) return take(whole, Slice{0, 0}, axis);
 
-  graph::check_array_count(n, "orders");
-  Array steps = graph::in_compute_dtype(whole);
+  ops::check_array_count(n, "orders");
+  Array steps = ops::in_compute_dtype(whole);
   for (; n > 0; --n) {
     const Array later = take(steps, Slice{1, _}, axis);
     const Array earlier = take(steps, Slice{0, -1}, axis);

@@ -10,8 +10,8 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 // One list of `ix_`, stood along `axis` of `ndim`.
 Subscript stood_along(const Subscript& list, std::size_t axis, std::size_t ndim) {
@@ -22,12 +22,12 @@ Subscript stood_along(const Subscript& list, std::size_t axis, std::size_t ndim)
     shape[axis] = own[0];
     return shape;
   };
-  if (const Array* array = graph::array_in(list)) {
+  if (const Array* array = ops::array_in(list)) {
     const Array indices =
         array->dtype() == bool_ && array->ndim() == 1 ? flatnonzero(*array) : *array;
     return reshape(indices, shape_for(indices.shape()));
   }
-  const Subscript::List host = graph::host_indices(list).value_or(Subscript::List{});
+  const Subscript::List host = ops::host_indices(list).value_or(Subscript::List{});
   return Subscript::List{host.indices, shape_for(host.shape)};
 }
 
@@ -39,7 +39,7 @@ Array under_mode(const Array& indices, const Shape& shape, std::size_t axis, Ind
   const Array wide = indices.dtype() == uint64 ? indices : indices.astype(int64);
   if (mode == IndexMode::wrap) return (wide % shape[axis]).astype(int64);
   if (mode == IndexMode::clip) return clip(wide, 0, shape[axis] - 1).astype(int64);
-  return graph::checked_indices(wide, shape, axis, graph::Negatives::refused);
+  return ops::checked_indices(wide, shape, axis, ops::Negatives::refused);
 }
 
 Shape reversed(const Shape& shape) {
@@ -51,26 +51,26 @@ Shape reversed(const Shape& shape) {
 Subscript::Subscript(const Array& array) : value_(std::make_shared<const Array>(array)) {}
 
 Array Array::subscripted(const Subscript& subscripts) const {
-  const Operation operation("subscript");
-  return graph::read(*this, graph::select(*this, subscripts));
+  const ApiScope scope("subscript");
+  return ops::read(*this, ops::select(*this, subscripts));
 }
 
 Array Array::flat(const Subscript& subscript) const {
-  const Operation operation("flat");
+  const ApiScope scope("flat");
   return flatten(*this)(subscript);
 }
 
 Subscript ix_(const Subscript& lists) {
-  const Operation operation("ix_");
-  std::vector<Subscript> run = graph::open_runs(lists);
+  const ApiScope scope("ix_");
+  std::vector<Subscript> run = ops::open_runs(lists);
   for (std::size_t axis = 0; axis < run.size(); ++axis)
     run[axis] = stood_along(run[axis], axis, run.size());
   return run;
 }
 
 Array take(const Array& a, const Subscript& indices, std::int64_t axis) {
-  const Operation operation("take");
-  const Array* array = graph::array_in(indices);
+  const ApiScope scope("take");
+  const Array* array = ops::array_in(indices);
   if ((array && array->dtype() == bool_) ||
       std::holds_alternative<std::vector<bool>>(indices.value())) {
     fail<IndexError>("indices must be integers, not bool; for a mask, subscript the array");
@@ -80,18 +80,18 @@ Array take(const Array& a, const Subscript& indices, std::int64_t axis) {
 }
 
 Array take(const Array& a, const Subscript& indices) {
-  const Operation operation("take");
+  const ApiScope scope("take");
   return take(flatten(a), indices, 0);
 }
 
 Array take_along_axis(const Array& a, const Array& indices, std::int64_t axis) {
-  const Operation operation("take_along_axis");
-  return graph::read(a, graph::select_along_axis(a, indices, axis));
+  const ApiScope scope("take_along_axis");
+  return ops::read(a, ops::select_along_axis(a, indices, axis));
 }
 
 Array diagonal(const Array& a, std::int64_t offset, std::int64_t first_axis,
                std::int64_t second_axis) {
-  const Operation operation("diagonal");
+  const ApiScope scope("diagonal");
   const Shape& source = a.shape();
   const graph::AxisSet plane = graph::resolve_axes({first_axis, second_axis}, source.size());
   const std::size_t rows = graph::resolve_axis(first_axis, source.size());
@@ -113,14 +113,14 @@ Array diagonal(const Array& a, std::int64_t offset, std::int64_t first_axis,
 }
 
 std::vector<Array> nonzero(const Array& a) {
-  const Operation operation("nonzero");
+  const ApiScope scope("nonzero");
   if (a.ndim() == 0) fail<ShapeError>("a 0-d array has no coordinates; reshape it to (1,) first");
-  return graph::unravel(flatnonzero(a), a.shape());
+  return ops::unravel(flatnonzero(a), a.shape());
 }
 
 Array ravel_multi_index(const std::vector<Array>& coordinates, const Shape& shape,
                         RavelOptions options) {
-  const Operation operation("ravel_multi_index");
+  const ApiScope scope("ravel_multi_index");
   graph::check_shape(shape);
   if (shape.empty() || coordinates.size() != shape.size()) {
     fail<ShapeError>(
@@ -140,11 +140,11 @@ Array ravel_multi_index(const std::vector<Array>& coordinates, const Shape& shap
 }
 
 std::vector<Array> unravel_index(const Array& positions, const Shape& shape, Order order) {
-  const Operation operation("unravel_index");
+  const ApiScope scope("unravel_index");
   graph::check_shape(shape);
   const Array inside = ravel_multi_index({positions}, {graph::element_count(shape)});
-  if (order == Order::c) return graph::unravel(inside, shape);
-  std::vector<Array> coordinates = graph::unravel(inside, reversed(shape));
+  if (order == Order::c) return ops::unravel(inside, shape);
+  std::vector<Array> coordinates = ops::unravel(inside, reversed(shape));
   std::ranges::reverse(coordinates);
   return coordinates;
 }

@@ -15,21 +15,21 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 using graph::PerAxis;
 
 // `whole` with `part` written into it, its first element at `corner`.
 Array placed(const Array& whole, const Array& part, const PerAxis& corner) {
   graph::View region = graph::identity_view(part.shape());
   for (std::size_t axis = 0; axis < corner.size(); ++axis) region.picks[axis].start = corner[axis];
-  return graph::write(whole, {part.shape(), {region, {}}}, part.astype(whole.dtype()));
+  return ops::write(whole, {part.shape(), {region, {}}}, part.astype(whole.dtype()));
 }
 
 Array joined(std::span<const Array> parts, Shape shape, std::size_t along, DType dtype) {
   shape[along] = 0;
   for (const Array& part : parts) shape[along] += part.shape()[along];
-  Array whole = graph::fill(shape, 0, dtype, parts[0].device());
+  Array whole = ops::fill(shape, 0, dtype, parts[0].device());
   // One kernel takes only so many parts, so more than that go in batches, which share a launch.
   const std::size_t batch = parts.size() > 40 ? 16 : 1;
   PerAxis corner = graph::filled(shape.size(), 0);
@@ -78,7 +78,7 @@ Array source_of(const Array& position, std::int64_t extent, PadMode mode) {
 }
 
 Array padded_from_itself(const Array& a, const Shape& shape, const PerAxis& corner, PadMode mode) {
-  graph::Selection selection{shape, {graph::identity_view(shape), {}}};
+  ops::Selection selection{shape, {graph::identity_view(shape), {}}};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const std::int64_t extent = a.shape()[axis];
     if (shape[axis] == extent) continue;
@@ -97,7 +97,7 @@ Array padded_from_itself(const Array& a, const Shape& shape, const PerAxis& corn
 }  // namespace
 
 Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
-  const Operation operation("concatenate");
+  const ApiScope scope("concatenate");
   if (arrays.empty()) fail<ValueError>("needs at least one array");
   const Array& first = arrays[0];
   const std::size_t along = graph::resolve_axis(axis, first.shape().size());
@@ -118,12 +118,12 @@ Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
 }
 
 Array concatenate(const std::vector<Array>& arrays, AllAxes /*flattened*/) {
-  const Operation operation("concatenate");
+  const ApiScope scope("concatenate");
   return concatenate(each(arrays, flatten));
 }
 
 Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
-  const Operation operation("stack");
+  const ApiScope scope("stack");
   std::vector<Array> layers;
   layers.reserve(arrays.size());
   for (const Array& layer : arrays) {
@@ -137,33 +137,33 @@ Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
 }
 
 Array vstack(const std::vector<Array>& arrays) {
-  const Operation operation("vstack");
+  const ApiScope scope("vstack");
   return concatenate(each(arrays, atleast_2d), 0);
 }
 
 Array hstack(const std::vector<Array>& arrays) {
-  const Operation operation("hstack");
+  const ApiScope scope("hstack");
   return concatenate(each(arrays, atleast_1d), !arrays.empty() && arrays[0].ndim() > 1 ? 1 : 0);
 }
 
 Array dstack(const std::vector<Array>& arrays) {
-  const Operation operation("dstack");
+  const ApiScope scope("dstack");
   return concatenate(each(arrays, atleast_3d), 2);
 }
 
 Array column_stack(const std::vector<Array>& arrays) {
-  const Operation operation("column_stack");
+  const ApiScope scope("column_stack");
   return concatenate(each(arrays, as_columns), 1);
 }
 
 Array append(const Array& a, const Operand& values, std::optional<std::int64_t> axis) {
-  const Operation operation("append");
-  const Array more = graph::as_array(values, graph::common_dtype(a, values), a.device());
+  const ApiScope scope("append");
+  const Array more = ops::as_array(values, ops::common_dtype(a, values), a.device());
   return axis ? concatenate({a, more}, *axis) : concatenate({a, more}, all_axes);
 }
 
 Array tile(const Array& a, const Shape& repeats) {
-  const Operation operation("tile");
+  const ApiScope scope("tile");
   graph::check_shape(repeats);
   Array tiled = graph::with_leading_axes(a, repeats.size());
   std::size_t axis = tiled.shape().size() - repeats.size();
@@ -172,7 +172,7 @@ Array tile(const Array& a, const Shape& repeats) {
 }
 
 Array repeat(const Array& a, std::int64_t count, std::optional<std::int64_t> axis) {
-  const Operation operation("repeat");
+  const ApiScope scope("repeat");
   if (count < 0) fail<ValueError>("the count, {}, is negative", count);
   if (!axis) return repeat(flatten(a), count, 0);
   return stretched(a, graph::resolve_axis(*axis, a.shape().size()), 1, count);
@@ -180,7 +180,7 @@ Array repeat(const Array& a, std::int64_t count, std::optional<std::int64_t> axi
 
 Array repeat(const Array& a, const std::vector<std::int64_t>& counts,
              std::optional<std::int64_t> axis) {
-  const Operation operation("repeat");
+  const ApiScope scope("repeat");
   if (counts.size() == 1) return repeat(a, counts[0], axis);
   if (!axis) return repeat(flatten(a), counts, 0);
   if (std::ssize(counts) != a.shape(*axis)) {
@@ -192,7 +192,7 @@ Array repeat(const Array& a, const std::vector<std::int64_t>& counts,
   }
   const std::int64_t total =
       std::accumulate(counts.begin(), counts.end(), std::int64_t{0}, lengthened);
-  graph::check_table_length(total);
+  ops::check_table_length(total);
   std::vector<std::int64_t> sources;
   sources.reserve(static_cast<std::size_t>(total));
   for (std::int64_t source = 0; const std::int64_t count : counts) {
@@ -202,7 +202,7 @@ Array repeat(const Array& a, const std::vector<std::int64_t>& counts,
 }
 
 Array repeat(const Array& a, const Array& counts, std::optional<std::int64_t> axis) {
-  const Operation operation("repeat");
+  const ApiScope scope("repeat");
   if (graph::is_inexact(counts.dtype()))
     fail<DTypeError>("counts must be integers, not {}", counts.dtype());
   if (counts.ndim() > 1)
@@ -211,13 +211,13 @@ Array repeat(const Array& a, const Array& counts, std::optional<std::int64_t> ax
 }
 
 Array roll(const Array& a, std::int64_t shift, const Axes& axes) {
-  const Operation operation("roll");
+  const ApiScope scope("roll");
   if (axes.is_all()) return reshape(roll(flatten(a), shift, 0), a.shape());
   return roll(a, std::vector(std::ranges::size(axes), shift), axes);
 }
 
 Array roll(const Array& a, const std::vector<std::int64_t>& shifts, const Axes& axes) {
-  const Operation operation("roll");
+  const ApiScope scope("roll");
   const std::size_t listed = std::ranges::size(axes);
   if (shifts.size() == 1 && listed != 1) return roll(a, shifts[0], axes);
   if (shifts.size() != listed && listed != 1) {
@@ -238,7 +238,7 @@ Array pad(const Array& a, std::int64_t width, const PadOptions& options) {
 }
 
 Array pad(const Array& a, const std::vector<PadWidth>& widths, const PadOptions& options) {
-  const Operation operation("pad");
+  const ApiScope scope("pad");
   if (widths.size() != 1 && widths.size() != a.shape().size()) {
     fail<ShapeError>("{} pairs of widths do not match shape {}; give one, or one for each axis",
                      widths.size(), a.shape());
@@ -253,7 +253,7 @@ Array pad(const Array& a, const std::vector<PadWidth>& widths, const PadOptions&
     corner.push_back(before);
   }
   if (options.mode != PadMode::constant) return padded_from_itself(a, shape, corner, options.mode);
-  return placed(graph::fill(shape, options.value, a.dtype(), a.device()), a, corner);
+  return placed(ops::fill(shape, options.value, a.dtype(), a.device()), a, corner);
 }
 
 }  // namespace sinter

@@ -3,15 +3,15 @@
 
 #include <sinter/manipulation.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "graph/view.hpp"
 
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::AxisSet;
 using graph::fail;
-using graph::Operation;
 using graph::View;
 
 Shape with_unknown_resolved(const Array& a, const Shape& requested) {
@@ -65,32 +65,32 @@ Array permute(const Array& a, const std::vector<std::size_t>& order) {
 }  // namespace
 
 Array reshape(const Array& a, const Shape& shape) {
-  const Operation operation("reshape");
+  const ApiScope scope("reshape");
   const Shape resolved = with_unknown_resolved(a, shape);
   if (auto view = as_view(a.shape(), resolved)) return make_view(a, std::move(*view), resolved);
   return make_node(graph::Reshape{}, a.dtype(), resolved, {a});
 }
 
 Array flatten(const Array& a) {
-  const Operation operation("flatten");
+  const ApiScope scope("flatten");
   return reshape(a, {a.size()});
 }
 
 Array ascontiguousarray(const Array& a) {
-  const Operation operation("ascontiguousarray");
+  const ApiScope scope("ascontiguousarray");
   const graph::Node& node = *graph::Access::node(a);
-  if (a.is_evaluated() && is_row_major(std::get<graph::Stored>(node.recipe).layout, a.shape()))
+  if (a.is_evaluated() && is_row_major(std::get<graph::Stored>(node.primitive).layout, a.shape()))
     return a;
   return copy(a);
 }
 
 Array copy(const Array& a) {
-  const Operation operation("copy");
+  const ApiScope scope("copy");
   return make_node(graph::Map{graph::Op::copy}, a.dtype(), a.shape(), {a});
 }
 
 Array transpose(const Array& a, const Axes& order) {
-  const Operation operation("transpose");
+  const ApiScope scope("transpose");
   const std::size_t ndim = a.shape().size();
   if (const std::size_t listed = graph::resolve_axes(order, ndim).count(); listed != ndim) {
     fail<ShapeError>("shape {} has {} axes but the order lists {}; list each once", a.shape(), ndim,
@@ -104,7 +104,7 @@ Array transpose(const Array& a, const Axes& order) {
 }
 
 Array swapaxes(const Array& a, std::int64_t first, std::int64_t second) {
-  const Operation operation("swapaxes");
+  const ApiScope scope("swapaxes");
   const std::size_t ndim = a.shape().size();
   std::vector<std::size_t> sources = axes_in_order(ndim);
   std::swap(sources[graph::resolve_axis(first, ndim)], sources[graph::resolve_axis(second, ndim)]);
@@ -112,7 +112,7 @@ Array swapaxes(const Array& a, std::int64_t first, std::int64_t second) {
 }
 
 Array moveaxis(const Array& a, const Axes& from, const Axes& to) {
-  const Operation operation("moveaxis");
+  const ApiScope scope("moveaxis");
   if (from.is_all() || to.is_all()) fail<ValueError>("all_axes gives no order; list the axes");
   const std::size_t ndim = a.shape().size();
   const AxisSet moved = graph::resolve_axes(from, ndim);
@@ -133,13 +133,13 @@ Array moveaxis(const Array& a, const Axes& from, const Axes& to) {
 }
 
 Array matrix_transpose(const Array& a) {
-  const Operation operation("matrix_transpose");
+  const ApiScope scope("matrix_transpose");
   if (a.ndim() < 2) fail<ShapeError>("needs at least two axes, but the shape is {}", a.shape());
   return swapaxes(a, -2, -1);
 }
 
 Array flip(const Array& a, const Axes& axes) {
-  const Operation operation("flip");
+  const ApiScope scope("flip");
   const AxisSet flipped = graph::resolve_axes(axes, a.shape().size());
   View view = graph::identity_view(a.shape());
   for (std::size_t axis = 0; axis < view.picks.size(); ++axis) {
@@ -149,7 +149,7 @@ Array flip(const Array& a, const Axes& axes) {
 }
 
 Array rot90(const Array& a, std::int64_t turns, const Axes& plane) {
-  const Operation operation("rot90");
+  const ApiScope scope("rot90");
   if (std::ranges::size(plane) != 2) fail<ShapeError>("the plane must list two axes");
   graph::resolve_axes(plane, a.shape().size());  // Refuses bad axes, even for no turn.
   const std::int64_t first = plane.begin()[0];
@@ -159,7 +159,7 @@ Array rot90(const Array& a, std::int64_t turns, const Axes& plane) {
 }
 
 Array broadcast_to(const Array& a, const Shape& shape) {
-  const Operation operation("broadcast_to");
+  const ApiScope scope("broadcast_to");
   graph::check_shape(shape);
   if (graph::try_broadcast(a.shape(), shape) != shape) {
     fail<ShapeError>(
@@ -170,14 +170,14 @@ Array broadcast_to(const Array& a, const Shape& shape) {
 }
 
 Shape broadcast_shapes(const std::vector<Shape>& shapes) {
-  const Operation operation("broadcast_shapes");
+  const ApiScope scope("broadcast_shapes");
   const Shape common = std::accumulate(shapes.begin(), shapes.end(), Shape(), graph::broadcast);
   graph::check_shape(common);
   return common;
 }
 
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
-  const Operation operation("broadcast_arrays");
+  const ApiScope scope("broadcast_arrays");
   Shape common;
   for (const Array& a : arrays) common = graph::broadcast(common, a.shape());
   std::vector<Array> stretched = arrays;
@@ -186,7 +186,7 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
 }
 
 Array expand_dims(const Array& a, const Axes& axes) {
-  const Operation operation("expand_dims");
+  const ApiScope scope("expand_dims");
   if (axes.is_all()) fail<ValueError>("all_axes names no place for a new axis; list the places");
   Shape shape = graph::filled(a.shape().size() + std::ranges::size(axes), 1);
   const AxisSet added = graph::resolve_axes(axes, shape.size());
@@ -198,7 +198,7 @@ Array expand_dims(const Array& a, const Axes& axes) {
 }
 
 Array squeeze(const Array& a, const Axes& axes) {
-  const Operation operation("squeeze");
+  const ApiScope scope("squeeze");
   AxisSet dropped = graph::resolve_axes(axes, a.shape().size());
   for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
     if (!dropped[axis] || a.shape()[axis] == 1) continue;
@@ -210,17 +210,17 @@ Array squeeze(const Array& a, const Axes& axes) {
 }
 
 Array atleast_1d(const Array& a) {
-  const Operation operation("atleast_1d");
+  const ApiScope scope("atleast_1d");
   return a.ndim() < 1 ? expand_dims(a, 0) : a;
 }
 
 Array atleast_2d(const Array& a) {
-  const Operation operation("atleast_2d");
+  const ApiScope scope("atleast_2d");
   return a.ndim() < 2 ? reshape(a, {1, a.size()}) : a;
 }
 
 Array atleast_3d(const Array& a) {
-  const Operation operation("atleast_3d");
+  const ApiScope scope("atleast_3d");
   return a.ndim() < 3 ? expand_dims(atleast_2d(a), 2) : a;
 }
 

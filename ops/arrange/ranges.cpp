@@ -12,14 +12,14 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::Category;
 using graph::fail;
-using graph::Operation;
 using graph::to_double;
 using graph::to_wide;
 using graph::Wide;
 
-Array iota(std::int64_t count) { return graph::positions_up_to(count, default_device()); }
+Array iota(std::int64_t count) { return ops::positions_up_to(count, default_device()); }
 
 bool is_integer(DType dtype) { return graph::category(dtype) == Category::integer; }
 
@@ -109,7 +109,7 @@ class Spacing {
   // `values`, but with exactly these at the ends.
   Array with_ends(const Array& values, const Scalar& first, const Scalar& last) const {
     const auto end = [&](const Scalar& number) {
-      return graph::in_own_dtype(number, values.device()).astype(values.dtype());
+      return ops::in_own_dtype(number, values.device()).astype(values.dtype());
     };
     return where(position_ == 0, end(first), where(position_ == steps_, end(last), values));
   }
@@ -148,7 +148,7 @@ Array arange(Scalar start, Scalar stop, std::optional<DType> dtype) {
 }
 
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype) {
-  const Operation operation("arange");
+  const ApiScope scope("arange");
   const Category widest =
       std::max({graph::category(start), graph::category(stop), graph::category(step)});
   if (widest == Category::complex) {
@@ -173,7 +173,7 @@ Array linspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
 }
 
 Array linspace(Scalar start, Scalar stop, std::int64_t count, const LinspaceOptions& options) {
-  const Operation operation("linspace");
+  const ApiScope scope("linspace");
   const Spacing spacing(count, options.endpoint);
   const DType dtype = spaced_dtype(start, stop, options.dtype);
   if (is_integer(dtype)) return spacing.integers(start, stop).astype(dtype);
@@ -185,7 +185,7 @@ Array logspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
 }
 
 Array logspace(Scalar start, Scalar stop, std::int64_t count, const LogspaceOptions& options) {
-  const Operation operation("logspace");
+  const ApiScope scope("logspace");
   const Spacing spacing(count, options.endpoint);
   const DType dtype = spaced_dtype(start, stop, options.dtype);
   const Array exponents = spacing.between(start, stop, is_integer(dtype));

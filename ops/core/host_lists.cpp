@@ -1,15 +1,16 @@
 #include "ops/core/host_lists.hpp"
 
+#include "backend/api/reclaim.hpp"
 #include "graph/node.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 void check_array_count(std::int64_t count, std::string_view things) {
   if (count > 1 << 24) {
     fail<LimitError>("{} {} are more than the limit of 2^24, as each is an array; work in parts",
                      count, things);
   }
-  require_host_room(count * std::int64_t{sizeof(Node)});
+  backend::require_host_room(count * std::int64_t{sizeof(Node)});
 }
 
 void check_table_length(std::int64_t count) {
@@ -19,7 +20,7 @@ void check_table_length(std::int64_t count) {
         count);
   }
   constexpr std::int64_t copies = 5;  // On its way to the device.
-  require_host_room(count * copies * itemsize(int64));
+  backend::require_host_room(count * copies * itemsize(int64));
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace sinter::graph {
+#include "ops/core/vocabulary.hpp"
+
+namespace sinter::ops {
 
 /// Throws `LimitError` for more than 2^24 `things` that are an array or a few each, and
 /// `OutOfMemory` if the host has no room for them.
@@ -13,8 +15,4 @@ void check_array_count(std::int64_t count, std::string_view things);
 /// Likewise for a table of more than 2^30 positions, which is to be a subscript.
 void check_table_length(std::int64_t count);
 
-/// Throws `OutOfMemory` unless the host can allocate so much, if need be by emptying its caches.
-/// The back end defines it. The evaluation lock must not be held.
-void require_host_room(std::int64_t bytes);
-
-}  // namespace sinter::graph
+}  // namespace sinter::ops

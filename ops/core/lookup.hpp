@@ -4,7 +4,7 @@
 #include "graph/view.hpp"
 #include "ops/core/selection.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// The positions along a vector: 0, 1, 2, … as int64.
 inline Array positions_up_to(std::int64_t count, Device device) {
@@ -27,4 +27,4 @@ inline Array look_up_in_rows(const Array& rows, const Array& indices) {
   return read(rows, {shape, {broadcast_view({rows.shape(0), 1}, shape), {1}}, {indices}, true});
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

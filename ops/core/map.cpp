@@ -1,6 +1,6 @@
 #include "ops/core/map.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 namespace {
 
 // What a boolean or integer dtype becomes.
@@ -124,14 +124,14 @@ Array as_array(const Operand& operand, DType dtype, Device device) {
 }
 
 Array map(const char* name, Op op, const Array& a) {
-  const Operation operation(name, Operation::InAnyFloatMode{});
+  const ApiScope scope(name, ApiScope::InAnyFloatMode{});
   NodeRef node = Access::node(a);
   convert(node, operand_dtype(op, node->dtype));
   return Access::wrap(map_over(node->shape, op, node));
 }
 
 [[gnu::flatten]] Array map(const char* name, Op op, Operand&& a, Operand&& b) {
-  const Operation operation(name, Operation::InAnyFloatMode{});
+  const ApiScope scope(name, ApiScope::InAnyFloatMode{});
   if (a.scalar() && b.scalar()) {
     a = constant(*a.scalar(), operand_dtype(op, common_dtype(a, b)), default_device());
   }
@@ -141,4 +141,4 @@ Array map(const char* name, Op op, const Array& a) {
                    : map_arrays(op, Access::take(a), Access::take(b)));
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -3,10 +3,11 @@
 
 #include <sinter/array.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "graph/node.hpp"
+#include "ops/core/vocabulary.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// A 0-d constant.
 Array constant(const Scalar& number, DType dtype, Device device);
@@ -30,4 +31,4 @@ inline Array map(const char* name, Op op, const Operand& a, const Operand& b) {
   return map(name, op, Operand(a), Operand(b));
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -8,7 +8,7 @@
 
 #include "ops/core/map.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -44,7 +44,7 @@ inline Array in_compute_dtype(const Operand& operand, DType dtype, Device device
 
 /// What rounding takes from the product of `a` and `b`.
 inline Array product_rest(const Array& a, const Operand& b) {
-  return map(Operation::name(), Op::product_rest, a, b);
+  return map(ApiScope::name(), Op::product_rest, a, b);
 }
 
 /// Throws unless `dtype` suits the input of a layer.
@@ -97,4 +97,4 @@ Array on_each_part(const Array& a, Function function) {
   return is_complex(a.dtype()) ? make_complex(function(real(a)), function(imag(a))) : function(a);
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -4,7 +4,7 @@
 
 #include "graph/node.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 // A condition is checked as an index into an axis of one element.
 Array require(const Array& condition, const char* complaint, const Array& value) {
@@ -13,4 +13,4 @@ Array require(const Array& condition, const char* complaint, const Array& value)
   return where(checked == 0, value, value);
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -6,8 +6,9 @@
 #include <sinter/manipulation.hpp>
 
 #include "graph/base/shapes.hpp"
+#include "ops/core/vocabulary.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// A row for each place along the other axes, which holds the elements along `axes` there.
 inline Array as_rows(const Array& a, AxisSet axes) {
@@ -28,4 +29,4 @@ inline Array from_rows(const Array& rows, const Shape& shape, std::size_t axis) 
   return moveaxis(reshape(rows, rows_last), -1, axis);
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -7,10 +7,10 @@
 #include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "graph/view.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 namespace {
 
 template <class T>
@@ -320,4 +320,4 @@ Array read(const Array& a, const Selection& selection) {
   return make_node(Gather{selection.picks}, a.dtype(), selection.shape, operands);
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

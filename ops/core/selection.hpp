@@ -6,8 +6,9 @@
 #include <sinter/creation.hpp>
 
 #include "graph/node.hpp"
+#include "ops/core/vocabulary.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// For each element of `shape`, an element of the array that was subscripted.
 struct Selection {
@@ -63,4 +64,4 @@ Array upload_to(Device device, const std::vector<T>& values, const Shape& shape)
 /// The selected elements of `a`.
 Array read(const Array& a, const Selection& selection);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

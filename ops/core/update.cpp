@@ -9,7 +9,7 @@
 #include "graph/view.hpp"
 #include "ops/core/map.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 namespace {
 
 // The selection's extents along the axes where its indices vary, and 1 along the rest.
@@ -147,7 +147,7 @@ Array write(const Array& base, const Selection& selection, const Array& values, 
     return scatter(base, selection, values, op, &is_last);
   }
   const Array region =
-      op == Op::copy ? values : map(Operation::name(), op, read(base, selection), values);
+      op == Op::copy ? values : map(ApiScope::name(), op, read(base, selection), values);
   const Array stretched = broadcast_to(region.astype(base.dtype()), selection.shape);
   if (selection.shape == base.shape() && selection.picks.view == identity_view(base.shape())) {
     require_same_device(base, stretched);
@@ -156,4 +156,4 @@ Array write(const Array& base, const Selection& selection, const Array& values, 
   return make_node(Update{selection.picks.view}, base.dtype(), base.shape(), {base, stretched});
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

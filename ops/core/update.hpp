@@ -2,7 +2,7 @@
 
 #include "ops/core/selection.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// `base` with the selected elements replaced by `values`, or combined with them by `op`. The
 /// values broadcast to the selection, and have the dtype of `base` or, for an `op`, a wider one.
@@ -12,4 +12,4 @@ Array write(const Array& base, const Selection& selection, const Array& values, 
 /// `write` with `Op::add` through indices, for a `base` that is already wide enough to round each.
 Array add_each(const Array& base, const Selection& selection, const Array& values);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -29,15 +29,15 @@ Operand as_compared(const Operand& operand, DType dtype) {
 
 // Integers compare exactly, even where no one dtype holds both sides.
 Array compare(const char* name, Op op, const Operand& a, const Operand& b) {
-  const graph::Operation operation(name);
-  const DType common = graph::common_dtype(a, b);
+  const graph::ApiScope scope(name);
+  const DType common = ops::common_dtype(a, b);
   if ((a.array() == nullptr) != (b.array() == nullptr)) {
     const Array& array = a.array() ? *a.array() : *b.array();
     const Scalar& number = a.array() ? *b.scalar() : *a.scalar();
     if (!graph::fits(number, common)) {
       const bool left_is_less = (graph::to_double(number) > 0) == (a.array() != nullptr);
       // Comparing the array with itself keeps any bad index behind it from going unreported.
-      return graph::map(name, foregone(op, left_is_less) ? Op::equal : Op::not_equal, array, array);
+      return ops::map(name, foregone(op, left_is_less) ? Op::equal : Op::not_equal, array, array);
     }
   } else if (a.array() && graph::is_inexact(common)) {
     const Array& left = *a.array();
@@ -45,16 +45,16 @@ Array compare(const char* name, Op op, const Operand& a, const Operand& b) {
     if (!graph::is_inexact(left.dtype()) && !graph::is_inexact(right.dtype())) {
       const bool left_is_signed = graph::is_signed(left.dtype());
       return where((left_is_signed ? left : right) < 0, foregone(op, left_is_signed),
-                   graph::map(name, op, left.astype(uint64), right.astype(uint64)));
+                   ops::map(name, op, left.astype(uint64), right.astype(uint64)));
     }
   }
-  return graph::map(name, op, as_compared(a, common), as_compared(b, common));
+  return ops::map(name, op, as_compared(a, common), as_compared(b, common));
 }
 
 // As in NumPy, an integer array on the right is float64 before it meets the left.
 DType closeness_dtype(const Operand& a, const Operand& b) {
-  const DType common = graph::mean_dtype(graph::common_dtype(a, b));
-  return b.array() ? result_type(common, graph::mean_dtype(b.array()->dtype())) : common;
+  const DType common = ops::mean_dtype(ops::common_dtype(a, b));
+  return b.array() ? result_type(common, ops::mean_dtype(b.array()->dtype())) : common;
 }
 
 }  // namespace
@@ -91,21 +91,21 @@ Array greater_equal(const Operand& a, const Operand& b) {
 }
 
 Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
-  const graph::Operation operation("isclose");
+  const graph::ApiScope scope("isclose");
   if (!(options.rtol >= 0) || !(options.atol >= 0)) {
     graph::fail<ValueError>("rtol and atol must be zero or more, not {} and {}", options.rtol,
                             options.atol);
   }
   const DType dtype = closeness_dtype(a, b);
-  const Device device = graph::device_of({&a, &b});
-  const Array x = graph::in_compute_dtype(as_compared(a, dtype), dtype, device);
-  const Array y = graph::in_compute_dtype(as_compared(b, dtype), dtype, device);
+  const Device device = ops::device_of({&a, &b});
+  const Array x = ops::in_compute_dtype(as_compared(a, dtype), dtype, device);
+  const Array y = ops::in_compute_dtype(as_compared(b, dtype), dtype, device);
   // The magnitude of a complex `y` alone may overflow. So may both sides, if `rtol` is large.
   const double scale = options.rtol > 1 ? 0.25 : 1;
-  const DType given = graph::common_dtype(a, b);
+  const DType given = ops::common_dtype(a, b);
   const bool is_rounded =
       !graph::is_inexact(given) && itemsize(given) == 8 && a.array() && b.array();
-  const Array distance = is_rounded   ? scale * graph::distance(*a.array(), *b.array())
+  const Array distance = is_rounded   ? scale * ops::distance(*a.array(), *b.array())
                          : scale == 1 ? abs(x - y)
                                       : abs(scale * x - scale * y);
   const Array near = distance <= scale * options.atol + abs(scale * options.rtol * y);
@@ -114,12 +114,12 @@ Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
 }
 
 bool allclose(const Operand& a, const Operand& b, const CloseOptions& options) {
-  const graph::Operation operation("allclose");
+  const graph::ApiScope scope("allclose");
   return all(isclose(a, b, options)).item<bool>();
 }
 
 bool array_equal(const Array& a, const Array& b, EqualOptions options) {
-  const graph::Operation operation("array_equal");
+  const graph::ApiScope scope("array_equal");
   if (a.shape() != b.shape()) return false;
   return all(options.equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b).item<bool>();
 }

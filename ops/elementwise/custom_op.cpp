@@ -42,7 +42,7 @@ Array as_operand(const Operand& operand, const CustomFunction& function, std::si
         "{} is {}, and cannot take {}; convert with astype", function.parameters[place], dtype,
         operand.array() ? operand.array()->dtype() : graph::default_dtype(*operand.scalar()));
   }
-  return graph::as_array(operand, dtype, device);
+  return ops::as_array(operand, dtype, device);
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ Array as_operand(const Operand& operand, const CustomFunction& function, std::si
 // Defining an op again finds the first, and so its plans and kernels.
 const void* detail::define_custom(const CustomDefinition& definition) {
   static auto* const defined = new std::list<CustomFunction>;
-  const graph::Operation operation("CustomOp");
+  const graph::ApiScope scope("CustomOp");
   const auto& [name, parameters, expression, dtypes, on_cpu, loop] = definition;
   const CustomFunction function{std::string(name),
                                 {parameters.begin(), parameters.end()},
@@ -67,7 +67,7 @@ const void* detail::define_custom(const CustomDefinition& definition) {
 
 Array detail::apply_custom(const void* defined, std::span<const Operand> operands) {
   const auto& function = *static_cast<const CustomFunction*>(defined);
-  const graph::Operation operation(function.name.c_str());
+  const graph::ApiScope scope(function.name.c_str());
   const auto first_array = std::ranges::find_if(operands, &Operand::array);
   const Device device =
       first_array != operands.end() ? first_array->array()->device() : default_device();

@@ -9,12 +9,12 @@
 namespace sinter {
 namespace {
 
-using graph::map;
+using graph::ApiScope;
 using graph::Op;
-using graph::Operation;
+using ops::map;
 
 Array rounded(const char* name, Op op, const Array& a) {
-  return graph::is_inexact(a.dtype()) ? map(name, op, a) : a;
+  return graph::is_inexact(a.dtype()) ? ops::map(name, op, a) : a;
 }
 
 Operand truth(const Operand& operand) {
@@ -23,21 +23,21 @@ Operand truth(const Operand& operand) {
 }
 
 Array logical(const char* name, Op op, const Operand& a, const Operand& b) {
-  const Operation operation(name);
-  return map(name, op, truth(a), truth(b));
+  const ApiScope scope(name);
+  return ops::map(name, op, truth(a), truth(b));
 }
 
 Array passing_over_nan(const char* name, Op op, const Operand& a, const Operand& b) {
-  const Operation operation(name);
-  const auto [x, y] = graph::as_arrays(a, b, graph::common_dtype(a, b));
-  Array extreme = map(name, op, x, y);
+  const ApiScope scope(name);
+  const auto [x, y] = ops::as_arrays(a, b, ops::common_dtype(a, b));
+  Array extreme = ops::map(name, op, x, y);
   return graph::is_inexact(x.dtype()) ? where(isnan(y), x, where(isnan(x), y, extreme)) : extreme;
 }
 
 Array scaled(const char* name, const Array& a, double factor) {
-  const Operation operation(name);
-  const Array x = graph::as_real_float(a);
-  return (graph::widened(x) * factor).astype(x.dtype());
+  const ApiScope scope(name);
+  const Array x = ops::as_real_float(a);
+  return (ops::widened(x) * factor).astype(x.dtype());
 }
 
 // `coefficient(0)` goes with the highest power.
@@ -50,70 +50,70 @@ Array horner(const Array& x, std::int64_t count, Coefficient coefficient) {
 
 }  // namespace
 
-Array abs(const Array& a) { return map("abs", Op::abs, a); }
-Array sign(const Array& a) { return map("sign", Op::sign, a); }
-Array square(const Array& a) { return map("square", Op::square, a); }
-Array reciprocal(const Array& a) { return map("reciprocal", Op::reciprocal, a); }
-Array sqrt(const Array& a) { return map("sqrt", Op::sqrt, a); }
-Array rsqrt(const Array& a) { return map("rsqrt", Op::rsqrt, a); }
-Array cbrt(const Array& a) { return map("cbrt", Op::cbrt, a); }
-Array exp(const Array& a) { return map("exp", Op::exp, a); }
-Array exp2(const Array& a) { return map("exp2", Op::exp2, a); }
-Array exp10(const Array& a) { return map("exp10", Op::exp10, a); }
-Array expm1(const Array& a) { return map("expm1", Op::expm1, a); }
-Array log(const Array& a) { return map("log", Op::log, a); }
-Array log2(const Array& a) { return map("log2", Op::log2, a); }
-Array log10(const Array& a) { return map("log10", Op::log10, a); }
-Array log1p(const Array& a) { return map("log1p", Op::log1p, a); }
-Array sin(const Array& a) { return map("sin", Op::sin, a); }
-Array cos(const Array& a) { return map("cos", Op::cos, a); }
-Array tan(const Array& a) { return map("tan", Op::tan, a); }
-Array asin(const Array& a) { return map("asin", Op::asin, a); }
-Array acos(const Array& a) { return map("acos", Op::acos, a); }
-Array atan(const Array& a) { return map("atan", Op::atan, a); }
-Array sinh(const Array& a) { return map("sinh", Op::sinh, a); }
-Array cosh(const Array& a) { return map("cosh", Op::cosh, a); }
-Array tanh(const Array& a) { return map("tanh", Op::tanh, a); }
-Array asinh(const Array& a) { return map("asinh", Op::asinh, a); }
-Array acosh(const Array& a) { return map("acosh", Op::acosh, a); }
-Array atanh(const Array& a) { return map("atanh", Op::atanh, a); }
-Array erf(const Array& a) { return map("erf", Op::erf, a); }
-Array erfc(const Array& a) { return map("erfc", Op::erfc, a); }
-Array isnan(const Array& a) { return map("isnan", Op::isnan, a); }
-Array isinf(const Array& a) { return map("isinf", Op::isinf, a); }
-Array isfinite(const Array& a) { return map("isfinite", Op::isfinite, a); }
-Array signbit(const Array& a) { return map("signbit", Op::signbit, a); }
+Array abs(const Array& a) { return ops::map("abs", Op::abs, a); }
+Array sign(const Array& a) { return ops::map("sign", Op::sign, a); }
+Array square(const Array& a) { return ops::map("square", Op::square, a); }
+Array reciprocal(const Array& a) { return ops::map("reciprocal", Op::reciprocal, a); }
+Array sqrt(const Array& a) { return ops::map("sqrt", Op::sqrt, a); }
+Array rsqrt(const Array& a) { return ops::map("rsqrt", Op::rsqrt, a); }
+Array cbrt(const Array& a) { return ops::map("cbrt", Op::cbrt, a); }
+Array exp(const Array& a) { return ops::map("exp", Op::exp, a); }
+Array exp2(const Array& a) { return ops::map("exp2", Op::exp2, a); }
+Array exp10(const Array& a) { return ops::map("exp10", Op::exp10, a); }
+Array expm1(const Array& a) { return ops::map("expm1", Op::expm1, a); }
+Array log(const Array& a) { return ops::map("log", Op::log, a); }
+Array log2(const Array& a) { return ops::map("log2", Op::log2, a); }
+Array log10(const Array& a) { return ops::map("log10", Op::log10, a); }
+Array log1p(const Array& a) { return ops::map("log1p", Op::log1p, a); }
+Array sin(const Array& a) { return ops::map("sin", Op::sin, a); }
+Array cos(const Array& a) { return ops::map("cos", Op::cos, a); }
+Array tan(const Array& a) { return ops::map("tan", Op::tan, a); }
+Array asin(const Array& a) { return ops::map("asin", Op::asin, a); }
+Array acos(const Array& a) { return ops::map("acos", Op::acos, a); }
+Array atan(const Array& a) { return ops::map("atan", Op::atan, a); }
+Array sinh(const Array& a) { return ops::map("sinh", Op::sinh, a); }
+Array cosh(const Array& a) { return ops::map("cosh", Op::cosh, a); }
+Array tanh(const Array& a) { return ops::map("tanh", Op::tanh, a); }
+Array asinh(const Array& a) { return ops::map("asinh", Op::asinh, a); }
+Array acosh(const Array& a) { return ops::map("acosh", Op::acosh, a); }
+Array atanh(const Array& a) { return ops::map("atanh", Op::atanh, a); }
+Array erf(const Array& a) { return ops::map("erf", Op::erf, a); }
+Array erfc(const Array& a) { return ops::map("erfc", Op::erfc, a); }
+Array isnan(const Array& a) { return ops::map("isnan", Op::isnan, a); }
+Array isinf(const Array& a) { return ops::map("isinf", Op::isinf, a); }
+Array isfinite(const Array& a) { return ops::map("isfinite", Op::isfinite, a); }
+Array signbit(const Array& a) { return ops::map("signbit", Op::signbit, a); }
 
 Array isposinf(const Array& a) {
-  const Operation operation("isposinf");
-  return graph::as_real_float(a) == graph::infinity;
+  const ApiScope scope("isposinf");
+  return ops::as_real_float(a) == ops::infinity;
 }
 Array isneginf(const Array& a) {
-  const Operation operation("isneginf");
-  return graph::as_real_float(a) == -graph::infinity;
+  const ApiScope scope("isneginf");
+  return ops::as_real_float(a) == -ops::infinity;
 }
 
 Array deg2rad(const Array& a) { return scaled("deg2rad", a, std::numbers::pi / 180); }
 Array rad2deg(const Array& a) { return scaled("rad2deg", a, 180 / std::numbers::pi); }
 
 Array sinc(const Array& a) {
-  const Operation operation("sinc");
-  if (graph::is_complex(a.dtype())) return map("sinc", Op::sinc, a);
-  const Array x = graph::widened(a);
+  const ApiScope scope("sinc");
+  if (graph::is_complex(a.dtype())) return ops::map("sinc", Op::sinc, a);
+  const Array x = ops::widened(a);
   // Taking out the whole turns first is exact, and keeps the error small near each zero.
   const Array whole = round(x);
   const Array sine = sin(std::numbers::pi * (x - whole));
   const Array is_even = 2 * round(0.5 * whole) == whole;
   const Array ratio = where(is_even, sine, -sine) / (std::numbers::pi * x);
-  return where(x == 0, 1, ratio).astype(graph::mean_dtype(a.dtype()));
+  return where(x == 0, 1, ratio).astype(ops::mean_dtype(a.dtype()));
 }
 
 Array logaddexp(const Operand& a, const Operand& b) {
-  const Operation operation("logaddexp");
-  const DType dtype = graph::real_float_dtype(a, b);
-  const Device device = graph::device_of({&a, &b});
-  const Array x = graph::in_compute_dtype(a, dtype, device);
-  const Array y = graph::in_compute_dtype(b, dtype, device);
+  const ApiScope scope("logaddexp");
+  const DType dtype = ops::real_float_dtype(a, b);
+  const Device device = ops::device_of({&a, &b});
+  const Array x = ops::in_compute_dtype(a, dtype, device);
+  const Array y = ops::in_compute_dtype(b, dtype, device);
   const Array high = maximum(x, y);
   const Array low = minimum(x, y);
   const Array gap = where(x == y, 0, low - high);  // Equal infinities would give NaN.
@@ -121,29 +121,30 @@ Array logaddexp(const Operand& a, const Operand& b) {
   const Array gap_rest = where((abs(high) < 1) & (gap > -1000), (low - gap) - high, 0);
   const Array plain = high + log1p(exp(gap) * (1 + gap_rest));
   const Array cancels = abs(plain) < -0.5 * high;
-  const Array exact = map("logaddexp", Op::log_near_1, high, where(cancels, low, -graph::infinity));
+  const Array exact =
+      ops::map("logaddexp", Op::log_near_1, high, where(cancels, low, -ops::infinity));
   return where(cancels, exact, plain).astype(dtype);
 }
 
 Array polyval(const Array& coefficients, const Operand& x) {
-  const Operation operation("polyval");
+  const ApiScope scope("polyval");
   if (coefficients.ndim() == 0) {
     graph::fail<ShapeError>("the coefficients are 0-d; reshape them to (1,) first");
   }
-  graph::check_array_count(coefficients.shape(0), "coefficients");
-  const DType dtype = graph::common_dtype(coefficients, x);
+  ops::check_array_count(coefficients.shape(0), "coefficients");
+  const DType dtype = ops::common_dtype(coefficients, x);
   const auto coefficient = [&](std::int64_t i) { return coefficients(i).astype(dtype); };
-  const Array wide = graph::in_compute_dtype(x, dtype, coefficients.device());
+  const Array wide = ops::in_compute_dtype(x, dtype, coefficients.device());
   return horner(wide, coefficients.shape(0), coefficient).astype(dtype);
 }
 
 Array polyval(const std::vector<double>& coefficients, const Array& x) {
-  const Operation operation("polyval");
+  const ApiScope scope("polyval");
   const auto coefficient = [&](std::int64_t i) {
     return coefficients[static_cast<std::size_t>(i)];
   };
-  return horner(graph::widened(x), std::ssize(coefficients), coefficient)
-      .astype(graph::mean_dtype(x.dtype()));
+  return horner(ops::widened(x), std::ssize(coefficients), coefficient)
+      .astype(ops::mean_dtype(x.dtype()));
 }
 
 Array floor(const Array& a) { return rounded("floor", Op::floor, a); }
@@ -152,46 +153,50 @@ Array trunc(const Array& a) { return rounded("trunc", Op::trunc, a); }
 Array round(const Array& a) {
   return a.dtype() == bool_ ? rint(a) : rounded("round", Op::round, a);
 }
-Array rint(const Array& a) { return map("rint", Op::round, a); }
+Array rint(const Array& a) { return ops::map("rint", Op::round, a); }
 
-Array real(const Array& a) { return graph::is_complex(a.dtype()) ? map("real", Op::real, a) : a; }
+Array real(const Array& a) {
+  return graph::is_complex(a.dtype()) ? ops::map("real", Op::real, a) : a;
+}
 Array conj(const Array& a) {
   if (a.dtype() == bool_) return a.astype(int8);
-  return graph::is_complex(a.dtype()) ? map("conj", Op::conj, a) : a;
+  return graph::is_complex(a.dtype()) ? ops::map("conj", Op::conj, a) : a;
 }
 Array imag(const Array& a) {
-  return graph::is_complex(a.dtype()) ? map("imag", Op::imag, a) : zeros_like(a);
+  return graph::is_complex(a.dtype()) ? ops::map("imag", Op::imag, a) : zeros_like(a);
 }
 Array angle(const Array& a) {
-  const Operation operation("angle");
+  const ApiScope scope("angle");
   return graph::is_complex(a.dtype()) ? atan2(imag(a), real(a)) : atan2(0, a);
 }
 Array make_complex(const Operand& re, const Operand& im) {
-  return map("make_complex", Op::from_parts, re, im);
+  return ops::map("make_complex", Op::from_parts, re, im);
 }
 
 Array floor_divide(const Operand& a, const Operand& b) {
-  return map("floor_divide", Op::floor_divide, a, b);
+  return ops::map("floor_divide", Op::floor_divide, a, b);
 }
 Array remainder(const Operand& a, const Operand& b) {
-  return map("remainder", Op::remainder, a, b);
+  return ops::map("remainder", Op::remainder, a, b);
 }
 DivmodResult divmod(const Operand& a, const Operand& b) {
-  const Operation operation("divmod");
+  const ApiScope scope("divmod");
   return {floor_divide(a, b), remainder(a, b)};
 }
-Array fmod(const Operand& a, const Operand& b) { return map("fmod", Op::fmod, a, b); }
-Array maximum(const Operand& a, const Operand& b) { return map("maximum", Op::maximum, a, b); }
-Array minimum(const Operand& a, const Operand& b) { return map("minimum", Op::minimum, a, b); }
+Array fmod(const Operand& a, const Operand& b) { return ops::map("fmod", Op::fmod, a, b); }
+Array maximum(const Operand& a, const Operand& b) { return ops::map("maximum", Op::maximum, a, b); }
+Array minimum(const Operand& a, const Operand& b) { return ops::map("minimum", Op::minimum, a, b); }
 Array fmax(const Operand& a, const Operand& b) {
   return passing_over_nan("fmax", Op::maximum, a, b);
 }
 Array fmin(const Operand& a, const Operand& b) {
   return passing_over_nan("fmin", Op::minimum, a, b);
 }
-Array atan2(const Operand& a, const Operand& b) { return map("atan2", Op::atan2, a, b); }
-Array hypot(const Operand& a, const Operand& b) { return map("hypot", Op::hypot, a, b); }
-Array copysign(const Operand& a, const Operand& b) { return map("copysign", Op::copysign, a, b); }
+Array atan2(const Operand& a, const Operand& b) { return ops::map("atan2", Op::atan2, a, b); }
+Array hypot(const Operand& a, const Operand& b) { return ops::map("hypot", Op::hypot, a, b); }
+Array copysign(const Operand& a, const Operand& b) {
+  return ops::map("copysign", Op::copysign, a, b);
+}
 
 Array logical_and(const Operand& a, const Operand& b) {
   return logical("logical_and", Op::bitwise_and, a, b);
@@ -204,17 +209,17 @@ Array logical_xor(const Operand& a, const Operand& b) {
 }
 
 Array logical_not(const Array& a) {
-  const Operation operation("logical_not");
+  const ApiScope scope("logical_not");
   return ~a.astype(bool_);
 }
 
 Array where(const Operand& condition, const Operand& a, const Operand& b) {
-  const Operation operation("where");
-  const DType dtype = graph::common_dtype(a, b);
-  const Device device = graph::device_of({&condition, &a, &b});
-  const Array choice = graph::as_array(condition, bool_, device);
-  const Array first = graph::as_array(a, dtype, device);
-  const Array second = graph::as_array(b, dtype, device);
+  const ApiScope scope("where");
+  const DType dtype = ops::common_dtype(a, b);
+  const Device device = ops::device_of({&condition, &a, &b});
+  const Array choice = ops::as_array(condition, bool_, device);
+  const Array first = ops::as_array(a, dtype, device);
+  const Array second = ops::as_array(b, dtype, device);
   const Shape shape =
       graph::broadcast(choice.shape(), graph::broadcast(first.shape(), second.shape()));
   return make_node(graph::Map{Op::select}, dtype, shape, {choice, first, second});
@@ -222,7 +227,7 @@ Array where(const Operand& condition, const Operand& a, const Operand& b) {
 
 template <class>
 Array clip(const Array& a, const std::optional<Operand>& low, const std::optional<Operand>& high) {
-  const Operation operation("clip");
+  const ApiScope scope("clip");
   // A bound beyond an integer dtype's range on its own side clips nothing.
   const auto binds = [&](const Operand& bound, double side) {
     const Scalar* number = bound.scalar();

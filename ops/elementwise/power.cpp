@@ -14,8 +14,8 @@ Array power_by_root(const Array& x, double exponent) {
   const Array size = abs(x);
   const Array power = exponent == 1.5    ? size * sqrt(size)
                       : exponent == -0.5 ? rsqrt(size)
-                                         : graph::map("pow", graph::Op::rsqrt_cubed, size);
-  return where(graph::map("pow", graph::Op::lacks_root, x), graph::not_a_number, power);
+                                         : ops::map("pow", graph::Op::rsqrt_cubed, size);
+  return where(ops::map("pow", graph::Op::lacks_root, x), ops::not_a_number, power);
 }
 
 // A few products cost a tenth of the general function.
@@ -33,9 +33,9 @@ std::optional<Array> small_power(const Array& x, double exponent) {
 }  // namespace
 
 Array pow(const Operand& a, const Operand& b) {
-  const graph::Operation operation("pow");
+  const graph::ApiScope scope("pow");
   if (b.scalar()) {
-    const DType dtype = graph::common_dtype(a, b);
+    const DType dtype = ops::common_dtype(a, b);
     const double exponent = graph::to_double(*b.scalar());
     if (!graph::is_inexact(dtype) && exponent < 0) {
       graph::fail<ValueError>(
@@ -46,7 +46,7 @@ Array pow(const Operand& a, const Operand& b) {
       if (power) return power->astype(dtype);
     }
   }
-  return graph::map("pow", graph::Op::pow, a, b);
+  return ops::map("pow", graph::Op::pow, a, b);
 }
 
 }  // namespace sinter

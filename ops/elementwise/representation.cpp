@@ -11,11 +11,11 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::map;
 using graph::Op;
-using graph::Operation;
-using graph::word_dtype;
+using ops::map;
+using ops::word_dtype;
 
 using Factor = scalar::DoubleWord<double>;
 
@@ -31,7 +31,7 @@ Array scaled_back(const Array& whole, Factor factor, bool divides) {
   Array near = divides ? whole / factor.high : whole * factor.high;
   if (factor.low == 0) return near;
   const auto rest = [&](const Array& a) {
-    return graph::product_rest(a, factor.high) + a * factor.low;
+    return ops::product_rest(a, factor.high) + a * factor.low;
   };
   const Array error =
       divides ? (whole - near * factor.high - rest(near)) / factor.high : rest(whole);
@@ -43,7 +43,7 @@ Array round_float(const Array& a, int decimals) {
   constexpr int most_in_float32 = 10;  // It holds no higher power of ten.
   if (decimals < -most) return where(isfinite(a), a * 0, a);
   if (decimals > most) return a;
-  const Array x = std::abs(decimals) > most_in_float32 ? a.astype(float64) : graph::widened(a);
+  const Array x = std::abs(decimals) > most_in_float32 ? a.astype(float64) : ops::widened(a);
   const Factor factor = power_of_ten(std::abs(decimals));
   const Array scaled = decimals > 0 ? x * factor.high : x / factor.high;
   const Array whole = round(scaled);
@@ -115,55 +115,55 @@ Array next_half(const Array& from, const Array& to) {
 }  // namespace
 
 Array round(const Array& a, int decimals) {
-  const Operation operation("round");
+  const ApiScope scope("round");
   if (decimals == 0) return round(a);
   if (a.dtype() == bool_) fail<DTypeError>("bool has no decimals; convert with astype");
   if (!graph::is_inexact(a.dtype())) return decimals > 0 ? a : round_integer(a, decimals);
-  return graph::on_each_part(a, [&](const Array& part) { return round_float(part, decimals); });
+  return ops::on_each_part(a, [&](const Array& part) { return round_float(part, decimals); });
 }
 
 ModfResult modf(const Array& a) {
-  const Operation operation("modf");
-  const Array x = graph::as_real_float(a);
+  const ApiScope scope("modf");
+  const Array x = ops::as_real_float(a);
   const Array integral = trunc(x);
   return {copysign(where(isinf(x), 0, x - integral), x), integral};
 }
 
 FrexpResult frexp(const Array& a) {
-  const Operation operation("frexp");
-  return {map("frexp", Op::mantissa, a), map("frexp", Op::exponent, a).astype(int32)};
+  const ApiScope scope("frexp");
+  return {ops::map("frexp", Op::mantissa, a), ops::map("frexp", Op::exponent, a).astype(int32)};
 }
 
 Array ldexp(const Operand& a, const Operand& exponent) {
-  const Operation operation("ldexp");
-  const Device device = graph::device_of({&a, &exponent});
-  const Array x = graph::as_real_float(graph::in_own_dtype(a, device));
-  const Array count = graph::in_own_dtype(exponent, device);
+  const ApiScope scope("ldexp");
+  const Device device = ops::device_of({&a, &exponent});
+  const Array x = ops::as_real_float(ops::in_own_dtype(a, device));
+  const Array count = ops::in_own_dtype(exponent, device);
   if (graph::is_inexact(count.dtype())) {
     fail<DTypeError>("the exponent must be an integer, not {}; convert with astype, or call exp2",
                      count.dtype());
   }
   constexpr int beyond_every_range = 4096;
-  const Array wide = graph::widened(x);
+  const Array wide = ops::widened(x);
   const Array bounded = clip(count, -beyond_every_range, beyond_every_range).astype(wide.dtype());
-  return map("ldexp", Op::scale_by_2, wide, bounded).astype(x.dtype());
+  return ops::map("ldexp", Op::scale_by_2, wide, bounded).astype(x.dtype());
 }
 
 Array nextafter(const Operand& a, const Operand& b) {
-  const Operation operation("nextafter");
-  const DType dtype = graph::real_float_dtype(a, b);
-  const Device device = graph::device_of({&a, &b});
-  const Array from = graph::as_array(a, dtype, device);
-  const Array to = graph::in_compute_dtype(b, dtype, device);
+  const ApiScope scope("nextafter");
+  const DType dtype = ops::real_float_dtype(a, b);
+  const Device device = ops::device_of({&a, &b});
+  const Array from = ops::as_array(a, dtype, device);
+  const Array to = ops::in_compute_dtype(b, dtype, device);
   if (graph::is_half(dtype)) return next_half(from, to);
-  return map("nextafter", Op::nextafter, from, to);
+  return ops::map("nextafter", Op::nextafter, from, to);
 }
 
 Array nan_to_num(const Array& a, const NanToNumOptions& options) {
-  const Operation operation("nan_to_num");
+  const ApiScope scope("nan_to_num");
   if (!graph::is_inexact(a.dtype())) return a;
-  const double largest = graph::largest_finite(graph::real_dtype(a.dtype()));
-  return graph::on_each_part(a, [&](const Array& x) {
+  const double largest = ops::largest_finite(graph::real_dtype(a.dtype()));
+  return ops::on_each_part(a, [&](const Array& x) {
     const Array capped = where(isposinf(x), options.posinf.value_or(largest),
                                where(isneginf(x), options.neginf.value_or(-largest), x));
     return where(isnan(x), options.nan, capped);
@@ -171,7 +171,7 @@ Array nan_to_num(const Array& a, const NanToNumOptions& options) {
 }
 
 Array bit_cast(const Array& a, DType dtype) {
-  const Operation operation("bit_cast");
+  const ApiScope scope("bit_cast");
   const std::int64_t from = itemsize(a.dtype());
   const std::int64_t to = itemsize(dtype);
   if (from == to) return reinterpret(a, dtype);

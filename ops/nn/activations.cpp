@@ -8,14 +8,14 @@
 namespace sinter::nn {
 namespace {
 
-using graph::Operation;
-using graph::product_rest;
+using graph::ApiScope;
+using ops::product_rest;
 
 // `formula` in float32 or wider, rounded once.
 template <class Formula>
 Array activate(const char* name, const Array& input, Formula formula) {
-  const Operation operation(name);
-  return formula(graph::widened_input(input)).astype(input.dtype());
+  const ApiScope scope(name);
+  return formula(ops::widened_input(input)).astype(input.dtype());
 }
 
 // `x * gate(x)`, for a gate that tends to `exp(x)` on the left. There the gate underflows before
@@ -24,7 +24,7 @@ template <class Gate>
 Array self_gated(const Array& x, Gate gate) {
   const Array far_left = x < -80;
   const Array factor = gate(where(far_left, 0.5 * x, x));
-  return maximum(x, -graph::largest_finite(x.dtype())) * factor * where(far_left, factor, 1);
+  return maximum(x, -ops::largest_finite(x.dtype())) * factor * where(far_left, factor, 1);
 }
 
 // `tanh(softplus(x))` from one exponential. It has reached 1 by 20.
@@ -87,12 +87,12 @@ Array cubic_rest(const Array& x) {
 }  // namespace
 
 Array relu(const Array& x) {
-  const Operation operation("relu");
+  const ApiScope scope("relu");
   return maximum(x, 0);
 }
 
 Array relu6(const Array& x) {
-  const Operation operation("relu6");
+  const ApiScope scope("relu6");
   return clip(x, 0, 6);
 }
 

@@ -5,7 +5,7 @@
 
 #include "ops/core/precision.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// A scale or shift, with one element for each position along `axis` of `wide`, in its dtype.
 inline Array parameter(const char* name, const Array& values, const Array& wide, std::size_t axis) {
@@ -33,4 +33,4 @@ inline void check_gradient(const Array& dy, const Shape& shape) {
   require_floating(dy.dtype());
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

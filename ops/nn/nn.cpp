@@ -12,12 +12,12 @@
 namespace sinter {
 namespace {
 
-using graph::check_eps;
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
-using graph::parameter;
-using graph::standardise;
-using graph::widened_input;
+using ops::check_eps;
+using ops::parameter;
+using ops::standardise;
+using ops::widened_input;
 
 // `log_softmax(x)` is `(x - top) - log_total`. Adding the two first would round a small answer
 // to the precision of a large `x`.
@@ -27,13 +27,13 @@ struct Normaliser {
 
 Normaliser normaliser(const Array& x, const Axes& axes) {
   const Array top = max(x, axes, {.keepdims = true});
-  return {top, log1p(graph::reduce(graph::Combiner::excess, x - top, axes, true))};
+  return {top, log1p(ops::reduce(graph::Combiner::excess, x - top, axes, true))};
 }
 
 // The losses keep the class axis, with extent 1.
 Array loss_at_labels(const Array& x, const Array& labels, std::int64_t axis, double smoothing) {
-  const Array picked = graph::read(
-      x, graph::select_along_axis(x, expand_dims(labels, axis), axis, graph::Negatives::refused));
+  const Array picked = ops::read(
+      x, ops::select_along_axis(x, expand_dims(labels, axis), axis, ops::Negatives::refused));
   const auto [top, log_total] = normaliser(x, axis);
   if (smoothing == 0) return (top - picked) + log_total;
   return (1 - smoothing) * (top - picked) + smoothing * mean(top - x, axis, {.keepdims = true}) +
@@ -74,7 +74,7 @@ void check_labels(const Array& labels, const Array& logits,
 namespace nn {
 
 Array softmax(const Array& x, std::int64_t axis) {
-  const Operation operation("softmax");
+  const ApiScope scope("softmax");
   const Array wide = widened_input(x);
   if (x.shape(axis) == 0) return x;
   const Array weights = exp(wide - max(wide, axis, {.keepdims = true}));
@@ -82,7 +82,7 @@ Array softmax(const Array& x, std::int64_t axis) {
 }
 
 Array log_softmax(const Array& x, std::int64_t axis) {
-  const Operation operation("log_softmax");
+  const ApiScope scope("log_softmax");
   const Array wide = widened_input(x);
   if (x.shape(axis) == 0) return x;
   const auto [top, log_total] = normaliser(wide, axis);
@@ -94,10 +94,10 @@ Array logsumexp(const Array& x, std::int64_t axis, ReduceOptions options) {
 }
 
 Array logsumexp(const Array& x, const Axes& axes, ReduceOptions options) {
-  const Operation operation("logsumexp");
-  const Array input = graph::converted(x, options);
+  const ApiScope scope("logsumexp");
+  const Array input = ops::converted(x, options);
   const Array wide = widened_input(input);
-  if (graph::reduced_count(x, axes) == 0) return log(sum(input, axes, options));
+  if (ops::reduced_count(x, axes) == 0) return log(sum(input, axes, options));
   const auto [top, log_total] = normaliser(wide, axes);
   const graph::AxisSet reduced = graph::resolve_axes(axes, x.shape().size());
   return reshape(where(isinf(top), top, top + log_total).astype(input.dtype()),
@@ -105,7 +105,7 @@ Array logsumexp(const Array& x, const Axes& axes, ReduceOptions options) {
 }
 
 Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropyOptions& options) {
-  const Operation operation("cross_entropy");
+  const ApiScope scope("cross_entropy");
   const auto [axis, reduction, smoothing, ignored] = options;
   const Array x = widened_input(logits);
   check_labels(labels, logits, options);
@@ -123,15 +123,15 @@ Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropy
   if (ignored) losses = where(labels == *ignored, 0, losses);
   if (reduction == Reduction::sum) losses = sum(losses);
   if (reduction == Reduction::mean) {
-    losses = ignored ? graph::sum_divided(losses, all_axes, false,
-                                          sum(labels != *ignored).astype(x.dtype()))
+    losses = ignored ? ops::sum_divided(losses, all_axes, false,
+                                        sum(labels != *ignored).astype(x.dtype()))
                      : mean(losses);
   }
   return losses.astype(logits.dtype());
 }
 
 Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNormOptions options) {
-  const Operation operation("layer_norm");
+  const ApiScope scope("layer_norm");
   const Array wide = widened_input(x);
   const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
   const Array scale = parameter("gamma", gamma, wide, axis);
@@ -141,12 +141,12 @@ Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNor
 }
 
 Array rms_norm(const Array& x, const Array& gamma, RmsNormOptions options) {
-  const Operation operation("rms_norm");
+  const ApiScope scope("rms_norm");
   const Array wide = widened_input(x);
   const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
   const Array scale = parameter("gamma", gamma, wide, axis);
   check_eps(options.eps);
-  const Array size = graph::root_mean_square(x, axis, true, x.shape(-1));
+  const Array size = ops::root_mean_square(x, axis, true, x.shape(-1));
   return (wide / hypot(size, std::sqrt(options.eps)) * scale).astype(x.dtype());
 }
 

@@ -15,9 +15,9 @@
 namespace sinter {
 namespace {
 
-using graph::Equation;
-using graph::in_compute_dtype;
-using graph::Labels;
+using ops::Equation;
+using ops::in_compute_dtype;
+using ops::Labels;
 
 bool has(const Labels& labels, char label) { return labels.find(label) != Labels::npos; }
 
@@ -196,14 +196,14 @@ DType promoted_dtype(const std::vector<Array>& operands) {
 }  // namespace
 
 Array einsum(std::string_view subscripts, const std::vector<Array>& operands) {
-  const graph::Operation operation("einsum");
-  const Equation equation = graph::read_equation(subscripts, operands);
+  const graph::ApiScope scope("einsum");
+  const Equation equation = ops::read_equation(subscripts, operands);
   const DType dtype = promoted_dtype(operands);
   std::vector<Term> terms;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Array x = operands[i].astype(dtype);
     // There are no products at all, whereas an empty sum times infinity would be NaN.
-    if (x.size() == 0) return graph::fill(equation.shape_of(equation.output), 0, dtype, x.device());
+    if (x.size() == 0) return ops::fill(equation.shape_of(equation.output), 0, dtype, x.device());
     // A matrix product of half types rounds its result, which must not happen midway.
     terms.push_back(make_term(operands.size() > 2 ? in_compute_dtype(x) : x, equation.inputs[i]));
   }

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <optional>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 namespace {
 
 constexpr std::string_view arrow = "->";
@@ -156,4 +156,4 @@ Equation read_equation(std::string_view subscripts, const std::vector<Array>& op
   return equation;
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -9,7 +9,9 @@
 
 #include <sinter/array.hpp>
 
-namespace sinter::graph {
+#include "ops/core/vocabulary.hpp"
+
+namespace sinter::ops {
 
 /// One character for each axis: its letter, or a code below the letters if `...` stands for it.
 using Labels = std::string;
@@ -26,4 +28,4 @@ struct Equation {
 /// Throws `ValueError` if the subscripts are malformed, and `ShapeError` if an operand misfits.
 Equation read_equation(std::string_view subscripts, const std::vector<Array>& operands);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

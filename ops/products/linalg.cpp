@@ -14,10 +14,10 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::AxisSet;
 using graph::fail;
-using graph::in_compute_dtype;
-using graph::Operation;
+using ops::in_compute_dtype;
 
 // Unlike a library call, this fuses with what makes its operands.
 Array sum_of_products(const Array& a, const Array& b) {
@@ -59,7 +59,7 @@ Array extreme(const Array& magnitudes, std::int64_t axis, double ord) {
 }
 
 Array euclidean_norm(const Array& a, const Axes& axes) {
-  return graph::root_mean_square(a, axes, true, std::nullopt);
+  return ops::root_mean_square(a, axes, true, std::nullopt);
 }
 
 // Powers beyond 1 widen the range, so they are taken of ratios to the magnitude that counts most.
@@ -73,7 +73,7 @@ Array power_norm(const Array& magnitudes, std::int64_t axis, double ord) {
 }
 
 Array ordered_norm(const Array& a, const Shape& axes, double ord) {
-  const Array x = graph::widened(a);
+  const Array x = ops::widened(a);
   const auto total = [&](const Array& terms, std::int64_t axis) {
     return sum(terms, axis, {.keepdims = true});
   };
@@ -98,19 +98,19 @@ Array ordered_norm(const Array& a, const Shape& axes, double ord) {
 }  // namespace
 
 Array dot(const Array& a, const Array& b) {
-  const Operation operation("dot");
+  const ApiScope scope("dot");
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
   return tensordot(a, b, -1, b.ndim() == 1 ? -1 : -2);
 }
 
 Array inner(const Array& a, const Array& b) {
-  const Operation operation("inner");
+  const ApiScope scope("inner");
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
   return tensordot(a, b, -1, -1);
 }
 
 Array vecdot(const Array& a, const Array& b, std::int64_t axis) {
-  const Operation operation("vecdot");
+  const ApiScope scope("vecdot");
   if (a.shape(axis) != b.shape(axis)) {
     fail<ShapeError>("shapes {} and {} must have one extent along axis {}", a.shape(), b.shape(),
                      axis);
@@ -120,7 +120,7 @@ Array vecdot(const Array& a, const Array& b, std::int64_t axis) {
 }
 
 Array tensordot(const Array& a, const Array& b, std::int64_t count) {
-  const Operation operation("tensordot");
+  const ApiScope scope("tensordot");
   if (count < 0) fail<ValueError>("the count, {}, is negative", count);
   if (count > std::min(a.ndim(), b.ndim())) {
     fail<ShapeError>("shapes {} and {} do not both have {} axes to sum over", a.shape(), b.shape(),
@@ -130,7 +130,7 @@ Array tensordot(const Array& a, const Array& b, std::int64_t count) {
 }
 
 Array tensordot(const Array& a, const Array& b, const Axes& a_axes, const Axes& b_axes) {
-  const Operation operation("tensordot");
+  const ApiScope scope("tensordot");
   const Array left = rows_along(a, a_axes);
   const Array right = rows_along(b, b_axes);
   if (extents_of(a, a_axes) != extents_of(b, b_axes)) {
@@ -147,12 +147,12 @@ Array tensordot(const Array& a, const Array& b, const Axes& a_axes, const Axes& 
 }
 
 Array outer(const Array& a, const Array& b) {
-  const Operation operation("outer");
+  const ApiScope scope("outer");
   return reshape(a, {a.size(), 1}) * flatten(b);
 }
 
 Array kron(const Array& a, const Array& b) {
-  const Operation operation("kron");
+  const ApiScope scope("kron");
   Array blocks = graph::with_leading_axes(a, b.shape().size());
   for (std::int64_t axis = -b.ndim(); axis < 0; ++axis)
     blocks = repeat(blocks, b.shape(axis), axis);
@@ -161,19 +161,19 @@ Array kron(const Array& a, const Array& b) {
 
 Array trace(const Array& a, std::int64_t offset, std::int64_t first_axis,
             std::int64_t second_axis) {
-  const Operation operation("trace");
+  const ApiScope scope("trace");
   return sum(diagonal(a, offset, first_axis, second_axis), -1);
 }
 
 Array norm(const Array& a, const NormOptions& options) {
-  const Operation operation("norm");
+  const ApiScope scope("norm");
   const Shape axes = options.axes.is_all() ? axes_between(0, a.ndim()) : Shape(options.axes);
   graph::resolve_axes(axes, a.shape().size());  // Refuses an axis that is listed twice.
   if ((options.ord || !options.axes.is_all()) && axes.size() != 1 && axes.size() != 2) {
     fail<ShapeError>("{} axes of shape {} make neither vectors nor matrices; give one axis or two",
                      axes.size(), a.shape());
   }
-  const DType dtype = graph::mean_dtype(a.dtype());
+  const DType dtype = ops::mean_dtype(a.dtype());
   const Array norms = options.ord ? ordered_norm(a, axes, *options.ord) : euclidean_norm(a, axes);
   return (options.keepdims ? norms : squeeze(norms, axes)).astype(graph::real_dtype(dtype));
 }

@@ -10,7 +10,7 @@
 #include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 namespace {
 
 int significant_bits(DType real) {
@@ -18,7 +18,7 @@ int significant_bits(DType real) {
 }
 
 Array high_product(const Array& a, const Operand& b) {
-  return map(Operation::name(), Op::high_product, a, b);
+  return map(ApiScope::name(), Op::high_product, a, b);
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ Array standard_normal(const RandomStream& stream, const Shape& shape, DType dtyp
   const DType wide = compute_dtype(dtype);
   const Array bits = stream.bits(shape, word_dtype(itemsize(wide)));
   const Array tail = (bits | 1).astype(wide) * (wide == float32 ? 0x1p-33 : 0x1p-65);
-  const Array below = map(Operation::name(), Op::probit, tail);
+  const Array below = map(ApiScope::name(), Op::probit, tail);
   return where(bits & 1, -below, below);
 }
 
@@ -93,4 +93,4 @@ Array weighted_keys(const RandomStream& stream, const Array& odds) {
   return log(-log(inside_unit)) - log(odds);
 }
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -5,7 +5,9 @@
 
 #include <sinter/array.hpp>
 
-namespace sinter::graph {
+#include "ops/core/vocabulary.hpp"
+
+namespace sinter::ops {
 
 /// The bits that one call of a generator may use.
 struct RandomStream {
@@ -37,4 +39,4 @@ Array weighted_positions(const RandomStream& stream, const Shape& shape, const A
 /// Keys whose ascending order is that of drawing the positions in `odds` without replacement.
 Array weighted_keys(const RandomStream& stream, const Array& odds);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -15,9 +15,9 @@
 namespace sinter::random {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
-using graph::RandomStream;
+using ops::RandomStream;
 
 // Beyond this many items, a key for each costs more than waiting to see which draws repeat.
 constexpr std::int64_t most_to_rank = 1 << 22;
@@ -58,7 +58,7 @@ Array checked_odds(const Array& p, std::int64_t n, std::int64_t distinct) {
   if (p.shape() != Shape{n}) {
     fail<ShapeError>("p has shape {}, but needs one element for each of {} items", p.shape(), n);
   }
-  Array odds = graph::real_only(p).astype(float64);
+  Array odds = ops::real_only(p).astype(float64);
   if (n == 0) return odds;
   const auto [least, most] = minmax(odds);
   Array scaled = odds / most;
@@ -88,16 +88,16 @@ Array chosen_positions(const RandomStream& stream, std::int64_t n, const Shape& 
   }
   const std::optional<Array> odds =
       options.p ? std::optional(checked_odds(*options.p, n, distinct)) : std::nullopt;
-  if (count == 0) return graph::fill(shape, 0, int64, stream.device);
+  if (count == 0) return ops::fill(shape, 0, int64, stream.device);
   if (!options.replace) {
     if (!odds && n > most_to_rank && count < n / 16) {
-      return reshape(graph::first_distinct(stream, count, n), shape);
+      return reshape(ops::first_distinct(stream, count, n), shape);
     }
-    const Array keys = odds ? graph::weighted_keys(stream, *odds) : stream.bits({n}, uint64);
+    const Array keys = odds ? ops::weighted_keys(stream, *odds) : stream.bits({n}, uint64);
     return reshape(topk(keys, count, {.smallest = true}).indices, shape);
   }
-  if (odds) return graph::weighted_positions(stream, shape, *odds);
-  return graph::integers_through(stream, shape, static_cast<std::uint64_t>(n - 1)).astype(int64);
+  if (odds) return ops::weighted_positions(stream, shape, *odds);
+  return ops::integers_through(stream, shape, static_cast<std::uint64_t>(n - 1)).astype(int64);
 }
 
 }  // namespace
@@ -108,50 +108,50 @@ Array Generator::advanced_past(Array draw) {
 }
 
 Array Generator::bits(const Shape& shape, DType dtype) {
-  const Operation operation("bits");
+  const ApiScope scope("bits");
   if (dtype != uint32 && dtype != uint64) fail<DTypeError>("needs uint32 or uint64, not {}", dtype);
   return advanced_past(next_of(*this).bits(shape, dtype));
 }
 
 Array Generator::uniform(const Shape& shape, DType dtype) {
-  const Operation operation("uniform");
+  const ApiScope scope("uniform");
   require_inexact(dtype);
-  return advanced_past(graph::unit_uniform(next_of(*this), shape, dtype));
+  return advanced_past(ops::unit_uniform(next_of(*this), shape, dtype));
 }
 
 Array Generator::uniform(double low, double high, const Shape& shape, DType dtype) {
-  const Operation operation("uniform");
+  const ApiScope scope("uniform");
   if (graph::category(dtype) != graph::Category::floating) {
     fail<DTypeError>("bounds need a real floating-point dtype, not {}", dtype);
   }
   const DType wide = graph::compute_dtype(dtype);
-  const bool is_a_range = low <= high && std::max(-low, high) <= graph::largest_finite(dtype) &&
-                          high - low <= graph::largest_finite(wide);
+  const bool is_a_range = low <= high && std::max(-low, high) <= ops::largest_finite(dtype) &&
+                          high - low <= ops::largest_finite(wide);
   if (!is_a_range) {
     fail<ValueError>("the range {} to {} must ascend, and be finite in {}", low, high, dtype);
   }
   const Array x =
-      (low + (high - low) * graph::unit_uniform(next_of(*this), shape, wide)).astype(dtype);
+      (low + (high - low) * ops::unit_uniform(next_of(*this), shape, wide)).astype(dtype);
   // Rounding can reach the end that is left out.
-  return advanced_past(minimum(x, nextafter(graph::constant(high, dtype, x.device()), low)));
+  return advanced_past(minimum(x, nextafter(ops::constant(high, dtype, x.device()), low)));
 }
 
 Array Generator::normal(const Shape& shape, DType dtype) {
-  const Operation operation("normal");
+  const ApiScope scope("normal");
   require_inexact(dtype);
-  return advanced_past(graph::standard_normal(next_of(*this), shape, dtype).astype(dtype));
+  return advanced_past(ops::standard_normal(next_of(*this), shape, dtype).astype(dtype));
 }
 
 Array Generator::normal(double mean, double stddev, const Shape& shape, DType dtype) {
-  const Operation operation("normal");
+  const ApiScope scope("normal");
   require_inexact(dtype);
   if (!(stddev >= 0)) fail<ValueError>("stddev is {}, but must be 0 or more", stddev);
   return advanced_past(
-      (mean + stddev * graph::standard_normal(next_of(*this), shape, dtype)).astype(dtype));
+      (mean + stddev * ops::standard_normal(next_of(*this), shape, dtype)).astype(dtype));
 }
 
 Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dtype) {
-  const Operation operation("integers");
+  const ApiScope scope("integers");
   if (graph::category(dtype) != graph::Category::integer) {
     fail<DTypeError>("needs an integer dtype, not {}", dtype);
   }
@@ -162,49 +162,49 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dty
                      graph::describe(low), graph::describe(high), dtype);
   }
   const Array offsets =
-      graph::integers_through(next_of(*this), shape, static_cast<std::uint64_t>(last - first));
+      ops::integers_through(next_of(*this), shape, static_cast<std::uint64_t>(last - first));
   return advanced_past((offsets + static_cast<std::uint64_t>(first)).astype(dtype));
 }
 
 Array Generator::bernoulli(const Operand& p, const Shape& shape) {
-  const Operation operation("bernoulli");
+  const ApiScope scope("bernoulli");
   if (const Scalar* number = p.scalar()) {
     const double chance = graph::to_double(*number);
     const bool in_range = chance >= 0 && chance <= 1;
     if (graph::category(*number) == graph::Category::complex || !in_range) {
       fail<ValueError>("p is {}, not from 0 to 1", graph::describe(*number));
     }
-  } else if (graph::try_broadcast(graph::real_only(*p.array()).shape(), shape) != shape) {
+  } else if (graph::try_broadcast(ops::real_only(*p.array()).shape(), shape) != shape) {
     fail<ShapeError>("p of shape {} does not broadcast to {}", p.array()->shape(), shape);
   }
-  const Array draws = graph::unit_uniform(next_of(*this, graph::device_of({&p})), shape, float64);
+  const Array draws = ops::unit_uniform(next_of(*this, ops::device_of({&p})), shape, float64);
   if (p.scalar()) return advanced_past(draws < p);
   const Array& chances = *p.array();
   return advanced_past(
-      draws < graph::require(chances >= 0 && chances <= 1, "a p is not from 0 to 1", chances));
+      draws < ops::require(chances >= 0 && chances <= 1, "a p is not from 0 to 1", chances));
 }
 
 Array Generator::permutation(std::int64_t n) {
-  const Operation operation("permutation");
+  const ApiScope scope("permutation");
   require_count(n);
   return advanced_past(shuffled_positions(next_of(*this), n));
 }
 
 Array Generator::permutation(const Array& a, std::int64_t axis) {
-  const Operation operation("permutation");
+  const ApiScope scope("permutation");
   return advanced_past(
       take(a, shuffled_positions(next_of(*this, a.device()), a.shape(axis)), axis));
 }
 
 Array Generator::choice(std::int64_t n, const Shape& shape, const ChoiceOptions& options) {
-  const Operation operation("choice");
+  const ApiScope scope("choice");
   require_count(n);
   const Device device = options.p ? options.p->device() : default_device();
   return advanced_past(chosen_positions(next_of(*this, device), n, shape, options));
 }
 
 Array Generator::choice(const Array& a, const Shape& shape, const ChoiceOptions& options) {
-  const Operation operation("choice");
+  const ApiScope scope("choice");
   const Array positions =
       chosen_positions(next_of(*this, a.device()), a.shape(options.axis), shape, options);
   return advanced_past(take(a, positions, options.axis));

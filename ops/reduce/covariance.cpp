@@ -15,8 +15,8 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 // A row for each variable, and a column for each observation.
 Array as_variables(const Array& a, bool rowvar) {
@@ -38,9 +38,9 @@ Array as_variables(const Array& a, const Array& b, bool rowvar) {
 
 DType covariance_dtype(const Array& variables, std::optional<DType> asked) {
   if (!asked) return result_type(variables.dtype(), float64);
-  if (graph::category(*asked) < graph::category(graph::mean_dtype(variables.dtype()))) {
+  if (graph::category(*asked) < graph::category(ops::mean_dtype(variables.dtype()))) {
     fail<DTypeError>("{} cannot hold the statistics of {}; ask for a dtype like {}", *asked,
-                     variables.dtype(), graph::mean_dtype(variables.dtype()));
+                     variables.dtype(), ops::mean_dtype(variables.dtype()));
   }
   return *asked;
 }
@@ -53,8 +53,8 @@ Array observation_weights(const char* name, const Array& weights, const Array& x
   if (graph::is_complex(weights.dtype())) {
     fail<DTypeError>("{} must be real, not {}", name, weights.dtype());
   }
-  return graph::require(!(weights < 0), "a weight is negative",
-                        weights.astype(graph::real_dtype(x.dtype())));
+  return ops::require(!(weights < 0), "a weight is negative",
+                      weights.astype(graph::real_dtype(x.dtype())));
 }
 
 // The second mean takes out what the rounding of the first has left.
@@ -66,7 +66,7 @@ Array centred(const Array& x, Mean mean_of) {
 
 // The covariances of variables whose elements are small enough to multiply.
 Array covariance_in_units(const Array& x, const CovarianceOptions& options) {
-  const double ddof = graph::checked_ddof(options.ddof);
+  const double ddof = ops::checked_ddof(options.ddof);
   const auto products = [](const Array& a, const Array& b) {
     return matmul(a, transpose(conj(b)));
   };
@@ -75,14 +75,14 @@ Array covariance_in_units(const Array& x, const CovarianceOptions& options) {
         centred(x, [](const Array& a) { return mean(a, 1, {.keepdims = true}); });
     return products(deviations, deviations) / std::max(static_cast<double>(x.shape(1)) - ddof, 0.0);
   }
-  const Array one = graph::fill({x.shape(1)}, 1, graph::real_dtype(x.dtype()), x.device());
+  const Array one = ops::fill({x.shape(1)}, 1, graph::real_dtype(x.dtype()), x.device());
   const Array counts = observation_weights("fweights", options.fweights.value_or(one), x);
   Array importance = observation_weights("aweights", options.aweights.value_or(one), x);
-  importance /= graph::unit_along(importance, 0);
+  importance /= ops::unit_along(importance, 0);
   const Array weights =
-      graph::require(counts == round(counts), "a count in fweights is not whole", counts) *
+      ops::require(counts == round(counts), "a count in fweights is not whole", counts) *
       importance;
-  const Array total = graph::require(sum(weights) != 0, "the weights sum to zero", sum(weights));
+  const Array total = ops::require(sum(weights) != 0, "the weights sum to zero", sum(weights));
   const Array freedom = total - ddof * (sum(weights * importance) / total);
   const Array deviations =
       centred(x, [&](const Array& a) { return sum(a * weights, 1, {.keepdims = true}) / total; });
@@ -91,8 +91,8 @@ Array covariance_in_units(const Array& x, const CovarianceOptions& options) {
 
 // The variables in the dtype of their arithmetic.
 Array widened_as(DType dtype, const Array& variables) {
-  if (graph::is_inexact(variables.dtype())) return graph::widened(variables.astype(dtype));
-  return graph::widened_without_offset(variables, 1).astype(graph::compute_dtype(dtype));
+  if (graph::is_inexact(variables.dtype())) return ops::widened(variables.astype(dtype));
+  return ops::widened_without_offset(variables, 1).astype(graph::compute_dtype(dtype));
 }
 
 // An observation that has no weight may be a huge fill value, which must not set the unit.
@@ -107,45 +107,45 @@ Array without_weightless(Array x, const CovarianceOptions& options) {
 Array covariance(const Array& variables, const CovarianceOptions& options) {
   const DType dtype = covariance_dtype(variables, options.dtype);
   const Array x = without_weightless(widened_as(dtype, variables), options);
-  const Array units = graph::unit_along(x, 1);
+  const Array units = ops::unit_along(x, 1);
   const Array powers = frexp(units).exponent - 1;
   const auto restored = [&](const Array& part) { return ldexp(part, powers + transpose(powers)); };
-  return squeeze(graph::on_each_part(covariance_in_units(graph::scaled(x, 1 / units), options),
-                                     restored))
+  return squeeze(
+             ops::on_each_part(covariance_in_units(ops::scaled(x, 1 / units), options), restored))
       .astype(dtype);
 }
 
 Array correlation(const Array& variables, std::optional<DType> asked) {
   const DType dtype = covariance_dtype(variables, asked);
   const Array x = widened_as(dtype, variables);
-  const Array matrix = covariance_in_units(graph::scaled(x, 1 / graph::unit_along(x, 1)), {});
+  const Array matrix = covariance_in_units(ops::scaled(x, 1 / ops::unit_along(x, 1)), {});
   const Array deviation = sqrt(real(diagonal(matrix)));
   // Rounding can carry a perfect correlation past 1.
   const auto normalised = [&](const Array& part) {
     return clip(part / expand_dims(deviation, 1) / deviation, -1, 1);
   };
-  return squeeze(graph::on_each_part(matrix, normalised)).astype(dtype);
+  return squeeze(ops::on_each_part(matrix, normalised)).astype(dtype);
 }
 
 }  // namespace
 
 Array cov(const Array& a, const CovarianceOptions& options) {
-  const Operation operation("cov");
+  const ApiScope scope("cov");
   return covariance(as_variables(a, options.rowvar), options);
 }
 
 Array cov(const Array& a, const Array& b, const CovarianceOptions& options) {
-  const Operation operation("cov");
+  const ApiScope scope("cov");
   return covariance(as_variables(a, b, options.rowvar), options);
 }
 
 Array corrcoef(const Array& a, CorrelationOptions options) {
-  const Operation operation("corrcoef");
+  const ApiScope scope("corrcoef");
   return correlation(as_variables(a, options.rowvar), options.dtype);
 }
 
 Array corrcoef(const Array& a, const Array& b, CorrelationOptions options) {
-  const Operation operation("corrcoef");
+  const ApiScope scope("corrcoef");
   return correlation(as_variables(a, b, options.rowvar), options.dtype);
 }
 

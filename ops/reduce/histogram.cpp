@@ -10,7 +10,7 @@
 #include <sinter/order.hpp>
 #include <sinter/statistics.hpp>
 
-#include "ops/core/host_lists.hpp"
+#include "backend/api/reclaim.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/update.hpp"
 #include "ops/reduce/reduction.hpp"
@@ -18,12 +18,12 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 // What each element adds to its bin.
 Array amounts(const Array& a, const std::optional<Array>& weights) {
-  if (!weights) return graph::constant(1, int64, a.device());
+  if (!weights) return ops::constant(1, int64, a.device());
   if (weights->shape() != a.shape()) {
     fail<ShapeError>("weights of shape {} need the array's shape {}", weights->shape(), a.shape());
   }
@@ -42,13 +42,13 @@ std::int64_t copies_of(std::int64_t bins, const Array& indices) {
 // double precision.
 Array tally(const Array& indices, std::int64_t bins, const Array& amounts) {
   const std::int64_t copies = copies_of(bins, indices);
-  const Array copy = graph::positions_up_to(indices.size(), indices.device()) & (copies - 1);
+  const Array copy = ops::positions_up_to(indices.size(), indices.device()) & (copies - 1);
   const DType given = amounts.dtype();
   const DType dtype = graph::is_inexact(given) ? result_type(given, float64) : given;
-  const Array zeros = graph::fill({bins * copies}, 0, dtype, indices.device());
-  const graph::Selection places = graph::select_in_vector(indices * copies + copy, true);
-  const Array sums = dtype != given ? graph::add_each(zeros, places, amounts.astype(dtype))
-                                    : graph::write(zeros, places, amounts, graph::Op::add);
+  const Array zeros = ops::fill({bins * copies}, 0, dtype, indices.device());
+  const ops::Selection places = ops::select_in_vector(indices * copies + copy, true);
+  const Array sums = dtype != given ? ops::add_each(zeros, places, amounts.astype(dtype))
+                                    : ops::write(zeros, places, amounts, graph::Op::add);
   return copies == 1 ? sums : sum(reshape(sums, {bins, copies}), 1);
 }
 
@@ -88,14 +88,14 @@ std::vector<double> spaced_as(Ends range, std::int64_t bins) {
 Array equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
   constexpr std::int64_t most_bins = 1 << 30;
   if (bins < 1 || bins > most_bins) fail<ValueError>("bins is {}, not from 1 to 2^30", bins);
-  graph::require_host_room(2 * bins * itemsize(float64));
+  backend::require_host_room(2 * bins * itemsize(float64));
   const auto& given = wanted.ends();
   const Ends range = given ? Ends{given->first, given->second} : extent_of(a);
   if (!std::isfinite(range.low) || !std::isfinite(range.high) || range.low > range.high) {
     fail<ValueError>("the range {} to {} is not finite and ascending; give one that is", range.low,
                      range.high);
   }
-  const DType dtype = graph::compute_dtype(graph::mean_dtype(a.dtype()));
+  const DType dtype = graph::compute_dtype(ops::mean_dtype(a.dtype()));
   std::vector<double> edges =
       dtype == float32 && !given ? spaced_as<float>(range, bins) : spaced_as<double>(range, bins);
   if (dtype == float32) {
@@ -108,7 +108,7 @@ Array equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
     fail<ValueError>("{} cannot cut the range {} to {} into {} bins", dtype, range.low, range.high,
                      bins);
   }
-  return graph::upload_to(a.device(), edges, {bins + 1}).astype(dtype);
+  return ops::upload_to(a.device(), edges, {bins + 1}).astype(dtype);
 }
 
 HistogramResult between(const Array& a, const Array& edges, const HistogramOptions& options) {
@@ -119,7 +119,7 @@ HistogramResult between(const Array& a, const Array& edges, const HistogramOptio
   Array added = amounts(a, options.weights);
   // A density does not depend on the weights' scale, so their totals need not overflow.
   if (options.density && graph::real_dtype(added.dtype()) == float64)
-    added = graph::scaled(added, 1 / graph::unit_along(where(bin > 0 && bin <= bins, added, 0), 0));
+    added = ops::scaled(added, 1 / ops::unit_along(where(bin > 0 && bin <= bins, added, 0), 0));
   const Array counts = tally(bin, bins + 2, added)(Slice{1, -1});
   if (options.density) return {counts / diff(edges.astype(float64)) / sum(counts), edges};
   if (!options.weights) return {counts, edges};
@@ -129,7 +129,7 @@ HistogramResult between(const Array& a, const Array& edges, const HistogramOptio
 }  // namespace
 
 Array bincount(const Array& a, const BincountOptions& options) {
-  const Operation operation("bincount");
+  const ApiScope scope("bincount");
   if (graph::is_inexact(a.dtype())) {
     fail<DTypeError>("needs integers, not {}; convert with astype, or call histogram", a.dtype());
   }
@@ -150,20 +150,20 @@ Array bincount(const Array& a, const BincountOptions& options) {
 }
 
 HistogramResult histogram(const Array& a, std::int64_t bins, const HistogramOptions& options) {
-  const Operation operation("histogram");
-  return between(a, equal_edges(graph::real_only(a), bins, options.range), options);
+  const ApiScope scope("histogram");
+  return between(a, equal_edges(ops::real_only(a), bins, options.range), options);
 }
 
 HistogramResult histogram(const Array& a, const Array& edges, const HistogramOptions& options) {
-  const Operation operation("histogram");
+  const ApiScope scope("histogram");
   if (options.range.ends()) fail<ValueError>("edges settle the range; give one or the other");
-  if (graph::real_only(edges).ndim() != 1 || edges.size() < 2) {
+  if (ops::real_only(edges).ndim() != 1 || edges.size() < 2) {
     fail<ShapeError>("edges of shape {} must be a vector of at least two", edges.shape());
   }
   if (!all(edges(Slice{0, -1}) <= edges(Slice{1, edges.size()}))) {
     fail<ValueError>("the edges must ascend, and none may be NaN");
   }
-  return between(graph::real_only(a), edges, options);
+  return between(ops::real_only(a), edges, options);
 }
 
 }  // namespace sinter

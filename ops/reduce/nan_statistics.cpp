@@ -8,10 +8,10 @@
 namespace sinter {
 namespace {
 
-using graph::converted_with_nan;
+using graph::ApiScope;
 using graph::is_inexact;
-using graph::not_a_number;
-using graph::Operation;
+using ops::converted_with_nan;
+using ops::not_a_number;
 
 // One end of the order.
 struct Extreme {
@@ -24,8 +24,8 @@ struct Extreme {
     return graph::is_complex(a.dtype()) ? Scalar(std::complex(far_end, far_end)) : far_end;
   }
 };
-constexpr Extreme smallest{cummin, min, argmin, graph::infinity};
-constexpr Extreme largest{cummax, max, argmax, -graph::infinity};
+constexpr Extreme smallest{cummin, min, argmin, ops::infinity};
+constexpr Extreme largest{cummax, max, argmax, -ops::infinity};
 
 Array nan_as(const Scalar& neutral, const Array& a) {
   return is_inexact(a.dtype()) ? where(isnan(a), neutral, a) : a;
@@ -54,9 +54,9 @@ Array extreme_position(const Extreme& extreme, const Array& a, const Axes& axes,
   // If every number ties with the stand-ins for NaN, the first of them is the answer.
   const ReduceOptions shaped{.keepdims = options.keepdims};
   const Array first = argmin(isnan(x), axes, shaped);
-  return graph::require(!all(isnan(x), axes, shaped),
-                        "a line holds nothing but NaN, so it has no extreme",
-                        where(all(numbers == extreme.neutral(x), axes, shaped), first, position));
+  return ops::require(!all(isnan(x), axes, shaped),
+                      "a line holds nothing but NaN, so it has no extreme",
+                      where(all(numbers == extreme.neutral(x), axes, shaped), first, position));
 }
 
 Array running_extreme(const Extreme& extreme, const Array& a, std::optional<std::int64_t> axis) {
@@ -67,81 +67,81 @@ Array running_extreme(const Extreme& extreme, const Array& a, std::optional<std:
 }  // namespace
 
 Array nansum(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nansum");
+  const ApiScope scope("nansum");
   return sum(nan_as(0, a), axes, options);
 }
 
 Array nanprod(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanprod");
+  const ApiScope scope("nanprod");
   return prod(nan_as(1, a), axes, options);
 }
 
 Array nanmin(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanmin");
+  const ApiScope scope("nanmin");
   return extreme_value(smallest, a, axes, options);
 }
 
 Array nanmax(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanmax");
+  const ApiScope scope("nanmax");
   return extreme_value(largest, a, axes, options);
 }
 
 MinMaxResult nanminmax(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanminmax");
+  const ApiScope scope("nanminmax");
   return {nanmin(a, axes, options), nanmax(a, axes, options)};
 }
 
 Array nanptp(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanptp");
+  const ApiScope scope("nanptp");
   if (!is_inexact(converted_with_nan(a, options).dtype())) return ptp(a, axes, options);
   return nanmax(a, axes, options) - nanmin(a, axes, options);
 }
 
 Array nanargmin(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanargmin");
+  const ApiScope scope("nanargmin");
   return extreme_position(smallest, a, axes, options);
 }
 
 Array nanargmax(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanargmax");
+  const ApiScope scope("nanargmax");
   return extreme_position(largest, a, axes, options);
 }
 
 Array nanmean(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanmean");
+  const ApiScope scope("nanmean");
   const Array x = converted_with_nan(a, options);
   if (!is_inexact(x.dtype())) return mean(x, axes, options);
   const Array count = count_numbers(x, axes, options.keepdims);
-  return graph::sum_divided(nan_as(0, graph::widened(x)), axes, options.keepdims, count)
+  return ops::sum_divided(nan_as(0, ops::widened(x)), axes, options.keepdims, count)
       .astype(x.dtype());
 }
 
 Array nanrms(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanrms");
+  const ApiScope scope("nanrms");
   const Array x = converted_with_nan(a, options);
   if (!is_inexact(x.dtype())) return rms(x, axes, options);
   const Array count = count_numbers(x, axes, options.keepdims);
-  return graph::root_mean_square(nan_as(0, x), axes, options.keepdims, count)
+  return ops::root_mean_square(nan_as(0, x), axes, options.keepdims, count)
       .astype(graph::real_dtype(x.dtype()));
 }
 
 Array nancumsum(const Array& a, std::optional<std::int64_t> axis) {
-  const Operation operation("nancumsum");
+  const ApiScope scope("nancumsum");
   return cumsum(nan_as(0, a), axis);
 }
 
 Array nancumprod(const Array& a, std::optional<std::int64_t> axis) {
-  const Operation operation("nancumprod");
+  const ApiScope scope("nancumprod");
   return cumprod(nan_as(1, a), axis);
 }
 
 Array nancummin(const Array& a, std::optional<std::int64_t> axis) {
-  const Operation operation("nancummin");
+  const ApiScope scope("nancummin");
   return running_extreme(smallest, a, axis);
 }
 
 Array nancummax(const Array& a, std::optional<std::int64_t> axis) {
-  const Operation operation("nancummax");
+  const ApiScope scope("nancummax");
   return running_extreme(largest, a, axis);
 }
 

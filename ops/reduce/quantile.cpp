@@ -9,9 +9,9 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
-using graph::real_only;
+using ops::real_only;
 
 enum class Nans : std::uint8_t { spread, skipped };
 
@@ -40,17 +40,17 @@ Array interpolate(const Array& a, const Array& b, const Array& share) {
 // From each sorted row, the values at `ranks`, which may be fractions.
 Array at_ranks(const Array& sorted, const Array& ranks, QuantileMethod method) {
   const auto element = [&](const Array& rank) {
-    return graph::look_up_in_rows(sorted, clip(rank.astype(int64), 0, sorted.shape(1) - 1));
+    return ops::look_up_in_rows(sorted, clip(rank.astype(int64), 0, sorted.shape(1) - 1));
   };
   if (method == QuantileMethod::lower) return element(floor(ranks));
   if (method == QuantileMethod::higher) return element(ceil(ranks));
   if (method == QuantileMethod::nearest) return element(round(ranks));
-  const Array below = graph::widened(element(floor(ranks)));
-  const Array above = graph::widened(element(ceil(ranks)));
+  const Array below = ops::widened(element(floor(ranks)));
+  const Array above = ops::widened(element(ceil(ranks)));
   const Array between = method == QuantileMethod::midpoint
                             ? midpoint(below, above)
                             : interpolate(below, above, ranks - floor(ranks));
-  return between.astype(graph::mean_dtype(sorted.dtype()));
+  return between.astype(ops::mean_dtype(sorted.dtype()));
 }
 
 // Levels, as one row, out of 1 or 100.
@@ -74,8 +74,8 @@ Array of_rows(const Array& rows, const Shares& shares, QuantileMethod method, Na
     if (picks_an_element(method) && !graph::is_inexact(dtype)) {
       fail<ShapeError>("there is no element to pick, and {} has no NaN", dtype);
     }
-    return graph::fill({rows.shape(0), shares.levels.size()}, graph::not_a_number,
-                       graph::mean_dtype(dtype), rows.device());
+    return ops::fill({rows.shape(0), shares.levels.size()}, ops::not_a_number,
+                     ops::mean_dtype(dtype), rows.device());
   }
   const Array sorted = sort(rows);
   if (nans == Nans::skipped && graph::is_inexact(dtype)) {
@@ -95,8 +95,8 @@ Array as_row(const std::vector<double>& levels, double whole, Device device) {
     const bool in_range = level >= 0 && level <= whole;
     if (!in_range) fail<ValueError>("q is {}, not from 0 to {}", level, whole);
   }
-  if (levels.size() == 1) return graph::fill({1, 1}, levels[0], float64, device);
-  return graph::upload_to(device, levels, {1, levels.size()});
+  if (levels.size() == 1) return ops::fill({1, 1}, levels[0], float64, device);
+  return ops::upload_to(device, levels, {1, levels.size()});
 }
 
 Array at_levels(const Array& a, const Levels& levels, double whole, const Axes& axes,
@@ -105,49 +105,48 @@ Array at_levels(const Array& a, const Levels& levels, double whole, const Axes& 
   const Shape shape =
       graph::extended(levels.shape(), graph::reduced_shape(a.shape(), reduced, options.keepdims));
   const Shares shares{as_row(levels.values(), whole, a.device()), whole};
-  return reshape(transpose(of_rows(graph::as_rows(a, reduced), shares, options.method, nans)),
-                 shape);
+  return reshape(transpose(of_rows(ops::as_rows(a, reduced), shares, options.method, nans)), shape);
 }
 
 Array middle(const Array& a, const Axes& axes, ReduceOptions options, Nans nans) {
-  return at_levels(graph::converted(a, options), 0.5, 1, axes,
+  return at_levels(ops::converted(a, options), 0.5, 1, axes,
                    {.keepdims = options.keepdims, .method = QuantileMethod::midpoint}, nans);
 }
 
 }  // namespace
 
 Levels::Levels(const Array& levels) : shape_(levels.shape()) {
-  const Operation operation("quantile");
+  const ApiScope scope("quantile");
   values_ = real_only(levels).to_vector<double>();
 }
 
 Array median(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("median");
+  const ApiScope scope("median");
   return middle(a, axes, options, Nans::spread);
 }
 
 Array nanmedian(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("nanmedian");
-  return middle(graph::converted_with_nan(a, options), axes, options, Nans::skipped);
+  const ApiScope scope("nanmedian");
+  return middle(ops::converted_with_nan(a, options), axes, options, Nans::skipped);
 }
 
 Array quantile(const Array& a, const Levels& q, const Axes& axes, QuantileOptions options) {
-  const Operation operation("quantile");
+  const ApiScope scope("quantile");
   return at_levels(real_only(a), q, 1, axes, options, Nans::spread);
 }
 
 Array nanquantile(const Array& a, const Levels& q, const Axes& axes, QuantileOptions options) {
-  const Operation operation("nanquantile");
+  const ApiScope scope("nanquantile");
   return at_levels(real_only(a), q, 1, axes, options, Nans::skipped);
 }
 
 Array percentile(const Array& a, const Levels& q, const Axes& axes, QuantileOptions options) {
-  const Operation operation("percentile");
+  const ApiScope scope("percentile");
   return at_levels(real_only(a), q, 100, axes, options, Nans::spread);
 }
 
 Array nanpercentile(const Array& a, const Levels& q, const Axes& axes, QuantileOptions options) {
-  const Operation operation("nanpercentile");
+  const ApiScope scope("nanpercentile");
   return at_levels(real_only(a), q, 100, axes, options, Nans::skipped);
 }
 

@@ -3,18 +3,19 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::Combiner;
-using graph::converted;
-using graph::mean_dtype;
-using graph::Operation;
-using graph::reduce;
-using graph::widened;
+using ops::converted;
+using ops::mean_dtype;
+using ops::reduce;
+using ops::widened;
 
 Array accumulate(Combiner combiner, const Array& a, const Axes& axes, ReduceOptions options,
                  int if_empty) {
   const Array x = converted(a, options);
   const DType dtype = graph::total_dtype(x.dtype());
-  return reduce(combiner, x.astype(graph::compute_dtype(dtype)), axes, options.keepdims, if_empty)
+  return ops::reduce(combiner, x.astype(graph::compute_dtype(dtype)), axes, options.keepdims,
+                     if_empty)
       .astype(options.dtype.value_or(dtype));
 }
 
@@ -26,13 +27,13 @@ Array sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
 
 }  // namespace
 
-Array graph::reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
-                    std::optional<Scalar> if_empty) {
+Array ops::reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
+                  std::optional<Scalar> if_empty) {
   const AxisSet reduced = resolve_axes(axes, a.shape().size());
   const Shape shape = reduced_shape(a.shape(), reduced, keepdims);
-  const DType dtype = finds_position(combiner)                 ? int64
-                      : state_of(combiner) == Combiner::spread ? result_type(a.dtype(), complex64)
-                                                               : a.dtype();
+  const DType dtype = finds_position(combiner)                  ? int64
+                      : state_of(combiner) == Combiner::welford ? result_type(a.dtype(), complex64)
+                                                                : a.dtype();
   if (element_count(a.shape(), reduced) > 0) {
     return make_node(Reduce{combiner, reduced}, dtype, shape, {a});
   }
@@ -43,16 +44,16 @@ Array graph::reduce(Combiner combiner, const Array& a, const Axes& axes, bool ke
   return fill(shape, *if_empty, dtype, a.device());
 }
 
-Array graph::sum_divided(const Array& a, const Axes& axes, bool keepdims, const Array& count) {
+Array ops::sum_divided(const Array& a, const Axes& axes, bool keepdims, const Array& count) {
   const Array total = sum(a, axes, {.keepdims = keepdims});
   const Array plain_mean = mean(a, axes, {.keepdims = keepdims});
   return where(isfinite(plain_mean) && !isfinite(total),
                plain_mean * (reduced_count(a, axes) / count), total / count);
 }
 
-Array graph::unit_along(const Array& a, const Axes& axes) {
+Array ops::unit_along(const Array& a, const Axes& axes) {
   const Array sizes = is_complex(a.dtype()) ? maximum(abs(real(a)), abs(imag(a))) : abs(a);
-  const Array size = reduce(Combiner::max, sizes, axes, true, 1);
+  const Array size = ops::reduce(Combiner::max, sizes, axes, true, 1);
   const bool is_single = size.dtype() == float32;
   const double least = is_single ? 0x1p-126 : 0x1p-1022;
   const Array bits = bit_cast(fmin(fmax(size, least), 1 / least), is_single ? int32 : int64);
@@ -61,8 +62,8 @@ Array graph::unit_along(const Array& a, const Axes& axes) {
 
 // Three sums at different scales take one sweep, where dividing by the maximum would take two.
 // Of those that stay finite, the largest has lost the least to underflow.
-Array graph::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
-                              const std::optional<Operand>& count) {
+Array ops::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
+                            const std::optional<Operand>& count) {
   const auto root_of = [&](const Array& squares) {
     return sqrt(count ? squares / *count : squares);
   };
@@ -82,51 +83,53 @@ Array graph::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
 }
 
 Array sum(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("sum");
+  const ApiScope scope("sum");
   return accumulate(Combiner::sum, a, axes, options, 0);
 }
 
 Array prod(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("prod");
+  const ApiScope scope("prod");
   return accumulate(Combiner::prod, a, axes, options, 1);
 }
 
 Array min(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("min");
-  return reduce(Combiner::min, converted(a, options), axes, options.keepdims);
+  const ApiScope scope("min");
+  return ops::reduce(Combiner::min, converted(a, options), axes, options.keepdims);
 }
 
 Array max(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("max");
-  return reduce(Combiner::max, converted(a, options), axes, options.keepdims);
+  const ApiScope scope("max");
+  return ops::reduce(Combiner::max, converted(a, options), axes, options.keepdims);
 }
 
 Array argmin(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("argmin");
-  return reduce(Combiner::argmin, converted(a, options), axes, options.keepdims);
+  const ApiScope scope("argmin");
+  return ops::reduce(Combiner::argmin, converted(a, options), axes, options.keepdims);
 }
 
 Array argmax(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("argmax");
-  return reduce(Combiner::argmax, converted(a, options), axes, options.keepdims);
+  const ApiScope scope("argmax");
+  return ops::reduce(Combiner::argmax, converted(a, options), axes, options.keepdims);
 }
 
 Array any(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("any");
-  return reduce(Combiner::max, converted(a, options).astype(bool_), axes, options.keepdims, false);
+  const ApiScope scope("any");
+  return ops::reduce(Combiner::max, converted(a, options).astype(bool_), axes, options.keepdims,
+                     false);
 }
 
 Array all(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("all");
-  return reduce(Combiner::min, converted(a, options).astype(bool_), axes, options.keepdims, true);
+  const ApiScope scope("all");
+  return ops::reduce(Combiner::min, converted(a, options).astype(bool_), axes, options.keepdims,
+                     true);
 }
 
 Array mean(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("mean");
+  const ApiScope scope("mean");
   const auto real_mean = [&](const Array& part) {
-    return reduce(Combiner::mean, part, axes, options.keepdims, graph::not_a_number);
+    return ops::reduce(Combiner::mean, part, axes, options.keepdims, ops::not_a_number);
   };
-  return graph::on_each_part(widened(converted(a, options)), real_mean)
+  return ops::on_each_part(widened(converted(a, options)), real_mean)
       .astype(options.dtype.value_or(mean_dtype(a.dtype())));
 }
 

@@ -7,7 +7,7 @@
 
 #include "ops/core/precision.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// The elements that a reduction with these options sees.
 inline Array converted(const Array& a, const ReduceOptions& options) {
@@ -49,4 +49,4 @@ inline Array scaled(const Array& a, const Operand& factor) {
 Array root_mean_square(const Array& a, const Axes& axes, bool keepdims,
                        const std::optional<Operand>& count);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

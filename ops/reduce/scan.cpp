@@ -10,7 +10,7 @@ namespace {
 using graph::Combiner;
 
 Array scan(const char* name, Combiner combiner, const Array& a, std::optional<std::int64_t> axis) {
-  const graph::Operation operation(name);
+  const graph::ApiScope scope(name);
   const Array lines = axis ? a : reshape(a, {a.size()});
   const std::size_t along = graph::resolve_axis(axis.value_or(0), lines.shape().size());
   const bool accumulates = combiner == Combiner::sum || combiner == Combiner::prod;
@@ -22,7 +22,7 @@ Array scan(const char* name, Combiner combiner, const Array& a, std::optional<st
 
 Array cumulative(const char* name, Combiner combiner, int initial, const Array& a,
                  std::optional<std::int64_t> axis, CumulativeOptions options) {
-  const graph::Operation operation(name);
+  const graph::ApiScope scope(name);
   if (!axis && a.ndim() > 1) {
     graph::fail<ShapeError>("shape {} has several axes; name the one to run along", a.shape());
   }
@@ -34,7 +34,7 @@ Array cumulative(const char* name, Combiner combiner, int initial, const Array& 
   if (!options.include_initial) return totals;
   Shape edge = totals.shape();
   edge[graph::resolve_axis(along, edge.size())] = 1;
-  return concatenate({graph::fill(edge, initial, totals.dtype(), a.device()), totals}, along);
+  return concatenate({ops::fill(edge, initial, totals.dtype(), a.device()), totals}, along);
 }
 
 }  // namespace

@@ -12,20 +12,20 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 Array sorts_before(const Array& a, const Array& b) {
   // Promotion would round a pair of int64 and uint64.
   if (!graph::is_inexact(a.dtype()) && !graph::is_inexact(b.dtype())) return a < b;
-  return graph::map(Operation::name(), graph::Op::sorts_before, a, b);
+  return ops::map(ApiScope::name(), graph::Op::sorts_before, a, b);
 }
 
 // Every value takes the same steps, so the search is one elementwise expression.
 Array bisect(const Array& sorted, const Array& values, Side side) {
-  Array first = graph::fill(values.shape(), 0, int64, values.device());
+  Array first = ops::fill(values.shape(), 0, int64, values.device());
   const auto goes_after = [&](const Array& position) {
-    const Array element = graph::look_up(sorted, position);
+    const Array element = ops::look_up(sorted, position);
     return side == Side::left ? sorts_before(element, values) : !sorts_before(values, element);
   };
   for (std::int64_t places = sorted.size() + 1; places > 1; places -= places / 2) {
@@ -48,17 +48,17 @@ Array is_member(const Array& elements, const Array& members) {
   }
   const Array sorted = sort(members.astype(common));
   const Array found = bisect(sorted(Slice{0, -1}), elements, Side::left);
-  return graph::look_up(sorted, found) == elements;
+  return ops::look_up(sorted, found) == elements;
 }
 
 }  // namespace
 
 Array searchsorted(const Array& sorted, const Operand& values, const SearchOptions& options) {
-  const Operation operation("searchsorted");
+  const ApiScope scope("searchsorted");
   if (sorted.ndim() != 1) {
     fail<ShapeError>("the array to search has shape {}, but must have one axis", sorted.shape());
   }
-  const Array sought = graph::in_own_dtype(values, sorted.device());
+  const Array sought = ops::in_own_dtype(values, sorted.device());
   graph::require_same_device(sorted, sought);
   if (!options.sorter) return bisect(sorted, sought, options.side);
   if (options.sorter->shape() != sorted.shape()) {
@@ -72,10 +72,10 @@ Array searchsorted(const Array& sorted, const Operand& values, const SearchOptio
 }
 
 Array isin(const Operand& elements, const Operand& members, IsinOptions options) {
-  const Operation operation("isin");
-  const Device device = graph::device_of({&elements, &members});
-  const Array sought = graph::in_own_dtype(elements, device);
-  const Array found = is_member(flatten(sought), flatten(graph::in_own_dtype(members, device)));
+  const ApiScope scope("isin");
+  const Device device = ops::device_of({&elements, &members});
+  const Array sought = ops::in_own_dtype(elements, device);
+  const Array found = is_member(flatten(sought), flatten(ops::in_own_dtype(members, device)));
   return reshape(options.invert ? !found : found, sought.shape());
 }
 

@@ -10,8 +10,8 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::fail;
-using graph::Operation;
 
 // The weights of `average`, shaped to broadcast against `a`.
 Array aligned_weights(const Array& weights, const Array& a, const Axes& axes) {
@@ -37,47 +37,46 @@ Array aligned_weights(const Array& weights, const Array& a, const Axes& axes) {
 }  // namespace
 
 MinMaxResult minmax(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("minmax");
+  const ApiScope scope("minmax");
   return {min(a, axes, options), max(a, axes, options)};
 }
 
 Array ptp(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("ptp");
+  const ApiScope scope("ptp");
   Array range = max(a, axes, options) - min(a, axes, options);
   if (!graph::is_signed(range.dtype())) return range;
-  return graph::require(range >= 0, "a range is too large for its dtype; ask for a wider one",
-                        range);
+  return ops::require(range >= 0, "a range is too large for its dtype; ask for a wider one", range);
 }
 
 Array rms(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("rms");
-  const Array x = graph::converted(a, options);
-  return graph::root_mean_square(x, axes, options.keepdims, graph::reduced_count(x, axes))
-      .astype(graph::real_dtype(graph::mean_dtype(x.dtype())));
+  const ApiScope scope("rms");
+  const Array x = ops::converted(a, options);
+  return ops::root_mean_square(x, axes, options.keepdims, ops::reduced_count(x, axes))
+      .astype(graph::real_dtype(ops::mean_dtype(x.dtype())));
 }
 
 Array count_nonzero(const Array& a, const Axes& axes, ReduceOptions options) {
-  const Operation operation("count_nonzero");
-  return sum(graph::converted(a, options).astype(bool_), axes, {.keepdims = options.keepdims});
+  const ApiScope scope("count_nonzero");
+  return sum(ops::converted(a, options).astype(bool_), axes, {.keepdims = options.keepdims});
 }
 
 Array average(const Array& a, const Axes& axes, const AverageOptions& options) {
-  const Operation operation("average");
+  const ApiScope scope("average");
   const ReduceOptions reduction{.keepdims = options.keepdims};
   if (!options.weights) return mean(a, axes, reduction);
-  const DType dtype = result_type(graph::mean_dtype(a.dtype()), options.weights->dtype());
+  const DType dtype = result_type(ops::mean_dtype(a.dtype()), options.weights->dtype());
   const DType wide = graph::compute_dtype(dtype);
   const Array weights = aligned_weights(*options.weights, a, axes).astype(wide);
   const Array products = sum(a * weights, axes, reduction);
   const Array total = sum(weights, axes, reduction);
   // With weights below 1 no product overflows, and those that matter most do not underflow.
-  const Array shares = graph::scaled(weights, 0.25 / graph::unit_along(weights, axes));
+  const Array shares = ops::scaled(weights, 0.25 / ops::unit_along(weights, axes));
   const Array rescaled =
-      graph::sum_divided(a * shares, axes, options.keepdims, sum(shares, axes, reduction));
+      ops::sum_divided(a * shares, axes, options.keepdims, sum(shares, axes, reduction));
   const double least = graph::real_dtype(wide) == float32 ? 0x1p-90 : 0x1p-960;
   const Array is_in_range = isfinite(products) && isfinite(total) && abs(products) > least;
-  return graph::require(total != 0, "the weights sum to zero",
-                        where(is_in_range || !isfinite(rescaled), products / total, rescaled))
+  return ops::require(total != 0, "the weights sum to zero",
+                      where(is_in_range || !isfinite(rescaled), products / total, rescaled))
       .astype(dtype);
 }
 

@@ -16,8 +16,8 @@
 namespace sinter {
 namespace {
 
-using graph::look_up;
-using graph::Operation;
+using graph::ApiScope;
+using ops::look_up;
 
 enum class Nans : std::uint8_t { distinct, equal };
 
@@ -27,7 +27,7 @@ Array starts_a_run(const Array& sorted, Nans nans) {
   Array differs = sorted(Slice{1, sorted.size()}) != previous;
   // Only NaN follows a NaN.
   if (nans == Nans::equal && graph::is_inexact(sorted.dtype())) differs &= !isnan(previous);
-  return concatenate({graph::fill({1}, true, bool_, sorted.device()), differs});
+  return concatenate({ops::fill({1}, true, bool_, sorted.device()), differs});
 }
 
 // The number of runs must be waited for. What led up to it is kept, so that nothing sorts twice.
@@ -47,14 +47,14 @@ class Runs {
   Array at_starts(const Array& vector) const { return look_up(vector, starts_); }
 
   Array lengths() const {
-    return diff(concatenate({starts_, graph::fill({1}, sorted_.size(), int64, sorted_.device())}));
+    return diff(concatenate({starts_, ops::fill({1}, sorted_.size(), int64, sorted_.device())}));
   }
 
   // The run of each element, put back where `order` took the element from.
   Array memberships(const Array& order) const {
     if (order.size() == 0) return order;
-    return graph::write(make_leaf(graph::Blank{}, int64, order.shape(), order.device()),
-                        graph::select_in_vector(order, false), cumsum(is_start_) - 1);
+    return ops::write(make_leaf(graph::Blank{}, int64, order.shape(), order.device()),
+                      ops::select_in_vector(order, false), cumsum(is_start_) - 1);
   }
 
  private:
@@ -66,29 +66,29 @@ class Runs {
 }  // namespace
 
 Array unique(const Array& a) {
-  const Operation operation("unique");
+  const ApiScope scope("unique");
   return Runs(sort(a, all_axes), Nans::equal).values();
 }
 
 Array unique_values(const Array& a) {
-  const Operation operation("unique_values");
+  const ApiScope scope("unique_values");
   return Runs(sort(a, all_axes)).values();
 }
 
 UniqueCountsResult unique_counts(const Array& a) {
-  const Operation operation("unique_counts");
+  const ApiScope scope("unique_counts");
   const Runs runs(sort(a, all_axes));
   return {runs.values(), runs.lengths()};
 }
 
 UniqueInverseResult unique_inverse(const Array& a) {
-  const Operation operation("unique_inverse");
+  const ApiScope scope("unique_inverse");
   const UniqueAllResult all = unique_all(a);
   return {all.values, all.inverse_indices};
 }
 
 UniqueAllResult unique_all(const Array& a) {
-  const Operation operation("unique_all");
+  const ApiScope scope("unique_all");
   const Array order = argsort(a, all_axes);
   const Array sorted = look_up(flatten(a), order);
   eval(order, sorted);

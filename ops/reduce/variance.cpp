@@ -11,8 +11,8 @@
 namespace sinter {
 namespace {
 
+using graph::ApiScope;
 using graph::Combiner;
-using graph::Operation;
 
 // A variance is `scaled` times the square of `unit`.
 struct Variance {
@@ -23,28 +23,28 @@ struct Variance {
 };
 
 Variance of_all(const Array& x, const Axes& axes, bool keepdims, double ddof) {
-  const Array spread = graph::reduce(Combiner::spread, x, axes, keepdims, std::complex(0.0, 1.0));
-  const auto count = static_cast<double>(graph::reduced_count(x, axes));
+  const Array spread = ops::reduce(Combiner::welford, x, axes, keepdims, std::complex(0.0, 1.0));
+  const auto count = static_cast<double>(ops::reduced_count(x, axes));
   return {real(spread) / std::max(count - ddof, 0.0), imag(spread)};
 }
 
 // The deviations would sum to zero but for the rounding of the mean, which their sum takes out.
 Variance of_numbers(const Array& x, const Array& absent, const Axes& axes, bool keepdims,
                     double ddof) {
-  if (graph::reduced_count(x, axes) == 0) return of_all(x, axes, keepdims, 0);
+  if (ops::reduced_count(x, axes) == 0) return of_all(x, axes, keepdims, 0);
   const ReduceOptions kept{.keepdims = true};
   const Array count = count_nonzero(!absent, axes, kept).astype(x.dtype());
-  const Array least = min(where(absent, graph::infinity, x), axes, kept);
-  const Array most = max(where(absent, -graph::infinity, x), axes, kept);
+  const Array least = min(where(absent, ops::infinity, x), axes, kept);
+  const Array most = max(where(absent, -ops::infinity, x), axes, kept);
   const Array centre =
-      mean(where(absent, 0, x), axes, kept) * (graph::reduced_count(x, axes) / count);
-  const Array unit = graph::unit_along(where(absent, 0, x), axes);
+      mean(where(absent, 0, x), axes, kept) * (ops::reduced_count(x, axes) / count);
+  const Array unit = ops::unit_along(where(absent, 0, x), axes);
   const Array scale = 1 / unit;
   const Array deviations = where(absent, 0, x * scale - clip(centre, least, most) * scale);
   const Array drift = sum(deviations, axes, kept);
   const Array squares = sum(square(deviations), axes, kept) - drift * (drift / count);
-  const Array scaled = where((count > ddof) & (count > 0), maximum(squares, 0) / (count - ddof),
-                             graph::not_a_number);
+  const Array scaled =
+      where((count > ddof) & (count > 0), maximum(squares, 0) / (count - ddof), ops::not_a_number);
   if (keepdims) return {scaled, unit};
   const Shape shape =
       graph::reduced_shape(x.shape(), graph::resolve_axes(axes, x.shape().size()), false);
@@ -56,25 +56,25 @@ enum class Root : std::uint8_t { no, yes };
 
 Array variance(const char* name, Root root, Nans nans, const Array& a, const Axes& axes,
                const VarianceOptions& options) {
-  const Operation operation(name);
-  const double ddof = graph::checked_ddof(options.ddof);
-  const Array x = graph::widened_without_offset(a, axes);
+  const ApiScope scope(name);
+  const double ddof = ops::checked_ddof(options.ddof);
+  const Array x = ops::widened_without_offset(a, axes);
   const auto of_part = [&](const Array& part) {
     const Variance found = nans == Nans::skipped && graph::is_inexact(a.dtype())
                                ? of_numbers(part, isnan(x), axes, options.keepdims, ddof)
                                : of_all(part, axes, options.keepdims, ddof);
     return root == Root::yes ? found.root() : found.value();
   };
-  const DType dtype = graph::real_dtype(graph::mean_dtype(a.dtype()));
+  const DType dtype = graph::real_dtype(ops::mean_dtype(a.dtype()));
   if (!graph::is_complex(x.dtype())) return of_part(x).astype(dtype);
   const Array re = of_part(real(x));
   const Array im = of_part(imag(x));
-  return root == Root::yes ? where(isnan(re + im), graph::not_a_number, hypot(re, im)) : re + im;
+  return root == Root::yes ? where(isnan(re + im), ops::not_a_number, hypot(re, im)) : re + im;
 }
 
 }  // namespace
 
-Array graph::widened_without_offset(const Array& a, const Axes& axes) {
+Array ops::widened_without_offset(const Array& a, const Axes& axes) {
   if (is_inexact(a.dtype()) || itemsize(a.dtype()) < 8 || a.size() == 0) return widened(a);
   const AxisSet reduced = resolve_axes(axes, a.shape().size());
   Array first = a;
@@ -85,9 +85,9 @@ Array graph::widened_without_offset(const Array& a, const Axes& axes) {
   return where(a < first, -gap, gap);
 }
 
-graph::Standardised graph::standardise(const Array& x, const Axes& axes, double eps) {
+ops::Standardised ops::standardise(const Array& x, const Axes& axes, double eps) {
   const auto [scaled, unit] = of_all(x, axes, true, 0);
-  const Array centre = reduce(Combiner::centre, x, axes, true, not_a_number);
+  const Array centre = ops::reduce(Combiner::centre, x, axes, true, not_a_number);
   const Array scale = 1 / unit;
   const Array deviation = sqrt(scaled);
   // In the unit of huge elements eps may be all but lost, yet must still keep equal ones at 0.

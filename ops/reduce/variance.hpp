@@ -5,7 +5,7 @@
 
 #include "ops/reduce/reduction.hpp"
 
-namespace sinter::graph {
+namespace sinter::ops {
 
 /// `ddof`, if it is finite.
 inline double checked_ddof(double ddof) {
@@ -23,4 +23,4 @@ struct Standardised {
 /// `(x - mean) / sqrt(var + eps)` for float32 or float64. The statistics keep their axes.
 Standardised standardise(const Array& x, const Axes& axes, double eps);
 
-}  // namespace sinter::graph
+}  // namespace sinter::ops

@@ -16,11 +16,10 @@ bool has_slack(const Node& node, const graph::Layout& layout) {
 
 class Capturer {
  public:
-  Capturer(const Walk& walk, graph::Assumptions* assumptions)
-      : walk_(walk), assumptions_(assumptions) {}
+  Capturer(const Walk& walk, graph::Guards* guards) : walk_(walk), guards_(guards) {}
 
   Capture run() {
-    program().assumptions = assumptions_;
+    program().guards = guards_;
     for (const auto [buffer, outside_references] : walk_.inputs()) {
       program().inputs.add({.bytes = buffer->bytes, .owner = buffer->owner});
       result_.shared_outside.add(outside_references > 0);
@@ -40,7 +39,7 @@ class Capturer {
 
   ValueId add(const Walk::Visit& visit) {
     Node& node = *visit.node;
-    Value value{node.recipe, node.dtype, node.shape, {}, node.operation_name};
+    Value value{node.primitive, node.dtype, node.shape, {}, node.operation_name};
     value.ends_operation = visit.ends_operation || visit.is_output;
     value.label = node.label;
     value.operands.reserve(std::max<std::size_t>(node.operands.size(), 2));
@@ -52,14 +51,14 @@ class Capturer {
       const bool first = node.number_side == graph::NumberSide::left;
       value.operands.insert(first ? value.operands.begin() : value.operands.end(), number);
     }
-    if (is<graph::Stored>(node.recipe)) value.input = input_for(node.buffer);
-    if (assumptions_) vary_offsets(value, node);
+    if (is<graph::Stored>(node.primitive)) value.input = input_for(node.buffer);
+    if (guards_) vary_offsets(value, node);
     return add(std::move(value), &node, visit.outside_references > 0);
   }
 
   ValueId add(Value value, Node* node, bool held_outside) {
     const auto* constant = value.as<graph::Constant>();
-    if (assumptions_ && constant) value.variable = assumptions_->add_number(constant->value);
+    if (guards_ && constant) value.variable = guards_->add_number(constant->value);
     result_.nodes.add(node);
     result_.held_outside.add(held_outside);
     return program().values.add(std::move(value));
@@ -73,15 +72,15 @@ class Capturer {
   }
 
   void vary_offsets(Value& value, Node& node) {
-    const auto vary = [&](graph::Offset& offset, bool can_vary) {
-      offset = assumptions_->add_offset(offset.planned(), can_vary);
+    const auto vary = [&](graph::SymInt& offset, bool can_vary) {
+      offset = guards_->add_offset(offset.planned(), can_vary);
     };
-    if (auto* stored = std::get_if<graph::Stored>(&value.recipe)) {
+    if (auto* stored = std::get_if<graph::Stored>(&value.primitive)) {
       vary(stored->layout.offset, has_slack(node, stored->layout));
     }
-    graph::View* view = graph::view_in(value.recipe);
+    graph::View* view = graph::view_in(value.primitive);
     if (!view) return;
-    const Shape& picked = graph::is_write(node.recipe) ? node.operands[1]->shape : node.shape;
+    const Shape& picked = graph::is_write(node.primitive) ? node.operands[1]->shape : node.shape;
     for (std::size_t source = 0; auto& [start, step, axis] : view->picks) {
       const std::int64_t span = step == 0 ? 1 : std::abs(step) * (picked[axis] - 1) + 1;
       vary(start, span < node.operands[0]->shape[source++]);
@@ -92,22 +91,20 @@ class Capturer {
   void mark_operation_ends() {
     auto& values = program().values;
     for (const ValueId id : values.ids_backwards()) {
-      if (values[id].ends_operation && graph::is_view(values[id].recipe)) {
+      if (values[id].ends_operation && graph::is_view(values[id].primitive)) {
         values[values[id].operands[0]].ends_operation = true;
       }
     }
   }
 
   const Walk& walk_;
-  graph::Assumptions* assumptions_;
+  graph::Guards* guards_;
   Capture result_;
   std::vector<ValueId> ids_;  // By place.
 };
 
 }  // namespace
 
-Capture capture(const Walk& walk, graph::Assumptions* assumptions) {
-  return Capturer(walk, assumptions).run();
-}
+Capture capture(const Walk& walk, graph::Guards* guards) { return Capturer(walk, guards).run(); }
 
 }  // namespace sinter::passes

@@ -13,8 +13,8 @@ struct Capture {
   Table<InputId, bool> shared_outside;  ///< Likewise for a buffer.
 };
 
-/// Flattens a walk, whose inputs keep their places. Given `assumptions`, the program's numbers and
+/// Flattens a walk, whose inputs keep their places. Given `guards`, the program's numbers and
 /// offsets become variables, in the order in which they appear.
-Capture capture(const Walk& walk, graph::Assumptions* assumptions = nullptr);
+Capture capture(const Walk& walk, graph::Guards* guards = nullptr);
 
 }  // namespace sinter::passes

@@ -5,8 +5,8 @@
 namespace sinter::passes {
 namespace {
 
-// A recipe this deep is worth storing even if it holds no buffer that storing would free.
-constexpr int long_recipe = 32;
+// A value this deep is worth storing even if it holds no buffer that storing would free.
+constexpr int long_history = 32;
 
 // A loop's state gains a generation at each step, while a broadcast that is read a few times does
 // not, and may be too large to store. So the memory that storing may cost doubles with each.
@@ -30,17 +30,17 @@ PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
   PerValue<bool> cheaper(program.values.size());
   for (const ValueId id : program.values.ids()) {
     const Value& value = program[id];
-    if (is<graph::Stored>(value.recipe)) largest_held[id] = program.inputs[value.input].bytes;
+    if (is<graph::Stored>(value.primitive)) largest_held[id] = program.inputs[value.input].bytes;
     for (const ValueId operand : value.operands) {
       largest_held[id] = std::max(largest_held[id], largest_held[operand]);
       depth[id] = std::max(depth[id], depth[operand] + 1);
     }
     // A scatter fills a whole array anyway, and one that is kept can be in place.
     const int generation = generation_of(captured, id);
-    cheaper[id] = (generation > 0 || is<graph::Scatter>(value.recipe)) &&
-                  !has_results(value.recipe) &&
+    cheaper[id] = (generation > 0 || is<graph::Scatter>(value.primitive)) &&
+                  !has_results(value.primitive) &&
                   (value.bytes() <= largest_held[id] + bytes_to_spend(generation) ||
-                   (depth[id] > long_recipe && value.bytes() <= largest_output));
+                   (depth[id] > long_history && value.bytes() <= largest_output));
   }
   return cheaper;
 }
@@ -78,20 +78,20 @@ std::vector<Survivor> settle_ownership(Capture& captured) {
       std::ranges::count(program.inputs, graph::Owner::destination, &Input::owner) > 0;
   const graph::Owner writable = has_destination ? graph::Owner::destination : graph::Owner::sinter;
   for (const InputId input : program.inputs.ids()) {
-    program.inputs[input].expendable =
+    program.inputs[input].donated =
         !captured.shared_outside[input] && program.inputs[input].owner == writable;
   }
   for (const ValueId id : program.values.ids_backwards()) {
     const Value& value = program[id];
     if (is_output[id] || !survives[id]) continue;
-    if (is<graph::Stored>(value.recipe)) {
-      program.inputs[value.input].expendable = false;
-    } else if (is<graph::GemmList>(value.recipe) || worth_storing[id]) {
+    if (is<graph::Stored>(value.primitive)) {
+      program.inputs[value.input].donated = false;
+    } else if (is<graph::GemmList>(value.primitive) || worth_storing[id]) {
       // A list's results are views of it, so one of them is as costly as all.
       program.outputs.push_back(id);
     } else {
-      if (!is<graph::Constant>(value.recipe)) left_pending.push_back(id);
-      program.values[id].survives = is<graph::Reduce>(value.recipe);
+      if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);
+      program.values[id].survives = is<graph::Reduce>(value.primitive);
       for (const ValueId operand : value.operands) survives[operand] = true;
     }
   }

@@ -12,7 +12,7 @@ struct Survivor {
 
 /// Works out what outlives the evaluation. A surviving value that is being computed again becomes
 /// an output if it is worth its memory, so that state which a loop never evaluates cannot pile up.
-/// An input that nothing surviving refers to is marked expendable. Returns the survivors that stay
+/// An input that nothing surviving refers to is marked donated. Returns the survivors that stay
 /// pending for the first time.
 std::vector<Survivor> settle_ownership(Capture& captured);
 

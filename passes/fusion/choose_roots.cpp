@@ -48,7 +48,7 @@ PerValue<std::uint64_t> looks_of(const Program& program) {
       depth[id] = depth[operand] + 1;
       looks[id] = looks[operand] << 2;
     }
-    looks[id] += std::hash<std::string_view>()(graph::name(value.recipe));
+    looks[id] += std::hash<std::string_view>()(graph::name(value.primitive));
   }
   return looks;
 }
@@ -70,8 +70,8 @@ class RootChooser {
     for (const ValueId id : program_.values.ids_backwards()) {
       const Value& value = program_[id];
       std::vector<Use> uses = std::move(uses_[id]);
-      if (is<graph::Stored, graph::Constant, graph::Blank>(value.recipe) ||
-          comes_from_call(value.recipe))
+      if (is<graph::Stored, graph::Constant, graph::Blank>(value.primitive) ||
+          comes_from_call(value.primitive))
         continue;
       if (reasons_[id] == Reason::none) reasons_[id] = objection_to_inlining(id, uses);
       if (reasons_[id] != Reason::none) uses = {{id}};
@@ -83,13 +83,13 @@ class RootChooser {
  private:
   void require(ValueId id, Reason reason) {
     const ValueId base = alias(program_, id).base;
-    if (!is<graph::Stored, graph::Blank>(program_[base].recipe)) reasons_[base] = reason;
+    if (!is<graph::Stored, graph::Blank>(program_[base].primitive)) reasons_[base] = reason;
   }
 
   void mark_required() {
     for (const ValueId id : program_.values.ids()) {
       const Value& value = program_[id];
-      reasons_[id] = is<graph::Reduce, graph::Subtotals, graph::Scan>(value.recipe)
+      reasons_[id] = is<graph::Reduce, graph::PartialReduce, graph::Scan>(value.primitive)
                          ? Reason::reduction
                          : value.pinned;
       if (value.in_place) {
@@ -97,8 +97,8 @@ class RootChooser {
         require(value.operands[0], Reason::written_to);
         overwritten_by_[value.operands[0]] = id;
       }
-      if (comes_from_call(value.recipe)) reasons_[id] = Reason::from_library;
-      if (!graph::is_call(value.recipe)) continue;
+      if (comes_from_call(value.primitive)) reasons_[id] = Reason::from_library;
+      if (!graph::is_call(value.primitive)) continue;
       for (const ValueId operand : value.operands) require(operand, Reason::for_library);
     }
     for (const ValueId output : program_.outputs) require(output, Reason::requested);
@@ -107,10 +107,10 @@ class RootChooser {
   Reason objection_to_inlining(ValueId id, const std::vector<Use>& uses) const {
     const Value& value = program_[id];
     if (uses.empty()) return Reason::none;
-    if (!options_.fuse && value.ends_operation && !graph::is_view(value.recipe)) {
+    if (!options_.fuse && value.ends_operation && !graph::is_view(value.primitive)) {
       return Reason::unfused;
     }
-    if (is<graph::CheckIndex>(value.recipe) && std::ranges::all_of(uses, &Use::partial)) {
+    if (is<graph::CheckIndex>(value.primitive) && std::ranges::all_of(uses, &Use::partial)) {
       return Reason::bounds_check;
     }
     for (const Use& use : uses) {
@@ -126,8 +126,8 @@ class RootChooser {
         return Reason::over_budget;
       if (use.reshapes > most_reshapes) return Reason::tangled_indices;
     }
-    return graph::is_view(value.recipe) || cheaper_repeated(id, uses) ? Reason::none
-                                                                      : Reason::costly_to_repeat;
+    return graph::is_view(value.primitive) || cheaper_repeated(id, uses) ? Reason::none
+                                                                         : Reason::costly_to_repeat;
   }
 
   // Whether an operand will have been overwritten by the time that `use` loads it. Steps keep the
@@ -144,7 +144,8 @@ class RootChooser {
   std::int64_t evaluations(const Value& value, const Use& use) const {
     const Value& root = program_[use.root];
     if (root.in_place) return use.copies * program_[root.operands[1]].size();
-    if (is<graph::Subtotals>(root.recipe)) return use.copies * program_[root.operands[0]].size();
+    if (is<graph::PartialReduce>(root.primitive))
+      return use.copies * program_[root.operands[0]].size();
     const auto* reduce = root.as<graph::Reduce>();
     if (!reduce) return use.copies * root.size();
     const Value& whole = program_[root.operands[0]];
@@ -195,17 +196,17 @@ class RootChooser {
     std::vector<double> copies{1};
     for (std::size_t next = 0; next < found.size(); ++next) {
       const Value& value = program_[found[next]];
-      if (is<graph::Stored>(value.recipe) || reasons_[found[next]] != Reason::none) {
+      if (is<graph::Stored>(value.primitive) || reasons_[found[next]] != Reason::none) {
         expression.bytes_read += static_cast<double>(value.bytes());
-        if (is<graph::Reduce>(value.recipe))
+        if (is<graph::Reduce>(value.primitive))
           expression.reduction_size = std::max(expression.reduction_size, value.size());
         continue;
       }
       if (++expression.values > most_values_repeated) return std::nullopt;
       expression.instructions += copies[next] * budget::instructions(program_, value);
-      expression.has_views |= graph::is_view(value.recipe);
+      expression.has_views |= graph::is_view(value.primitive);
       for (const ValueId operand : value.operands) {
-        const bool is_free = is<graph::Constant>(program_[operand].recipe);
+        const bool is_free = is<graph::Constant>(program_[operand].primitive);
         if (is_free || std::ranges::find(found, operand) != found.end()) continue;
         found.push_back(operand);
         copies.push_back(copies[next] * budget::operand_copies(program_, value));
@@ -219,13 +220,13 @@ class RootChooser {
     const Value& value = program_[id];
     const Value& operand = program_[value.operands[position]];
     use.copies *= budget::operand_copies(program_, value);
-    const bool gathers = is<graph::Gather>(value.recipe) && position == 0;
-    const bool places = is<graph::Update>(value.recipe) && position == 1 && !value.in_place;
-    if (graph::is_view(value.recipe) || gathers || places) {
+    const bool gathers = is<graph::Gather>(value.primitive) && position == 0;
+    const bool places = is<graph::Update>(value.primitive) && position == 1 && !value.in_place;
+    if (graph::is_view(value.primitive) || gathers || places) {
       boost::hash_combine(use.route, number(id) + 1);
-      if (is<graph::Reshape>(value.recipe) || places) ++use.reshapes;
+      if (is<graph::Reshape>(value.primitive) || places) ++use.reshapes;
       use.partial = use.partial || gathers || leaves_some_out(value, operand);
-    } else if (!is<graph::Reduce, graph::Subtotals>(value.recipe) && !value.in_place &&
+    } else if (!is<graph::Reduce, graph::PartialReduce>(value.primitive) && !value.in_place &&
                operand.shape != value.shape) {
       boost::hash_range(use.route, value.shape.begin(), value.shape.end());
     }
@@ -251,7 +252,7 @@ class RootChooser {
     for (std::size_t position = value.in_place ? 1 : 0; position < value.operands.size();
          ++position) {
       const ValueId operand = value.operands[position];
-      if (is<graph::Constant>(program_[operand].recipe)) continue;
+      if (is<graph::Constant>(program_[operand].primitive)) continue;
       const Use onward = extended(use, id, position);
       // Looking only at recent uses keeps this linear; a duplicate merely overstates the cost.
       auto recent = uses_[operand] | std::views::reverse | std::views::take(2 * most_repeats);

@@ -40,7 +40,7 @@ class Fuser {
 
   Fusion run() {
     for (const ValueId id : program_.values.ids()) {
-      if (roots_[id] != Reason::none && !is<graph::Result>(program_[id].recipe)) add(id);
+      if (roots_[id] != Reason::none && !is<graph::Result>(program_[id].primitive)) add(id);
     }
     Fusion fusion{{}, std::move(roots_), must_store_};
     for (const GroupId id : dependencies_.order()) {
@@ -82,7 +82,7 @@ class Fuser {
         roots_[partner.root] = refusal;
       }
     }
-    if (!is<graph::Reduce, graph::Subtotals, graph::Scan>(program_[root].recipe)) return;
+    if (!is<graph::Reduce, graph::PartialReduce, graph::Scan>(program_[root].primitive)) return;
     // What just joined the reduction may read values that have one element a row, and now fit.
     for (const Read& read : std::vector(groups_[owner_[root].value()].reads)) {
       if (read.reader != root && owner_[read.source]) try_merge(root, {read.source, true, 0});
@@ -112,10 +112,10 @@ class Fuser {
     return found;
   }
 
-  // One kernel's subtotals count as one array, so that another kernel adds them all up.
+  // One kernel's partials count as one array, so that another kernel adds them all up.
   ValueId first_of_its_kind(ValueId source) const {
-    if (!is<graph::Subtotals>(program_[source].recipe)) return source;
-    return subtotals_in(program_, groups_[owner_[source].value()]).front();
+    if (!is<graph::PartialReduce>(program_[source].primitive)) return source;
+    return partials_in(program_, groups_[owner_[source].value()]).front();
   }
 
   Reason try_merge(ValueId root, const Partner& partner) {
@@ -123,8 +123,8 @@ class Fuser {
     GroupId guest_id = owner_[root].value();
     if (host_id == guest_id) return Reason::none;
     if (groups_[host_id].stands_alone) return roots_[partner.root];
-    if (partner.is_producer && is<graph::Subtotals>(program_[partner.root].recipe))
-      return Reason::subtotals;
+    if (partner.is_producer && is<graph::PartialReduce>(program_[partner.root].primitive))
+      return Reason::partials;
     if (!options_.fuse && program_[partner.root].ends_operation) return Reason::unfused;
     if (groups_[host_id].weight + groups_[guest_id].weight > budget::weight_per_kernel) {
       return Reason::over_budget;
@@ -144,7 +144,7 @@ class Fuser {
       return Reason::different_direction;
     }
     Group merged = joined(host, std::move(*guest));
-    if (!subtotals_fit(merged)) return Reason::over_budget;
+    if (!partials_fit(merged)) return Reason::over_budget;
     if (const Reason objection = objection_to(merged); objection != Reason::none) return objection;
     if (dependencies_.may_separate(host_id, guest_id)) return Reason::cycle;
 
@@ -172,17 +172,17 @@ class Fuser {
   }
 
   // A kernel deals its rows into shares in only one way, and cannot also chain a scan's blocks.
-  bool subtotals_fit(const Group& group) const {
-    const std::vector<ValueId> subtotals = subtotals_in(program_, group);
+  bool partials_fit(const Group& group) const {
+    const std::vector<ValueId> partials = partials_in(program_, group);
     const auto differs = [&](ValueId id) {
-      return program_[id].shape != program_[subtotals[0]].shape;
+      return program_[id].shape != program_[partials[0]].shape;
     };
     const auto scans = [&](const Member& any) {
-      return is<graph::Scan>(program_[any.value].recipe);
+      return is<graph::Scan>(program_[any.value].primitive);
     };
-    return subtotals.empty() ||
-           (std::ssize(subtotals) <= budget::subtotals_per_kernel &&
-            std::ranges::none_of(subtotals, differs) && std::ranges::none_of(group.members, scans));
+    return partials.empty() ||
+           (std::ssize(partials) <= budget::partials_per_kernel &&
+            std::ranges::none_of(partials, differs) && std::ranges::none_of(group.members, scans));
   }
 
   Reason objection_to(const Group& group) const {
@@ -203,14 +203,14 @@ class Fuser {
         continue;
       }
       // A value stays in a register only if the point that computes it is the one that needs it.
-      const graph::Recipe& recipe = program_[read.source].recipe;
-      if (read.address != source->position || is<graph::Subtotals>(recipe))
+      const graph::Primitive& primitive = program_[read.source].primitive;
+      if (read.address != source->position || is<graph::PartialReduce>(primitive))
         return Reason::other_element;
       int& reductions = follows[read.reader].reductions;
-      reductions = std::max(reductions,
-                            follows[read.source].reductions + (is<graph::Reduce>(recipe) ? 1 : 0));
+      reductions = std::max(
+          reductions, follows[read.source].reductions + (is<graph::Reduce>(primitive) ? 1 : 0));
       if (reductions >= budget::sweeps_per_kernel) return Reason::over_budget;
-      follows[read.reader].scan |= is<graph::Scan>(recipe) || follows[read.source].scan;
+      follows[read.reader].scan |= is<graph::Scan>(primitive) || follows[read.source].scan;
     }
 
     bool needs_whole_rows = false;
@@ -218,11 +218,11 @@ class Fuser {
     for (const Member& member : group.members) {
       if (must_store_[member.value]) arrays.push_back(member.value);
       const Value& value = program_[member.value];
-      const bool sweeps = is<graph::Reduce>(value.recipe) || value.size() > group.domain.rows();
+      const bool sweeps = is<graph::Reduce>(value.primitive) || value.size() > group.domain.rows();
       needs_whole_rows |= (sweeps && follows[member.value].reductions > 0) ||
-                          (is<graph::Scan>(value.recipe) && follows[member.value].scan);
-      lines.scanned |= is<graph::Scan>(value.recipe);
-      if (is<graph::Reduce, graph::Scan>(value.recipe) && lines.itemsize == 0) {
+                          (is<graph::Scan>(value.primitive) && follows[member.value].scan);
+      lines.scanned |= is<graph::Scan>(value.primitive);
+      if (is<graph::Reduce, graph::Scan>(value.primitive) && lines.itemsize == 0) {
         lines.itemsize = stored_itemsize(program_, program_[value.operands[0]]);
       }
     }

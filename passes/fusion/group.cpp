@@ -11,11 +11,11 @@ namespace {
 Group make_call_group(const Program& program, ValueId call) {
   Group group{.domain = {}, .members = {{call, 0}}, .stands_alone = true};
   for (ValueId source : program[call].operands) {
-    while (graph::is_view(program[source].recipe)) source = program[source].operands[0];
+    while (graph::is_view(program[source].primitive)) source = program[source].operands[0];
     group.reads.push_back({call, source, 0});
   }
   for (std::size_t next = number(call) + 1; next < program.values.size(); ++next) {
-    if (!is<graph::Result>(program[ValueId(next)].recipe)) break;
+    if (!is<graph::Result>(program[ValueId(next)].primitive)) break;
     group.members.push_back({ValueId(next), 0});
   }
   return group;
@@ -23,15 +23,15 @@ Group make_call_group(const Program& program, ValueId call) {
 
 bool is_generated(const Program& program, const Value& value) {
   return std::ranges::all_of(value.operands, [&](ValueId operand) {
-    return is<graph::Constant>(program[operand].recipe);
+    return is<graph::Constant>(program[operand].primitive);
   });
 }
 
 // The root alone, over the domain that computes it.
 Group bare_group(const Program& program, ValueId root) {
   const Value& value = program[root];
-  if (const auto* subtotals = value.as<graph::Subtotals>()) {
-    const Domain rows{program[value.operands[0]].shape, subtotals->row_axes, true};
+  if (const auto* partials = value.as<graph::PartialReduce>()) {
+    const Domain rows{program[value.operands[0]].shape, partials->row_axes, true};
     return {.domain = rows, .members = {{root, rows.position(rows.reduced)}}};
   }
   Domain domain{value.shape};
@@ -39,7 +39,8 @@ Group bare_group(const Program& program, ValueId root) {
     domain = {program[value.operands[0]].shape, reduce->axes, true};
   if (const auto* scan = value.as<graph::Scan>()) domain = {value.shape, 1ULL << scan->axis, true};
   if (value.in_place) domain = {program[value.operands[1]].shape};
-  const graph::AxisSet stored = is<graph::Scan>(value.recipe) ? ~graph::AxisSet{} : ~domain.reduced;
+  const graph::AxisSet stored =
+      is<graph::Scan>(value.primitive) ? ~graph::AxisSet{} : ~domain.reduced;
   return {.domain = domain,
           .members = {{root, domain.position(stored)}},
           .stands_alone = value.in_place};
@@ -54,7 +55,7 @@ Coordinates needed_from(const Program& program, ValueId id, std::size_t position
     return locate(update->region, operand.shape, at).at;
   }
   const std::size_t own_variables = first_runtime_variable + number(id) * max_ndim;
-  if (const auto* fold = user.as<graph::Fold>()) {
+  if (const auto* fold = user.as<graph::UnrolledReduce>()) {
     return unflatten(flatten(at, user.shape),
                      Index::variable(own_variables, operand.size() / user.size()), operand.shape,
                      fold->axes);
@@ -96,7 +97,7 @@ Index Domain::position(graph::AxisSet axes) const {
 
 Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId root) {
   const Value& value = program[root];
-  if (graph::is_call(value.recipe)) return make_call_group(program, root);
+  if (graph::is_call(value.primitive)) return make_call_group(program, root);
 
   Group group = bare_group(program, root);
   if (value.in_place) group.reads.push_back({root, value.operands[0], 0});
@@ -109,7 +110,7 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
     const auto& [id, at] = *next;
     waiting.pop_back();
     const Value& part = program[id];
-    if (id != root && (is<graph::Stored>(part.recipe) || roots[id] != Reason::none)) {
+    if (id != root && (is<graph::Stored>(part.primitive) || roots[id] != Reason::none)) {
       group.reads.push_back({root, id, address(at, layout_of(part))});
       continue;
     }
@@ -118,7 +119,7 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
     for (std::size_t position = part.in_place ? 1 : 0; position < part.operands.size();
          ++position) {
       const ValueId operand = part.operands[position];
-      if (is<graph::Constant>(program[operand].recipe)) continue;
+      if (is<graph::Constant>(program[operand].primitive)) continue;
       const auto [visit, is_new] = seen.emplace(operand, needed_from(program, id, position, at));
       if (is_new) waiting.emplace_back(&*visit, copies * budget::operand_copies(program, part));
     }
@@ -148,10 +149,10 @@ std::optional<Group> restate(const Group& guest, const Domain& host) {
   return restated;
 }
 
-std::vector<ValueId> subtotals_in(const Program& program, const Group& group) {
+std::vector<ValueId> partials_in(const Program& program, const Group& group) {
   std::vector<ValueId> found;
   for (const Member& member : group.members) {
-    if (is<graph::Subtotals>(program[member.value].recipe)) found.push_back(member.value);
+    if (is<graph::PartialReduce>(program[member.value].primitive)) found.push_back(member.value);
   }
   return found;
 }
@@ -159,7 +160,7 @@ std::vector<ValueId> subtotals_in(const Program& program, const Group& group) {
 Traversal traversal(const Program& program, const Group& group) {
   const Domain& domain = group.domain;
   if (!domain.reduces) return Traversal::elementwise;
-  if (!subtotals_in(program, group).empty()) return Traversal::rows;
+  if (!partials_in(program, group).empty()) return Traversal::rows;
   double lead_of_rows = 0;
   const auto vote = [&](const Index& address, double weight) {
     graph::AxisSet used;

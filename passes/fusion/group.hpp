@@ -53,8 +53,8 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
 /// `guest` restated over the domain `host`, if their extents allow.
 std::optional<Group> restate(const Group& guest, const Domain& host);
 
-/// The members that are `Subtotals`, whose elements no one point of the domain computes.
-std::vector<ValueId> subtotals_in(const Program& program, const Group& group);
+/// The members that are `PartialReduce`, whose elements no one point of the domain computes.
+std::vector<ValueId> partials_in(const Program& program, const Group& group);
 
 /// The direction in which a reducing group's reads run through memory.
 Traversal traversal(const Program& program, const Group& group);

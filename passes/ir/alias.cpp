@@ -34,7 +34,7 @@ std::optional<std::int64_t> batch_stride(const graph::Layout& layout, const Shap
 
 std::optional<Alias> try_alias(const Program& program, ValueId id) {
   std::vector<ValueId> views;
-  for (; graph::is_view(program[id].recipe); id = program[id].operands[0]) views.push_back(id);
+  for (; graph::is_view(program[id].primitive); id = program[id].operands[0]) views.push_back(id);
 
   Alias found{id, layout_of(program[id])};
   for (const ValueId view_id : views | std::views::reverse) {

@@ -21,7 +21,7 @@ Alias alias(const Program& program, ValueId id);
 /// A batch of matrices as BLAS addresses them, in row-major terms.
 struct Matrices {
   ValueId array;
-  graph::Offset offset = 0;
+  graph::SymInt offset = 0;
   bool transposed = false;
   std::int64_t leading = 0;  ///< The distance between stored rows.
   std::int64_t batch_stride = 0;

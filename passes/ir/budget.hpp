@@ -17,9 +17,9 @@ inline constexpr int arrays_per_kernel = 48;
 inline constexpr int sweeps_per_kernel = 6;
 
 /// Each holds a register for every element of a thread's row, from the first row to the last.
-inline constexpr int subtotals_per_kernel = 3;
+inline constexpr int partials_per_kernel = 3;
 
-/// The most rows that one subtotal takes. Over more, its rounding errors would grow.
+/// The most rows that one partial takes. Over more, its rounding errors would grow.
 inline constexpr int rows_per_share = 128;
 
 /// The longest kept axis that a thread takes all of, so that its elements share work.
@@ -27,14 +27,14 @@ inline constexpr std::int64_t longest_shared_axis = 4;
 
 /// How many elements of its operand one element of `value` is computed from in place.
 inline int operand_copies(const Program& program, const Value& value) {
-  if (!is<graph::Fold>(value.recipe)) return 1;
+  if (!is<graph::UnrolledReduce>(value.primitive)) return 1;
   return static_cast<int>(program[value.operands[0]].size() / value.size());
 }
 
 /// Rough GPU instructions to compute one element of `value` from its operands.
 inline int instructions(const Program& program, const Value& value) {
-  if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.recipe)) return 6;
-  if (const auto* fold = value.as<graph::Fold>()) {
+  if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.primitive)) return 6;
+  if (const auto* fold = value.as<graph::UnrolledReduce>()) {
     const bool splits = fold->combiner == graph::Combiner::prod && graph::is_inexact(value.dtype);
     return operand_copies(program, value) * (splits ? 24 : 1);
   }
@@ -45,8 +45,8 @@ inline int instructions(const Program& program, const Value& value) {
 /// What `value` adds to a kernel. Reductions and scans weigh much, for the registers that they hold
 /// and the code that merges their states.
 inline int weight(const Program& program, const Value& value) {
-  if (is<graph::Constant>(value.recipe)) return 0;
-  if (!is<graph::Reduce, graph::Scan>(value.recipe))
+  if (is<graph::Constant>(value.primitive)) return 0;
+  if (!is<graph::Reduce, graph::Scan>(value.primitive))
     return std::max(instructions(program, value), 4);
   const auto* reduce = value.as<graph::Reduce>();
   const int for_real = !reduce                                                ? 300

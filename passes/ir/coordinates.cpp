@@ -71,7 +71,7 @@ Coordinates picked(const graph::View& view, const Coordinates& at,
 }
 
 Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at) {
-  if (is<graph::Reshape>(user.recipe)) return unflatten(flatten(at, user.shape), operand.shape);
+  if (is<graph::Reshape>(user.primitive)) return unflatten(flatten(at, user.shape), operand.shape);
   if (const auto* view = user.as<graph::View>()) return picked(*view, at);
   return broadcast_from(operand.shape, at);
 }

@@ -39,7 +39,7 @@ struct StateSize {
 StateSize state_size(Combiner combiner, DType element) {
   const std::int64_t bytes = itemsize(element);
   const std::int64_t wide = std::max<std::int64_t>(bytes, 8);
-  if (state_of(combiner) == Combiner::spread) return {5 * bytes, bytes};
+  if (state_of(combiner) == Combiner::welford) return {5 * bytes, bytes};
   if (state_of(combiner) == Combiner::sum_exp) return {2 * bytes + wide, wide};
   if (finds_position(combiner)) return {2 * wide, wide};
   return {combiner == Combiner::prod && graph::is_inexact(element) ? 2 * bytes : bytes, bytes};
@@ -168,7 +168,7 @@ int rows_per_thread(const Kernel& kernel, const GpuSchedule& schedule) {
 
 DType running_dtype(const Kernel& kernel, const GpuSchedule& schedule, const Instruction& total) {
   const DType element = kernel[total.operands[0]].dtype;
-  const bool many_batches = !schedule.hold_rows || schedule.sharing == Sharing::chain;
+  const bool many_batches = !schedule.hold_rows || schedule.sharing == Sharing::decoupled_lookback;
   // A long single-precision sum would drift, and the exponent of such a product overflow.
   const bool drifts = (total.combiner == Combiner::sum || total.combiner == Combiner::prod) &&
                       graph::real_dtype(element) == float32;
@@ -204,7 +204,7 @@ std::int64_t scratch_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
   for (const Instruction& scan : kernel.code) {
     if (scan.kind != Kind::scan) continue;
     // A block of a chain looks back for the totals before it and after it.
-    const std::int64_t own = schedule.sharing == Sharing::chain
+    const std::int64_t own = schedule.sharing == Sharing::decoupled_lookback
                                  ? 2 * scan_state_bytes(scan, running_dtype(kernel, schedule, scan))
                                  : scan_state_bytes(scan, scan.dtype);
     bytes = std::max(bytes, own * rows_per_thread(kernel, schedule));
@@ -242,16 +242,18 @@ std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
   switch (schedule.sharing) {
     case Sharing::last_merges: text += fmt::format(", split {} ways", schedule.splits); break;
     case Sharing::cluster: text += fmt::format(", clusters of {}", schedule.splits); break;
-    case Sharing::chain: text += fmt::format(", chains of {} blocks", schedule.splits); break;
+    case Sharing::decoupled_lookback:
+      text += fmt::format(", chains of {} blocks", schedule.splits);
+      break;
     case Sharing::none: break;
   }
   if (kernel.sweeps() > 1) {
     text += schedule.hold_rows ? ", rows held in registers" : ", rows read again";
   }
   if (schedule.turns > 1) text += fmt::format(", {} rows a thread", schedule.turns);
-  if (kernel.shares() > 0) text += ", keeping subtotals";
+  if (kernel.partials() > 0) text += ", keeping subtotals";
   if (schedule.backwards) text += ", backwards";
-  if (schedule.lookahead) text += ", prefetching";
+  if (schedule.prefetch) text += ", prefetching";
   return text.append(describe(schedule.staging));
 }
 

@@ -32,7 +32,7 @@ enum class Sharing : std::uint8_t {
   none,
   last_merges,  ///< Each leaves its state in memory, and the last to finish merges them.
   cluster,      ///< They run together, and write their states to one another's shared memory.
-  chain,        ///< Each scans one batch, and looks back at the totals of those before it.
+  decoupled_lookback,  ///< Each scans one batch, and looks back at the totals of those before it.
 };
 
 /// What goes through shared memory.
@@ -51,7 +51,7 @@ struct Tile {
 
 /// Each load also asks the cache for the element that lies `distance` further along `axis`, which
 /// a later block will want. Memory then stays busy while blocks wait for one another.
-struct Lookahead {
+struct Prefetch {
   std::size_t axis;
   std::int64_t distance;
 };
@@ -76,7 +76,7 @@ struct GpuSchedule {
   Sharing sharing = Sharing::none;
   Staging staging = Staging::none;
   std::optional<Tile> tile = {};
-  std::optional<Lookahead> lookahead = {};
+  std::optional<Prefetch> prefetch = {};
   int resident_blocks = 0;  ///< How many the compiler must leave registers for; 0 leaves it free.
   bool backwards = false;   ///< The blocks of an elementwise kernel start from its end.
   bool wide_index = false;  ///< Index arithmetic needs 64 bits.

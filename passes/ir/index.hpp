@@ -6,11 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "graph/offset.hpp"
+#include "graph/sym_int.hpp"
 
 namespace sinter::passes {
 
-using graph::Offset;
+using graph::SymInt;
 
 /// The integers from `low` to `high`, both included.
 struct Range {
@@ -39,12 +39,12 @@ class Index {
   };
 
   Index(std::int64_t constant = 0) : constant_(constant) {}
-  Index(Offset constant) : constant_(constant) {}
+  Index(SymInt constant) : constant_(constant) {}
 
   /// A variable that runs over `[0, extent)`; simply 0 if that is its only value.
   static Index variable(std::size_t id, std::int64_t extent);
 
-  Offset constant() const { return constant_; }
+  SymInt constant() const { return constant_; }
   const std::vector<Term>& terms() const { return terms_; }
 
   /// Bounds on what the terms add to the constant, though they may not be reached.
@@ -69,7 +69,7 @@ class Index {
  private:
   void add(const Term& term);
 
-  Offset constant_;
+  SymInt constant_;
   std::vector<Term> terms_;  // Sorted, distinct, and with no coefficient of zero.
 };
 

@@ -71,8 +71,8 @@ int Kernel::sweeps() const {
   return count;
 }
 
-std::int64_t Kernel::shares() const {
-  return std::ranges::max(code | std::views::transform(&Instruction::shares));
+std::int64_t Kernel::partials() const {
+  return std::ranges::max(code | std::views::transform(&Instruction::partials));
 }
 
 bool Kernel::has(Kind kind) const {
@@ -104,7 +104,7 @@ Range Kernel::reach(const Affine& address) const {
 
 std::int64_t Kernel::footprint(const Instruction& access) const {
   const Level scattered = access.displacement ? code[*access.displacement].level : Level::uniform;
-  std::int64_t bytes = itemsize(access.dtype) * std::max<std::int64_t>(access.shares, 1);
+  std::int64_t bytes = itemsize(access.dtype) * std::max<std::int64_t>(access.partials, 1);
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const Level level = axis < kept_axes ? Level::row : Level::element;
     if (access.address.strides[axis] != 0 || scattered >= level) bytes *= extents[axis];

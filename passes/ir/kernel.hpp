@@ -15,7 +15,7 @@ enum class Ref : std::uint32_t {};
 
 /// `offset` plus each axis's coordinate times its stride.
 struct Affine {
-  Offset offset = 0;
+  SymInt offset = 0;
   std::vector<std::int64_t> strides;
 
   /// Whether the offset and every stride but that of `free_axis` are multiples of `unit`.
@@ -58,12 +58,12 @@ struct Instruction {
   ValueId array = {};
   Affine address = {};
   std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
-  std::optional<Ref> guard =
+  std::optional<Ref> predicate =
       {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
   std::int64_t extent = 0;
-  /// If not 0, a store adds up subtotals. `array` has this many rows, and each of the kernel's rows
+  /// If not 0, a store adds up partials. `array` has this many rows, and each of the kernel's rows
   /// adds to one of them.
-  std::int64_t shares = 0;
+  std::int64_t partials = 0;
   bool may_contract = false;  ///< It adds a term to a sum, and so may take in a product unrounded.
   bool may_overflow = false;  ///< A scan's partial sums of real floats may, though its results fit.
 
@@ -78,7 +78,7 @@ struct Instruction {
   }
   /// Whether it is a load or store that strides alone describe.
   bool is_plain_access() const {
-    return accesses_memory() && !displacement && !guard && op == graph::Op::copy;
+    return accesses_memory() && !displacement && !predicate && op == graph::Op::copy;
   }
 
   /// Calls `visit` with each result that the instruction uses.
@@ -86,7 +86,7 @@ struct Instruction {
   void for_each_input(Visit&& visit) const {
     for (const Ref operand : operands) visit(operand);
     if (displacement) visit(*displacement);
-    if (guard) visit(*guard);
+    if (predicate) visit(*predicate);
   }
 };
 
@@ -105,8 +105,8 @@ struct Kernel {
   std::int64_t row_length() const;
   int sweeps() const;
 
-  /// The number of shares that its subtotals have; 0 if it keeps none.
-  std::int64_t shares() const;
+  /// The number of shares that its partials have; 0 if it keeps none.
+  std::int64_t partials() const;
 
   /// Whether any instruction is of this kind.
   bool has(Instruction::Kind kind) const;

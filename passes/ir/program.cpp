@@ -3,7 +3,7 @@
 namespace sinter::passes {
 
 bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern) {
-  return number.variable ? program.assumptions->ask(*number.variable, pattern)
+  return number.variable ? program.guards->ask(*number.variable, pattern)
                          : pattern.matches(number.value);
 }
 
@@ -16,7 +16,7 @@ PerValue<int> count_uses(const Program& program) {
   return uses;
 }
 
-Program prune(Program program) {
+Program dce(Program program) {
   PerValue<bool> needed(program.values.size());
   for (const ValueId output : program.outputs) needed[output] = true;
   for (const ValueId id : program.values.ids_backwards()) {

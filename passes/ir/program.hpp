@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "calls/gemm/epilogue.hpp"
-#include "graph/assumptions.hpp"
 #include "graph/buffer.hpp"
-#include "graph/recipe.hpp"
+#include "graph/guards.hpp"
+#include "graph/primitive.hpp"
 #include "passes/ir/reason.hpp"
 #include "passes/ir/table.hpp"
 
@@ -23,12 +23,12 @@ enum class InputId : std::uint32_t {};
 /// A buffer that exists before the plan runs.
 struct Input {
   std::int64_t bytes = 0;
-  bool expendable = false;  ///< Nothing will read it after this plan, which may overwrite it.
+  bool donated = false;  ///< Nothing will read it after this plan, which may overwrite it.
   graph::Owner owner = graph::Owner::sinter;
 };
 
 struct Value {
-  graph::Recipe recipe;
+  graph::Primitive primitive;
   DType dtype;
   Shape shape;
   std::vector<ValueId> operands = {};
@@ -49,7 +49,7 @@ struct Value {
   std::int64_t bytes() const { return size() * itemsize(dtype); }
   template <class Kind>
   const Kind* as() const {
-    return std::get_if<Kind>(&recipe);
+    return std::get_if<Kind>(&primitive);
   }
 };
 
@@ -61,14 +61,14 @@ inline bool applies(const Value& value, graph::Op op) {
 
 /// The number of a `Constant`.
 inline Number number_in(const Value& constant) {
-  return {std::get<graph::Constant>(constant.recipe).value, constant.dtype, constant.variable};
+  return {std::get<graph::Constant>(constant.primitive).value, constant.dtype, constant.variable};
 }
 
 struct Program {
   Table<ValueId, Value> values;  ///< Operands come before their users.
   Table<InputId, Input> inputs;
   std::vector<ValueId> outputs;
-  graph::Assumptions* assumptions = nullptr;  ///< Null if the plan will run only once.
+  graph::Guards* guards = nullptr;  ///< Null if the plan will run only once.
 
   const Value& operator[](ValueId id) const { return values[id]; }
 };
@@ -78,9 +78,9 @@ template <class T>
 using PerValue = Table<ValueId, T>;
 
 /// What a value leaves to whichever replaces it.
-class Heritage {
+class Metadata {
  public:
-  explicit Heritage(const Value& old)
+  explicit Metadata(const Value& old)
       : ends_operation_(old.ends_operation), survives_(old.survives), label_(old.label) {}
 
   void pass_to(Value& heir) const {
@@ -102,15 +102,15 @@ Program rewrite(Program program, Replace&& replace) {
   Program next{.values = {},
                .inputs = std::move(program.inputs),
                .outputs = program.outputs,
-               .assumptions = program.assumptions};
+               .guards = program.guards};
   next.values.reserve(program.values.size());
   PerValue<ValueId> renamed(program.values.size());
   for (const ValueId id : program.values.ids()) {
     Value& value = program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
-    const Heritage heritage(value);
+    const Metadata metadata(value);
     renamed[id] = replace(next, std::move(value));
-    heritage.pass_to(next.values[renamed[id]]);
+    metadata.pass_to(next.values[renamed[id]]);
   }
   for (ValueId& output : next.outputs) output = renamed[output];
   return next;
@@ -125,15 +125,15 @@ void replace_values(Program& program, Replace&& replace) {
     Value& value = program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
     renamed[id] = replace(id);
-    if (renamed[id] != id) Heritage(value).pass_to(program.values[renamed[id]]);
+    if (renamed[id] != id) Metadata(value).pass_to(program.values[renamed[id]]);
   }
   for (ValueId& output : program.outputs) output = renamed[output];
 }
 
-/// Whether any value's recipe passes `test`.
-inline bool has(const Program& program, bool (*test)(const graph::Recipe&)) {
+/// Whether any value's primitive passes `test`.
+inline bool has(const Program& program, bool (*test)(const graph::Primitive&)) {
   for (const Value& value : program.values) {
-    if (test(value.recipe)) return true;
+    if (test(value.primitive)) return true;
   }
   return false;
 }
@@ -148,6 +148,6 @@ PerValue<int> count_uses(const Program& program);
 Program reorder(Program program, const std::vector<ValueId>& order);
 
 /// Drops the values that no output needs.
-Program prune(Program program);
+Program dce(Program program);
 
 }  // namespace sinter::passes

@@ -20,7 +20,7 @@ enum class Reason : std::uint8_t {
   other_element,
   different_direction,
   split_reduction,
-  subtotals,
+  partials,
   cycle,
   bounds_check,
   written_to,
@@ -44,7 +44,7 @@ constexpr std::string_view describe(Reason reason) {
     case Reason::different_direction:
       return "its reader reduces across memory in another direction";
     case Reason::split_reduction: return "the reduction is split over the whole device";
-    case Reason::subtotals: return "it holds subtotals, which another kernel adds up";
+    case Reason::partials: return "it holds subtotals, which another kernel adds up";
     case Reason::cycle: return "another step must run between it and its reader";
     case Reason::bounds_check: return "every index must be checked, though only some are used";
     case Reason::written_to: return "it is written to in place";

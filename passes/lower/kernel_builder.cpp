@@ -115,24 +115,24 @@ Ref KernelBuilder::apply(const graph::CustomFunction& function, DType dtype,
               .custom = &function});
 }
 
-Guard KernelBuilder::narrowed(Guard guard, std::span<const Bound> bounds) {
+Predicate KernelBuilder::narrowed(Predicate predicate, std::span<const Bound> bounds) {
   for (const Bound& bound : bounds) {
     const Ref holds = shared(bounds_, {bound.index, bound.extent}, [&] {
       Instruction within = addressed(Kind::within, bool_, bound.index);
       within.extent = bound.extent;
       return add(std::move(within));
     });
-    guard = guard ? apply(Op::bitwise_and, bool_, {*guard, holds}) : holds;
+    predicate = predicate ? apply(Op::bitwise_and, bool_, {*predicate, holds}) : holds;
   }
-  return guard;
+  return predicate;
 }
 
-Ref KernelBuilder::check(ValueId fault, Ref index, std::int64_t extent, Guard guard) {
+Ref KernelBuilder::check(ValueId fault, Ref index, std::int64_t extent, Predicate predicate) {
   return add({.kind = Kind::check,
               .dtype = int64,
               .operands = {index},
               .array = fault,
-              .guard = guard,
+              .predicate = predicate,
               .extent = extent});
 }
 
@@ -160,11 +160,11 @@ Ref KernelBuilder::scan(graph::Combiner combiner, Ref element, bool may_overflow
               .may_overflow = may_overflow});
 }
 
-Ref KernelBuilder::load(ValueId array, DType dtype, const Index& address, Guard guard) {
-  return shared(loads_, {array, address, guard}, [&] {
+Ref KernelBuilder::load(ValueId array, DType dtype, const Index& address, Predicate predicate) {
+  return shared(loads_, {array, address, predicate}, [&] {
     Instruction load = addressed(Kind::load, dtype, address);
     load.array = array;
-    load.guard = guard;
+    load.predicate = predicate;
     return add(std::move(load));
   });
 }
@@ -187,19 +187,19 @@ Ref KernelBuilder::reduce(graph::Combiner combiner, DType dtype, Ref element,
 }
 
 Ref KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref value, Op op,
-                         Guard guard) {
+                         Predicate predicate) {
   Instruction store = addressed(Kind::store, dtype, address);
   store.array = array;
   store.operands = {value};
   store.op = op;
-  store.guard = guard;
+  store.predicate = predicate;
   return add(std::move(store));
 }
 
-void KernelBuilder::add_to_subtotal(ValueId array, std::int64_t shares, const Index& place,
-                                    Ref element) {
+void KernelBuilder::add_to_partial(ValueId array, std::int64_t partials, const Index& place,
+                                   Ref element) {
   const Ref added = store(array, code_[element].dtype, place, element, Op::add);
-  code_[added].shares = shares;
+  code_[added].partials = partials;
   code_[added].may_contract = true;
 }
 

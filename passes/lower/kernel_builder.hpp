@@ -13,7 +13,7 @@ struct Axis {
 };
 
 /// The condition under which something is needed; none if it always is.
-using Guard = std::optional<Ref>;
+using Predicate = std::optional<Ref>;
 
 /// Appends instructions to a kernel. It works out their levels and stages, shares loads and index
 /// arithmetic, and does the arithmetic of half types in float32, rounding after each op.
@@ -28,7 +28,7 @@ class KernelBuilder {
   Ref integer(const Index& index);
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
   Ref apply(const graph::CustomFunction& function, DType dtype, std::vector<Ref> operands);
-  Ref load(ValueId array, DType dtype, const Index& address, Guard guard);
+  Ref load(ValueId array, DType dtype, const Index& address, Predicate predicate);
   Ref cast(Ref value, DType dtype);
   /// Reductions of one element share their state if they can.
   Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position = 0);
@@ -37,16 +37,16 @@ class KernelBuilder {
   /// Likewise for a sum, which may take in unrounded a `product` that nothing else uses.
   Ref add_product(std::optional<Ref> so_far, Ref product);
   Ref scan(graph::Combiner combiner, Ref element, bool may_overflow);
-  Ref check(ValueId fault, Ref index, std::int64_t extent, Guard guard);
+  Ref check(ValueId fault, Ref index, std::int64_t extent, Predicate predicate);
   Ref store(ValueId array, DType dtype, const Index& address, Ref value,
-            graph::Op op = graph::Op::copy, Guard guard = {});
-  /// Adds `element` at `place` in whichever of the array's `shares` rows its own row is dealt to.
-  void add_to_subtotal(ValueId array, std::int64_t shares, const Index& place, Ref element);
+            graph::Op op = graph::Op::copy, Predicate predicate = {});
+  /// Adds `element` at `place` in whichever of the array's `partials` rows its own row is dealt to.
+  void add_to_partial(ValueId array, std::int64_t partials, const Index& place, Ref element);
 
   DType dtype_of(Ref ref) const { return code_[ref].dtype; }
 
-  /// `guard`, and `bounds` as well.
-  Guard narrowed(Guard guard, std::span<const Bound> bounds);
+  /// `predicate`, and `bounds` as well.
+  Predicate narrowed(Predicate predicate, std::span<const Bound> bounds);
 
   /// A result that is known to be in `[0, extent)`, for use in addresses.
   static Index as_index(Ref value, std::int64_t extent) {
@@ -64,7 +64,7 @@ class KernelBuilder {
 
   std::vector<Axis> axes_;
   Table<Ref, Instruction> code_;
-  std::map<std::tuple<ValueId, Index, Guard>, Ref> loads_;
+  std::map<std::tuple<ValueId, Index, Predicate>, Ref> loads_;
   std::map<std::pair<Index, std::int64_t>, Ref> bounds_;
   std::map<std::pair<double, DType>, Ref> constants_;
   std::map<std::pair<Ref, DType>, Ref> casts_;

@@ -24,7 +24,7 @@ std::vector<Axis> without(std::vector<Axis> axes, std::optional<std::size_t> axi
 // several rows each, which share each element that they load.
 bool reduces_over_pairs(const Kernel& kernel) {
   const std::int64_t elements = kernel.rows() * kernel.row_length();
-  return kernel.sweeps() == 1 && kernel.shares() == 0 && !kernel.has(Instruction::Kind::scan) &&
+  return kernel.sweeps() == 1 && kernel.partials() == 0 && !kernel.has(Instruction::Kind::scan) &&
          std::ranges::all_of(kernel.code, [&](const Instruction& any) {
            if (any.level != Level::element) return true;
            // Neighbours along a row share their blocks of random bits.
@@ -66,7 +66,7 @@ class Lowering {
   std::optional<std::size_t> axis_worth_sharing() const {
     const bool only_rows = std::ranges::all_of(group_.members, [&](const Member& member) {
       const Value& value = program_[member.value];
-      return value.size() == group_.domain.rows() && !is<graph::Subtotals>(value.recipe);
+      return value.size() == group_.domain.rows() && !is<graph::PartialReduce>(value.primitive);
     });
     if (!only_rows || group_.domain.row_length() < shortest_row_worth_sharing) return std::nullopt;
     for (std::size_t axis = 0; axis < axes_.axes.size(); ++axis) {
@@ -119,11 +119,11 @@ class Lowering {
       for (const Member& member : group_.members) {
         const Index position = member.position.substitute(domain);
         const Value& value = program_[member.value];
-        if (is<graph::Subtotals>(value.recipe)) {
-          add_to_subtotals(member.value, domain);
+        if (is<graph::PartialReduce>(value.primitive)) {
+          add_to_partials(member.value, domain);
           continue;
         }
-        const Ref result = is<graph::Reduce>(value.recipe)
+        const Ref result = is<graph::Reduce>(value.primitive)
                                ? reduce(member.value, position, domain)
                                : compute(member.value, unflatten(position, value.shape), {});
         members_.emplace(member.value, result);
@@ -151,9 +151,9 @@ class Lowering {
     in_order_ = in_order;
     const auto rest = std::span(write.operands).subspan(2);
     const Coordinates target = follow(picks, write.shape, rest, at, {});
-    const Guard mask = rest.size() > picks.indexed.size()
-                           ? Guard(broadcast_element(rest.back(), at, {}))
-                           : Guard();
+    const Predicate mask = rest.size() > picks.indexed.size()
+                               ? Predicate(broadcast_element(rest.back(), at, {}))
+                               : Predicate();
     builder_.store(id, write.dtype, address(target, layout_of(write)), element, op, mask);
   }
 
@@ -162,16 +162,16 @@ class Lowering {
     return group_.domain.position(axes).substitute(domain);
   }
 
-  void add_to_subtotals(ValueId id, const Coordinates& domain) {
+  void add_to_partials(ValueId id, const Coordinates& domain) {
     computed_.push_back(id);
     const Value& value = program_[id];
     const ValueId operand = value.operands[0];
     const Index within = position_along(group_.domain.reduced, domain);
     const Coordinates at =
         unflatten(position_along(~group_.domain.reduced, domain), within, program_[operand].shape,
-                  value.as<graph::Subtotals>()->row_axes);
-    const Ref term = into_subtotal(builder_, element_of(operand, at, {}));
-    builder_.add_to_subtotal(id, value.shape[0], within, term);
+                  value.as<graph::PartialReduce>()->row_axes);
+    const Ref term = into_partial(builder_, element_of(operand, at, {}));
+    builder_.add_to_partial(id, value.shape[0], within, term);
   }
 
   Ref reduce(ValueId id, const Index& row, const Coordinates& domain) {
@@ -183,12 +183,13 @@ class Lowering {
     const Ref element =
         element_of(operand, unflatten(row, within, program_[operand].shape, axes), {});
     const Value& terms = program_[operand];
-    const ValueId all_terms = is<graph::Subtotals>(terms.recipe) ? terms.operands[0] : operand;
+    const ValueId all_terms =
+        is<graph::PartialReduce>(terms.primitive) ? terms.operands[0] : operand;
     Totals totals(builder_, combiner, program_[all_terms].size() / value.size(),
                   may_overflow_in_sweep(combiner, operand) && !is_contraction(operand));
     const DType working = hardware_.is_gpu() ? value.dtype : float64;
     const Ref result = totals.reduce(value.dtype, working, element, within);
-    return all_terms == operand ? result : out_of_subtotals(builder_, result);
+    return all_terms == operand ? result : out_of_partials(builder_, result);
   }
 
   // The CPU's sweeps add single precision in double.
@@ -215,8 +216,8 @@ class Lowering {
            std::ranges::all_of(group_.reads, is_reused);
   }
 
-  Ref fold(const Value& value, const Coordinates& at, Guard guard) {
-    const auto& [combiner, axes] = *value.as<graph::Fold>();
+  Ref fold(const Value& value, const Coordinates& at, Predicate predicate) {
+    const auto& [combiner, axes] = *value.as<graph::UnrolledReduce>();
     const ValueId operand = value.operands[0];
     const Index row = flatten(at, value.shape);
     const int count = budget::operand_copies(program_, value);
@@ -234,88 +235,88 @@ class Lowering {
       // Each term is a product of its own, so that the fold rounds alike wherever it is computed.
       std::optional<Ref> so_far;
       for (int place = 0; place < count; ++place)
-        so_far = builder_.add_product(so_far, compute(operand, source(place), guard));
+        so_far = builder_.add_product(so_far, compute(operand, source(place), predicate));
       return totals.divided(so_far.value());
     }
     std::vector<Ref> elements;
     elements.reserve(static_cast<std::size_t>(count));
     for (int place = 0; place < count; ++place)
-      elements.push_back(element_of(operand, source(place), guard));
+      elements.push_back(element_of(operand, source(place), predicate));
     return totals.fold(std::move(elements));
   }
 
-  // Where `guard` is false the result is unused, and `at` may be out of range.
-  Ref element_of(ValueId id, const Coordinates& at, Guard guard) {
+  // Where `predicate` is false the result is unused, and `at` may be out of range.
+  Ref element_of(ValueId id, const Coordinates& at, Predicate predicate) {
     const Value& value = program_[id];
     // Each use of a constant is its own argument, so that equal numbers do not change the code.
     if (const auto* constant = value.as<graph::Constant>()) {
       return builder_.parameter(constant->value, value.dtype, value.variable);
     }
     if (const auto member = members_.find(id); member != members_.end()) return member->second;
-    if (is<graph::Stored>(value.recipe) || fusion_.roots[id] != Reason::none) {
-      return builder_.load(id, value.dtype, address(at, layout_of(value)), guard);
+    if (is<graph::Stored>(value.primitive) || fusion_.roots[id] != Reason::none) {
+      return builder_.load(id, value.dtype, address(at, layout_of(value)), predicate);
     }
     // The same value at other coordinates is another number, as in x + transpose(x).
-    auto key = std::tuple(id, at, guard);
+    auto key = std::tuple(id, at, predicate);
     if (const auto known = known_.find(key); known != known_.end()) return known->second;
-    return known_.emplace(std::move(key), compute(id, at, guard)).first->second;
+    return known_.emplace(std::move(key), compute(id, at, predicate)).first->second;
   }
 
-  Ref broadcast_element(ValueId id, const Coordinates& at, Guard guard) {
-    return element_of(id, broadcast_from(program_[id].shape, at), guard);
+  Ref broadcast_element(ValueId id, const Coordinates& at, Predicate predicate) {
+    return element_of(id, broadcast_from(program_[id].shape, at), predicate);
   }
 
   // The element of an array of `shape` that `picks` leads to, given its index arrays.
   Coordinates follow(const graph::Picks& picks, const Shape& shape,
-                     std::span<const ValueId> indices, const Coordinates& at, Guard guard) {
+                     std::span<const ValueId> indices, const Coordinates& at, Predicate predicate) {
     Coordinates found;
     for (const std::size_t axis : picks.indexed) {
-      found.push_back(KernelBuilder::as_index(broadcast_element(indices[found.size()], at, guard),
-                                              shape[axis]));
+      found.push_back(KernelBuilder::as_index(
+          broadcast_element(indices[found.size()], at, predicate), shape[axis]));
     }
     return picked(picks.view, at, picks.indexed, found);
   }
 
   Ref choose_between(ValueId base, ValueId part, const graph::View& region, const Coordinates& at,
-                     Guard guard) {
+                     Predicate predicate) {
     const InRegion place = locate(region, program_[part].shape, at);
-    const Ref old = element_of(base, at, guard);
-    const Guard inside = builder_.narrowed(guard, place.bounds);
+    const Ref old = element_of(base, at, predicate);
+    const Predicate inside = builder_.narrowed(predicate, place.bounds);
     const Ref replacement = element_of(part, place.at, inside);
     return inside ? builder_.apply(graph::Op::select, program_[base].dtype,
                                    {*inside, replacement, old})
                   : replacement;
   }
 
-  Ref compute(ValueId id, const Coordinates& at, Guard guard) {
+  Ref compute(ValueId id, const Coordinates& at, Predicate predicate) {
     computed_.push_back(id);
     const Value& value = program_[id];
     const std::vector<ValueId>& sources = value.operands;
-    if (is<graph::Iota>(value.recipe)) return builder_.integer(flatten(at, value.shape));
-    if (is<graph::Fold>(value.recipe)) return fold(value, at, guard);
+    if (is<graph::Iota>(value.primitive)) return builder_.integer(flatten(at, value.shape));
+    if (is<graph::UnrolledReduce>(value.primitive)) return fold(value, at, predicate);
     if (const auto* update = value.as<graph::Update>()) {
-      return choose_between(sources[0], sources[1], update->region, at, guard);
+      return choose_between(sources[0], sources[1], update->region, at, predicate);
     }
     if (const auto* gather = value.as<graph::Gather>()) {
       const Shape& shape = program_[sources[0]].shape;
       return element_of(sources[0],
-                        follow(gather->picks, shape, std::span(sources).subspan(1), at, guard),
-                        guard);
+                        follow(gather->picks, shape, std::span(sources).subspan(1), at, predicate),
+                        predicate);
     }
     std::vector<Ref> operands;
     operands.reserve(sources.size());
     for (const ValueId source : sources) {
       operands.push_back(
-          element_of(source, operand_coordinates(value, program_[source], at), guard));
+          element_of(source, operand_coordinates(value, program_[source], at), predicate));
     }
-    if (graph::is_view(value.recipe)) return operands[0];
+    if (graph::is_view(value.primitive)) return operands[0];
     if (const auto* scan = value.as<graph::Scan>()) {
       return Totals(builder_, scan->combiner, value.shape[scan->axis],
                     may_overflow_in_sweep(scan->combiner, sources[0]))
           .scan(operands[0]);
     }
     if (const auto* check = value.as<graph::CheckIndex>())
-      return builder_.check(id, operands[0], check->extent, guard);
+      return builder_.check(id, operands[0], check->extent, predicate);
     const auto [op, custom] = *value.as<graph::Map>();
     return custom ? builder_.apply(*custom, value.dtype, std::move(operands))
                   : builder_.apply(op, value.dtype, std::move(operands));
@@ -329,7 +330,7 @@ class Lowering {
   std::optional<std::size_t> shared_axis_;
   KernelBuilder builder_;
   std::map<ValueId, Ref> members_;
-  std::map<std::tuple<ValueId, Coordinates, Guard>, Ref> known_;
+  std::map<std::tuple<ValueId, Coordinates, Predicate>, Ref> known_;
   std::vector<ValueId> computed_;
   bool in_order_ = false;
 };

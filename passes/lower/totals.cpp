@@ -18,11 +18,11 @@ Ref times(KernelBuilder& builder, Ref value, double factor) {
 
 }  // namespace
 
-Ref into_subtotal(KernelBuilder& builder, Ref term) {
+Ref into_partial(KernelBuilder& builder, Ref term) {
   return times(builder, term, 1.0 / budget::rows_per_share);
 }
 
-Ref out_of_subtotals(KernelBuilder& builder, Ref total) {
+Ref out_of_partials(KernelBuilder& builder, Ref total) {
   return times(builder, total, budget::rows_per_share);
 }
 

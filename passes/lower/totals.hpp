@@ -44,10 +44,10 @@ class Totals {
   bool may_overflow_;
 };
 
-/// A subtotal has no registers for a second sum, so its terms are shrunk by as many as it can have.
+/// A partial has no registers for a second sum, so its terms are shrunk by as many as it can have.
 /// That rounds those within 2^7 of the subnormal range.
-Ref into_subtotal(KernelBuilder& builder, Ref term);
-Ref out_of_subtotals(KernelBuilder& builder, Ref total);
+Ref into_partial(KernelBuilder& builder, Ref term);
+Ref out_of_partials(KernelBuilder& builder, Ref total);
 
 /// Whether a partial sum of `terms` can overflow where what `combiner` makes of them all does not.
 bool may_overflow_on_the_way(const Program& program, graph::Combiner combiner, ValueId terms);

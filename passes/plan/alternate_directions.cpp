@@ -12,7 +12,7 @@ GpuSchedule* gpu_schedule(Step& step) {
 
 bool may_reverse(Step& step) {
   const GpuSchedule* schedule = gpu_schedule(step);
-  if (!schedule || schedule->lookahead) return false;
+  if (!schedule || schedule->prefetch) return false;
   const Kernel& kernel = std::get<KernelStep>(step.work).kernel;
   return kernel.traversal == Traversal::elementwise && !kernel.in_order && !step.overwrites;
 }

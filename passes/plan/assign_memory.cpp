@@ -37,13 +37,13 @@ class MemoryAssigner {
   void add_inputs() {
     const Program& program = plan_.program;
     for (const InputId input : program.inputs.ids()) {
-      const auto [bytes, expendable, owner] = program.inputs[input];
+      const auto [bytes, donated, owner] = program.inputs[input];
       plan_.slots.add({bytes, input});
-      busy_until_.add(expendable && owner == graph::Owner::sinter ? 0 : forever);
+      busy_until_.add(donated && owner == graph::Owner::sinter ? 0 : forever);
     }
     plan_.slot_of = PerValue<SlotId>(program.values.size());
     for (const ValueId id : program.values.ids()) {
-      if (!is<graph::Stored>(program[id].recipe)) continue;
+      if (!is<graph::Stored>(program[id].primitive)) continue;
       const auto slot = static_cast<SlotId>(program[id].input);
       plan_.slot_of[id] = slot;
       busy_until_[slot] = std::max(busy_until_[slot], last_use_[id]);

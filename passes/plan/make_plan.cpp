@@ -3,19 +3,19 @@
 #include "calls/gemm/fold_epilogues.hpp"
 #include "passes/plan/alternate_directions.hpp"
 #include "passes/plan/assign_memory.hpp"
+#include "passes/plan/fuse_horizontally.hpp"
 #include "passes/plan/make_step.hpp"
-#include "passes/plan/share_launches.hpp"
 #include "passes/plan/verify.hpp"
 #include "passes/rewrite/adopt_views.hpp"
+#include "passes/rewrite/cse.hpp"
 #include "passes/rewrite/delay_writes.hpp"
 #include "passes/rewrite/expand_calls.hpp"
-#include "passes/rewrite/fold_short_axes.hpp"
-#include "passes/rewrite/merge_common.hpp"
+#include "passes/rewrite/online_softmax.hpp"
 #include "passes/rewrite/place_operands.hpp"
 #include "passes/rewrite/plan_writes.hpp"
-#include "passes/rewrite/rescale_sums.hpp"
 #include "passes/rewrite/simplify.hpp"
 #include "passes/rewrite/split_column_sums.hpp"
+#include "passes/rewrite/unroll_reductions.hpp"
 #include "passes/rewrite/write_directly.hpp"
 
 namespace sinter::passes {
@@ -31,9 +31,9 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("expand_calls", expand_calls, options, hardware, remarks);
   run("adopt_views", adopt_views);
   run("simplify", simplify);
-  run("merge_common", merge_common);
-  run("rescale_sums", rescale_sums, options, hardware);
-  run("prune", prune);
+  run("merge_common", cse);
+  run("rescale_sums", online_softmax, options, hardware);
+  run("prune", dce);
   run("place_operands", place_operands);
   run("fold_epilogues", fold_epilogues, options, hardware);
   if (has(program, graph::is_write)) {
@@ -43,7 +43,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     run("place_operands", place_operands);
     run("write_directly", write_directly);
   }
-  run("fold_short_axes", fold_short_axes, options);
+  run("fold_short_axes", unroll_reductions, options);
   run("split_column_sums", split_column_sums, options, hardware);
 
   const Fusion fusion = fuse(program, options, hardware);
@@ -54,7 +54,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   for (const ValueId output : plan.program.outputs) {
     plan.outputs.push_back(alias(plan.program, output));
   }
-  if (options.fuse) share_launches(plan, hardware);
+  if (options.fuse) fuse_horizontally(plan, hardware);
   alternate_directions(plan, hardware);
   assign_memory(plan);
   return verified(std::move(plan));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/ir/libraries.hpp"
 #include "passes/lower/lower.hpp"
 #include "passes/schedule/choose_schedule.hpp"
@@ -22,11 +22,12 @@ std::string kernel_name(const Program& program, const std::vector<ValueId>& comp
     for (const ValueId id : computed) {
       const Value& value = program[id];
       const auto* map = value.as<graph::Map>();
-      const bool notable = is<graph::Reduce, graph::Fold, graph::Subtotals, graph::Scan,
-                              graph::Gather, graph::Update, graph::Scatter>(value.recipe) ||
-                           (map && info(map->op).cost >= 8);
-      const std::string_view word = graph::name(value.recipe);
-      if ((notable || !notable_only) && !graph::is_view(value.recipe) &&
+      const bool notable =
+          is<graph::Reduce, graph::UnrolledReduce, graph::PartialReduce, graph::Scan, graph::Gather,
+             graph::Update, graph::Scatter>(value.primitive) ||
+          (map && info(map->op).cost >= 8);
+      const std::string_view word = graph::name(value.primitive);
+      if ((notable || !notable_only) && !graph::is_view(value.primitive) &&
           words.size() < most_words && std::ranges::find(words, word) == words.end()) {
         words.push_back(word);
       }
@@ -76,17 +77,17 @@ std::int64_t workspace_of(const Call& call, const Options& options, const Hardwa
 Step bare_call_step(const Program& program, ValueId id, const Options& options,
                     const Hardware& hardware) {
   const Value& call = program[id];
-  if (is<graph::Gemm, graph::GemmList>(call.recipe)) {
+  if (is<graph::Gemm, graph::GemmList>(call.primitive)) {
     const GemmStep gemm = gemm_step(program, call, id, hardware).value();
     const std::int64_t table = gemm.is_list ? std::ssize(gemm.products) * GemmStep::entry_bytes : 0;
     return {.work = gemm,
             .workspace_bytes = gemm.tiling ? table : workspace_of(gemm, options, hardware)};
   }
-  if (graph::is_layer(call.recipe)) {
+  if (graph::is_layer(call.primitive)) {
     const LayerStep step = layer_step(program, id);
     return {.work = step, .workspace_bytes = workspace_of(step.layer, options, hardware)};
   }
-  if (is<graph::Kron>(call.recipe)) return {kron_step(program, id)};
+  if (is<graph::Kron>(call.primitive)) return {kron_step(program, id)};
   const SortStep sort = sort_step(program, id, hardware);
   return {.work = sort, .workspace_bytes = sort.workspace_bytes};
 }
@@ -96,7 +97,7 @@ Step call_step(const Program& program, const Group& group, const Options& option
   const ValueId id = group.members[0].value;
   const Value& call = program[id];
   Step step = bare_call_step(program, id, options, hardware);
-  step.name = graph::name(call.recipe);
+  step.name = graph::name(call.primitive);
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;
     step.reads.push_back(array);
@@ -105,7 +106,7 @@ Step call_step(const Program& program, const Group& group, const Options& option
   }
   for (const Member& member : group.members) {
     step.computed.push_back(member.value);
-    if (has_results(program[member.value].recipe)) continue;
+    if (has_results(program[member.value].primitive)) continue;
     step.writes.push_back(member.value);
     step.bytes_written += program[member.value].bytes();
   }
@@ -117,9 +118,9 @@ Step call_step(const Program& program, const Group& group, const Options& option
 Step make_step(const Program& program, const Fusion& fusion, const Group& group,
                const Options& options, const Hardware& hardware) {
   const Value& first = program[group.members[0].value];
-  if (graph::is_call(first.recipe)) return call_step(program, group, options, hardware);
+  if (graph::is_call(first.primitive)) return call_step(program, group, options, hardware);
   Step step = kernel_step(program, lower(program, fusion, group, hardware), hardware);
-  if (first.in_place && !is<graph::Blank>(program[first.operands[0]].recipe)) {
+  if (first.in_place && !is<graph::Blank>(program[first.operands[0]].primitive)) {
     step.overwrites = first.operands[0];
     step.reads.push_back(first.operands[0]);
     step.bytes_of_reads.push_back(0);

@@ -37,7 +37,7 @@ void check_map(const Program& program, const Value& value, const graph::Map& map
   // A number beside a half type is float32.
   const bool widens = !map.custom && !only_moves(map.op) &&
                       std::ranges::any_of(value.operands, [&](ValueId operand) {
-                        return is<graph::Constant>(program[operand].recipe);
+                        return is<graph::Constant>(program[operand].primitive);
                       });
   const auto seen = [&](DType dtype) { return widens ? graph::compute_dtype(dtype) : dtype; };
   for (std::size_t i = 0; i < value.operands.size(); ++i) {
@@ -50,7 +50,7 @@ void check_map(const Program& program, const Value& value, const graph::Map& map
 
 void check_view(const Value& view, const Value& operand) {
   require(view.dtype == operand.dtype, "a view changes dtype");
-  if (is<graph::Reshape>(view.recipe)) {
+  if (is<graph::Reshape>(view.primitive)) {
     require(view.size() == operand.size(), "a reshape changes size");
     return;
   }
@@ -67,8 +67,8 @@ void check(const Program& program, ValueId id) {
   const Value& value = program[id];
   for (const ValueId operand : value.operands) require(operand < id, "an operand follows its user");
   if (const auto* map = value.as<graph::Map>()) check_map(program, value, *map);
-  if (graph::is_view(value.recipe)) check_view(value, program[value.operands[0]]);
-  if (graph::is_write(value.recipe)) {
+  if (graph::is_view(value.primitive)) check_view(value, program[value.operands[0]]);
+  if (graph::is_write(value.primitive)) {
     const Value& base = program[value.operands[0]];
     require(base.shape == value.shape && base.dtype == value.dtype,
             "a write changes shape or dtype");
@@ -78,12 +78,13 @@ void check(const Program& program, ValueId id) {
             "a reduction has the wrong size");
   };
   if (const auto* reduce = value.as<graph::Reduce>()) check_size(~reduce->axes);
-  if (const auto* fold = value.as<graph::Fold>()) check_size(~fold->axes);
-  if (const auto* sums = value.as<graph::Subtotals>()) check_size(sums->row_axes, value.shape[0]);
+  if (const auto* fold = value.as<graph::UnrolledReduce>()) check_size(~fold->axes);
+  if (const auto* sums = value.as<graph::PartialReduce>())
+    check_size(sums->row_axes, value.shape[0]);
 }
 
 void check_bounds(const Plan& plan, const Kernel& kernel, const Instruction& access) {
-  if (access.displacement || access.guard) return;
+  if (access.displacement || access.predicate) return;
   const auto [low, high] = kernel.reach(access.address);
   const std::int64_t start = access.address.offset.planned();
   const std::int64_t bytes = plan.slots[plan.slot_of[access.array]].bytes;
@@ -141,7 +142,7 @@ Plan verified(Plan plan) {
   Table<SlotId, std::optional<ValueId>> last_written(plan.slots.size());
   const auto require_intact = [&](ValueId id) {
     const auto& content = last_written[plan.slot_of[id]];
-    require(is<graph::Stored>(plan.program[id].recipe) ? !content : content == id,
+    require(is<graph::Stored>(plan.program[id].primitive) ? !content : content == id,
             "a value is read from a slot that does not hold it");
   };
   for (const Step& step : plan.steps) {
@@ -149,7 +150,7 @@ Plan verified(Plan plan) {
     for (const ValueId read : step.reads) require_intact(read);
     for (const ValueId write : step.writes) {
       const std::optional<InputId> input = plan.slots[plan.slot_of[write]].input;
-      require(!input || plan.program.inputs[*input].expendable, "a held input is overwritten");
+      require(!input || plan.program.inputs[*input].donated, "a held input is overwritten");
       last_written[plan.slot_of[write]] = write;
     }
   }

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/report/condense.hpp"
 #include "passes/report/explain.hpp"
 
@@ -19,19 +19,20 @@ constexpr std::size_t most_clusters = 12;
 constexpr std::size_t least_boxes_in_cluster = 12;
 
 // Constants are written into their users' titles.
-bool is_drawn(const Value& value) { return !is<graph::Constant, graph::Blank>(value.recipe); }
+bool is_drawn(const Value& value) { return !is<graph::Constant, graph::Blank>(value.primitive); }
 
-Look look_of(const graph::Recipe& recipe) {
-  if (is<graph::Stored>(recipe)) return Look::input;
-  if (is<graph::Reduce, graph::Fold, graph::Subtotals, graph::Scan>(recipe)) return Look::reduction;
-  if (graph::is_call(recipe)) return Look::library;
-  return graph::is_view(recipe) || is<graph::Result>(recipe) ? Look::view : Look::operation;
+Look look_of(const graph::Primitive& primitive) {
+  if (is<graph::Stored>(primitive)) return Look::input;
+  if (is<graph::Reduce, graph::UnrolledReduce, graph::PartialReduce, graph::Scan>(primitive))
+    return Look::reduction;
+  if (graph::is_call(primitive)) return Look::library;
+  return graph::is_view(primitive) || is<graph::Result>(primitive) ? Look::view : Look::operation;
 }
 
 // Such as "subtract(1, ·)", where there is a number among the operands.
 std::string title_of(const Program& program, const Value& value) {
-  const std::string_view name = graph::name(value.recipe);
-  if (is<graph::View>(value.recipe)) return fmt::format("view for {}", value.operation);
+  const std::string_view name = graph::name(value.primitive);
+  if (is<graph::View>(value.primitive)) return fmt::format("view for {}", value.operation);
   if (const auto* constant = value.as<graph::Constant>())
     return graph::describe(constant->value, value.dtype);
   std::vector<std::string> operands;
@@ -48,8 +49,8 @@ std::string title_of(const Program& program, const Value& value) {
 
 Box box_of(const Program& program, ValueId id, bool is_result) {
   const Value& value = program[id];
-  return {.look = look_of(value.recipe),
-          .kind = std::string(graph::name(value.recipe)),
+  return {.look = look_of(value.primitive),
+          .kind = std::string(graph::name(value.primitive)),
           .title = title_of(program, value),
           .detail = fmt::format("{} {}", value.dtype, value.shape),
           .name = value.label ? *value.label : "",
@@ -68,7 +69,7 @@ class PlanDrawer {
     for (const Alias& output : plan.outputs) is_result_[output.base] = true;
     for (const ValueId id : program_.values.ids()) {
       const Value& view = program_[id];
-      if (!view.label || !graph::is_view(view.recipe)) continue;
+      if (!view.label || !graph::is_view(view.primitive)) continue;
       const std::optional<Alias> where = try_alias(program_, id);
       if (where && !program_[where->base].label && program_[where->base].size() == view.size())
         known_as_[where->base] = id;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/ir/amounts.hpp"
 
 namespace sinter::passes {
@@ -36,7 +36,8 @@ std::string operations(const Program& program, const Step& step) {
   constexpr std::size_t most_listed = 16;
   std::vector<std::string_view> names;
   for (const ValueId id : step.computed) {
-    if (!is<graph::Result>(program[id].recipe)) names.push_back(graph::name(program[id].recipe));
+    if (!is<graph::Result>(program[id].primitive))
+      names.push_back(graph::name(program[id].primitive));
   }
   const std::size_t total = names.size();
   names.resize(std::min(total, most_listed));

@@ -34,10 +34,10 @@ void note(Call& call, const Walk::Visit& visit) {
   if (is_result && (!call.result || width(node.dtype) < width(*call.result)))
     call.result = node.dtype;
 
-  const auto* map = std::get_if<graph::Map>(&node.recipe);
-  if (is<graph::Reduce, graph::Scan>(node.recipe) || (map && map->op == Op::bit_cast))
+  const auto* map = std::get_if<graph::Map>(&node.primitive);
+  if (is<graph::Reduce, graph::Scan>(node.primitive) || (map && map->op == Op::bit_cast))
     call.takes_dtype = true;
-  if (!graph::is_view(node.recipe) && (!map || map->op != Op::cast)) call.only_converts = false;
+  if (!graph::is_view(node.primitive) && (!map || map->op != Op::cast)) call.only_converts = false;
 }
 
 std::optional<std::string> remark_on(const Call& call, DType narrow) {

@@ -7,7 +7,9 @@ namespace sinter::passes {
 Program delay_writes(Program program) {
   using Rank = std::pair<bool, ValueId>;
   std::priority_queue<Rank, std::vector<Rank>, std::greater<>> ready;
-  const auto release = [&](ValueId id) { ready.emplace(graph::is_write(program[id].recipe), id); };
+  const auto release = [&](ValueId id) {
+    ready.emplace(graph::is_write(program[id].primitive), id);
+  };
   PerValue<std::vector<ValueId>> users(program.values.size());
   PerValue<std::size_t> awaited;
   for (const ValueId id : program.values.ids()) {

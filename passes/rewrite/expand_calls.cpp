@@ -17,12 +17,12 @@ using graph::Access;
 ValueId add_widened(Program& program, ValueId id) {
   Value wide = program[id];
   const bool is_plain_view =
-      is<graph::View>(wide.recipe) && program[wide.operands[0]].size() <= wide.size();
+      is<graph::View>(wide.primitive) && program[wide.operands[0]].size() <= wide.size();
   const ValueId source = is_plain_view ? wide.operands[0] : id;
   const ValueId cast = program.values.add(
       {graph::Map{graph::Op::cast}, float32, program[source].shape, {source}, wide.operation});
   if (!is_plain_view) return cast;
-  return program.values.add({wide.recipe, float32, wide.shape, {cast}, wide.operation});
+  return program.values.add({wide.primitive, float32, wide.shape, {cast}, wide.operation});
 }
 
 // OpenBLAS has no half types.
@@ -76,26 +76,26 @@ class Expander {
       const auto parts = decomposed_.find(value.operands[0]);
       if (parts != decomposed_.end()) return parts->second[static_cast<std::size_t>(result->index)];
     }
-    if (is<graph::GemmList>(value.recipe)) move_numbers_to_epilogue(program, value);
-    if (is<graph::Gemm, graph::GemmList>(value.recipe) && !hardware_.is_gpu() &&
+    if (is<graph::GemmList>(value.primitive)) move_numbers_to_epilogue(program, value);
+    if (is<graph::Gemm, graph::GemmList>(value.primitive) && !hardware_.is_gpu() &&
         graph::is_half(program[value.operands[0]].dtype)) {
       return add_widened_product(program, std::move(value));
     }
     if (!must_decompose(program, value)) return program.values.add(std::move(value));
     std::vector<ValueId> parts = add_decomposition(program, value);
-    if (!has_results(value.recipe)) return parts[0];
+    if (!has_results(value.primitive)) return parts[0];
     // The call stays, for its results to name, until pruning removes it.
     return decomposed_.emplace(program.values.add(std::move(value)), std::move(parts)).first->first;
   }
 
  private:
   bool must_decompose(const Program& program, const Value& value) {
-    if (is<graph::Kron>(value.recipe)) return !hardware_.is_gpu();
-    if (!graph::is_layer(value.recipe)) return false;
+    if (is<graph::Kron>(value.primitive)) return !hardware_.is_gpu();
+    if (!graph::is_layer(value.primitive)) return false;
     const char* reason = objection_to_cudnn(layer_of(program, value));
     if (!reason) return false;
     remarks_.insert(fmt::format("{} giving {} {} is decomposed into ordinary operations because {}",
-                                graph::name(value.recipe), value.dtype, value.shape, reason));
+                                graph::name(value.primitive), value.dtype, value.shape, reason));
     return true;
   }
 
@@ -118,7 +118,7 @@ class Expander {
 
   // Runs the decomposition on stand-ins for the operands, and splices in the graph that it builds.
   std::vector<ValueId> add_decomposition(Program& program, const Value& call) {
-    const graph::Operation operation(call.operation);
+    const graph::ApiScope scope(call.operation);
     std::vector<Array> operands;
     std::map<const graph::Node*, ValueId> stand_ins;
     for (const ValueId id : call.operands) {
@@ -130,8 +130,8 @@ class Expander {
       return decompose(kind, call.shape, operands);
     };
     const std::vector<Array> results =
-        is<graph::Kron>(call.recipe) ? decomposition(graph::Kron{})
-                                     : std::visit(decomposition, layer_of(program, call).call);
+        is<graph::Kron>(call.primitive) ? decomposition(graph::Kron{})
+                                        : std::visit(decomposition, layer_of(program, call).call);
     Capture parts = capture(Walk(results));
 
     PerValue<ValueId> renamed;

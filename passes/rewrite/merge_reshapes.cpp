@@ -38,12 +38,12 @@ Program merge_reshapes(Program program) {
   return rewrite(std::move(program), [&](Program& next, Value value) {
     const auto add = [&](Value added) {
       Chain chain{ValueId(next.values.size())};
-      if (graph::is_view(added.recipe)) chain = chains[added.operands[0]];
-      if (is<Reshape>(added.recipe)) ++chain.reshapes;
+      if (graph::is_view(added.primitive)) chain = chains[added.operands[0]];
+      if (is<Reshape>(added.primitive)) ++chain.reshapes;
       chains.add(chain);
       return next.values.add(std::move(added));
     };
-    if (!is<Reshape>(value.recipe)) return add(std::move(value));
+    if (!is<Reshape>(value.primitive)) return add(std::move(value));
 
     ValueId& operand = value.operands[0];
     const auto [source, reshapes] = chains[operand];

@@ -8,7 +8,7 @@ namespace {
 
 using Pick = graph::View::Pick;
 
-std::pair<graph::Offset, graph::Offset> ends(const Pick& pick, const Shape& shape) {
+std::pair<graph::SymInt, graph::SymInt> ends(const Pick& pick, const Shape& shape) {
   const std::int64_t span = pick.step == 0 ? 0 : pick.step * (shape[pick.axis] - 1);
   return {pick.start + std::min<std::int64_t>(span, 0),
           pick.start + std::max<std::int64_t>(span, 0)};

@@ -13,7 +13,7 @@ ValueId place(Program& program, ValueId id, Suits suits) {
   if (const auto found = try_alias(program, id); found && suits(*found, value)) {
     // Part of an elementwise result is cheaper to compute than the whole of it.
     const Value& base = program[found->base];
-    const bool whole_anyway = !is<graph::Map, graph::Iota, graph::Gather>(base.recipe);
+    const bool whole_anyway = !is<graph::Map, graph::Iota, graph::Gather>(base.primitive);
     if (whole_anyway || value.size() >= base.size()) return id;
   }
   return program.values.add(
@@ -34,7 +34,7 @@ bool suits_cudnn(const Alias& where, const Value& value) {
   return is_dense(where, value) && (where.layout.offset * itemsize(value.dtype)).is_multiple_of(16);
 }
 
-Suits demand_of(const graph::Recipe& call, std::size_t position) {
+Suits demand_of(const graph::Primitive& call, std::size_t position) {
   if (graph::is_layer(call)) return suits_cudnn;
   if (is<graph::GemmList>(call)) return suits_blas;
   // An epilogue's operands were found to suit when it was folded.
@@ -47,12 +47,13 @@ Program place_for_calls(Program program) {
     if (const auto* result = value.as<graph::Result>()) {
       return result_of(value.operands[0], result->index);
     }
-    if (!is_call(value.recipe)) return next.values.add(std::move(value));
+    if (!is_call(value.primitive)) return next.values.add(std::move(value));
     for (std::size_t position = 0; ValueId & operand : value.operands) {
-      operand = place(next, operand, demand_of(value.recipe, position++));
+      operand = place(next, operand, demand_of(value.primitive, position++));
     }
     const ValueId id = next.values.add(value);
-    for (int index = 0; has_results(value.recipe) && index < graph::BatchNorm::results; ++index) {
+    for (int index = 0; has_results(value.primitive) && index < graph::BatchNorm::results;
+         ++index) {
       const Value& like = next[value.operands[index == 0 ? 0 : 1]];
       next.values.add({graph::Result{index}, like.dtype, like.shape, {id}, value.operation});
     }

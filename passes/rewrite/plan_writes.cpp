@@ -42,13 +42,13 @@ class WritePlanner {
     for (const ValueId output : program.outputs) is_result_[alias(program, output).base] = true;
     for (const ValueId id : program.values.ids()) {
       const Value& value = program[id];
-      if (is<graph::Stored>(value.recipe)) ++values_in_input_[value.input];
+      if (is<graph::Stored>(value.primitive)) ++values_in_input_[value.input];
       for (const ValueId operand : value.operands) {
         const ValueId source =
-            graph::is_call(value.recipe) ? alias(program, operand).base : operand;
+            graph::is_call(value.primitive) ? alias(program, operand).base : operand;
         // A reader that a later step needs is stored early, which a broadcast is too large for.
         const bool too_large =
-            graph::is_view(value.recipe) && value.size() > program[source].size();
+            graph::is_view(value.primitive) && value.size() > program[source].size();
         needed_until_[source] =
             std::max(needed_until_[source], too_large ? ValueId(program.values.size()) : id);
       }
@@ -57,7 +57,7 @@ class WritePlanner {
 
   std::map<ValueId, Decision> run() {
     for (const ValueId id : program_.values.ids()) {
-      if (graph::is_write(program_[id].recipe)) decisions_[id] = decide(id);
+      if (graph::is_write(program_[id].primitive)) decisions_[id] = decide(id);
     }
     return std::move(decisions_);
   }
@@ -70,14 +70,14 @@ class WritePlanner {
 
   bool is_in_memory(ValueId id) const {
     const Value& value = program_[id];
-    return is<graph::Stored, graph::Reduce>(value.recipe) || comes_from_call(value.recipe) ||
+    return is<graph::Stored, graph::Reduce>(value.primitive) || comes_from_call(value.primitive) ||
            decision_for(id).in_place || (!options_.fuse && value.ends_operation);
   }
 
   Decision decide(ValueId id) const {
     const Value& write = program_[id];
     const ValueId base = write.operands[0];
-    if (is<graph::Blank>(program_[base].recipe)) return {.in_place = true};
+    if (is<graph::Blank>(program_[base].primitive)) return {.in_place = true};
 
     Decision decision{.in_place = true, .copy = obstacle(id)};
     bool reads_base = false;
@@ -86,7 +86,7 @@ class WritePlanner {
       reads_base = reads_base || shared;
       if (shared == Overlap::possible) decision.staged.push_back(position);
     }
-    if (is<graph::Scatter>(write.recipe)) {
+    if (is<graph::Scatter>(write.primitive)) {
       if (decision.copy != CopyReason::none) decision.staged = {0};
       return decision;
     }
@@ -94,7 +94,7 @@ class WritePlanner {
     // An array that is yet to be computed takes the update in the same pass, for next to nothing.
     const int fused = decision_for(base).fused_updates;
     if (!is_in_memory(base) && !reads_base && fused < most_fused_updates(write)) {
-      const bool copies = graph::is_view(program_[base].recipe);
+      const bool copies = graph::is_view(program_[base].primitive);
       return {.copy = copies ? CopyReason::layout : CopyReason::none, .fused_updates = fused + 1};
     }
     // Staging moves the region twice, in two launches, so a large one is done in one whole pass.
@@ -111,9 +111,8 @@ class WritePlanner {
     const ValueId id = program_[write].operands[0];
     const Value& base = program_[id];
     const auto* stored = base.as<graph::Stored>();
-    if (is_result_[id] || (stored && !program_.inputs[base.input].expendable))
-      return CopyReason::held;
-    if (graph::is_view(base.recipe)) return CopyReason::layout;
+    if (is_result_[id] || (stored && !program_.inputs[base.input].donated)) return CopyReason::held;
+    if (graph::is_view(base.primitive)) return CopyReason::layout;
     if (stored &&
         (repeats_elements(stored->layout, base.shape) || values_in_input_[base.input] > 1)) {
       return CopyReason::layout;
@@ -131,7 +130,7 @@ class WritePlanner {
     for (std::vector<ValueId> waiting{start}; !waiting.empty();) {
       const ValueId id = waiting.back();
       waiting.pop_back();
-      if (id < base || is_in_memory(id) || is<graph::Scan>(program_[id].recipe)) continue;
+      if (id < base || is_in_memory(id) || is<graph::Scan>(program_[id].primitive)) continue;
       if (seen.size() > most_searched) return Overlap::possible;
       for (const ValueId operand : program_[id].operands) {
         if (operand == base) {
@@ -162,7 +161,7 @@ ValueId add_staged(Program& program, ValueId id, const char* operation, CopyReas
 void carry_out(const Decision& decision, Program& program, Value& write) {
   // Each step of a stencil reads the last many times over, so computing that again would explode.
   Value& base = program.values[write.operands[0]];
-  if (decision.copy == CopyReason::overlap && graph::is_write(base.recipe)) {
+  if (decision.copy == CopyReason::overlap && graph::is_write(base.primitive)) {
     base.pinned = Reason::costly_to_repeat;
   }
   for (const std::size_t position : decision.staged) {
@@ -183,7 +182,7 @@ Program plan_writes(Program program, const Options& options) {
   const std::map<ValueId, Decision> decisions = WritePlanner(program, options).run();
   auto decided = decisions.begin();
   return rewrite(std::move(program), [&](Program& next, Value value) {
-    if (graph::is_write(value.recipe)) carry_out(decided++->second, next, value);
+    if (graph::is_write(value.primitive)) carry_out(decided++->second, next, value);
     return next.values.add(std::move(value));
   });
 }

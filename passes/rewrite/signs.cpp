@@ -19,14 +19,14 @@ bool keeps_signs(const Value& value) {
   if (const auto* reduce = value.as<graph::Reduce>())
     return op_of(reduce->combiner) || adds_up(reduce->combiner);
   const auto ops = {Op::add, Op::multiply, Op::minimum, Op::maximum, Op::cast, Op::copy};
-  return graph::is_view(value.recipe) ||
+  return graph::is_view(value.primitive) ||
          std::ranges::any_of(ops, [&](Op op) { return applies(value, op); });
 }
 
 bool is_never_negative(const Program& program, const Value& value, Numbers numbers, int depth) {
   // Integers wrap, and a complex square may be negative.
   if (graph::category(value.dtype) != graph::Category::floating) return false;
-  if (is<graph::Constant>(value.recipe))
+  if (is<graph::Constant>(value.primitive))
     return numbers == Numbers::asked && has_clear_sign(program, value);
   if (applies(value, Op::abs) || applies(value, Op::square) || applies(value, Op::exp) ||
       (applies(value, Op::multiply) && value.operands[0] == value.operands[1])) {

@@ -54,14 +54,14 @@ void skip_widening(const Program& program, Value& cast) {
 
 void compose_views(const Program& program, Value& outer) {
   const Value& inner = program[outer.operands[0]];
-  if (!is<View>(inner.recipe)) return;
+  if (!is<View>(inner.primitive)) return;
   View composed = *inner.as<View>();
   for (View::Pick& pick : composed.picks) {
     if (pick.step == 0) continue;
     const View::Pick& through = outer.as<View>()->picks[pick.axis];
     pick = {pick.start + through.start * pick.step, pick.step * through.step, through.axis};
   }
-  outer.recipe = graph::canonical(std::move(composed), outer.shape);
+  outer.primitive = graph::canonical(std::move(composed), outer.shape);
   outer.operands = inner.operands;
 }
 
@@ -76,20 +76,20 @@ bool reduces_nothing(const Program& program, const Value& value) {
 
 // Simplifies `value` in place, or returns an existing value that equals it.
 std::optional<ValueId> simplified(const Program& program, Value& value) {
-  if (reduces_nothing(program, value)) value.recipe = graph::Reshape{};
+  if (reduces_nothing(program, value)) value.primitive = graph::Reshape{};
   if (const auto* map = value.as<Map>()) {
     if (map->op == Op::cast) skip_widening(program, value);
     return passed_through(program, value, map->op);
   }
-  if (is<View>(value.recipe)) {
+  if (is<View>(value.primitive)) {
     compose_views(program, value);
     const bool same_shape = program[value.operands[0]].shape == value.shape;
     if (same_shape && *value.as<View>() == graph::identity_view(value.shape))
       return value.operands[0];
   }
-  if (is<graph::Reshape>(value.recipe)) {
+  if (is<graph::Reshape>(value.primitive)) {
     const Value& inner = program[value.operands[0]];
-    if (is<graph::Reshape>(inner.recipe)) value.operands = inner.operands;
+    if (is<graph::Reshape>(inner.primitive)) value.operands = inner.operands;
     return value.operands[0];
   }
   return std::nullopt;
@@ -102,7 +102,7 @@ Program simplify(Program program) {
     const std::optional<ValueId> same = simplified(program, program.values[id]);
     return same && program[*same].shape == program[id].shape ? *same : id;
   });
-  return prune(std::move(program));
+  return dce(std::move(program));
 }
 
 }  // namespace sinter::passes

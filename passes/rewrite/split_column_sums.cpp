@@ -18,7 +18,7 @@ constexpr std::int64_t bytes_at_a_time = 32 * 1024;
 constexpr std::int64_t most_rows_at_a_time = 32;
 constexpr std::int64_t shortest_row = 128;
 
-// Fewer rows would not repay storing their subtotal.
+// Fewer rows would not repay storing their partial.
 constexpr std::int64_t least_rows_in_share = 8;
 
 constexpr std::size_t most_sources = 4;
@@ -42,7 +42,7 @@ std::optional<AxisSet> columns_summed(const Program& program, const Value& value
 }
 
 // Enough to fill the device a whole number of times; 0 if the sum is not worth splitting.
-std::int64_t shares_for(const Program& program, const Value& sum, const Hardware& hardware) {
+std::int64_t partials_for(const Program& program, const Value& sum, const Hardware& hardware) {
   // One that stays pending must give the same bits when it is computed alone.
   if (!columns_summed(program, sum) || sum.survives || sum.size() < shortest_row) return 0;
   const std::int64_t rows = program[sum.operands[0]].size() / sum.size();
@@ -67,14 +67,16 @@ PerValue<Origin> find_origins(const Program& program) {
     const int own = columns_summed(program, value) ? 1 : 0;
     for (const ValueId operand : value.operands) {
       column_sums = std::max(column_sums, origins[operand].column_sums + own);
-      if (!is<graph::Map, graph::Reshape>(value.recipe) || program[operand].size() != value.size())
+      if (!is<graph::Map, graph::Reshape>(value.primitive) ||
+          program[operand].size() != value.size())
         continue;
       for (const ValueId source : origins[operand].sources) {
         if (sources.size() < most_sources && std::ranges::count(sources, source) == 0)
           sources.push_back(source);
       }
     }
-    const bool is_in_memory = is<graph::Stored>(value.recipe) || comes_from_call(value.recipe);
+    const bool is_in_memory =
+        is<graph::Stored>(value.primitive) || comes_from_call(value.primitive);
     if (is_in_memory && is_row_major(layout_of(value), value.shape)) sources = {id};
   }
   return origins;
@@ -114,23 +116,23 @@ class RowReads {
 Program split_column_sums(Program program, const Options& options, const Hardware& hardware) {
   if (!options.fuse || !hardware.is_gpu()) return program;
   std::optional<RowReads> row_reads;
-  std::vector<std::int64_t> shares;
+  std::vector<std::int64_t> partials;
   for (const Value& value : program.values) {
-    shares.push_back(shares_for(program, value, hardware));
-    if (shares.back() == 0) continue;
+    partials.push_back(partials_for(program, value, hardware));
+    if (partials.back() == 0) continue;
     if (!row_reads) row_reads.emplace(program);
-    if (!row_reads->could_serve(value)) shares.back() = 0;
+    if (!row_reads->could_serve(value)) partials.back() = 0;
   }
   if (!row_reads) return program;
 
-  return rewrite(std::move(program), [own = shares.begin()](Program& next, Value value) mutable {
+  return rewrite(std::move(program), [own = partials.begin()](Program& next, Value value) mutable {
     if (const std::int64_t count = *own++; count > 0) {
-      value.operands = {next.values.add({graph::Subtotals{columns_summed(next, value).value()},
+      value.operands = {next.values.add({graph::PartialReduce{columns_summed(next, value).value()},
                                          value.dtype,
                                          {count, value.size()},
                                          value.operands,
                                          value.operation})};
-      value.recipe = Reduce{value.as<Reduce>()->combiner, trailing_axes(0, 1)};
+      value.primitive = Reduce{value.as<Reduce>()->combiner, trailing_axes(0, 1)};
     }
     return next.values.add(std::move(value));
   });

@@ -31,7 +31,7 @@ std::optional<ValueId> sole_source(const Program& program, ValueId id) {
   const auto shares_base = [&](ValueId output) {
     return alias(program, output).base == found->base;
   };
-  if (is<graph::Stored, graph::Constant>(base.recipe) || base.in_place ||
+  if (is<graph::Stored, graph::Constant>(base.primitive) || base.in_place ||
       base.size() != program[id].size() || !is_plain(found->layout, program[id].shape) ||
       std::ranges::any_of(program.outputs, shares_base)) {
     return std::nullopt;
@@ -49,7 +49,7 @@ Program write_directly(Program program) {
     if (const std::optional<ValueId> source = sole_source(program, written)) {
       program.values[*source].destination = destination;
       output = written;
-      return prune(std::move(program));
+      return dce(std::move(program));
     }
   }
   return program;

@@ -5,7 +5,7 @@
 
 #include "passes/schedule/chunk_shapes.hpp"
 #include "passes/schedule/cost.hpp"
-#include "passes/schedule/lookahead.hpp"
+#include "passes/schedule/prefetch.hpp"
 #include "passes/schedule/staging.hpp"
 
 namespace sinter::passes {
@@ -21,16 +21,16 @@ constexpr int least_staged_steps = 4;             // In one turn of a loop, to h
 
 class Enumerator {
  public:
-  Enumerator(const Kernel& kernel, const Demands& demands, const Hardware& hardware)
+  Enumerator(const Kernel& kernel, const CostAnalysis& analysis, const Hardware& hardware)
       : kernel_(kernel),
-        demands_(demands),
+        analysis_(analysis),
         hardware_(hardware),
         lane_extent_(kernel.extents[kernel.lane_axis()]),
-        itemsize_(demands.itemsize) {}
+        itemsize_(analysis.itemsize) {}
 
   std::vector<GpuSchedule> run() {
-    for (const GpuSchedule& chunks : chunk_shapes(kernel_, demands_)) {
-      if (kernel_.shares() > 0) {
+    for (const GpuSchedule& chunks : chunk_shapes(kernel_, analysis_)) {
+      if (kernel_.partials() > 0) {
         deal_shares(chunks);
         continue;
       }
@@ -47,7 +47,7 @@ class Enumerator {
  private:
   void deal_elements(GpuSchedule schedule) {
     schedule.kept_threads = usual_block;
-    const int most = demands_.items_for(64, schedule.lanes);
+    const int most = analysis_.items_for(64, schedule.lanes);
     for (schedule.items = std::max(most / 4, 1); schedule.items <= most; schedule.items *= 2) {
       schedule.kept_blocks =
           ceil_div(kept_steps(kernel_, schedule), std::int64_t{usual_block} * schedule.items);
@@ -63,7 +63,7 @@ class Enumerator {
     const bool spread = schedule.layout == LaneLayout::spread;
     const std::int64_t most = std::min<std::int64_t>(spread ? 16 : 32, 64 / itemsize_);
     const bool suits_thread =
-        elements >= 4 && elements <= most && elements <= demands_.most_unrolled;
+        elements >= 4 && elements <= most && elements <= analysis_.most_unrolled;
     const bool suits_extents = schedule.tile_height() >= 2 &&
                                schedule.tile_height() / 2 < kernel_.extents[cross_axis] &&
                                schedule.tile_width() / 2 < lane_extent_;
@@ -100,20 +100,20 @@ class Enumerator {
     }
   }
 
-  // A thread takes the same columns of every row in its share, and keeps their subtotals.
+  // A thread takes the same columns of every row in its share, and keeps their partials.
   void deal_shares(GpuSchedule schedule) {
     if (schedule.layout != LaneLayout::adjacent) return;
-    const std::int64_t shares = kernel_.shares();
+    const std::int64_t partials = kernel_.partials();
     schedule.hold_rows = true;
-    schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), shares));
+    schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), partials));
     for (int threads = warp_size; threads <= largest_block; threads *= 2) {
       schedule.row_threads = threads;
       schedule.kept_threads =
-          static_cast<int>(std::gcd(std::max(usual_block / 2 / threads, 1), shares));
-      schedule.kept_blocks = shares / schedule.kept_threads;
+          static_cast<int>(std::gcd(std::max(usual_block / 2 / threads, 1), partials));
+      schedule.kept_blocks = partials / schedule.kept_threads;
       schedule.items = static_cast<int>(ceil_div(row_steps(kernel_, schedule), threads));
       const bool has_few_lanes = schedule.items * schedule.lanes <= 4;
-      if (schedule.items * schedule.lanes <= std::min(demands_.most_unrolled, most_items))
+      if (schedule.items * schedule.lanes <= std::min(analysis_.most_unrolled, most_items))
         add(schedule);
       // No other kind of schedule can run the kernel, so it must spill registers if need be.
       if (found_.empty() && threads == largest_block) found_.push_back(completed(schedule));
@@ -129,7 +129,7 @@ class Enumerator {
     for (int across = narrowest; across <= widest; across *= 2) {
       if (across > 2 * warp_size && across < usual_block) continue;
       for (int block = usual_block; block <= largest_block; block *= 2) {
-        if (block > usual_block && (demands_.sweeps == 1 || across == usual_block)) break;
+        if (block > usual_block && (analysis_.sweeps == 1 || across == usual_block)) break;
         schedule.kept_threads = across;
         schedule.row_threads = block / across;
         deal_row(schedule);
@@ -139,10 +139,10 @@ class Enumerator {
 
   // A few threads span all the columns, with few lanes to spare.
   void deal_narrow_columns() {
-    if (demands_.sweeps > 1) return;
+    if (analysis_.sweeps > 1) return;
     for (int across = 1; across <= 16; across *= 2) {
       const std::int64_t lanes = ceil_div(lane_extent_, across);
-      if (lanes < 3 || lanes > std::min(5, demands_.most_unrolled) || lanes == 4) continue;
+      if (lanes < 3 || lanes > std::min(5, analysis_.most_unrolled) || lanes == 4) continue;
       deal_row({.lanes = static_cast<int>(lanes),
                 .layout = LaneLayout::spread,
                 .row_threads = usual_block / across,
@@ -153,7 +153,7 @@ class Enumerator {
   // Chooses the items and the splits, given the threads.
   void deal_row(GpuSchedule schedule) {
     schedule.kept_blocks = ceil_div(kept_steps(kernel_, schedule), schedule.kept_threads);
-    const bool may_cluster = demands_.sweeps > 1 && !demands_.scans &&
+    const bool may_cluster = analysis_.sweeps > 1 && !analysis_.scans &&
                              schedule.block_threads() >= least_cluster_block &&
                              schedule.row_threads >= hardware_.largest_cluster();
     for (int blocks = 1; blocks <= (may_cluster ? hardware_.largest_cluster() : 1); blocks *= 2) {
@@ -169,7 +169,7 @@ class Enumerator {
     const std::int64_t threads = schedule.row_threads * schedule.splits;
     const std::int64_t items = ceil_div(steps, threads);
     const bool is_light = items * schedule.lanes * itemsize_ < (schedule.splits > 1 ? 64 : 24);
-    if (items > most_items || items * schedule.lanes > demands_.most_unrolled ||
+    if (items > most_items || items * schedule.lanes > analysis_.most_unrolled ||
         (is_light && threads > 1)) {
       return;
     }
@@ -183,7 +183,7 @@ class Enumerator {
     }
     schedule.staging = Staging::rows;
     if (threads == 1) {
-      const std::int64_t most = demands_.most_unrolled / kernel_.row_length();
+      const std::int64_t most = analysis_.most_unrolled / kernel_.row_length();
       schedule.turns = power_of_two_within(std::min(staged_for_a_thread / row_bytes, most));
       schedule.kept_blocks = ceil_div(schedule.kept_blocks, schedule.turns);
     }
@@ -193,24 +193,25 @@ class Enumerator {
   void loop_over_row(GpuSchedule schedule) {
     const std::int64_t steps = row_steps(kernel_, schedule);
     if (kernel_.traversal == Traversal::rows && schedule.row_threads < warp_size) return;
-    schedule.whole_batches = !demands_.scans;
+    schedule.whole_batches = !analysis_.scans;
     // Single loads take a register each, however narrow they are.
     const bool singly = schedule.layout == LaneLayout::spread || schedule.lanes == 1;
-    const int most = demands_.items_for(singly ? std::min<std::int64_t>(32 * itemsize_, 128) : 128,
-                                        schedule.lanes);
+    const int most = analysis_.items_for(singly ? std::min<std::int64_t>(32 * itemsize_, 128) : 128,
+                                         schedule.lanes);
     // Loads that all lanes share take few registers, and a longer batch spreads the cost of its
     // end.
-    const int longest = demands_.only_broadcasts() ? demands_.items_for(256, schedule.lanes) : most;
+    const int longest =
+        analysis_.only_broadcasts() ? analysis_.items_for(256, schedule.lanes) : most;
     for (schedule.items = std::max(most / 2, 1); schedule.items <= longest; schedule.items *= 2) {
       const std::int64_t batches =
           ceil_div(steps, schedule.splits * schedule.row_threads * schedule.items);
-      if (batches < (demands_.sweeps > 1 ? 3 : 2)) continue;  // Holding the row is then better.
+      if (batches < (analysis_.sweeps > 1 ? 3 : 2)) continue;  // Holding the row is then better.
       add(schedule);
-      if (demands_.sweeps == 1) split_row(schedule, batches);
+      if (analysis_.sweeps == 1) split_row(schedule, batches);
       if (kernel_.traversal != Traversal::columns || schedule.splits > 1) continue;
       GpuSchedule staged = schedule;
       staged.staging = Staging::whole;
-      staged.unrolled = std::clamp(demands_.most_unrolled / (staged.items * staged.lanes), 1,
+      staged.unrolled = std::clamp(analysis_.most_unrolled / (staged.items * staged.lanes), 1,
                                    std::max(least_staged_steps / staged.items, 1));
       add(staged);
     }
@@ -220,9 +221,9 @@ class Enumerator {
     if (schedule.kept_blocks > most_split_blocks || schedule.block_threads() < usual_block) return;
     const std::int64_t blocks_to_fill =
         hardware_.multiprocessors * largest_block / schedule.block_threads();
-    if (demands_.scans) {
+    if (analysis_.scans) {
       schedule.hold_rows = true;
-      schedule.sharing = Sharing::chain;
+      schedule.sharing = Sharing::decoupled_lookback;
       schedule.splits = batches;
       schedule.whole_batches = sure_items(schedule) == 0;
       if (schedule.kept_blocks < 2 * blocks_to_fill) add(schedule);
@@ -241,7 +242,7 @@ class Enumerator {
     if (!schedule.hold_rows) return 0;
     const auto items = sure_steps(kernel_, schedule) / (schedule.splits * schedule.row_threads);
     // A scan's threads take their items in another order, so it is all or none.
-    return demands_.scans && items < schedule.items ? 0 : static_cast<int>(items);
+    return analysis_.scans && items < schedule.items ? 0 : static_cast<int>(items);
   }
 
   // Keeps the schedule if it fits the device.
@@ -249,7 +250,7 @@ class Enumerator {
     const bool leaves_device_idle = schedule.blocks() < hardware_.multiprocessors / 4;
     const bool stages_nothing =
         schedule.staging != Staging::none && windows(kernel_, schedule).empty();
-    const int fitting = blocks_that_fit_registers(kernel_, demands_, schedule);
+    const int fitting = blocks_that_fit_registers(kernel_, analysis_, schedule);
     // Single loads and their addresses need many warps to hide them.
     const bool has_too_few_warps = holds_between_sweeps(schedule) &&
                                    schedule.layout == LaneLayout::spread &&
@@ -262,16 +263,17 @@ class Enumerator {
   }
 
   bool holds_between_sweeps(const GpuSchedule& schedule) const {
-    return schedule.hold_rows && demands_.sweeps > 1;
+    return schedule.hold_rows && analysis_.sweeps > 1;
   }
 
   // Left free, the compiler saves registers by putting off loads, even where no more blocks come.
   int resident_blocks(const GpuSchedule& schedule) const {
-    const int most = std::min(blocks_that_fit_registers(kernel_, demands_, schedule),
+    const int most = std::min(blocks_that_fit_registers(kernel_, analysis_, schedule),
                               largest_block / schedule.block_threads());
     const std::int64_t offered = ceil_div(schedule.blocks(), hardware_.multiprocessors);
-    if (kernel_.shares() > 0) return static_cast<int>(std::min<std::int64_t>(most, offered));
-    if (holds_between_sweeps(schedule) || schedule.sharing == Sharing::chain) return most;
+    if (kernel_.partials() > 0) return static_cast<int>(std::min<std::int64_t>(most, offered));
+    if (holds_between_sweeps(schedule) || schedule.sharing == Sharing::decoupled_lookback)
+      return most;
     const int half_full = largest_block / 2 / schedule.block_threads();
     return schedule.whole_batches && offered <= half_full ? half_full : 0;
   }
@@ -284,14 +286,14 @@ class Enumerator {
     schedule.sure_items = sure_items(schedule);
     const int elements_of_a_row =
         schedule.items * schedule.lanes / rows_per_thread(kernel_, schedule);
-    schedule.shares_reciprocals = demands_.sweeps > 0 && elements_of_a_row >= 4;
+    schedule.shares_reciprocals = analysis_.sweeps > 0 && elements_of_a_row >= 4;
     schedule.resident_blocks = resident_blocks(schedule);
-    schedule.lookahead = lookahead_for(kernel_, schedule, hardware_);
+    schedule.prefetch = prefetch_for(kernel_, schedule, hardware_);
     return schedule;
   }
 
   const Kernel& kernel_;
-  const Demands& demands_;
+  const CostAnalysis& analysis_;
   const Hardware& hardware_;
   std::int64_t lane_extent_;
   std::int64_t itemsize_;
@@ -300,9 +302,9 @@ class Enumerator {
 
 }  // namespace
 
-std::vector<GpuSchedule> candidates(const Kernel& kernel, const Demands& demands,
+std::vector<GpuSchedule> candidates(const Kernel& kernel, const CostAnalysis& analysis,
                                     const Hardware& hardware) {
-  return Enumerator(kernel, demands, hardware).run();
+  return Enumerator(kernel, analysis, hardware).run();
 }
 
 }  // namespace sinter::passes

@@ -3,12 +3,12 @@
 #include <vector>
 
 #include "passes/ir/hardware.hpp"
-#include "passes/schedule/demands.hpp"
+#include "passes/schedule/cost_analysis.hpp"
 
 namespace sinter::passes {
 
 /// The schedules that are valid for a large kernel and might be its fastest.
-std::vector<GpuSchedule> candidates(const Kernel& kernel, const Demands& demands,
+std::vector<GpuSchedule> candidates(const Kernel& kernel, const CostAnalysis& analysis,
                                     const Hardware& hardware);
 
 }  // namespace sinter::passes

@@ -23,7 +23,7 @@ bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
       span += std::abs(instruction.address.strides[axis]) * kernel.extents[axis];
     }
     if (instruction.kind == Instruction::Kind::within) {
-      const Offset start = instruction.address.offset;
+      const SymInt start = instruction.address.offset;
       if (start + span >= limit || start - span < -limit) return true;
     }
     largest = std::max(largest, span);
@@ -31,12 +31,12 @@ bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
   return largest > limit;
 }
 
-std::optional<GpuSchedule> fastest(const Kernel& kernel, const Demands& demands,
+std::optional<GpuSchedule> fastest(const Kernel& kernel, const CostAnalysis& analysis,
                                    const Hardware& hardware) {
   std::optional<GpuSchedule> best;
   double least = std::numeric_limits<double>::infinity();
-  for (const GpuSchedule& schedule : candidates(kernel, demands, hardware)) {
-    const double clocks = estimated_clocks(kernel, demands, schedule, hardware);
+  for (const GpuSchedule& schedule : candidates(kernel, analysis, hardware)) {
+    const double clocks = estimated_clocks(kernel, analysis, schedule, hardware);
     if (clocks < least) std::tie(best, least) = std::pair(schedule, clocks);
   }
   return best;
@@ -45,14 +45,14 @@ std::optional<GpuSchedule> fastest(const Kernel& kernel, const Demands& demands,
 }  // namespace
 
 GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
-  const Demands demands(kernel);
+  const CostAnalysis analysis(kernel);
   std::optional<GpuSchedule> schedule;
-  if (kernel.shares() > 0) {
-    schedule = fastest(kernel, demands, hardware).value();  // No small schedule keeps subtotals.
+  if (kernel.partials() > 0) {
+    schedule = fastest(kernel, analysis, hardware).value();  // No small schedule keeps partials.
   } else if (!kernel.in_order && !is_small(kernel, hardware)) {
-    schedule = fastest(kernel, demands, hardware);
+    schedule = fastest(kernel, analysis, hardware);
   }
-  if (!schedule) schedule = small_schedule(kernel, demands, hardware);
+  if (!schedule) schedule = small_schedule(kernel, analysis, hardware);
   schedule->wide_index = needs_wide_index(kernel, *schedule);
   return *schedule;
 }

@@ -51,14 +51,15 @@ constexpr int most_resident_blocks = 32;
 double real(std::int64_t count) { return static_cast<double>(count); }
 double doublings(int count) { return std::countr_zero(static_cast<unsigned>(count)); }
 
-int registers_needed(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule) {
+int registers_needed(const Kernel& kernel, const CostAnalysis& analysis,
+                     const GpuSchedule& schedule) {
   const std::int64_t per_element =
-      std::max({schedule.hold_rows ? demands.bytes_held : 0,
-                demands.bytes_in_flight(schedule.lanes), demands.bytes_scanned, std::int64_t{4}});
+      std::max({schedule.hold_rows ? analysis.bytes_held : 0,
+                analysis.bytes_in_flight(schedule.lanes), analysis.bytes_scanned, std::int64_t{4}});
   const std::int64_t bytes =
-      ((per_element + demands.bytes_totalled) * schedule.lanes + demands.bytes_broadcast) *
+      ((per_element + analysis.bytes_totalled) * schedule.lanes + analysis.bytes_broadcast) *
           schedule.items +
-      demands.row_bytes * rows_per_thread(kernel, schedule) + thread_state_bytes(kernel, schedule);
+      analysis.row_bytes * rows_per_thread(kernel, schedule) + thread_state_bytes(kernel, schedule);
   return static_cast<int>(ceil_div(11 + bytes / 4, 8) * 8);
 }
 
@@ -66,18 +67,18 @@ int registers_needed(const Kernel& kernel, const Demands& demands, const GpuSche
 // each of which also spends time just waiting. Whichever of these is scarcest sets the pace.
 class Estimate {
  public:
-  Estimate(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule,
+  Estimate(const Kernel& kernel, const CostAnalysis& analysis, const GpuSchedule& schedule,
            const Hardware& hardware)
       : kernel_(kernel),
-        demands_(demands),
+        analysis_(analysis),
         schedule_(schedule),
         hardware_(hardware),
-        work_(demands.work_under(schedule)),
-        traffic_(traffic_of(kernel, demands, schedule)),
+        work_(analysis.work_under(schedule)),
+        traffic_(traffic_of(kernel, analysis, schedule)),
         rows_(rows_per_thread(kernel, schedule)),
         team_(std::clamp(warp_size / thread_stride(kernel, schedule), 1, schedule.row_threads)),
         resident_(resident_blocks()) {
-    if (demands.sweeps == 0 || schedule.hold_rows) return;
+    if (analysis.sweeps == 0 || schedule.hold_rows) return;
     const double steps = real(row_steps(kernel, schedule));
     const double threads = real(schedule.splits * schedule.row_threads);
     batches_ = steps / threads / schedule.items;
@@ -86,7 +87,7 @@ class Estimate {
         std::ceil((steps / schedule.row_threads - whole * schedule.items) / real(schedule.splits));
     waits_ = schedule.whole_batches ? std::ceil(whole / real(schedule.splits)) + left
                                     : std::ceil(batches_);
-    waits_ *= demands.sweeps;
+    waits_ *= analysis.sweeps;
   }
 
   double clocks() const {
@@ -128,7 +129,7 @@ class Estimate {
 
   double memory_bytes() const {
     if (traffic_.repeated_bytes == 0) return traffic_.memory_bytes;
-    const double in_use = running_blocks() * traffic_.repeated_bytes / (demands_.sweeps - 1) /
+    const double in_use = running_blocks() * traffic_.repeated_bytes / (analysis_.sweeps - 1) /
                           real(schedule_.blocks());
     const double cached = std::min(usable_cache * hardware_.each.cache_bytes / in_use, 1.0);
     return traffic_.memory_bytes + (1 - cached) * traffic_.repeated_bytes;
@@ -137,9 +138,9 @@ class Estimate {
   double resident_blocks() const {
     const int threads = schedule_.block_threads();
     double by_registers = registers_per_multiprocessor / real(threads) /
-                          (registers_needed(kernel_, demands_, schedule_) + registers_to_spare +
+                          (registers_needed(kernel_, analysis_, schedule_) + registers_to_spare +
                            registers_per_request * traffic_.requests * schedule_.items *
-                               (demands_.sweeps == 0 ? 1 : 0));
+                               (analysis_.sweeps == 0 ? 1 : 0));
     by_registers = std::max({std::floor(by_registers), real(schedule_.resident_blocks), 1.0});
     const std::int64_t by_shared =
         hardware_.each.shared_bytes / (shared_bytes(kernel_, schedule_) + 1024);
@@ -175,9 +176,9 @@ class Estimate {
     const double masked = !schedule_.ragged ? 0
                           : always_masked   ? 1
                                             : std::max(checked, 1.0 / schedule_.items / batches_);
-    const std::size_t axes = demands_.sweeps > 0 ? kernel_.extents.size() - kernel_.kept_axes
-                             : schedule_.tile    ? 1
-                                                 : kernel_.kept_axes;
+    const std::size_t axes = analysis_.sweeps > 0 ? kernel_.extents.size() - kernel_.kept_axes
+                             : schedule_.tile     ? 1
+                                                  : kernel_.kept_axes;
     // Masks are on every take along a row, but otherwise only on single loads and stores.
     const double masks = traffic_.requests + (always_masked ? 0 : work_.phases * lanes);
     const double per_chunk =
@@ -187,42 +188,42 @@ class Estimate {
         static_cast<double>(axes - 1) * (flat ? lanes : 1) * instructions_per_axis +
         work_.phases * checked * instructions_per_check + masked * masks * instructions_per_mask;
     const double per_batch =
-        instructions_per_batch + rows_ * demands_.batch_instructions *
-                                     (demands_.only_broadcasts() ? weight_of_batch_ends : 1);
+        instructions_per_batch + rows_ * analysis_.batch_instructions *
+                                     (analysis_.only_broadcasts() ? weight_of_batch_ends : 1);
     const double team_steps = schedule_.items * doublings(scan_team(kernel_, schedule_));
     // Each step of a team's scan is a shuffle for each row, and an addition for each element.
     const double scanning =
-        demands_.scans ? batches_ * (rows_ * (merges() + team_steps) * 3 + team_steps * lanes * 2)
-                       : 0;
+        analysis_.scans ? batches_ * (rows_ * (merges() + team_steps) * 3 + team_steps * lanes * 2)
+                        : 0;
     const double per_row = batches_ * schedule_.items * per_chunk + waits_ * per_batch + scanning +
-                           rows_ * (demands_.row_instructions +
-                                    weight_of_merges * merges() * demands_.merge_instructions);
+                           rows_ * (analysis_.row_instructions +
+                                    weight_of_merges * merges() * analysis_.merge_instructions);
     return instructions_to_start + schedule_.turns * per_row;
   }
 
   // What a block takes of the units that all the multiprocessors share.
   double starting() const {
-    const bool chained = schedule_.sharing == Sharing::chain;
+    const bool chained = schedule_.sharing == Sharing::decoupled_lookback;
     return clocks_to_start_block + (chained ? clocks_to_look_back * std::sqrt(rows_) : 0);
   }
 
   double latency() const {
     if (schedule_.staging == Staging::whole) return shared_latency;
-    if (demands_.sweeps > 0 && traffic_.memory_bytes <= real(demands_.row_traffic))
+    if (analysis_.sweeps > 0 && traffic_.memory_bytes <= real(analysis_.row_traffic))
       return cached_latency;
-    return schedule_.lookahead ? prefetched_latency : load_latency;
+    return schedule_.prefetch ? prefetched_latency : load_latency;
   }
 
   // Of one block.
   double waiting() const {
-    const double exchanges = demands_.sweeps + (demands_.scans ? waits_ : 0);
+    const double exchanges = analysis_.sweeps + (analysis_.scans ? waits_ : 0);
     double clocks = waits_ * latency() + exchanges * merges() / 8 * merge_latency;
-    if (schedule_.sharing == Sharing::cluster) clocks += demands_.sweeps * cluster_latency;
-    if (schedule_.sharing == Sharing::chain) {
+    if (schedule_.sharing == Sharing::cluster) clocks += analysis_.sweeps * cluster_latency;
+    if (schedule_.sharing == Sharing::decoupled_lookback) {
       const double links = std::min(real(schedule_.splits), 96.0);
       clocks += chain_latency * std::ceil(links / schedule_.row_threads);
     }
-    if (kernel_.shares() == 0) return clocks;
+    if (kernel_.partials() == 0) return clocks;
     // The loads of an item that may lie past the row's end start late, in every turn.
     const bool ends_unevenly = schedule_.sure_items < schedule_.items;
     return (clocks + (ends_unevenly ? share_of_late_load * latency() : 0)) * schedule_.turns;
@@ -231,14 +232,14 @@ class Estimate {
   double last_merge() const {
     if (schedule_.sharing != Sharing::last_merges) return 0;
     const double rounds = real(ceil_div(schedule_.splits, schedule_.row_threads));
-    return (3 + rounds / 4) * load_latency + rounds * rows_ * demands_.merge_instructions * 4;
+    return (3 + rounds / 4) * load_latency + rounds * rows_ * analysis_.merge_instructions * 4;
   }
 
   const Kernel& kernel_;
-  const Demands& demands_;
+  const CostAnalysis& analysis_;
   const GpuSchedule& schedule_;
   const Hardware& hardware_;
-  const Demands::Work& work_;
+  const CostAnalysis::Work& work_;
   Traffic traffic_;
   int rows_;  // For each thread.
   int team_;  // A row's threads in one warp.
@@ -249,16 +250,16 @@ class Estimate {
 
 }  // namespace
 
-int blocks_that_fit_registers(const Kernel& kernel, const Demands& demands,
+int blocks_that_fit_registers(const Kernel& kernel, const CostAnalysis& analysis,
                               const GpuSchedule& schedule) {
-  const int registers = registers_needed(kernel, demands, schedule);
+  const int registers = registers_needed(kernel, analysis, schedule);
   if (registers > most_registers) return 0;
   return registers_per_multiprocessor / (registers * schedule.block_threads());
 }
 
-double estimated_clocks(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule,
-                        const Hardware& hardware) {
-  return Estimate(kernel, demands, schedule, hardware).clocks();
+double estimated_clocks(const Kernel& kernel, const CostAnalysis& analysis,
+                        const GpuSchedule& schedule, const Hardware& hardware) {
+  return Estimate(kernel, analysis, schedule, hardware).clocks();
 }
 
 }  // namespace sinter::passes

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "passes/ir/hardware.hpp"
-#include "passes/schedule/demands.hpp"
+#include "passes/schedule/cost_analysis.hpp"
 
 namespace sinter::passes {
 
 /// How many of the schedule's blocks one multiprocessor has registers for.
-int blocks_that_fit_registers(const Kernel& kernel, const Demands& demands,
+int blocks_that_fit_registers(const Kernel& kernel, const CostAnalysis& analysis,
                               const GpuSchedule& schedule);
 
 /// The kernel's running time, in a multiprocessor's clocks.
-double estimated_clocks(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule,
-                        const Hardware& hardware);
+double estimated_clocks(const Kernel& kernel, const CostAnalysis& analysis,
+                        const GpuSchedule& schedule, const Hardware& hardware);
 
 }  // namespace sinter::passes

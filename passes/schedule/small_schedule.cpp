@@ -17,8 +17,8 @@ constexpr std::int64_t least_batches_split = 8;
 
 class SmallScheduler {
  public:
-  SmallScheduler(const Kernel& kernel, const Demands& demands, const Hardware& hardware)
-      : kernel_(kernel), demands_(demands), threads_to_fill_(hardware.multiprocessors * 1024) {}
+  SmallScheduler(const Kernel& kernel, const CostAnalysis& analysis, const Hardware& hardware)
+      : kernel_(kernel), analysis_(analysis), threads_to_fill_(hardware.multiprocessors * 1024) {}
 
   GpuSchedule run() {
     if (kernel_.traversal != Traversal::columns && !kernel_.in_order) choose_lanes();
@@ -36,18 +36,19 @@ class SmallScheduler {
     const std::size_t axis = kernel_.lane_axis();
     std::vector<const Instruction*> along;
     std::int64_t widest = 1;
-    for (const Ref ref : demands_.holding_rows.accesses) {
+    for (const Ref ref : analysis_.holding_rows.accesses) {
       const Instruction& access = kernel_[ref];
       if (access.address.strides[axis] == 0 && !access.displacement) continue;
       along.push_back(&access);
       widest = std::max(widest, itemsize(access.dtype));
     }
     schedule_.lanes = std::min(along.empty() ? 4 : static_cast<int>(vector_bytes / widest),
-                               demands_.most_unrolled);
+                               analysis_.most_unrolled);
     std::int64_t lead_of_vectors = 0;
     for (const Instruction* access : along) {
-      // A guarded load is never a vector, but its lanes share their index arithmetic.
-      if (access->guard && !access->displacement && access->address.strides[axis] == 1) continue;
+      // A predicated load is never a vector, but its lanes share their index arithmetic.
+      if (access->predicate && !access->displacement && access->address.strides[axis] == 1)
+        continue;
       const std::int64_t bytes = kernel_.footprint(*access);
       lead_of_vectors += is_vector_access(kernel_, schedule_, *access) ? bytes : -bytes;
     }
@@ -56,12 +57,12 @@ class SmallScheduler {
   }
 
   int usual_items() const {
-    return std::min(demands_.items_for(bytes_in_flight, schedule_.lanes), most_items);
+    return std::min(analysis_.items_for(bytes_in_flight, schedule_.lanes), most_items);
   }
 
   int most_items_held() const {
-    const std::int64_t elements = bytes_held / std::max<std::int64_t>(demands_.bytes_held, 4);
-    return power_of_two_within(std::min<std::int64_t>(elements, demands_.most_unrolled) /
+    const std::int64_t elements = bytes_held / std::max<std::int64_t>(analysis_.bytes_held, 4);
+    return power_of_two_within(std::min<std::int64_t>(elements, analysis_.most_unrolled) /
                                schedule_.lanes);
   }
 
@@ -81,7 +82,7 @@ class SmallScheduler {
   // Gives a row to at most `most_threads`, in registers if they can hold it.
   void deal_row(int least_threads, int most_threads) {
     const std::int64_t count = row_steps(kernel_, schedule_);
-    const bool many_sweeps = demands_.sweeps > 1;
+    const bool many_sweeps = analysis_.sweeps > 1;
     const int items = usual_items();
     const int held = many_sweeps ? most_items_held() : items;
     const int usual = std::clamp(usual_block / schedule_.kept_threads, 1, most_threads);
@@ -105,12 +106,12 @@ class SmallScheduler {
     // A gather waits for its indices and then for pages far apart, so its batches take longer.
     const bool gathers = kernel_.has(Instruction::Kind::check);
     const std::int64_t least = least_batches_split / (gathers ? 2 : 1);
-    if (demands_.sweeps > 1 || running >= threads_to_fill_ || batches < least) return;
-    schedule_.hold_rows = demands_.scans;
-    schedule_.sharing = demands_.scans ? Sharing::chain : Sharing::last_merges;
-    schedule_.splits = demands_.scans ? batches
-                                      : std::min(gathers ? batches : batches / 2,
-                                                 ceil_div(4 * threads_to_fill_, running));
+    if (analysis_.sweeps > 1 || running >= threads_to_fill_ || batches < least) return;
+    schedule_.hold_rows = analysis_.scans;
+    schedule_.sharing = analysis_.scans ? Sharing::decoupled_lookback : Sharing::last_merges;
+    schedule_.splits = analysis_.scans ? batches
+                                       : std::min(gathers ? batches : batches / 2,
+                                                  ceil_div(4 * threads_to_fill_, running));
   }
 
   void deal_rows() {
@@ -135,7 +136,7 @@ class SmallScheduler {
   }
 
   const Kernel& kernel_;
-  const Demands& demands_;
+  const CostAnalysis& analysis_;
   std::int64_t threads_to_fill_;
   GpuSchedule schedule_;
 };
@@ -147,8 +148,9 @@ bool is_small(const Kernel& kernel, const Hardware& hardware) {
          hardware.multiprocessors * small_for_a_multiprocessor;
 }
 
-GpuSchedule small_schedule(const Kernel& kernel, const Demands& demands, const Hardware& hardware) {
-  return SmallScheduler(kernel, demands, hardware).run();
+GpuSchedule small_schedule(const Kernel& kernel, const CostAnalysis& analysis,
+                           const Hardware& hardware) {
+  return SmallScheduler(kernel, analysis, hardware).run();
 }
 
 }  // namespace sinter::passes

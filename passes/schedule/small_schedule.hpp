@@ -1,7 +1,7 @@
 #pragma once
 
 #include "passes/ir/hardware.hpp"
-#include "passes/schedule/demands.hpp"
+#include "passes/schedule/cost_analysis.hpp"
 
 namespace sinter::passes {
 
@@ -10,6 +10,7 @@ bool is_small(const Kernel& kernel, const Hardware& hardware);
 
 /// A schedule that is valid for any kernel and the same for many sizes, so that a loop over growing
 /// slices compiles few kernels.
-GpuSchedule small_schedule(const Kernel& kernel, const Demands& demands, const Hardware& hardware);
+GpuSchedule small_schedule(const Kernel& kernel, const CostAnalysis& analysis,
+                           const Hardware& hardware);
 
 }  // namespace sinter::passes

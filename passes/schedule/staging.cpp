@@ -54,11 +54,11 @@ std::vector<Window> whole_windows(const Kernel& kernel) {
     const auto kept = std::span(load.address.strides).first(kernel.kept_axes);
     if (load.kind != Kind::load || std::ranges::count(kept, 0) != std::ssize(kept)) continue;
     const auto [low, high] = kernel.reach(load.address);
-    Offset first = load.address.offset + low;
+    SymInt first = load.address.offset + low;
     first = first - first.residue(per_vector(load.dtype));
     Window& window =
         by_array.try_emplace(load.array, Window{load.dtype, 0, {}, {}, first}).first->second;
-    const Offset end = std::max(window.first + window.count, load.address.offset + high + 1);
+    const SymInt end = std::max(window.first + window.count, load.address.offset + high + 1);
     window.first = std::min(window.first, first);
     window.count = (end - window.first).pinned();
     window.loads.push_back(ref);

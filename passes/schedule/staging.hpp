@@ -16,7 +16,7 @@ struct Window {
   std::int64_t capacity;  ///< In elements.
   std::vector<Ref> loads = {};
   std::optional<Ref> store = {};  ///< It is copied out at the end.
-  Offset first = 0;               ///< The part of the array that is staged whole.
+  SymInt first = 0;               ///< The part of the array that is staged whole.
   std::int64_t count = 0;
 };
 

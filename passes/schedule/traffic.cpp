@@ -63,8 +63,8 @@ class TrafficCounter {
         geometry_(geometry_of(kernel, schedule)),
         windows_(windows(kernel, schedule)) {}
 
-  Traffic run(const Demands& demands) {
-    const Demands::Work& work = demands.work_under(schedule_);
+  Traffic run(const CostAnalysis& analysis) {
+    const CostAnalysis::Work& work = analysis.work_under(schedule_);
     for (std::size_t i = 0; i < work.accesses.size(); ++i) {
       const Ref ref = work.accesses[i];
       const auto earlier = std::span(work.accesses).first(i);
@@ -73,16 +73,16 @@ class TrafficCounter {
         return kernel_[other].array == kernel_[ref].array &&
                kernel_[other].address.strides == kernel_[ref].address.strides;
       });
-      const auto bundle = demands.bundles.find(ref);
-      if (bundle == demands.bundles.end() || bundle->second.place == 0) count_requests(ref);
-      if (bundle != demands.bundles.end() || !neighbours) {
+      const auto vector = analysis.vector_loads.find(ref);
+      if (vector == analysis.vector_loads.end() || vector->second.place == 0) count_requests(ref);
+      if (vector != analysis.vector_loads.end() || !neighbours) {
         (again ? total_.repeated_bytes : total_.memory_bytes) += count_bytes(ref);
       } else {
         total_.cache_bytes +=
             share_of_stencil_rows * chunk_bytes(ref) / real(geometry_.block_height);
       }
     }
-    total_.memory_bytes += real(demands.row_traffic);
+    total_.memory_bytes += real(analysis.row_traffic);
     return total_;
   }
 
@@ -154,7 +154,7 @@ class TrafficCounter {
           requests * touched(ref, width, sector_bytes) * sector_bytes / warp_size -
           chunk_bytes(ref);
     }
-    if (schedule_.lookahead && !is_store(ref) && kernel_[ref].is_plain_access()) {
+    if (schedule_.prefetch && !is_store(ref) && kernel_[ref].is_plain_access()) {
       total_.requests += 2 + requests;
       total_.cache_bytes += share_prefetched * chunk_bytes(ref);
     }
@@ -224,8 +224,9 @@ class TrafficCounter {
 
 }  // namespace
 
-Traffic traffic_of(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule) {
-  return TrafficCounter(kernel, schedule).run(demands);
+Traffic traffic_of(const Kernel& kernel, const CostAnalysis& analysis,
+                   const GpuSchedule& schedule) {
+  return TrafficCounter(kernel, schedule).run(analysis);
 }
 
 }  // namespace sinter::passes

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "passes/schedule/demands.hpp"
+#include "passes/schedule/cost_analysis.hpp"
 
 namespace sinter::passes {
 
@@ -14,6 +14,6 @@ struct Traffic {
   double repeated_bytes = 0;  ///< Likewise for later sweeps, unless the cache still has them.
 };
 
-Traffic traffic_of(const Kernel& kernel, const Demands& demands, const GpuSchedule& schedule);
+Traffic traffic_of(const Kernel& kernel, const CostAnalysis& analysis, const GpuSchedule& schedule);
 
 }  // namespace sinter::passes

@@ -46,9 +46,9 @@ class EmulatedGpu final : public backend::Backend {
     backend::backend_for(Device::cpu()).list_positions(positions, flags);
   }
 
-  backend::Launch prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
-                          const Options& /*options*/) override {
-    std::vector<backend::Launch> kernels;
+  backend::Command prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
+                           const Options& /*options*/) override {
+    std::vector<backend::Command> kernels;
     for (const passes::Launch steps : launches) {
       const passes::Step& step = steps[0];
       if (step.calls_library()) {

@@ -22,7 +22,7 @@ struct Variable {
 
 class Composer {
  public:
-  explicit Composer(const Recipe& recipe) : recipe_(recipe) {}
+  explicit Composer(const Primitive& primitive) : primitive_(primitive) {}
 
   /// Adds the lines that `statement` writes, unless it throws `naive::Unsuitable`.
   void attempt(std::string_view kind, std::size_t label, Choices& choices,
@@ -30,7 +30,7 @@ class Composer {
   /// The lines, which end by evaluating and reading every variable that is left.
   Replay finish() &&;
 
-  const Recipe& recipe() const { return recipe_; }
+  const Primitive& primitive() const { return primitive_; }
   Choices& choices() const { return *choices_; }
 
   /// A variable, most likely the latest that fits.
@@ -65,7 +65,7 @@ class Composer {
   void retire(std::size_t number);
   const Variable& declare(Tensor value, std::size_t result);
 
-  Recipe recipe_;
+  Primitive primitive_;
   Replay replay_;
   std::vector<Variable> live_;
   std::vector<Variable> kept_;  // No longer used, but held to the end and then read.

@@ -194,7 +194,8 @@ void convolution(Composer& program) {
       choices.chance(25) ? std::gcd(images.shape[1], choices.between(2, 4)) : 1;
   Sizes w_shape{groups * choices.one_of<std::size_t>({1, 2, 3, 8}), images.shape[1] / groups};
   w_shape.insert(w_shape.end(), windows.window.begin(), windows.window.end());
-  const naive::Convolution conv{images.shape, w_shape, windows, groups, program.recipe().for_gpu};
+  const naive::Convolution conv{images.shape, w_shape, windows, groups,
+                                program.primitive().for_gpu};
   const std::size_t pass = choices.below(3);
   Sizes beyond(windows.window.size());  // What a transposed convolution must add to reach x.
   for (std::size_t i = 0; i < beyond.size() && pass == 1; ++i) {

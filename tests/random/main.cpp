@@ -31,7 +31,7 @@ struct Arguments {
   std::uint64_t seed = 0, count = 1000, shard = 0, shards = 1, failures = 5;
   std::optional<std::chrono::seconds> time;
   bool prints = false;
-  Recipe recipe;
+  Primitive primitive;
 };
 
 std::uint64_t number_in(std::string_view text) {
@@ -78,8 +78,8 @@ Arguments parse(const std::vector<std::string_view>& words) {
     } else if (option == "--seconds") {
       arguments.time = std::chrono::seconds(number_in(value()));
     } else if (option == "--length") {
-      arguments.recipe.length = number_in(value());
-      if (arguments.recipe.length < 2) throw std::invalid_argument("the length is at least 2");
+      arguments.primitive.length = number_in(value());
+      if (arguments.primitive.length < 2) throw std::invalid_argument("the length is at least 2");
     } else if (option == "--failures") {
       arguments.failures = number_in(value());
     } else if (option == "--print") {
@@ -88,7 +88,7 @@ Arguments parse(const std::vector<std::string_view>& words) {
       throw std::invalid_argument(fmt::format("{} is not an option", option));
     }
   }
-  arguments.recipe.for_gpu = sinter::default_device().is_cuda();
+  arguments.primitive.for_gpu = sinter::default_device().is_cuda();
   return arguments;
 }
 
@@ -103,7 +103,7 @@ void say_last_words(int signal) {
 
 int run(const Arguments& arguments) {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(signal, say_last_words);
-  const Recipe& recipe = arguments.recipe;
+  const Primitive& primitive = arguments.primitive;
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start);
@@ -114,13 +114,13 @@ int run(const Arguments& arguments) {
     if (failures >= arguments.failures || (arguments.time && elapsed() >= *arguments.time)) break;
     const std::uint64_t seed = arguments.seed + i;
     last_words =
-        fmt::format("Seed {} crashed. Run it again: {}\n", seed, command_to_rerun(seed, recipe));
-    const Program program = draw_program(seed, recipe);
+        fmt::format("Seed {} crashed. Run it again: {}\n", seed, command_to_rerun(seed, primitive));
+    const Program program = draw_program(seed, primitive);
     if (arguments.prints) {
       fmt::print("// Seed {}:\n{}\n", seed, listing(program));
     } else if (const std::optional<Failure> failure = check(program, tally)) {
       ++failures;
-      fmt::print("{}\n", report(seed, recipe, *failure));
+      fmt::print("{}\n", report(seed, primitive, *failure));
       std::fflush(stdout);
     }
     sinter::emulator::launched_kernels().clear();

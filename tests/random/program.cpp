@@ -60,11 +60,11 @@ constexpr Statement statements[] = {
     {"batch-norm", 3, batch_norm},
 };
 
-Replay compose_replay(Script& script, std::size_t replay, const Recipe& recipe,
+Replay compose_replay(Script& script, std::size_t replay, const Primitive& primitive,
                       std::mt19937_64* source) {
   Tape weights;
   for (const Statement& statement : statements) weights.push_back(statement.weight);
-  Composer composer(recipe);
+  Composer composer(primitive);
   const Draws* previous = nullptr;
   for (Draws& draws : script.statements) {
     // A twin merges with its original, or shares its launch, until a replay sets them apart.
@@ -81,11 +81,11 @@ Replay compose_replay(Script& script, std::size_t replay, const Recipe& recipe,
   return std::move(composer).finish();
 }
 
-Program compose_all(Script script, const Recipe& recipe, std::mt19937_64* source) {
+Program compose_all(Script script, const Primitive& primitive, std::mt19937_64* source) {
   std::vector<Replay> replays;
   replays.reserve(script.replays);
   while (replays.size() < script.replays)
-    replays.push_back(compose_replay(script, replays.size(), recipe, source));
+    replays.push_back(compose_replay(script, replays.size(), primitive, source));
   return {std::move(script), std::move(replays)};
 }
 
@@ -93,19 +93,19 @@ Program compose_all(Script script, const Recipe& recipe, std::mt19937_64* source
 
 std::size_t kinds_of_statement() { return std::size(statements); }
 
-Program draw_program(std::uint64_t seed, const Recipe& recipe) {
+Program draw_program(std::uint64_t seed, const Primitive& primitive) {
   std::mt19937_64 source(seed);
   Script script;
-  const std::size_t longest = recipe.length * (source() % 16 == 0 ? 6 : 2);
+  const std::size_t longest = primitive.length * (source() % 16 == 0 ? 6 : 2);
   script.statements.resize(2 + source() % std::max<std::size_t>(longest - 4, 2));
   for (std::size_t label = 0; Draws & draws : script.statements) draws.label = label++;
   script.replays = 2 + source() % 2;
   script.decompose_batch_norm = source() % 2 == 0;
-  return compose_all(std::move(script), recipe, &source);
+  return compose_all(std::move(script), primitive, &source);
 }
 
-Program compose(Script script, const Recipe& recipe) {
-  return compose_all(std::move(script), recipe, nullptr);
+Program compose(Script script, const Primitive& primitive) {
+  return compose_all(std::move(script), primitive, nullptr);
 }
 
 std::string listing(const Program& program) {

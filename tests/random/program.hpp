@@ -40,7 +40,7 @@ struct Replay {
 };
 
 /// What decides the programs, besides their seeds.
-struct Recipe {
+struct Primitive {
   std::size_t length = 8;  ///< The typical number of statements.
   bool for_gpu = false;    ///< Allow for cuDNN's algorithms in the expected values.
 };
@@ -58,10 +58,10 @@ struct Program {
 std::size_t kinds_of_statement();
 
 /// The program with this seed.
-Program draw_program(std::uint64_t seed, const Recipe& recipe);
+Program draw_program(std::uint64_t seed, const Primitive& primitive);
 
 /// The program that a script makes.
-Program compose(Script script, const Recipe& recipe);
+Program compose(Script script, const Primitive& primitive);
 
 /// The lines of all the replays. Those that a replay leaves as they were are not repeated.
 std::string listing(const Program& program);

@@ -13,17 +13,17 @@ using ::testing::HasSubstr;
 SINTER_DEVICE_SUITE(RandomPrograms);
 
 TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
-  const Recipe recipe{.for_gpu = GetParam().is_cuda()};
-  const std::uint64_t count = recipe.for_gpu ? 12 : 500;
+  const Primitive primitive{.for_gpu = GetParam().is_cuda()};
+  const std::uint64_t count = primitive.for_gpu ? 12 : 500;
   Tally tally;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
-    const std::optional<Failure> failure = check(draw_program(seed, recipe), tally);
-    ASSERT_FALSE(failure) << report(seed, recipe, *failure);
+    const std::optional<Failure> failure = check(draw_program(seed, primitive), tally);
+    ASSERT_FALSE(failure) << report(seed, primitive, *failure);
   }
   // Ranges that had grown wide would pass anything.
   EXPECT_LT(tally.array_shares[Tally::not_at_all], 0.15 * static_cast<double>(tally.arrays))
       << summary(tally);
-  if (recipe.for_gpu) return;  // Its run is too short to reach everything.
+  if (primitive.for_gpu) return;  // Its run is too short to reach everything.
   EXPECT_EQ(tally.statements.size(), kinds_of_statement());
   EXPECT_EQ(tally.dtypes.size(), static_cast<std::size_t>(complex128) + 1);
 }
@@ -31,12 +31,12 @@ TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
 SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
 
 TEST_P(EmulatedRandomPrograms, AgreeWithTheNaiveEvaluator) {
-  const Recipe recipe{.for_gpu = true};
+  const Primitive primitive{.for_gpu = true};
   constexpr std::size_t count = 8;
   Tally tally;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
-    const std::optional<Failure> failure = check(draw_program(seed, recipe), tally);
-    ASSERT_FALSE(failure) << report(seed, recipe, *failure);
+    const std::optional<Failure> failure = check(draw_program(seed, primitive), tally);
+    ASSERT_FALSE(failure) << report(seed, primitive, *failure);
   }
   EXPECT_LE(tally.refused, count / 2);
 }
@@ -89,15 +89,15 @@ TEST(RandomProgramsCheck, ReportsAnExceptionWithItsLine) {
 }
 
 TEST(RandomProgramsShrinker, LeavesLittleBesidesTheFault) {
-  const Recipe recipe{.length = 20};
+  const Primitive primitive{.length = 20};
   std::uint64_t seed = 0;
   const auto is_long_and_fails = [](const Program& program) {
     return program.length() >= 20 && fails_with_faulty_sort(program);
   };
-  while (!is_long_and_fails(draw_program(seed, recipe))) ASSERT_LT(++seed, 100);
+  while (!is_long_and_fails(draw_program(seed, primitive))) ASSERT_LT(++seed, 100);
 
   const Program small =
-      shrink(draw_program(seed, recipe).script, recipe, fails_with_faulty_sort, 1000);
+      shrink(draw_program(seed, primitive).script, primitive, fails_with_faulty_sort, 1000);
 
   EXPECT_TRUE(fails_with_faulty_sort(small));
   EXPECT_THAT(listing(small), HasSubstr("= sort("));

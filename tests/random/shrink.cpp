@@ -12,8 +12,8 @@ namespace {
 // Every change that it keeps removes something or lowers a choice, so it comes to an end.
 class Shrinker {
  public:
-  Shrinker(Script script, const Recipe& recipe, const Fails& fails, std::size_t attempts)
-      : best_(std::move(script)), recipe_(recipe), fails_(fails), attempts_left_(attempts) {}
+  Shrinker(Script script, const Primitive& primitive, const Fails& fails, std::size_t attempts)
+      : best_(std::move(script)), primitive_(primitive), fails_(fails), attempts_left_(attempts) {}
 
   Program run() && {
     do {
@@ -25,7 +25,7 @@ class Shrinker {
       replace_by_inputs();
       if (!has_shrunk_) lower_choices();
     } while (has_shrunk_);
-    return compose(std::move(best_), recipe_);
+    return compose(std::move(best_), primitive_);
   }
 
  private:
@@ -35,7 +35,7 @@ class Shrinker {
     --attempts_left_;
     Script changed = best_;
     change(changed);
-    if (!fails_(compose(changed, recipe_))) return false;
+    if (!fails_(compose(changed, primitive_))) return false;
     best_ = std::move(changed);
     return has_shrunk_ = true;
   }
@@ -64,7 +64,7 @@ class Shrinker {
   }
 
   void replace_by_inputs() {
-    const std::map stand_ins = compose(best_, recipe_).replays.front().stand_ins;
+    const std::map stand_ins = compose(best_, primitive_).replays.front().stand_ins;
     for (std::size_t i = best_.statements.size(); i-- > 0;) {
       const auto input = stand_ins.find(best_.statements[i].label);
       if (input == stand_ins.end() || best_.statements[i].fixed.at(0) == 0) continue;
@@ -93,7 +93,7 @@ class Shrinker {
   }
 
   Script best_;
-  const Recipe& recipe_;
+  const Primitive& primitive_;
   const Fails& fails_;
   std::size_t attempts_left_;
   bool has_shrunk_ = false;
@@ -108,18 +108,19 @@ void forget_plans() {
 
 }  // namespace
 
-Program shrink(Script script, const Recipe& recipe, const Fails& fails, std::size_t attempts) {
-  return Shrinker(std::move(script), recipe, fails, attempts).run();
+Program shrink(Script script, const Primitive& primitive, const Fails& fails,
+               std::size_t attempts) {
+  return Shrinker(std::move(script), primitive, fails, attempts).run();
 }
 
-std::string command_to_rerun(std::uint64_t seed, const Recipe& recipe) {
+std::string command_to_rerun(std::uint64_t seed, const Primitive& primitive) {
   const Device device = default_device();
   return fmt::format("sinter_random --device {} --length {} --seed {} --count 1",
-                     emulator::is_emulated(device) ? "emulated" : to_string(device), recipe.length,
-                     seed);
+                     emulator::is_emulated(device) ? "emulated" : to_string(device),
+                     primitive.length, seed);
 }
 
-std::string report(std::uint64_t seed, const Recipe& recipe, Failure failure) {
+std::string report(std::uint64_t seed, const Primitive& primitive, Failure failure) {
   const auto fails_alike = [&](const Program& program) {
     Tally ignored;
     const std::optional<Failure> found = check(program, ignored);
@@ -133,20 +134,20 @@ std::string report(std::uint64_t seed, const Recipe& recipe, Failure failure) {
     failure = found.value_or(failure);
     return found.has_value();
   };
-  const Program whole = draw_program(seed, recipe);
+  const Program whole = draw_program(seed, primitive);
   if (!fails_alone(whole)) {
     return fmt::format(
         "Seed {} fails, but not by itself: it takes the plans of the programs before it, or luck.\n"
         "{}// {}\n",
         seed, listing(whole), failure.description);
   }
-  const std::size_t attempts = recipe.for_gpu ? 150 : 3000;  // On a GPU most compile a kernel.
-  const Program small = shrink(whole.script, recipe, fails_alone, attempts);
+  const std::size_t attempts = primitive.for_gpu ? 150 : 3000;  // On a GPU most compile a kernel.
+  const Program small = shrink(whole.script, primitive, fails_alone, attempts);
   return fmt::format(
       "Seed {} fails. Shrunk from {} statements to {}{}:\n{}// {}\nRun it again: {}\n", seed,
       whole.length(), small.length(),
       small.script.decompose_batch_norm ? ", with decompose_batch_norm" : "", listing(small),
-      failure.description, command_to_rerun(seed, recipe));
+      failure.description, command_to_rerun(seed, primitive));
 }
 
 }  // namespace sinter::programs

@@ -30,8 +30,8 @@ class RescheduledGpu final : public backend::Backend {
   }
 
   // A cached plan outlasts a rescheduler, so the choice waits for the launch.
-  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> /*all*/,
-                          const Options& options) override {
+  backend::Command prepare(const passes::Plan& plan, std::span<const passes::Launch> /*all*/,
+                           const Options& options) override {
     return [this, &plan, options](const backend::Bindings& memory) { run(plan, options, memory); };
   }
 

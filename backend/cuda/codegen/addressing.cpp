@@ -131,9 +131,9 @@ std::string Addressing::lane_step(Ref ref) {
 }
 
 void Addressing::look_ahead(Ref ref) {
-  const auto& lookahead = text_.schedule.lookahead;
-  if (!lookahead || window_of_.contains(ref)) return;
-  const auto [axis, distance] = *lookahead;
+  const auto& prefetch = text_.schedule.prefetch;
+  if (!prefetch || window_of_.contains(ref)) return;
+  const auto [axis, distance] = *prefetch;
   const passes::Affine& address = text_.kernel[ref].address;
   if (address.strides[axis] == 0 || text_.schedule.layout == passes::LaneLayout::flat) return;
   const std::string last =

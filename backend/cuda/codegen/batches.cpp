@@ -37,7 +37,7 @@ std::string place_in_batch(const KernelText& text) {
 Batch held_row(KernelText& text) {
   const passes::GpuSchedule& schedule = text.schedule;
   Batch batch{schedule.items, place_in_batch(text), "", schedule.ragged};
-  if (schedule.sharing == Sharing::chain) {
+  if (schedule.sharing == Sharing::decoupled_lookback) {
     batch.position =
         fmt::format("split * {} + {}", schedule.items * schedule.row_threads, batch.position);
   } else if (schedule.sharing == Sharing::cluster) {

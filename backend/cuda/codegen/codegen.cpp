@@ -13,7 +13,7 @@
 #include "backend/cuda/prelude/prelude.hpp"
 #include "calls/gemm/kernel.hpp"
 #include "calls/sort/kernels.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -45,7 +45,7 @@ std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
   if (schedule.staging != passes::Staging::none) parts.push_back(prelude::staging);
   if (schedule.shares_reciprocals) parts.push_back(prelude::division);
   if (kernel.has(Kind::within) || kernel.has(Kind::check) || any([](const Instruction& i) {
-        return i.kind == Kind::store && !i.is_plain_access() && i.shares == 0;
+        return i.kind == Kind::store && !i.is_plain_access() && i.partials == 0;
       })) {
     parts.push_back(prelude::indexing);
   }

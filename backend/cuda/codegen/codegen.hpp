@@ -26,7 +26,7 @@ struct Argument {
   graph::NumberId number = {};
   passes::ValueId array = {};
   passes::SlotId workspace = {};
-  graph::Offset offset = 0;
+  graph::SymInt offset = 0;
   std::size_t place = 0;  ///< Among the bytes of the parameters.
 };
 

@@ -27,7 +27,7 @@ std::string_view state_name(const Instruction& total) {
     case Combiner::max: return scans ? "Max" : "Greatest";
     case Combiner::argmin: return "ArgMin";
     case Combiner::argmax: return "ArgMax";
-    case Combiner::spread: return "Moments";
+    case Combiner::welford: return "Moments";
     default: return "SumExp";
   }
 }
@@ -56,7 +56,7 @@ class ReductionWriter {
     find_block();
     addressing_.stage_in();
     find_threads();
-    if (kernel_.shares() > 0) {
+    if (kernel_.partials() > 0) {
       write_share();
     } else {
       write_turns();
@@ -76,18 +76,19 @@ class ReductionWriter {
   // Neighbouring shares take neighbouring rows, so that the device goes through memory in order.
   void write_share() {
     auto stores =
-        kernel_.code.ids() | std::views::filter([&](Ref ref) { return kernel_[ref].shares > 0; });
-    for (const Ref store : stores) code_.declare_subtotals(store);
+        kernel_.code.ids() | std::views::filter([&](Ref ref) { return kernel_[ref].partials > 0; });
+    for (const Ref store : stores) code_.declare_partials(store);
     out_.line("const Index share = first_row + {};", row_in_turn());
     {
       const auto each_row = out_.block(fmt::format(
           "SINTER_NO_UNROLL for (Index passed = 0; first_row + passed < {}; passed += {})",
-          signature_.index("rows", kernel_.rows()), signature_.index("shares", kernel_.shares())));
+          signature_.index("rows", kernel_.rows()),
+          signature_.index("shares", kernel_.partials())));
       write_row("share + passed");
     }
     out_.line("constexpr bool live = true;");
     for_each_batch(text_, sweep_, [&](const Batch& batch) {
-      for (const Ref store : stores) code_.store_subtotals(store, sweep_shape(batch));
+      for (const Ref store : stores) code_.store_partials(store, sweep_shape(batch));
     });
   }
 
@@ -128,7 +129,7 @@ class ReductionWriter {
                 signature_.divisor("kept_blocks", schedule_.kept_blocks));
     }
     out_.line("const Index first_row = block * {};",
-              schedule_.kept_threads * (kernel_.shares() > 0 ? 1 : schedule_.turns));
+              schedule_.kept_threads * (kernel_.partials() > 0 ? 1 : schedule_.turns));
   }
 
   void find_threads() {
@@ -306,7 +307,7 @@ class ReductionWriter {
               rows_per_thread(kernel_, schedule_), takes_stretch ? 1 : items, length,
               variable(ref));
     const std::string total = fmt::format("scanned.total_as<{}>()", running_type(ref));
-    if (schedule_.sharing == Sharing::chain) {
+    if (schedule_.sharing == Sharing::decoupled_lookback) {
       const std::string links =
           signature_.workspace(fmt::format("links{}", number(ref)), workspace_.links.at(ref));
       out_.line("scanned.finish({}, look_back(threads, {}, {}, row, {}, split));", variable(ref),

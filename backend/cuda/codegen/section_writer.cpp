@@ -35,7 +35,7 @@ std::string variable(Ref ref) { return "v" + std::to_string(passes::number(ref))
 int revisits(const Instruction& any) {
   if (any.kind != Kind::reduce) return 0;
   const graph::Combiner state = state_of(any.combiner);
-  return state == graph::Combiner::spread ? 2 : state == graph::Combiner::sum_exp ? 1 : 0;
+  return state == graph::Combiner::welford ? 2 : state == graph::Combiner::sum_exp ? 1 : 0;
 }
 
 SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
@@ -65,7 +65,7 @@ SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
 
 bool SectionWriter::moves_chunks(Ref ref, const SectionShape& shape) const {
   const Instruction& access = kernel_[ref];
-  if (shape.lanes == 0 || !access.is_plain_access() || bundles_.contains(ref)) return false;
+  if (shape.lanes == 0 || !access.is_plain_access() || vector_loads_.contains(ref)) return false;
   if (schedule_.layout == passes::LaneLayout::flat) return addressing_.is_vector(ref);
   return access.kind == Kind::store || access.address.strides[kernel_.lane_axis()] != 0;
 }
@@ -112,8 +112,8 @@ void SectionWriter::write(const Section& section, const SectionShape& shape) {
   const auto collectives = std::views::filter([&](Ref ref) { return is_collective(ref); });
   const std::vector<Phase> all =
       shape.lanes == 0 ? std::vector<Phase>{section.code} : phases(kernel_, schedule_, section);
-  bundles_ = find_bundles(kernel_, section.code);
-  bundles_loaded_.clear();
+  vector_loads_ = vectorize_loads(kernel_, section.code);
+  vectors_loaded_.clear();
   declare(all, shape);
   for (const Phase& phase : all) {
     for (const Ref ref : phase | collectives) {
@@ -252,9 +252,9 @@ bool SectionWriter::ignores_absent_lanes(Ref ref) const {
 
 // The condition, if there is one, under which an instruction with effects or an address applies.
 std::string SectionWriter::in_use(Ref ref, const SectionShape& shape) const {
-  const std::optional<Ref> guard = kernel_[ref].guard;
+  const std::optional<Ref> predicate = kernel_[ref].predicate;
   const bool masked = shape.ragged && shape.lanes > 0 && !ignores_absent_lanes(ref);
-  return both(masked ? "valid.has(l)" : "", guard ? names_[*guard] : "");
+  return both(masked ? "valid.has(l)" : "", predicate ? names_[*predicate] : "");
 }
 
 std::string SectionWriter::load(Ref ref, const SectionShape& shape) {
@@ -263,10 +263,10 @@ std::string SectionWriter::load(Ref ref, const SectionShape& shape) {
     return condition.empty() ? value : fmt::format("{} ? {} : {}{{}}", condition, value, type);
   };
   const std::string_view type = type_name(kernel_[ref].dtype);
-  const auto bundle = bundles_.find(ref);
-  if (bundle == bundles_.end()) return if_in_use(element(ref, shape), type);
-  const auto [first, width, place] = bundle->second;
-  if (bundles_loaded_.insert(first).second) {
+  const auto vector = vector_loads_.find(ref);
+  if (vector == vector_loads_.end()) return if_in_use(element(ref, shape), type);
+  const auto [first, width, place] = vector->second;
+  if (vectors_loaded_.insert(first).second) {
     out_.line("const auto run{} = {};", passes::number(first),
               if_in_use(fmt::format("load_vector<{}>({})", width, lane_pointer(first, shape)),
                         fmt::format("Vector<{}, {}>", type, width)));
@@ -299,7 +299,7 @@ std::string SectionWriter::bound(Ref ref, const SectionShape& shape) {
 
 std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   const Instruction& instruction = kernel_[ref];
-  const auto whole_number = [&](std::string_view name, graph::Offset value) {
+  const auto whole_number = [&](std::string_view name, graph::SymInt value) {
     return signature_.integer(fmt::format("{}{}", name, passes::number(ref)), value);
   };
   const std::string condition = in_use(ref, shape);
@@ -338,7 +338,7 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
   const Instruction& store = kernel_[ref];
   const std::string condition = guarded(both(shape.may_act, in_use(ref, shape)));
   const std::string& value = names_[store.operands[0]];
-  if (store.shares > 0) {
+  if (store.partials > 0) {
     const auto product = factors(store, store.operands[0]);
     return out_.line("{0}{1}[i][l] = {2}add({3}, {1}[i][l]);", condition, variable(ref),
                      product ? "multiply_" : "", product.value_or(value));
@@ -356,12 +356,12 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
             target, signature_.counters(), adds ? value : change);
 }
 
-void SectionWriter::declare_subtotals(Ref store) {
+void SectionWriter::declare_partials(Ref store) {
   out_.line("Chunk<{}, {}> {}[{}] = {{}};", type_name(kernel_[store].dtype), schedule_.lanes,
             variable(store), schedule_.items);
 }
 
-void SectionWriter::store_subtotals(Ref store, const SectionShape& shape) {
+void SectionWriter::store_partials(Ref store, const SectionShape& shape) {
   const std::string length = signature_.integer("row_length", kernel_.row_length());
   for_each_item(shape, [&] {
     const auto each_lane = out_.unrolled('l', shape.lanes);

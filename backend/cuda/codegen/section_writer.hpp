@@ -5,7 +5,7 @@
 
 #include "backend/cuda/codegen/addressing.hpp"
 #include "backend/cuda/codegen/phases.hpp"
-#include "passes/schedule/bundles.hpp"
+#include "passes/schedule/vectorize_loads.hpp"
 
 namespace sinter::cuda {
 
@@ -49,9 +49,9 @@ class SectionWriter {
   void revisit(passes::Ref reduce, const SectionShape& shape,
                const std::function<std::string(std::string_view)>& statement);
 
-  /// Declares the subtotals that a store adds to, and writes them to the array's row `share`.
-  void declare_subtotals(passes::Ref store);
-  void store_subtotals(passes::Ref store, const SectionShape& shape);
+  /// Declares the partials that a store adds to, and writes them to the array's row `share`.
+  void declare_partials(passes::Ref store);
+  void store_partials(passes::Ref store, const SectionShape& shape);
 
   /// Declares a result that the caller assigns, and returns it as the target of that assignment.
   std::string declare_result(passes::Ref ref, const SectionShape& shape);
@@ -90,8 +90,8 @@ class SectionWriter {
   passes::Table<passes::Ref, bool> outlives_section_;
   passes::Table<passes::Ref, int> users_;
   passes::Table<passes::Ref, std::string> names_;  // How each result is read at item `i`, lane `l`.
-  std::map<passes::Ref, passes::Bundled> bundles_;  // Of the section.
-  std::set<passes::Ref> bundles_loaded_;
+  std::map<passes::Ref, passes::VectorLoad> vector_loads_;  // Of the section.
+  std::set<passes::Ref> vectors_loaded_;
   Phase phase_;
 };
 

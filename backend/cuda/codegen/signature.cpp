@@ -7,7 +7,7 @@
 namespace sinter::cuda {
 namespace {
 
-Argument whole_number(graph::Offset value, std::size_t size) {
+Argument whole_number(graph::SymInt value, std::size_t size) {
   if (value.varies()) return {.kind = Argument::Kind::offset, .size = size, .offset = value};
   return {.size = size, .bytes = {{static_cast<std::uint64_t>(value.planned()), 0}}};
 }
@@ -35,11 +35,11 @@ std::string Signature::number(std::string name, const passes::Number& number) {
                   .number = number.variable.value_or(graph::NumberId())});
 }
 
-std::string Signature::index(std::string name, graph::Offset value) {
+std::string Signature::index(std::string name, graph::SymInt value) {
   return declare("Index", std::move(name), whole_number(value, wide_index_ ? 8 : 4));
 }
 
-std::string Signature::integer(std::string name, graph::Offset value) {
+std::string Signature::integer(std::string name, graph::SymInt value) {
   return declare("i64", std::move(name), whole_number(value, 8));
 }
 

@@ -18,8 +18,8 @@ class Signature {
   std::string number(std::string name, const passes::Instruction& parameter);
   std::string number(std::string name, const passes::Number& number);
   /// An integer of the kernel's `Index` type, and one of 64 bits.
-  std::string index(std::string name, graph::Offset value);
-  std::string integer(std::string name, graph::Offset value);
+  std::string index(std::string name, graph::SymInt value);
+  std::string integer(std::string name, graph::SymInt value);
   std::string divisor(std::string name, std::int64_t extent);
 
   /// The pointer that a load or store goes through, with its offset already added.

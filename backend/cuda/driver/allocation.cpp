@@ -5,7 +5,7 @@
 
 #include "backend/cuda/driver/driver.hpp"
 #include "backend/runtime/forks.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {

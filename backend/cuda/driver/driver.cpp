@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "backend/runtime/forks.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 

@@ -1,7 +1,7 @@
 #include "backend/cuda/driver/queue.hpp"
 
 #include "backend/runtime/streams.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 

@@ -10,7 +10,7 @@
 #include <nvrtc.h>
 
 #include "backend/cuda/driver/shared_library.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {

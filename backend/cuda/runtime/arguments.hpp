@@ -25,7 +25,7 @@ class Arguments {
   struct Pointer {
     std::uint32_t place;
     passes::SlotId slot;
-    graph::Offset bytes;
+    graph::SymInt bytes;
   };
   struct Number {
     std::uint32_t place;

@@ -15,7 +15,7 @@
 #include "backend/cuda/runtime/select.hpp"
 #include "backend/cuda/runtime/timing.hpp"
 #include "backend/runtime/forks.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -193,8 +193,8 @@ class CudaBackend final : public backend::Backend {
           "copying on the GPU");
   }
 
-  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
-                          const Options& options) override {
+  backend::Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
+                           const Options& options) override {
     return launcher_.prepare(plan, launches, options);
   }
 
@@ -226,7 +226,7 @@ class CudaBackend final : public backend::Backend {
     cuda::require_addressable(memory, index_);
   }
 
-  std::vector<double> time(std::span<const backend::Launch> launches,
+  std::vector<double> time(std::span<const backend::Command> launches,
                            const backend::Bindings& memory) override {
     return time_launches(queue_, launches, memory);
   }

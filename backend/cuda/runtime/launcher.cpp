@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "backend/cuda/runtime/kernel_series.hpp"
+#include "backend/cuda/runtime/command_buffer.hpp"
 #include "calls/layer/repair_kernels.hpp"
 #include "calls/sort/toolkit/radix_sort.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 #include "passes/report/explain.hpp"
 
 namespace sinter::cuda {
@@ -20,7 +20,7 @@ bool is_brief(passes::Launch launch) {
   return bytes < most_bytes;
 }
 
-backend::Launch prepare_radix_sort(const passes::Step& step, Queue& queue) {
+backend::Command prepare_radix_sort(const passes::Step& step, Queue& queue) {
   using Key = RadixSort::Key;
   const auto& sort = std::get<passes::SortStep>(step.work);
   const bool wide = itemsize(sort.dtype) == 8;
@@ -47,8 +47,8 @@ backend::Launch prepare_radix_sort(const passes::Step& step, Queue& queue) {
 }
 
 // The driver has read ordinary memory by the time that it returns.
-backend::Launch prepare_table(const Generated& kernel, const passes::Step& step,
-                              const passes::Plan& plan, Queue& queue) {
+backend::Command prepare_table(const Generated& kernel, const passes::Step& step,
+                               const passes::Plan& plan, Queue& queue) {
   return [table = std::make_shared<Arguments>(kernel.table, plan), &step,
           &queue](const backend::Bindings& memory) {
     table->bind(memory);
@@ -87,7 +87,7 @@ std::optional<std::int64_t> Launcher::workspace_for(const passes::Layer& layer, 
   return routine ? std::optional(routine->workspace_bytes) : std::nullopt;
 }
 
-backend::Launch Launcher::prepare_call(const passes::Step& step, const Options& options) {
+backend::Command Launcher::prepare_call(const passes::Step& step, const Options& options) {
   if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) {
     return gemm->needs_cublas_lt() ? cublas_lt_.prepare(step, options)
                                    : cublas_.prepare(*gemm, options);
@@ -106,13 +106,13 @@ backend::Launch Launcher::prepare_call(const passes::Step& step, const Options& 
   };
 }
 
-backend::Launch Launcher::prepare(const passes::Plan& plan,
-                                  std::span<const passes::Launch> launches,
-                                  const Options& options) {
-  std::vector<backend::Launch> all;
-  std::vector<std::shared_ptr<KernelSeries>> every_series;
-  KernelSeries* open = nullptr;
-  const auto interrupt = [&](backend::Launch launch) {
+backend::Command Launcher::prepare(const passes::Plan& plan,
+                                   std::span<const passes::Launch> launches,
+                                   const Options& options) {
+  std::vector<backend::Command> all;
+  std::vector<std::shared_ptr<CommandBuffer>> buffers;
+  CommandBuffer* open = nullptr;
+  const auto interrupt = [&](backend::Command launch) {
     all.push_back(std::move(launch));
     open = nullptr;
   };
@@ -123,8 +123,7 @@ backend::Launch Launcher::prepare(const passes::Plan& plan,
     }
     if (!kernel.table.empty()) interrupt(prepare_table(kernel, launch[0], plan, queue_));
     if (!open || !open->takes(is_brief(launch))) {
-      open =
-          every_series.emplace_back(std::make_shared<KernelSeries>(queue_, is_brief(launch))).get();
+      open = buffers.emplace_back(std::make_shared<CommandBuffer>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
     open->add(title(launch[0], hardware_), kernels_.request(kernel, options.fast_math), kernel.grid,
@@ -141,8 +140,8 @@ backend::Launch Launcher::prepare(const passes::Plan& plan,
   }
   kernels_.load_requested();
   return [this, start_all = backend::in_sequence(std::move(all)),
-          every_series = std::move(every_series)](const backend::Bindings& memory) {
-    for (const auto& series : every_series) series->get_ready();
+          buffers = std::move(buffers)](const backend::Bindings& memory) {
+    for (const auto& buffer : buffers) buffer->get_ready();
     const Queue::Turn turn(queue_);
     start_all(memory);
   };

@@ -14,8 +14,8 @@ class Launcher final : public passes::Libraries {
   /// `counters` is device memory for `most_split_blocks` words.
   Launcher(Queue& queue, const passes::Hardware& hardware, void* counters);
 
-  backend::Launch prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
-                          const Options& options);
+  backend::Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
+                           const Options& options);
 
   void release_kernels() { kernels_.release_unused(); }
 
@@ -24,7 +24,7 @@ class Launcher final : public passes::Libraries {
   std::optional<std::int64_t> workspace_for(const passes::Layer& layer, bool fast_math) override;
 
  private:
-  backend::Launch prepare_call(const passes::Step& step, const Options& options);
+  backend::Command prepare_call(const passes::Step& step, const Options& options);
   void clear(void* memory, std::int64_t bytes) const;
 
   Queue& queue_;

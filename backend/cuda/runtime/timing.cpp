@@ -16,7 +16,7 @@ void give_the_host_a_start(void* /*unused*/) {
 
 }  // namespace
 
-std::vector<double> time_launches(Queue& queue, std::span<const backend::Launch> launches,
+std::vector<double> time_launches(Queue& queue, std::span<const backend::Command> launches,
                                   const backend::Bindings& memory) {
   const ContextScope scope(queue.context());
   std::vector<Event> marks;

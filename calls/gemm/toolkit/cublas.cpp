@@ -1,7 +1,7 @@
 #include "calls/gemm/toolkit/cublas.hpp"
 
 #include "calls/gemm/toolkit/blas_types.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -53,7 +53,7 @@ void Cublas::use(CUstream stream) {
         "giving cuBLAS its workspace");
 }
 
-backend::Launch Cublas::prepare(const passes::GemmStep& gemm, const Options& options) {
+backend::Command Cublas::prepare(const passes::GemmStep& gemm, const Options& options) {
   if (!has_started_) start();
   return [this, &gemm,
           compute = compute_type(gemm.dtype, options.fast_math)](const backend::Bindings& memory) {

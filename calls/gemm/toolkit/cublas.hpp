@@ -12,7 +12,7 @@ class Cublas {
  public:
   explicit Cublas(Queue& queue) : queue_(queue) {}
 
-  backend::Launch prepare(const passes::GemmStep& gemm, const Options& options);
+  backend::Command prepare(const passes::GemmStep& gemm, const Options& options);
 
  private:
   void start();

@@ -6,7 +6,7 @@
 #include <cublasLt.h>
 
 #include "calls/gemm/toolkit/blas_types.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -181,7 +181,7 @@ std::optional<std::int64_t> CublasLt::workspace_for(const GemmStep& gemm, bool f
   return Call(gemm, fast_math).choose_algorithm(handle());
 }
 
-backend::Launch CublasLt::prepare(const passes::Step& step, const Options& options) {
+backend::Command CublasLt::prepare(const passes::Step& step, const Options& options) {
   const ContextScope scope(queue_.context());
   const auto call = std::make_shared<Call>(std::get<GemmStep>(step.work), options.fast_math);
   if (call->choose_algorithm(handle()) != step.workspace_bytes) {

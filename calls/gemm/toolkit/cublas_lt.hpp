@@ -15,7 +15,7 @@ class CublasLt {
   /// Nothing if cuBLASLt has no algorithm for it.
   std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math);
 
-  backend::Launch prepare(const passes::Step& step, const Options& options);
+  backend::Command prepare(const passes::Step& step, const Options& options);
 
  private:
   cublasLtContext* handle();

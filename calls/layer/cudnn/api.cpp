@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda::dnn {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "calls/layer/cudnn/descriptor.hpp"
-#include "graph/base/operation.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda::dnn {
 namespace {

@@ -66,7 +66,7 @@ class WithEverySchedule : public OnRescheduledGpu {
     std::vector<GpuSchedule> kinds{planned};
     if (is_small(kernel, hardware)) return kinds;
     std::set seen{kind_of(kernel, planned)};
-    for (const GpuSchedule& schedule : candidates(kernel, passes::Demands(kernel), hardware)) {
+    for (const GpuSchedule& schedule : candidates(kernel, passes::CostAnalysis(kernel), hardware)) {
       if (seen.insert(kind_of(kernel, schedule)).second) kinds.push_back(schedule);
     }
     return kinds;
@@ -262,8 +262,10 @@ TEST_P(EverySchedule, PositionsThatASecondSweepUses) {
 TEST_P(EverySchedule, ChainsOfOverAThousandBlocks) {
   const Sample x = sample({1, 1100 * 32 + 5, 1});
   rescheduler() = [](const auto&... /*ignored*/) {
-    return GpuSchedule{
-        .row_threads = 32, .hold_rows = true, .splits = 1101, .sharing = passes::Sharing::chain};
+    return GpuSchedule{.row_threads = 32,
+                       .hold_rows = true,
+                       .splits = 1101,
+                       .sharing = passes::Sharing::decoupled_lookback};
   };
   EXPECT_TRUE(matches(cumsum(x.array, 1), map_lines(x, plain::cumsum)));
 }
@@ -272,8 +274,10 @@ TEST_P(EverySchedule, ChainsOfOverAThousandBlocks) {
 TEST_P(EverySchedule, ChainsOfTheLargestBlocks) {
   const Sample x = sample({1, 5 * 1024, 1});
   rescheduler() = [](const auto&... /*ignored*/) {
-    return GpuSchedule{
-        .row_threads = 1024, .hold_rows = true, .splits = 5, .sharing = passes::Sharing::chain};
+    return GpuSchedule{.row_threads = 1024,
+                       .hold_rows = true,
+                       .splits = 5,
+                       .sharing = passes::Sharing::decoupled_lookback};
   };
   EXPECT_TRUE(matches(cumsum(x.array, 1), map_lines(x, plain::cumsum)));
 }

@@ -1,7 +1,7 @@
 // Loops whose cost must grow no faster than their length.
 #include <gmock/gmock.h>
 
-#include "graph/assumptions.hpp"
+#include "graph/guards.hpp"
 #include "graph/walk.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"
@@ -126,8 +126,8 @@ TEST_P(ForgottenState, StaysPendingIfThereIsNoRoomForIt) {
 }
 
 TEST(ViewChains, AnOffsetFollowsOnlySoManyVariables) {
-  graph::Assumptions assumptions;
-  graph::Offset start;
+  graph::Guards assumptions;
+  graph::SymInt start;
   int times_pinned = 0;
   for (int i = 0; i < 1000; ++i) {
     start = start + assumptions.add_offset(1, true);

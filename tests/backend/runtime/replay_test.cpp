@@ -108,9 +108,9 @@ TEST_P(Replay, TellsSharedAndHeldInputsFromOthers) {
         matches(x.array * 3 - b->array, tabulate(40, [&](auto i) { return x[i] * 3 - (*b)[i]; })));
   }
   // The first run may overwrite its input, and the second may not.
-  Array expendable = sample({40}).array;
-  expendable = expendable * 4;
-  eval(expendable);
+  Array donated = sample({40}).array;
+  donated = donated * 4;
+  eval(donated);
   eval(x.array * 4);
   EXPECT_TRUE(matches(x.array, x.host));
 }

@@ -1,8 +1,8 @@
 #include "passes/plan/verify.hpp"
 
-#include "passes/plan/make_plan.hpp"
-
 #include <gtest/gtest.h>
+
+#include "passes/plan/make_plan.hpp"
 
 namespace sinter::passes {
 namespace {

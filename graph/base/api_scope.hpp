@@ -21,25 +21,25 @@ namespace sinter::graph {
 /// Marks the extent of one call to a public function, which runs in the default floating-point
 /// mode. Only the outermost on a thread counts, so a function composed of others gives its own name
 /// to errors and is one unit when fusion is off.
-class Operation {
+class ApiScope {
  public:
   /// For the quickest calls, which do no floating-point arithmetic. Some processors take 7 ns to
   /// tell their mode.
   struct InAnyFloatMode {};
 
-  explicit Operation(const char* name) : Operation(name, InAnyFloatMode()) { mode_.emplace(); }
-  Operation(const char* name, InAnyFloatMode /*tag*/)
+  explicit ApiScope(const char* name) : ApiScope(name, InAnyFloatMode()) { mode_.emplace(); }
+  ApiScope(const char* name, InAnyFloatMode /*tag*/)
       : outermost_(current().name ? nullptr : &current()) {
     if (!outermost_) return;
     outermost_->name = name;
     if (outermost_->serial % serials_reserved == 0) outermost_->serial = reserve_serials();
     ++outermost_->serial;
   }
-  ~Operation() {
+  ~ApiScope() {
     if (outermost_) outermost_->name = nullptr;
   }
-  Operation(const Operation&) = delete;
-  Operation& operator=(const Operation&) = delete;
+  ApiScope(const ApiScope&) = delete;
+  ApiScope& operator=(const ApiScope&) = delete;
 
   /// The name of the call in progress on this thread.
   static const char* name() { return current().name ? current().name : "sinter"; }
@@ -67,7 +67,7 @@ class Operation {
 template <class Exception, class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
   throw Exception(
-      fmt::format("{}: {}", Operation::name(), fmt::format(format, std::forward<Args>(args)...)));
+      fmt::format("{}: {}", ApiScope::name(), fmt::format(format, std::forward<Args>(args)...)));
 }
 
 }  // namespace sinter::graph

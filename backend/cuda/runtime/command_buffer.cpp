@@ -1,4 +1,4 @@
-#include "backend/cuda/runtime/kernel_series.hpp"
+#include "backend/cuda/runtime/command_buffer.hpp"
 
 #include <fmt/core.h>
 
@@ -17,15 +17,15 @@ bool repays_a_graph(std::size_t kernels, std::size_t runs) {
 
 }  // namespace
 
-void KernelSeries::Destroy::operator()(CUgraph graph) const {
+void CommandBuffer::Destroy::operator()(CUgraph graph) const {
   report(driver().cuGraphDestroy(graph), "destroying a CUDA graph");
 }
 
-void KernelSeries::Destroy::operator()(CUgraphExec instance) const {
+void CommandBuffer::Destroy::operator()(CUgraphExec instance) const {
   report(driver().cuGraphExecDestroy(instance), "destroying a CUDA graph");
 }
 
-CUDA_KERNEL_NODE_PARAMS KernelSeries::Kernel::parameters() {
+CUDA_KERNEL_NODE_PARAMS CommandBuffer::Kernel::parameters() {
   CUDA_KERNEL_NODE_PARAMS all{};
   all.func = module->function;
   all.gridDimX = grid.blocks;
@@ -35,16 +35,16 @@ CUDA_KERNEL_NODE_PARAMS KernelSeries::Kernel::parameters() {
   return all;
 }
 
-bool KernelSeries::takes(bool is_brief) const {
+bool CommandBuffer::takes(bool is_brief) const {
   return is_brief == is_brief_ && kernels_.size() < longest_graph;
 }
 
-void KernelSeries::add(std::string name, std::shared_ptr<const Module> module, Grid grid,
-                       Arguments arguments) {
+void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, Grid grid,
+                        Arguments arguments) {
   kernels_.push_back({std::move(name), std::move(module), grid, std::move(arguments)});
 }
 
-void KernelSeries::get_ready() {
+void CommandBuffer::get_ready() {
   if (!is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
   try {
     make_graph();
@@ -53,7 +53,7 @@ void KernelSeries::get_ready() {
   }
 }
 
-void KernelSeries::make_graph() {
+void CommandBuffer::make_graph() {
   const ContextScope scope(queue_.context());
   CUgraph graph = nullptr;
   check(driver().cuGraphCreate(&graph, 0), "making a CUDA graph");
@@ -72,13 +72,13 @@ void KernelSeries::make_graph() {
   if (kernels_.size() > 1) graph_name_ += fmt::format(" and {} more", kernels_.size() - 1);
 }
 
-void KernelSeries::start(const backend::Bindings& memory) {
+void CommandBuffer::start(const backend::Bindings& memory) {
   if (instance_ && memory.progress.kernels == 0) return start_graph(memory);
   instance_.reset();  // It would lag behind the arguments.
   start_singly(memory);
 }
 
-void KernelSeries::start_singly(const backend::Bindings& memory) {
+void CommandBuffer::start_singly(const backend::Bindings& memory) {
   for (std::size_t& next = memory.progress.kernels; next < kernels_.size(); ++next) {
     Kernel& kernel = kernels_[next];
     const backend::TraceRange range(kernel.name);
@@ -91,7 +91,7 @@ void KernelSeries::start_singly(const backend::Bindings& memory) {
   memory.progress.kernels = 0;
 }
 
-void KernelSeries::start_graph(const backend::Bindings& memory) {
+void CommandBuffer::start_graph(const backend::Bindings& memory) {
   const Driver& api = driver();
   const backend::TraceRange range(graph_name_);
   // After a failure the instance may lag behind the arguments, so it is dropped.

@@ -3,13 +3,13 @@
 #include <vector>
 
 #include "passes/ir/gpu_schedule.hpp"
-#include "passes/schedule/bundles.hpp"
+#include "passes/schedule/vectorize_loads.hpp"
 
 namespace sinter::passes {
 
 /// What a kernel asks of a GPU for each element, whatever its schedule.
-struct Demands {
-  explicit Demands(const Kernel& kernel);
+struct CostAnalysis {
+  explicit CostAnalysis(const Kernel& kernel);
 
   /// The work of one element, over all the sweeps.
   struct Work {
@@ -26,7 +26,7 @@ struct Demands {
   }
 
   std::int64_t itemsize = 4;  ///< Of the anchor, if there is one.
-  std::map<Ref, Bundled> bundles;
+  std::map<Ref, VectorLoad> vector_loads;
   double row_instructions = 0;
   double batch_instructions = 0;     ///< For each row, after each batch.
   double merge_instructions = 0;     ///< To merge one state of each reduction.

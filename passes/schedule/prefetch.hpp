@@ -6,7 +6,7 @@
 namespace sinter::passes {
 
 /// What the schedule should prefetch, if memory would otherwise stand idle while its blocks wait.
-std::optional<Lookahead> lookahead_for(const Kernel& kernel, const GpuSchedule& schedule,
-                                       const Hardware& hardware);
+std::optional<Prefetch> prefetch_for(const Kernel& kernel, const GpuSchedule& schedule,
+                                     const Hardware& hardware);
 
 }  // namespace sinter::passes

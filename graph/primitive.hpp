@@ -10,8 +10,8 @@
 #include "graph/base/literal.hpp"
 #include "graph/base/shapes.hpp"
 #include "graph/calls.hpp"
-#include "graph/offset.hpp"
 #include "graph/op_table.hpp"
+#include "graph/sym_int.hpp"
 
 namespace sinter::graph {
 
@@ -22,7 +22,7 @@ using Label = std::shared_ptr<const std::string>;
 
 /// Where an array's elements lie in a buffer, counted in elements.
 struct Layout {
-  Offset offset = 0;
+  SymInt offset = 0;
   PerAxis strides;
 
   friend bool operator==(const Layout&, const Layout&) = default;
@@ -60,7 +60,7 @@ struct View {
   /// Along one axis of the operand, the coordinate is `start + step * c`, where `c` is the
   /// coordinate along `axis` of the view. A step of 0 pins it to `start`.
   struct Pick {
-    Offset start = 0;
+    SymInt start = 0;
     std::int64_t step = 0;
     std::size_t axis = 0;
     friend bool operator==(const Pick& a, const Pick& b) {
@@ -84,18 +84,18 @@ struct Reduce {
 };
 
 /// A reduction so short that whichever thread needs it does all of it. Only a pass makes one.
-struct Fold {
+struct UnrolledReduce {
   Combiner combiner;
   AxisSet axes;
-  friend bool operator==(const Fold&, const Fold&) = default;
+  friend bool operator==(const UnrolledReduce&, const UnrolledReduce&) = default;
 };
 
 /// The operand's rows, which span `row_axes`, dealt into shares and added up. The shape is that of
 /// one row for each share. They are shrunk as passes/lower/totals.hpp says. Only a pass for GPUs
 /// makes one.
-struct Subtotals {
+struct PartialReduce {
   AxisSet row_axes;
-  friend bool operator==(const Subtotals&, const Subtotals&) = default;
+  friend bool operator==(const PartialReduce&, const PartialReduce&) = default;
 };
 
 /// The running reduction along one axis.
@@ -152,67 +152,72 @@ struct Blank {
   friend bool operator==(Blank, Blank) = default;
 };
 
-using RecipeKinds = std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, Fold,
-                                 Subtotals, Scan, CheckIndex, Gather, Update, Scatter, Blank, Gemm,
-                                 GemmList, Kron, BatchNorm, Convolution, Pooling, Sort, Result>;
+using PrimitiveKinds =
+    std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, UnrolledReduce, PartialReduce,
+                 Scan, CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron, BatchNorm,
+                 Convolution, Pooling, Sort, Result>;
 
-/// One of the kinds. Its members are compiled once, in recipe.cpp, since those of so wide a variant
-/// cost each file that uses them a second or two.
-struct Recipe : RecipeKinds {
+/// One of the kinds. Its members are compiled once, in primitive.cpp, since those of so wide a
+/// variant cost each file that uses them a second or two.
+struct Primitive : PrimitiveKinds {
   template <class Kind>
     requires std::is_aggregate_v<Kind>
-  Recipe(Kind kind);
-  Recipe(const Recipe& other);
-  Recipe(Recipe&& other) noexcept;
-  Recipe& operator=(const Recipe& other);
-  Recipe& operator=(Recipe&& other) noexcept;
-  ~Recipe();
+  Primitive(Kind kind);
+  Primitive(const Primitive& other);
+  Primitive(Primitive&& other) noexcept;
+  Primitive& operator=(const Primitive& other);
+  Primitive& operator=(Primitive&& other) noexcept;
+  ~Primitive();
 
-  bool operator==(const Recipe& other) const;
+  bool operator==(const Primitive& other) const;
 };
 
-/// Whether the recipe is of one of the given kinds.
+/// Whether the primitive is of one of the given kinds.
 template <class... Kinds>
-bool is(const Recipe& recipe) {
-  return (std::holds_alternative<Kinds>(recipe) || ...);
+bool is(const Primitive& primitive) {
+  return (std::holds_alternative<Kinds>(primitive) || ...);
 }
 
-/// Whether the recipe only rearranges its operand.
-inline bool is_view(const Recipe& recipe) { return is<View, Reshape>(recipe); }
+/// Whether the primitive only rearranges its operand.
+inline bool is_view(const Primitive& primitive) { return is<View, Reshape>(primitive); }
 
-/// Whether the recipe changes part of its first operand.
-inline bool is_write(const Recipe& recipe) { return is<Update, Scatter>(recipe); }
+/// Whether the primitive changes part of its first operand.
+inline bool is_write(const Primitive& primitive) { return is<Update, Scatter>(primitive); }
 
-/// Whether cuDNN has a routine for the recipe.
-inline bool is_layer(const Recipe& recipe) { return is<BatchNorm, Convolution, Pooling>(recipe); }
-
-/// Whether the recipe is a step of its own, whose operands and results are in memory.
-inline bool is_call(const Recipe& recipe) {
-  return is<Gemm, GemmList, Kron, Sort>(recipe) || is_layer(recipe);
+/// Whether cuDNN has a routine for the primitive.
+inline bool is_layer(const Primitive& primitive) {
+  return is<BatchNorm, Convolution, Pooling>(primitive);
 }
 
-/// Whether the recipe is a call that is read through `Result`s, and has no value itself.
-inline bool has_results(const Recipe& recipe) {
-  const auto* norm = std::get_if<BatchNorm>(&recipe);
+/// Whether the primitive is a step of its own, whose operands and results are in memory.
+inline bool is_call(const Primitive& primitive) {
+  return is<Gemm, GemmList, Kron, Sort>(primitive) || is_layer(primitive);
+}
+
+/// Whether the primitive is a call that is read through `Result`s, and has no value itself.
+inline bool has_results(const Primitive& primitive) {
+  const auto* norm = std::get_if<BatchNorm>(&primitive);
   return norm && norm->pass != BatchNorm::Pass::inference;
 }
 
-/// Whether a call writes the recipe's value.
-inline bool comes_from_call(const Recipe& recipe) { return is_call(recipe) || is<Result>(recipe); }
-
-/// The view of its first operand that a recipe reads or writes, or null.
-template <class AnyRecipe>
-auto* view_in(AnyRecipe& recipe) {
-  if (auto* update = std::get_if<Update>(&recipe)) return &update->region;
-  if (auto* gather = std::get_if<Gather>(&recipe)) return &gather->picks.view;
-  if (auto* scatter = std::get_if<Scatter>(&recipe)) return &scatter->picks.view;
-  return std::get_if<View>(&recipe);
+/// Whether a call writes the primitive's value.
+inline bool comes_from_call(const Primitive& primitive) {
+  return is_call(primitive) || is<Result>(primitive);
 }
 
-/// One word for the recipe, such as "exp" or "sum".
-std::string_view name(const Recipe& recipe);
+/// The view of its first operand that a primitive reads or writes, or null.
+template <class AnyPrimitive>
+auto* view_in(AnyPrimitive& primitive) {
+  if (auto* update = std::get_if<Update>(&primitive)) return &update->region;
+  if (auto* gather = std::get_if<Gather>(&primitive)) return &gather->picks.view;
+  if (auto* scatter = std::get_if<Scatter>(&primitive)) return &scatter->picks.view;
+  return std::get_if<View>(&primitive);
+}
 
-/// Joins lambdas into one visitor of recipes.
+/// One word for the primitive, such as "exp" or "sum".
+std::string_view name(const Primitive& primitive);
+
+/// Joins lambdas into one visitor of primitives.
 template <class... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;

@@ -32,7 +32,7 @@ Values column_sums(const Element& element) {
   return sums;
 }
 
-class Subtotals : public OnRescheduledGpu {
+class PartialReduce : public OnRescheduledGpu {
  protected:
   void SetUp() override {
     OnRescheduledGpu::SetUp();
@@ -50,9 +50,9 @@ class Subtotals : public OnRescheduledGpu {
   const Element of_x = [this](int64_t row, int64_t column) { return x[row * columns + column]; };
 };
 
-SINTER_RESCHEDULED_SUITE(Subtotals);
+SINTER_RESCHEDULED_SUITE(PartialReduce);
 
-TEST_P(Subtotals, OfWhatFollowsFromTheRowsReductions) {
+TEST_P(PartialReduce, OfWhatFollowsFromTheRowsReductions) {
   const Array shares = sum(nn::softmax(x.array, 1), 0);
   eval_in_steps({shares}, 2);
   const Values totals = row_sums([&](int64_t r, int64_t c) { return std::exp(of_x(r, c)); });
@@ -62,7 +62,7 @@ TEST_P(Subtotals, OfWhatFollowsFromTheRowsReductions) {
   EXPECT_TRUE(matches(shares, column_sums(share), 1e-6));
 }
 
-TEST_P(Subtotals, OverSeveralAxesEachWay) {
+TEST_P(PartialReduce, OverSeveralAxesEachWay) {
   const Array grid = reshape(x.array, {2, rows / 2, 5, columns / 5});
   const Array across = sum(x.array, 1), down = sum(grid, {0, 1}, {.keepdims = true});
   eval_in_steps({across, down}, 2);
@@ -71,7 +71,7 @@ TEST_P(Subtotals, OverSeveralAxesEachWay) {
   EXPECT_TRUE(matches(down, column_sums(of_x)));
 }
 
-TEST_P(Subtotals, MoreThanAKernelKeeps) {
+TEST_P(PartialReduce, MoreThanAKernelKeeps) {
   std::vector<Array> results{sum(x.array, 1)};
   for (int shift = 1; shift <= 5; ++shift) results.push_back(sum(abs(x.array - shift), 0));
   eval_in_steps(results, 4);
@@ -82,7 +82,7 @@ TEST_P(Subtotals, MoreThanAKernelKeeps) {
   }
 }
 
-TEST_P(Subtotals, StayOutOfAScansKernel) {
+TEST_P(PartialReduce, StayOutOfAScansKernel) {
   const Array across = max(cumsum(abs(x.array), 1), 1), top = max(x.array, 1);
   const Array down = sum(x.array, 0);
   eval_in_steps({across, top, down}, 3);
@@ -91,7 +91,7 @@ TEST_P(Subtotals, StayOutOfAScansKernel) {
   EXPECT_TRUE(matches(down, column_sums(of_x)));
 }
 
-TEST_P(Subtotals, BesideAResultThatOverwritesTheInput) {
+TEST_P(PartialReduce, BesideAResultThatOverwritesTheInput) {
   Array y = x.array * 2;
   eval(y);
   const Array down = sum(y * y, 0);
@@ -106,7 +106,7 @@ TEST_P(Subtotals, BesideAResultThatOverwritesTheInput) {
       down, column_sums([&](int64_t r, int64_t c) { return 4 * of_x(r, c) * of_x(r, c); })));
 }
 
-TEST_P(Subtotals, WithAGatherAndItsChecks) {
+TEST_P(PartialReduce, WithAGatherAndItsChecks) {
   const Sample weights = sample({7}, float32, 2);
   const auto weighted = [&](int64_t kinds) {
     return sum(x.array * weights.array(arange(rows) % kinds)(_, newaxis), 0);
@@ -120,7 +120,7 @@ TEST_P(Subtotals, WithAGatherAndItsChecks) {
 }
 
 // The threads beyond the last row repeat it.
-TEST_P(Subtotals, CountTheLastRowOnce) {
+TEST_P(PartialReduce, CountTheLastRowOnce) {
   const Array ones = input({521, 128}) + 1;
   eval(ones);
   const Array down = sum(ones, 0);
@@ -128,7 +128,7 @@ TEST_P(Subtotals, CountTheLastRowOnce) {
   EXPECT_TRUE(matches(down, Values(128, 521)));
 }
 
-TEST(SubtotalsPlan, ReadsTheArrayOnce) {
+TEST(PartialReducePlan, ReadsTheArrayOnce) {
   const Array x = input({8192, 2048});
   const Plan made = plan({sum(x, 1), mean(x, 0), sum(x * x, 0)}, {}, Target::cuda(90));
   ASSERT_EQ(made.steps().size(), 2);
@@ -137,7 +137,7 @@ TEST(SubtotalsPlan, ReadsTheArrayOnce) {
   EXPECT_THAT(made.explain(), HasSubstr("because it holds subtotals"));
 }
 
-TEST(SubtotalsPlan, LeavesASumThatNoRowsKernelCouldServe) {
+TEST(PartialReducePlan, LeavesASumThatNoRowsKernelCouldServe) {
   const auto report = [](const std::vector<Array>& arrays, const Options& options = {}) {
     return plan(arrays, options, Target::cuda(90)).explain();
   };

@@ -5,15 +5,15 @@
 #include "backend/cuda/driver/queue.hpp"
 #include "backend/cuda/jit/kernels.hpp"
 #include "backend/cuda/runtime/arguments.hpp"
-#include "backend/runtime/launch.hpp"
+#include "backend/runtime/command.hpp"
 
 namespace sinter::cuda {
 
 /// Generated kernels that run one after another. Brief ones that run often become a CUDA graph, in
 /// which a kernel costs far less than a launch.
-class KernelSeries {
+class CommandBuffer {
  public:
-  KernelSeries(Queue& queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
+  CommandBuffer(Queue& queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
 
   /// Whether such a kernel can join.
   bool takes(bool is_brief) const;

@@ -4,7 +4,7 @@
 
 namespace sinter::passes {
 
-/// Merges values that have the same recipe and the same operands.
-Program merge_common(Program program);
+/// Merges values that have the same primitive and the same operands.
+Program cse(Program program);
 
 }  // namespace sinter::passes

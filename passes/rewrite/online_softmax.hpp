@@ -9,6 +9,6 @@ namespace sinter::passes {
 
 /// Replaces `sum(exp(x - max(x)))` with one `sum_exp` of `x` where that spares a GPU a read of `x`.
 /// It may leave values that nothing uses.
-Program rescale_sums(Program program, const Options& options, const Hardware& hardware);
+Program online_softmax(Program program, const Options& options, const Hardware& hardware);
 
 }  // namespace sinter::passes

@@ -1,4 +1,4 @@
-#include "backend/runtime/launch.hpp"
+#include "backend/runtime/command.hpp"
 
 #ifdef SINTER_HAS_NVTX
 #include <nvtx3/nvToolsExt.h>
@@ -8,7 +8,7 @@
 
 namespace sinter::backend {
 
-Launch in_sequence(std::vector<Launch> parts) {
+Command in_sequence(std::vector<Command> parts) {
   return [parts = std::move(parts)](const Bindings& memory) {
     for (std::size_t& next = memory.progress.parts; next < parts.size(); ++next) {
       if (injected_status("launch") != 0) graph::fail<DeviceError>("a launch failed");
@@ -26,10 +26,10 @@ TraceRange::TraceRange(const std::string& /*name*/) {}
 TraceRange::~TraceRange() = default;
 #endif
 
-Launch traced(std::string name, Launch launch) {
-  return [name = std::move(name), launch = std::move(launch)](const Bindings& memory) {
+Command traced(std::string name, Command command) {
+  return [name = std::move(name), command = std::move(command)](const Bindings& memory) {
     const TraceRange range(name);
-    launch(memory);
+    command(memory);
   };
 }
 

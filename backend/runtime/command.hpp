@@ -9,10 +9,10 @@
 namespace sinter::backend {
 
 /// Starts prepared work. It may refer to its plan, and so must not outlive that.
-using Launch = std::function<void(const Bindings&)>;
+using Command = std::function<void(const Bindings&)>;
 
 /// Starts each in turn. If one throws, a call with the same bindings goes on from that one.
-Launch in_sequence(std::vector<Launch> parts);
+Command in_sequence(std::vector<Command> parts);
 
 /// Shows a profiler such as Nsight what this thread is doing, as an NVTX range.
 class TraceRange {
@@ -23,7 +23,7 @@ class TraceRange {
   TraceRange& operator=(const TraceRange&) = delete;
 };
 
-/// `launch` inside a range.
-Launch traced(std::string name, Launch launch);
+/// `command` inside a range.
+Command traced(std::string name, Command command);
 
 }  // namespace sinter::backend

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "graph/base/literal.hpp"
-#include "graph/offset.hpp"
+#include "graph/sym_int.hpp"
 
 namespace sinter::graph {
 
@@ -24,9 +24,9 @@ struct Variables {
 };
 
 /// The variables that one value is made with.
-using VariableList = std::vector<std::variant<NumberId, Offset>>;
+using VariableList = std::vector<std::variant<NumberId, SymInt>>;
 
-/// How an `Offset` changes with the variables.
+/// How an `SymInt` changes with the variables.
 struct Variation {
   struct Term {
     std::size_t factor;  ///< One of the owner's.
@@ -34,22 +34,22 @@ struct Variation {
     friend auto operator<=>(const Term&, const Term&) = default;
   };
 
-  Assumptions* owner;
+  Guards* owner;
   std::vector<Term> terms;  ///< By factor, and with no coefficient of zero.
 
   friend bool operator<(const Variation& a, const Variation& b) { return a.terms < b.terms; }
 };
 
 /// What a plan takes for granted about its program's variables. It must outlive the plan.
-class Assumptions {
+class Guards {
  public:
-  Assumptions() = default;
-  Assumptions(const Assumptions&) = delete;
-  Assumptions& operator=(const Assumptions&) = delete;
+  Guards() = default;
+  Guards(const Guards&) = delete;
+  Guards& operator=(const Guards&) = delete;
 
   /// The next of the variables. An offset that the program's structure fixes need not be followed.
   NumberId add_number(const Literal& value);
-  Offset add_offset(std::int64_t value, bool can_vary);
+  SymInt add_offset(std::int64_t value, bool can_vary);
 
   void assume_equal(NumberId a, NumberId b) { equal_numbers_.emplace_back(a, b); }
   /// Whether a number is now as `pattern` has it. The plan is tied to the answer.
@@ -61,32 +61,32 @@ class Assumptions {
   bool hold_for(const Variables& variables) const;
 
  private:
-  friend class Offset;
+  friend class SymInt;
 
-  // A variable offset, or the floored quotient of an `Offset`.
+  // A variable offset, or the floored quotient of an `SymInt`.
   struct Factor {
     std::int64_t planned;
     std::size_t variable = 0;
-    Offset numerator = 0;
+    SymInt numerator = 0;
     std::int64_t divisor = 0;
   };
 
   struct Asked {
     const Variation* variation;
     std::int64_t value;
-    Offset::Question question;
+    SymInt::Question question;
     std::int64_t unit;
     friend auto operator<=>(const Asked&, const Asked&) = default;
   };
 
   const Variation* intern(std::vector<Variation::Term> terms);
-  Offset add_factor(const Factor& factor);
-  Offset quotient(Offset numerator, std::int64_t divisor);
+  SymInt add_factor(const Factor& factor);
+  SymInt quotient(SymInt numerator, std::int64_t divisor);
 
   Variables planned_;
   std::vector<Factor> factors_;
   std::set<Variation> variations_;
-  std::map<std::tuple<const Variation*, std::int64_t, std::int64_t>, Offset> quotients_;
+  std::map<std::tuple<const Variation*, std::int64_t, std::int64_t>, SymInt> quotients_;
   std::set<Asked> asked_;
   std::vector<std::pair<NumberId, NumberId>> equal_numbers_;
   std::vector<std::pair<NumberId, BitPattern>> asked_numbers_;

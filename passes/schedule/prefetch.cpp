@@ -1,4 +1,4 @@
-#include "passes/schedule/lookahead.hpp"
+#include "passes/schedule/prefetch.hpp"
 
 #include <algorithm>
 
@@ -19,19 +19,19 @@ bool leaves_memory_idle(const Kernel& kernel, const GpuSchedule& schedule, std::
 
 }  // namespace
 
-std::optional<Lookahead> lookahead_for(const Kernel& kernel, const GpuSchedule& schedule,
-                                       const Hardware& hardware) {
+std::optional<Prefetch> prefetch_for(const Kernel& kernel, const GpuSchedule& schedule,
+                                     const Hardware& hardware) {
   const std::optional<Ref> largest = anchor(kernel);
   if (!largest || !leaves_memory_idle(kernel, schedule, itemsize(kernel[*largest].dtype))) {
     return std::nullopt;
   }
-  const std::size_t axis = schedule.sharing == Sharing::chain ? kernel.kept_axes : 0;
+  const std::size_t axis = schedule.sharing == Sharing::decoupled_lookback ? kernel.kept_axes : 0;
   const auto bytes = static_cast<std::int64_t>(hardware.each.cache_bytes * share_of_cache) *
                      hardware.multiprocessors;
   const std::int64_t for_each_step = kernel.footprint(kernel[*largest]) / kernel.extents[axis];
   const std::int64_t distance = bytes / std::max<std::int64_t>(for_each_step, 1);
   if (distance == 0 || distance >= kernel.extents[axis]) return std::nullopt;
-  return Lookahead{axis, distance};
+  return Prefetch{axis, distance};
 }
 
 }  // namespace sinter::passes

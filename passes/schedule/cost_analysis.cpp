@@ -1,4 +1,4 @@
-#include "passes/schedule/demands.hpp"
+#include "passes/schedule/cost_analysis.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,7 +24,7 @@ CombinerCost cost_of(graph::Combiner combiner) {
     case graph::Combiner::prod: return {14, 10, 10};
     case graph::Combiner::argmin:
     case graph::Combiner::argmax: return {5, 0, 10};
-    case graph::Combiner::spread: return {5, 20, 40};
+    case graph::Combiner::welford: return {5, 20, 40};
     case graph::Combiner::sum_exp: return {13, 20, 60};
     default: return {1, 2, 2};
   }
@@ -67,9 +67,9 @@ Table<Ref, bool> varies_with_lane(const Kernel& kernel) {
   return varies;
 }
 
-Demands::Work work_of(const Kernel& kernel, const std::vector<Section>& sections) {
+CostAnalysis::Work work_of(const Kernel& kernel, const std::vector<Section>& sections) {
   const Table<Ref, bool> varies = varies_with_lane(kernel);
-  Demands::Work work;
+  CostAnalysis::Work work;
   for (const Section& section : sections) {
     if (section.level != kernel.inner_level()) continue;
     bool loads = false;
@@ -80,7 +80,7 @@ Demands::Work work_of(const Kernel& kernel, const std::vector<Section>& sections
       }
       (varies[ref] ? work.instructions : work.shared_instructions) +=
           instructions_of(kernel, kernel[ref]);
-      if (kernel[ref].accesses_memory() && kernel[ref].shares == 0) work.accesses.push_back(ref);
+      if (kernel[ref].accesses_memory() && kernel[ref].partials == 0) work.accesses.push_back(ref);
       if (kernel[ref].kind == Kind::scan) ++work.phases;
       loads = loads || kernel[ref].kind == Kind::load;
     }
@@ -89,27 +89,27 @@ Demands::Work work_of(const Kernel& kernel, const std::vector<Section>& sections
   return work;
 }
 
-// Further loads from one array mostly hit the cache, unless they are a fold's. Of guarded loads few
-// take place.
-void count_loads(const Kernel& kernel, Demands& demands) {
-  const std::vector<Ref>& accesses = demands.holding_rows.accesses;
-  demands.bundles = find_bundles(kernel, accesses);
+// Further loads from one array mostly hit the cache, unless they are a fold's. Of predicated loads
+// few take place.
+void count_loads(const Kernel& kernel, CostAnalysis& analysis) {
+  const std::vector<Ref>& accesses = analysis.holding_rows.accesses;
+  analysis.vector_loads = vectorize_loads(kernel, accesses);
   std::set<ValueId> arrays;
-  std::int64_t widest_guarded = 0;
+  std::int64_t widest_predicated = 0;
   for (const Ref ref : accesses) {
     const Instruction& load = kernel[ref];
     if (load.kind != Kind::load) continue;
-    if (load.guard) {
-      widest_guarded = std::max(widest_guarded, itemsize(load.dtype));
+    if (load.predicate) {
+      widest_predicated = std::max(widest_predicated, itemsize(load.dtype));
     } else if (load.address.strides[kernel.lane_axis()] == 0 && !load.displacement) {
-      demands.bytes_broadcast += itemsize(load.dtype);
-    } else if (arrays.insert(load.array).second || demands.bundles.contains(ref)) {
-      demands.bytes_loaded += itemsize(load.dtype);
-      demands.bytes_loaded_singly += register_bytes(load.dtype);
+      analysis.bytes_broadcast += itemsize(load.dtype);
+    } else if (arrays.insert(load.array).second || analysis.vector_loads.contains(ref)) {
+      analysis.bytes_loaded += itemsize(load.dtype);
+      analysis.bytes_loaded_singly += register_bytes(load.dtype);
     }
   }
-  demands.bytes_loaded = std::max(demands.bytes_loaded, widest_guarded);
-  demands.bytes_loaded_singly = std::max(demands.bytes_loaded_singly, widest_guarded);
+  analysis.bytes_loaded = std::max(analysis.bytes_loaded, widest_predicated);
+  analysis.bytes_loaded_singly = std::max(analysis.bytes_loaded_singly, widest_predicated);
 }
 
 // The most bytes of one element that must outlast a sweep.
@@ -147,7 +147,8 @@ std::int64_t row_bytes_of(const Kernel& kernel) {
 
 }  // namespace
 
-Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.has(Kind::scan)) {
+CostAnalysis::CostAnalysis(const Kernel& kernel)
+    : sweeps(kernel.sweeps()), scans(kernel.has(Kind::scan)) {
   if (const auto largest = anchor(kernel)) itemsize = sinter::itemsize(kernel[*largest].dtype);
   const std::vector<Section> held = sections(kernel, true);
   holding_rows = work_of(kernel, held);
@@ -165,7 +166,7 @@ Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.h
       row_instructions += own;
       if (instruction.accesses_memory()) row_traffic += kernel.footprint(instruction);
     }
-    if (instruction.shares > 0) bytes_totalled += register_bytes(instruction.dtype);
+    if (instruction.partials > 0) bytes_totalled += register_bytes(instruction.dtype);
     if (instruction.kind == Kind::scan) {
       const bool has_exponent =
           instruction.combiner == graph::Combiner::prod && graph::is_inexact(instruction.dtype);
@@ -180,7 +181,7 @@ Demands::Demands(const Kernel& kernel) : sweeps(kernel.sweeps()), scans(kernel.h
   most_unrolled = power_of_two_within(static_cast<std::int64_t>(unrolled_instructions / size));
 }
 
-int Demands::items_for(std::int64_t bytes, int lanes) const {
+int CostAnalysis::items_for(std::int64_t bytes, int lanes) const {
   const std::int64_t per_chunk = std::max<std::int64_t>(bytes_loaded, 2) * lanes + bytes_broadcast;
   return power_of_two(graph::ceil_div(bytes, per_chunk), 1,
                       power_of_two_within(std::min(most_unrolled / lanes, most_items)));

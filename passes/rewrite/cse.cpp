@@ -1,4 +1,4 @@
-#include "passes/rewrite/merge_common.hpp"
+#include "passes/rewrite/cse.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -13,8 +13,8 @@ namespace {
 bool same_operand(const Program& program, ValueId a, ValueId b) {
   const Value& x = program[a];
   const Value& y = program[b];
-  return a == b || (is<graph::Constant>(x.recipe) && x.recipe == y.recipe && x.dtype == y.dtype &&
-                    x.variable.has_value() == y.variable.has_value());
+  return a == b || (is<graph::Constant>(x.primitive) && x.primitive == y.primitive &&
+                    x.dtype == y.dtype && x.variable.has_value() == y.variable.has_value());
 }
 
 bool same(const Program& program, const Value& a, const Value& b) {
@@ -22,7 +22,7 @@ bool same(const Program& program, const Value& a, const Value& b) {
          a.epilogue == b.epilogue &&
          std::ranges::equal(a.operands, b.operands,
                             [&](ValueId x, ValueId y) { return same_operand(program, x, y); }) &&
-         a.recipe == b.recipe;
+         a.primitive == b.primitive;
 }
 
 // Values of one family differ only in their numbers and offsets.
@@ -35,7 +35,7 @@ Hashes hash(const Program& program, const Value& value) {
   std::size_t family = boost::hash_range(value.shape.begin(), value.shape.end());
   std::size_t own = 0;
   const auto mix = [&](const auto&... parts) { (boost::hash_combine(family, parts), ...); };
-  mix(value.recipe.index(), value.dtype, value.input);
+  mix(value.primitive.index(), value.dtype, value.input);
   for (const ValueId operand : value.operands) {
     const auto* constant = program[operand].as<graph::Constant>();
     mix(constant ? 0 : number(operand) + 1);
@@ -44,7 +44,7 @@ Hashes hash(const Program& program, const Value& value) {
   if (const auto* stored = value.as<graph::Stored>())
     boost::hash_combine(own, stored->layout.offset.planned());
   if (const auto* map = value.as<graph::Map>()) mix(map->op, map->custom);
-  if (const graph::View* view = graph::view_in(value.recipe)) {
+  if (const graph::View* view = graph::view_in(value.primitive)) {
     for (const auto& [start, step, axis] : view->picks) {
       mix(step, axis);
       boost::hash_combine(own, start.planned());
@@ -60,7 +60,7 @@ graph::VariableList variables_of(const Program& program, const Value& value) {
     if (const auto variable = program[operand].variable) list.emplace_back(*variable);
   }
   if (const auto* stored = value.as<graph::Stored>()) list.emplace_back(stored->layout.offset);
-  if (const graph::View* view = graph::view_in(value.recipe)) {
+  if (const graph::View* view = graph::view_in(value.primitive)) {
     for (const graph::View::Pick& pick : view->picks) list.emplace_back(pick.start);
   }
   return list;
@@ -78,7 +78,7 @@ void assume_families_stay_apart(const Program& program,
     std::vector<graph::VariableList> lists;
     std::transform(first, end, std::back_inserter(lists),
                    [&](const auto& any) { return variables_of(program, program[any.second]); });
-    if (!lists[0].empty()) program.assumptions->assume_distinct(std::move(lists));
+    if (!lists[0].empty()) program.guards->assume_distinct(std::move(lists));
   }
 }
 
@@ -86,18 +86,18 @@ void assume_same_numbers(const Program& program, const Value& a, const Value& b)
   for (std::size_t position = 0; position < a.operands.size(); ++position) {
     const std::optional<NumberId> x = program[a.operands[position]].variable;
     const std::optional<NumberId> y = program[b.operands[position]].variable;
-    if (x != y) program.assumptions->assume_equal(x.value(), y.value());
+    if (x != y) program.guards->assume_equal(x.value(), y.value());
   }
 }
 
 }  // namespace
 
-Program merge_common(Program program) {
+Program cse(Program program) {
   std::unordered_multimap<std::size_t, ValueId> seen(program.values.size());
   std::vector<std::pair<std::size_t, ValueId>> kept;  // With its family.
   replace_values(program, [&](ValueId id) {
     const Value& value = program[id];
-    if (is<graph::Constant>(value.recipe)) return id;
+    if (is<graph::Constant>(value.primitive)) return id;
     const auto [family, key] = hash(program, value);
     for (auto [entry, end] = seen.equal_range(key); entry != end; ++entry) {
       if (!same(program, program[entry->second], value)) continue;
@@ -107,8 +107,8 @@ Program merge_common(Program program) {
     kept.emplace_back(family, id);
     return seen.emplace(key, id)->second;
   });
-  if (program.assumptions) assume_families_stay_apart(program, std::move(kept));
-  return prune(std::move(program));
+  if (program.guards) assume_families_stay_apart(program, std::move(kept));
+  return dce(std::move(program));
 }
 
 }  // namespace sinter::passes

@@ -8,13 +8,13 @@
 
 namespace sinter::graph {
 
-class Assumptions;
+class Guards;
 struct Variation;
 
 /// An integer that is a constant plus multiples of a program's variable offsets, and of quotients.
-class Offset {
+class SymInt {
  public:
-  constexpr Offset(std::int64_t value = 0) : value_(value) {}
+  constexpr SymInt(std::int64_t value = 0) : value_(value) {}
 
   /// The value for one run's variables.
   std::int64_t at(std::span<const std::int64_t> variables) const {
@@ -32,26 +32,26 @@ class Offset {
   /// The remainder, in `[0, unit)`.
   std::int64_t residue(std::int64_t unit) const { return ask(Question::residue, unit); }
 
-  friend bool operator==(Offset a, Offset b) { return (a - b).ask(Question::is_zero) != 0; }
-  friend bool operator<(Offset a, Offset b) { return (a - b).ask(Question::is_negative) != 0; }
-  friend bool operator>=(Offset a, Offset b) { return !(a < b); }
+  friend bool operator==(SymInt a, SymInt b) { return (a - b).ask(Question::is_zero) != 0; }
+  friend bool operator<(SymInt a, SymInt b) { return (a - b).ask(Question::is_negative) != 0; }
+  friend bool operator>=(SymInt a, SymInt b) { return !(a < b); }
 
   /// An order for containers. Only whether the two are equal is noted.
-  friend std::strong_ordering any_order(Offset a, Offset b) {
+  friend std::strong_ordering any_order(SymInt a, SymInt b) {
     return a == b ? std::strong_ordering::equal : a.value_ <=> b.value_;
   }
 
-  friend Offset operator+(Offset a, Offset b) { return a.plus(b, 1); }
-  friend Offset operator-(Offset a, Offset b) { return a.plus(b, -1); }
-  friend Offset operator*(Offset a, std::int64_t factor) { return Offset().plus(a, factor); }
+  friend SymInt operator+(SymInt a, SymInt b) { return a.plus(b, 1); }
+  friend SymInt operator-(SymInt a, SymInt b) { return a.plus(b, -1); }
+  friend SymInt operator*(SymInt a, std::int64_t factor) { return SymInt().plus(a, factor); }
   /// Floored division by a positive constant.
-  friend Offset operator/(Offset a, std::int64_t divisor) { return a.divided_by(divisor); }
+  friend SymInt operator/(SymInt a, std::int64_t divisor) { return a.divided_by(divisor); }
 
  private:
-  friend class Assumptions;
+  friend class Guards;
   enum class Question : std::uint8_t { is_zero, is_negative, is_multiple, residue };
 
-  Offset(std::int64_t value, const Variation* variation) : value_(value), variation_(variation) {}
+  SymInt(std::int64_t value, const Variation* variation) : value_(value), variation_(variation) {}
 
   static std::int64_t answer(Question question, std::int64_t value, std::int64_t unit) {
     switch (question) {
@@ -68,7 +68,7 @@ class Offset {
     return answer(question, value_, unit);
   }
 
-  Offset plus(Offset other, std::int64_t times) const {
+  SymInt plus(SymInt other, std::int64_t times) const {
     return {value_ + other.value_ * times,
             other.variation_ ? combined(other.variation_, times) : variation_};
   }
@@ -76,10 +76,10 @@ class Offset {
   void note(Question question, std::int64_t unit) const;
   std::int64_t change(std::span<const std::int64_t> variables) const;
   const Variation* combined(const Variation* other, std::int64_t times) const;
-  Offset divided_by(std::int64_t divisor) const;
+  SymInt divided_by(std::int64_t divisor) const;
 
   std::int64_t value_;
-  const Variation* variation_ = nullptr;  // Owned by the plan's `Assumptions`.
+  const Variation* variation_ = nullptr;  // Owned by the plan's `Guards`.
 };
 
 }  // namespace sinter::graph

@@ -8,13 +8,13 @@
 namespace sinter::passes {
 
 /// A load's place in an aligned run of neighbours, which one vector load can deliver.
-struct Bundled {
+struct VectorLoad {
   Ref first;  ///< The load of the run's first element.
   int width;
   int place;
 };
 
 /// The runs among the loads of `code`, such as a fold makes.
-std::map<Ref, Bundled> find_bundles(const Kernel& kernel, std::span<const Ref> code);
+std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code);
 
 }  // namespace sinter::passes

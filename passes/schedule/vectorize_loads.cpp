@@ -1,4 +1,4 @@
-#include "passes/schedule/bundles.hpp"
+#include "passes/schedule/vectorize_loads.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace sinter::passes {
 
-std::map<Ref, Bundled> find_bundles(const Kernel& kernel, std::span<const Ref> code) {
+std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code) {
   std::vector<Ref> loads;
   std::ranges::copy_if(code, std::back_inserter(loads), [&](Ref ref) {
     return kernel[ref].kind == Instruction::Kind::load && kernel[ref].is_plain_access() &&
@@ -17,7 +17,7 @@ std::map<Ref, Bundled> find_bundles(const Kernel& kernel, std::span<const Ref> c
     return std::pair(std::tie(kernel[ref].array, address.strides), address.offset.planned());
   });
 
-  std::map<Ref, Bundled> bundles;
+  std::map<Ref, VectorLoad> vector_loads;
   for (std::size_t at = 0; at < loads.size();) {
     const Instruction& first = kernel[loads[at]];
     const auto is_run = [&](std::size_t width) {
@@ -34,11 +34,12 @@ std::map<Ref, Bundled> find_bundles(const Kernel& kernel, std::span<const Ref> c
     auto width = static_cast<std::size_t>(vector_bytes / itemsize(first.dtype));
     while (width > 1 && !is_run(width)) width /= 2;
     for (std::size_t place = 0; width > 1 && place < width; ++place) {
-      bundles[loads[at + place]] = {loads[at], static_cast<int>(width), static_cast<int>(place)};
+      vector_loads[loads[at + place]] = {loads[at], static_cast<int>(width),
+                                         static_cast<int>(place)};
     }
     at += width;
   }
-  return bundles;
+  return vector_loads;
 }
 
 }  // namespace sinter::passes

@@ -1,4 +1,4 @@
-#include "passes/rewrite/rescale_sums.hpp"
+#include "passes/rewrite/online_softmax.hpp"
 
 #include <algorithm>
 
@@ -21,11 +21,11 @@ bool is_gap_to_max(const Program& program, const Value& gap, graph::AxisSet axes
   if (!applies(gap, Op::subtract) || program[gap.operands[0]].shape != gap.shape) return false;
   const Value* top = &program[gap.operands[1]];
   Coordinates at = broadcast_from(top->shape, variables(gap.shape));
-  for (; graph::is_view(top->recipe); top = &program[top->operands[0]]) {
+  for (; graph::is_view(top->primitive); top = &program[top->operands[0]]) {
     at = operand_coordinates(*top, program[top->operands[0]], at);
   }
   const Shape kept = graph::reduced_shape(gap.shape, axes, true);
-  return top->recipe == graph::Recipe(Reduce{Combiner::max, axes}) &&
+  return top->primitive == graph::Primitive(Reduce{Combiner::max, axes}) &&
          top->operands[0] == gap.operands[0] &&
          flatten(at, top->shape) == flatten(variables(kept), kept);
 }
@@ -45,7 +45,7 @@ bool spares_a_read(const Program& program, const Value& x, graph::AxisSet axes, 
 
 }  // namespace
 
-Program rescale_sums(Program program, const Options& options, const Hardware& hardware) {
+Program online_softmax(Program program, const Options& options, const Hardware& hardware) {
   if (!hardware.is_gpu()) return program;
   const PerValue<int> uses = count_uses(program);
   for (Value& total : program.values) {
@@ -60,7 +60,7 @@ Program rescale_sums(Program program, const Options& options, const Hardware& ha
     const bool used_again = sums_weights && uses[total.operands[0]] > 1;
     if (is_gap_to_max(program, gap, axes) &&
         spares_a_read(program, program[gap.operands[0]], axes, used_again, hardware)) {
-      total.recipe = Reduce{sums_weights ? Combiner::sum_exp : Combiner::sum_exp_excess, axes};
+      total.primitive = Reduce{sums_weights ? Combiner::sum_exp : Combiner::sum_exp_excess, axes};
       total.operands = {gap.operands[0]};
     }
   }

@@ -1,4 +1,4 @@
-#include "graph/recipe.hpp"
+#include "graph/primitive.hpp"
 
 #include "graph/custom.hpp"
 
@@ -6,40 +6,40 @@ namespace sinter::graph {
 
 template <class Kind>
   requires std::is_aggregate_v<Kind>
-Recipe::Recipe(Kind kind) : RecipeKinds(std::move(kind)) {}
+Primitive::Primitive(Kind kind) : PrimitiveKinds(std::move(kind)) {}
 
-template Recipe::Recipe(Stored);
-template Recipe::Recipe(Constant);
-template Recipe::Recipe(Iota);
-template Recipe::Recipe(Map);
-template Recipe::Recipe(View);
-template Recipe::Recipe(Reshape);
-template Recipe::Recipe(Reduce);
-template Recipe::Recipe(Fold);
-template Recipe::Recipe(Subtotals);
-template Recipe::Recipe(Scan);
-template Recipe::Recipe(CheckIndex);
-template Recipe::Recipe(Gather);
-template Recipe::Recipe(Update);
-template Recipe::Recipe(Scatter);
-template Recipe::Recipe(Blank);
-template Recipe::Recipe(Gemm);
-template Recipe::Recipe(GemmList);
-template Recipe::Recipe(Kron);
-template Recipe::Recipe(BatchNorm);
-template Recipe::Recipe(Convolution);
-template Recipe::Recipe(Pooling);
-template Recipe::Recipe(Sort);
-template Recipe::Recipe(Result);
+template Primitive::Primitive(Stored);
+template Primitive::Primitive(Constant);
+template Primitive::Primitive(Iota);
+template Primitive::Primitive(Map);
+template Primitive::Primitive(View);
+template Primitive::Primitive(Reshape);
+template Primitive::Primitive(Reduce);
+template Primitive::Primitive(UnrolledReduce);
+template Primitive::Primitive(PartialReduce);
+template Primitive::Primitive(Scan);
+template Primitive::Primitive(CheckIndex);
+template Primitive::Primitive(Gather);
+template Primitive::Primitive(Update);
+template Primitive::Primitive(Scatter);
+template Primitive::Primitive(Blank);
+template Primitive::Primitive(Gemm);
+template Primitive::Primitive(GemmList);
+template Primitive::Primitive(Kron);
+template Primitive::Primitive(BatchNorm);
+template Primitive::Primitive(Convolution);
+template Primitive::Primitive(Pooling);
+template Primitive::Primitive(Sort);
+template Primitive::Primitive(Result);
 
-Recipe::Recipe(const Recipe& other) = default;
-Recipe::Recipe(Recipe&& other) noexcept = default;
-Recipe& Recipe::operator=(const Recipe& other) = default;
-Recipe& Recipe::operator=(Recipe&& other) noexcept = default;
-Recipe::~Recipe() = default;
+Primitive::Primitive(const Primitive& other) = default;
+Primitive::Primitive(Primitive&& other) noexcept = default;
+Primitive& Primitive::operator=(const Primitive& other) = default;
+Primitive& Primitive::operator=(Primitive&& other) noexcept = default;
+Primitive::~Primitive() = default;
 
-bool Recipe::operator==(const Recipe& other) const {
-  return static_cast<const RecipeKinds&>(*this) == static_cast<const RecipeKinds&>(other);
+bool Primitive::operator==(const Primitive& other) const {
+  return static_cast<const PrimitiveKinds&>(*this) == static_cast<const PrimitiveKinds&>(other);
 }
 
 bool is_row_major(const Layout& layout, const Shape& shape) {
@@ -50,7 +50,7 @@ bool is_row_major(const Layout& layout, const Shape& shape) {
   return true;
 }
 
-std::string_view name(const Recipe& recipe) {
+std::string_view name(const Primitive& primitive) {
   using Name = std::string_view;
   return std::visit(
       Overloaded{
@@ -61,8 +61,8 @@ std::string_view name(const Recipe& recipe) {
           [](const View&) -> Name { return "view"; },
           [](Reshape) -> Name { return "reshape"; },
           [](const Reduce& reduce) { return name(reduce.combiner); },
-          [](const Fold& fold) { return name(fold.combiner); },
-          [](const Subtotals&) -> Name { return "subtotals"; },
+          [](const UnrolledReduce& fold) { return name(fold.combiner); },
+          [](const PartialReduce&) -> Name { return "subtotals"; },
           [](const Scan& scan) {
             constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};
             return names[static_cast<std::size_t>(scan.combiner)];
@@ -91,7 +91,7 @@ std::string_view name(const Recipe& recipe) {
           [](const Sort& sort) -> Name { return sort.gives_positions ? "argsort" : "sort"; },
           [](Result) -> Name { return "result"; },
       },
-      recipe);
+      primitive);
 }
 
 }  // namespace sinter::graph

@@ -1,4 +1,4 @@
-#include "graph/assumptions.hpp"
+#include "graph/guards.hpp"
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ std::uint64_t hash(const VariableList& list, const Variables& variables) {
     seed ^= seed >> 32;
   };
   for (const auto& variable : list) {
-    if (const auto* offset = std::get_if<Offset>(&variable)) {
+    if (const auto* offset = std::get_if<SymInt>(&variable)) {
       mix(static_cast<std::uint64_t>(offset->at(variables.offsets)));
     } else {
       std::ranges::for_each(variables[std::get<NumberId>(variable)].bits, mix);
@@ -40,19 +40,19 @@ std::size_t count_distinct(const std::vector<VariableList>& lists, const Variabl
 
 }  // namespace
 
-std::int64_t Offset::pinned() const {
+std::int64_t SymInt::pinned() const {
   (*this - value_).ask(Question::is_zero);
   return value_;
 }
 
-void Offset::note(Question question, std::int64_t unit) const {
+void SymInt::note(Question question, std::int64_t unit) const {
   const auto moves_by_units = [&](const Term& term) { return term.coefficient % unit == 0; };
   if (question >= Question::is_multiple && std::ranges::all_of(variation_->terms, moves_by_units))
     return;
   variation_->owner->asked_.insert({variation_, value_, question, unit});
 }
 
-std::int64_t Offset::change(std::span<const std::int64_t> variables) const {
+std::int64_t SymInt::change(std::span<const std::int64_t> variables) const {
   std::int64_t total = 0;
   for (const auto [factor, coefficient] : variation_->terms) {
     const auto& [planned, variable, numerator, divisor] = variation_->owner->factors_[factor];
@@ -63,7 +63,7 @@ std::int64_t Offset::change(std::span<const std::int64_t> variables) const {
   return total;
 }
 
-const Variation* Offset::combined(const Variation* other, std::int64_t times) const {
+const Variation* SymInt::combined(const Variation* other, std::int64_t times) const {
   if (!variation_ && times == 1) return other;
   std::vector<Term> terms = variation_ ? variation_->terms : std::vector<Term>();
   for (const auto [factor, coefficient] : other->terms) {
@@ -74,12 +74,12 @@ const Variation* Offset::combined(const Variation* other, std::int64_t times) co
   }
   const Variation* sum = other->owner->intern(std::move(terms));
   if (!sum || sum->terms.size() <= most_terms) return sum;
-  Offset(0, sum).pinned();
+  SymInt(0, sum).pinned();
   return nullptr;
 }
 
 // Multiples of the divisor come out whole.
-Offset Offset::divided_by(std::int64_t divisor) const {
+SymInt SymInt::divided_by(std::int64_t divisor) const {
   if (!variation_) return floor_div(value_, divisor);
   std::vector<Term> whole;
   std::vector<Term> rest;
@@ -87,21 +87,21 @@ Offset Offset::divided_by(std::int64_t divisor) const {
     const bool divides = coefficient % divisor == 0;
     (divides ? whole : rest).push_back({factor, divides ? coefficient / divisor : coefficient});
   }
-  Assumptions& owner = *variation_->owner;
-  return Offset(0, owner.intern(std::move(whole))) +
+  Guards& owner = *variation_->owner;
+  return SymInt(0, owner.intern(std::move(whole))) +
          owner.quotient({value_, owner.intern(std::move(rest))}, divisor);
 }
 
-const Variation* Assumptions::intern(std::vector<Term> terms) {
+const Variation* Guards::intern(std::vector<Term> terms) {
   return terms.empty() ? nullptr : &*variations_.insert({this, std::move(terms)}).first;
 }
 
-Offset Assumptions::add_factor(const Factor& factor) {
+SymInt Guards::add_factor(const Factor& factor) {
   factors_.push_back(factor);
   return {factor.planned, intern({{factors_.size() - 1, 1}})};
 }
 
-Offset Assumptions::quotient(Offset numerator, std::int64_t divisor) {
+SymInt Guards::quotient(SymInt numerator, std::int64_t divisor) {
   const std::int64_t planned = floor_div(numerator.value_, divisor);
   if (!numerator.varies()) return planned;
   const auto [known, is_new] =
@@ -111,31 +111,31 @@ Offset Assumptions::quotient(Offset numerator, std::int64_t divisor) {
   return known->second;
 }
 
-NumberId Assumptions::add_number(const Literal& value) {
+NumberId Guards::add_number(const Literal& value) {
   planned_.numbers.push_back(value);
   return static_cast<NumberId>(planned_.numbers.size() - 1);
 }
 
-Offset Assumptions::add_offset(std::int64_t value, bool can_vary) {
+SymInt Guards::add_offset(std::int64_t value, bool can_vary) {
   planned_.offsets.push_back(value);
   return can_vary ? add_factor({.planned = value, .variable = planned_.offsets.size() - 1}) : value;
 }
 
-bool Assumptions::ask(NumberId id, const BitPattern& pattern) {
+bool Guards::ask(NumberId id, const BitPattern& pattern) {
   asked_numbers_.emplace_back(id, pattern);
   return pattern.matches(planned_[id]);
 }
 
-void Assumptions::assume_distinct(std::vector<VariableList> lists) {
+void Guards::assume_distinct(std::vector<VariableList> lists) {
   const std::size_t count = count_distinct(lists, planned_);
   distinct_.emplace_back(std::move(lists), count);
 }
 
-bool Assumptions::hold_for(const Variables& variables) const {
+bool Guards::hold_for(const Variables& variables) const {
   const auto answers_alike = [&](const Asked& asked) {
-    const std::int64_t now = Offset(asked.value, asked.variation).at(variables.offsets);
-    return Offset::answer(asked.question, now, asked.unit) ==
-           Offset::answer(asked.question, asked.value, asked.unit);
+    const std::int64_t now = SymInt(asked.value, asked.variation).at(variables.offsets);
+    return SymInt::answer(asked.question, now, asked.unit) ==
+           SymInt::answer(asked.question, asked.value, asked.unit);
   };
   const auto still_equal = [&](const auto& pair) {
     return variables[pair.first] == variables[pair.second];

@@ -1,4 +1,4 @@
-#include "passes/rewrite/fold_short_axes.hpp"
+#include "passes/rewrite/unroll_reductions.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -18,7 +18,8 @@ constexpr bool loads_well(std::int64_t bytes) {
 }
 
 bool is_loaded(const Value& value) {
-  return is<graph::Stored, Reduce, graph::Scan>(value.recipe) || comes_from_call(value.recipe);
+  return is<graph::Stored, Reduce, graph::Scan>(value.primitive) ||
+         comes_from_call(value.primitive);
 }
 
 // What lies between a value and the arrays that it is loaded from, in elements.
@@ -40,8 +41,8 @@ PerValue<Sinks> find_sinks(const Program& program) {
     const Value& value = program[id];
     for (const ValueId operand : value.operands) {
       Sinks onward = sinks[id];
-      if (is<Reduce, graph::Scan>(value.recipe)) onward = {0, program[operand].size()};
-      if (graph::is_call(value.recipe)) onward = {program[operand].size(), 0};
+      if (is<Reduce, graph::Scan>(value.primitive)) onward = {0, program[operand].size()};
+      if (graph::is_call(value.primitive)) onward = {program[operand].size(), 0};
       if (value.in_place) onward = {std::numeric_limits<std::int64_t>::max(), 0};
       auto& [stored, reduced] = sinks[operand];
       stored = std::max(stored, onward.largest_stored);
@@ -68,7 +69,7 @@ bool gains_from_folding(const Value& value, const Value& operand, Sources from, 
 
 }  // namespace
 
-Program fold_short_axes(Program program, const Options& options) {
+Program unroll_reductions(Program program, const Options& options) {
   if (!options.fuse) return program;
   const PerValue<Sinks> sinks = find_sinks(program);
   PerValue<Sources> sources(program.values.size());
@@ -78,7 +79,7 @@ Program fold_short_axes(Program program, const Options& options) {
     if (const auto* reduce = value.as<Reduce>()) {
       const ValueId operand = value.operands[0];
       if (gains_from_folding(value, program[operand], sources[operand], sinks[id])) {
-        value.recipe = graph::Fold{reduce->combiner, reduce->axes};
+        value.primitive = graph::UnrolledReduce{reduce->combiner, reduce->axes};
       }
     }
     auto& [input, output] = sources[id];

@@ -1,4 +1,4 @@
-#include "passes/plan/share_launches.hpp"
+#include "passes/plan/fuse_horizontally.hpp"
 
 #include <algorithm>
 #include <map>
@@ -45,7 +45,7 @@ Likeness likeness(const KernelStep& work) {
         gpu->wide_index);
   }
   for (const Instruction& any : kernel.code) {
-    add(any.kind, any.dtype, any.op, any.combiner, any.level, any.guard.has_value(),
+    add(any.kind, any.dtype, any.op, any.combiner, any.level, any.predicate.has_value(),
         any.displacement.has_value());
     add(reinterpret_cast<std::intptr_t>(any.custom));
     any.for_each_input(add);
@@ -140,7 +140,7 @@ std::int64_t peak_bytes(const Plan& plan, const Launches& order) {
   PerValue<bool> wanted(plan.program.values.size());
   std::int64_t alive = 0;
   const auto want = [&](ValueId id) {
-    if (!wanted[id] && !is<graph::Stored>(plan.program[id].recipe))
+    if (!wanted[id] && !is<graph::Stored>(plan.program[id].primitive))
       alive += plan.program[id].bytes();
     wanted[id] = true;
   };
@@ -171,7 +171,7 @@ void carry_out(Plan& plan, const Launches& order) {
 
 }  // namespace
 
-void share_launches(Plan& plan, const Hardware& hardware) {
+void fuse_horizontally(Plan& plan, const Hardware& hardware) {
   if (plan.steps.size() < 2) return;
   const Table<GroupId, std::vector<GroupId>> before = predecessors(plan);
   const Launches alike = find_alike(plan, hardware, before);

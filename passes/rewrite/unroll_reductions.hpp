@@ -1,0 +1,13 @@
+#pragma once
+
+#include <sinter/eval.hpp>
+
+#include "passes/ir/program.hpp"
+
+namespace sinter::passes {
+
+/// Turns a reduction over a few elements into a `UnrolledReduce`, which fuses like an elementwise
+/// op, if it sums over a broadcast or feeds another reduction.
+Program unroll_reductions(Program program, const Options& options);
+
+}  // namespace sinter::passes
