@@ -5,6 +5,8 @@ sinter_embed_preludes(sinter_objects ${preludes})
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp cpu/*.cpp cuda/codegen/*.cpp api/*.cpp)
 target_sources(sinter_objects PRIVATE ${sources} cuda/jit/disk_cache.cpp cuda/runtime/arguments.cpp)
 
+target_compile_definitions(sinter_objects PRIVATE SINTER_HAS_CUDA=$<BOOL:${SINTER_HAS_CUDA}>
+                           SINTER_HAS_CUDNN=$<BOOL:${SINTER_HAS_CUDNN}>)
 if(SINTER_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS cuda/driver/*.cpp cuda/jit/*.cpp cuda/runtime/*.cpp cuda/runtime/*.cu)
   list(FILTER sources EXCLUDE REGEX "/without_toolkit.cpp$")
@@ -18,9 +20,8 @@ if(SINTER_HAS_CUDA)
   set_target_properties(sinter_objects PROPERTIES CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 17)
   # Headers only: the libraries are opened at run time.
   target_include_directories(sinter_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
-                             $<$<BOOL:${SINTER_CUDNN_INCLUDE_DIR}>:${SINTER_CUDNN_INCLUDE_DIR}>)
-  target_compile_definitions(sinter_objects PRIVATE SINTER_HAS_NVTX
-                             SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+                             $<$<BOOL:${SINTER_HAS_CUDNN}>:${SINTER_CUDNN_INCLUDE_DIR}>)
+  target_compile_definitions(sinter_objects PRIVATE SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(sinter_objects PRIVATE cuda/runtime/without_toolkit.cpp)
 endif()

@@ -64,7 +64,7 @@ void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backen
     const sn::graph::BufferRef workspace =
         gpu.memory().allocate(workspace_of(work.kernel, schedule).bytes + 1);
     memory.slots[*step.workspace] = workspace.get();
-    const sn::backend::Command launch = gpu.prepare(plan, launches(plan), {});
+    const sn::backend::Command launch = gpu.prepare(plan, launches(plan));
     const double seconds = median_seconds([&] { launch(memory); }, sn::synchronize, 1e-3);
     fmt::print("{:10.0f}{:10.1f}  {}\n", estimate(schedule), seconds * 1e6,
                describe(work.kernel, schedule));
@@ -73,8 +73,8 @@ void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backen
 
 void time_plan(const Arrays& results) {
   sn::backend::Backend& gpu = sn::backend::backend_for(sn::default_device());
-  const passes::Walk walk(results);
-  const passes::Plan plan = make_plan(capture(walk).program, {}, gpu.hardware());
+  const graph::Walk walk(results);
+  const passes::Plan plan = make_plan(passes::capture(walk).program, {}, gpu.hardware());
   const sn::graph::Variables none;
   sn::backend::Bindings memory{plan, none, {}, sn::backend::make_checks(plan, gpu)};
   std::vector<sn::graph::BufferRef> allocated;
@@ -87,7 +87,7 @@ void time_plan(const Arrays& results) {
     alone.steps = {step};
     alone.steps[0].joins_previous = false;
     if (std::holds_alternative<passes::KernelStep>(step.work)) time_candidates(alone, memory, gpu);
-    gpu.prepare(alone, launches(alone), {})(memory);
+    gpu.prepare(alone, launches(alone))(memory);
   }
   sn::synchronize();
 }

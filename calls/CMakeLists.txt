@@ -1,16 +1,24 @@
-set(calls batch_norm convolution gemm kron layer pooling sort)
+set(calls
+  batch_norm
+  convolution
+  gemm
+  kron
+  layer
+  pooling
+  sort
+)
 
 foreach(call IN LISTS calls)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${call}/*.cpp ${call}/*.cu)
-  if(NOT SINTER_HAS_CUDA)
-    list(FILTER sources EXCLUDE REGEX "/toolkit/|without_cudnn")
-  endif()
-  if(SINTER_HAS_CUDA AND SINTER_CUDNN_INCLUDE_DIR)
-    list(FILTER sources EXCLUDE REGEX "without_cudnn")
-  else()
-    list(FILTER sources EXCLUDE REGEX "/cudnn/")
-  endif()
   file(GLOB preludes CONFIGURE_DEPENDS ${call}/*.cuh)
   sinter_embed_preludes(sinter_objects ${preludes})
+  # The sources in toolkit/ need the CUDA Toolkit's headers, and those in cudnn/ need cuDNN's too.
+  set(patterns ${call}/*.cpp)
+  if(SINTER_HAS_CUDA)
+    list(APPEND patterns ${call}/toolkit/*.cpp ${call}/toolkit/*.cu)
+  endif()
+  if(SINTER_HAS_CUDNN)
+    list(APPEND patterns ${call}/cudnn/*.cpp)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   target_sources(sinter_objects PRIVATE ${sources})
 endforeach()

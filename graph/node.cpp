@@ -1,6 +1,13 @@
 #include "graph/node.hpp"
 
+#include "graph/siblings.hpp"
+
 namespace sinter::graph {
+namespace {
+
+bool drop(Node* node) { return node->has_siblings ? drop_sibling(*node) : node->references.drop(); }
+
+}  // namespace
 
 void Operands::assign(std::span<const Array> arrays) {
   if (arrays.size() > few_.size()) first_ = new Node*[arrays.size()];
@@ -24,12 +31,12 @@ void retain(Node* node) { node->references.add(); }
 
 // A loop, since recursion along a long chain would overflow the stack.
 void release(Node* node) {
-  if (!node->references.drop()) return;
+  if (!drop(node)) return;
   node->next = nullptr;
   while (node) {
     Node* next = node->next;
     for (Node* operand : node->operands) {
-      if (operand->references.drop()) operand->next = std::exchange(next, operand);
+      if (drop(operand)) operand->next = std::exchange(next, operand);
     }
     delete std::exchange(node, next);
   }

@@ -78,6 +78,8 @@ struct Node {
   /// of the values beneath it which earlier evaluations left pending.
   std::uint8_t generation = 0;
   std::atomic<bool> evaluated = false;
+  bool has_siblings =
+      false;  ///< It is, or was, one of a call's several results. This never changes.
   const Device device;
   std::uint32_t place = 0;        ///< In the walk below.
   std::uint64_t walk = 0;         ///< The latest `Walk` to reach it.
@@ -89,6 +91,7 @@ struct Node {
   Literal number;  ///< In the dtype that the map's other operand is computed in.
   const char* const operation_name;
   Label label;
+  std::array<Node*, 2> ring;  ///< If it has siblings, those before and after it. See siblings.hpp.
   const Shape shape;
   Primitive primitive;
 };

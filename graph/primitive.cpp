@@ -23,13 +23,7 @@ template Primitive::Primitive(Gather);
 template Primitive::Primitive(Update);
 template Primitive::Primitive(Scatter);
 template Primitive::Primitive(Blank);
-template Primitive::Primitive(Gemm);
-template Primitive::Primitive(GemmList);
-template Primitive::Primitive(Kron);
-template Primitive::Primitive(BatchNorm);
-template Primitive::Primitive(Convolution);
-template Primitive::Primitive(Pooling);
-template Primitive::Primitive(Sort);
+template Primitive::Primitive(Invoke);
 template Primitive::Primitive(Result);
 
 Primitive::Primitive(const Primitive& other) = default;
@@ -40,6 +34,13 @@ Primitive::~Primitive() = default;
 
 bool Primitive::operator==(const Primitive& other) const {
   return static_cast<const PrimitiveKinds&>(*this) == static_cast<const PrimitiveKinds&>(other);
+}
+
+bool operator==(const Invoke& a, const Invoke& b) {
+  std::vector<std::uint64_t> keys[2];
+  append_key(*a.call, keys[0]);
+  append_key(*b.call, keys[1]);
+  return keys[0] == keys[1] && a.several == b.several;
 }
 
 bool is_row_major(const Layout& layout, const Shape& shape) {
@@ -72,23 +73,7 @@ std::string_view name(const Primitive& primitive) {
           [](const Update&) -> Name { return "update"; },
           [](const Scatter&) -> Name { return "scatter"; },
           [](Blank) -> Name { return "blank"; },
-          [](Gemm) -> Name { return "gemm"; },
-          [](const GemmList&) -> Name { return "gemm_batched"; },
-          [](Kron) -> Name { return "kron_matvec"; },
-          [](const BatchNorm& norm) {
-            constexpr Name names[] = {"batch_norm", "batch_norm_inference", "batch_norm_backward"};
-            return names[static_cast<std::size_t>(norm.pass)];
-          },
-          [](const Convolution& convolution) {
-            constexpr Name names[] = {"conv", "conv_transpose", "conv_weight_gradient"};
-            return names[static_cast<std::size_t>(convolution.pass)];
-          },
-          [](const Pooling& pooling) -> Name {
-            if (pooling.kind == Pooling::Kind::max)
-              return pooling.backward ? "max_pool_backward" : "max_pool";
-            return pooling.backward ? "avg_pool_backward" : "avg_pool";
-          },
-          [](const Sort& sort) -> Name { return sort.gives_positions ? "argsort" : "sort"; },
+          [](const Invoke& invoke) { return invoke.call->name(); },
           [](Result) -> Name { return "result"; },
       },
       primitive);

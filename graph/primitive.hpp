@@ -9,7 +9,7 @@
 
 #include "graph/base/literal.hpp"
 #include "graph/base/shapes.hpp"
-#include "graph/calls.hpp"
+#include "graph/call.hpp"
 #include "graph/op_table.hpp"
 #include "graph/sym_int.hpp"
 
@@ -152,10 +152,23 @@ struct Blank {
   friend bool operator==(Blank, Blank) = default;
 };
 
+/// A call of the operands. If it has several results it has no value itself, but only the dtype and
+/// shape of one of them, and is read through `Result`s.
+struct Invoke {
+  std::shared_ptr<const Call> call;
+  Types several = {};  ///< Its results, if there is more than one.
+  friend bool operator==(const Invoke& a, const Invoke& b);
+};
+
+/// One result of its operand, a call that has several.
+struct Result {
+  std::size_t index;
+  friend bool operator==(Result, Result) = default;
+};
+
 using PrimitiveKinds =
     std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, UnrolledReduce, PartialReduce,
-                 Scan, CheckIndex, Gather, Update, Scatter, Blank, Gemm, GemmList, Kron, BatchNorm,
-                 Convolution, Pooling, Sort, Result>;
+                 Scan, CheckIndex, Gather, Update, Scatter, Blank, Invoke, Result>;
 
 /// One of the kinds. Its members are compiled once, in primitive.cpp, since those of so wide a
 /// variant cost each file that uses them a second or two.
@@ -184,26 +197,17 @@ inline bool is_view(const Primitive& primitive) { return is<View, Reshape>(primi
 /// Whether the primitive changes part of its first operand.
 inline bool is_write(const Primitive& primitive) { return is<Update, Scatter>(primitive); }
 
-/// Whether cuDNN has a routine for the primitive.
-inline bool is_layer(const Primitive& primitive) {
-  return is<BatchNorm, Convolution, Pooling>(primitive);
-}
-
 /// Whether the primitive is a step of its own, whose operands and results are in memory.
-inline bool is_call(const Primitive& primitive) {
-  return is<Gemm, GemmList, Kron, Sort>(primitive) || is_layer(primitive);
-}
+inline bool is_call(const Primitive& primitive) { return is<Invoke>(primitive); }
 
-/// Whether the primitive is a call that is read through `Result`s, and has no value itself.
+/// Whether the primitive is a call that is read through `Result`s.
 inline bool has_results(const Primitive& primitive) {
-  const auto* norm = std::get_if<BatchNorm>(&primitive);
-  return norm && norm->pass != BatchNorm::Pass::inference;
+  const auto* invoke = std::get_if<Invoke>(&primitive);
+  return invoke && !invoke->several.empty();
 }
 
 /// Whether a call writes the primitive's value.
-inline bool comes_from_call(const Primitive& primitive) {
-  return is_call(primitive) || is<Result>(primitive);
-}
+inline bool comes_from_call(const Primitive& primitive) { return is<Invoke, Result>(primitive); }
 
 /// The view of its first operand that a primitive reads or writes, or null.
 template <class AnyPrimitive>

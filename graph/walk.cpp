@@ -1,17 +1,21 @@
 #include "graph/walk.hpp"
 
-namespace sinter::passes {
+#include <set>
 
-using graph::Node;
+#include "graph/siblings.hpp"
+
+namespace sinter::graph {
 
 Walk::Walk(std::span<const Array> outputs) {
-  for (const Array& output : outputs) add(*graph::Access::node(output));
+  for (const Array& output : outputs) add(*Access::node(output));
 }
 
 void Walk::clear() {
   visits_.clear();
   inputs_.clear();
   outputs_.clear();
+  results_.clear();
+  siblings_.clear();
   serial_ = next_serial();
 }
 
@@ -43,6 +47,7 @@ void Walk::add(Node& output) {
 }
 
 inline void Walk::visit(Node& node) {
+  if (node.has_siblings) results_.push_back(&node);
   Visit* const visits = visits_.data();
   for (const Node* operand : node.operands) {
     Visit& used = visits[operand->place];
@@ -52,7 +57,7 @@ inline void Walk::visit(Node& node) {
   node.place = static_cast<std::uint32_t>(visits_.size());
   visits_.push_back({&node, node.references.value()});
 
-  graph::Buffer* buffer = node.buffer.get();
+  Buffer* buffer = node.buffer.get();
   if (!buffer) return;
   if (buffer->place >= inputs_.size() || inputs_[buffer->place].buffer != buffer) {
     buffer->place = static_cast<std::uint32_t>(inputs_.size());
@@ -61,4 +66,19 @@ inline void Walk::visit(Node& node) {
   --inputs_[buffer->place].outside_references;
 }
 
-}  // namespace sinter::passes
+void Walk::add_siblings() {
+  if (results_.empty()) return;
+  std::set<const Node*> calls;
+  for (const Node* result : std::exchange(results_, {})) {
+    if (result->evaluated || !calls.insert(result->operands[0]).second) continue;
+    for (NodeRef& sibling : siblings_of(*result)) {
+      if (sibling->evaluated || reaches(*sibling)) continue;
+      Node& node = *siblings_.emplace_back(std::move(sibling));
+      node.walk = serial_;
+      visit(node);
+      --visits_.back().outside_references;
+    }
+  }
+}
+
+}  // namespace sinter::graph

@@ -6,21 +6,21 @@
 
 #include "graph/node.hpp"
 
-namespace sinter::passes {
+namespace sinter::graph {
 
 /// The nodes that some arrays depend on, and who else refers to them. It marks each node and buffer
 /// with its place, so the evaluation lock must be held from `add` until its last use.
 class Walk {
  public:
   struct Visit {
-    graph::Node* node;
+    Node* node;
     std::uint32_t outside_references;  ///< From anything but the nodes here.
     bool ends_operation = false;       ///< Another call of a public function uses it.
     bool is_output = false;
   };
 
   struct Input {
-    graph::Buffer* buffer;
+    Buffer* buffer;
     std::uint32_t outside_references;
   };
 
@@ -28,12 +28,14 @@ class Walk {
   explicit Walk(std::span<const Array> outputs);
 
   /// Adds an output, and what it depends on.
-  void add(graph::Node& output);
+  void add(Node& output);
+  /// Adds the pending results of the calls here that are alive, but that no output depends on.
+  void add_siblings();
   /// Starts again, keeping the memory.
   void clear();
 
   /// Whether the node is among the visits, provided that no other walk has been since.
-  bool reaches(const graph::Node& node) const { return node.walk == serial_; }
+  bool reaches(const Node& node) const { return node.walk == serial_; }
 
   /// Operands come before their users.
   std::span<const Visit> visits() const { return visits_; }
@@ -45,12 +47,14 @@ class Walk {
  private:
   static std::uint64_t next_serial();
 
-  void visit(graph::Node& node);
+  void visit(Node& node);
 
   std::uint64_t serial_ = next_serial();
   std::vector<Visit> visits_;
   std::vector<Input> inputs_;
   std::vector<std::uint32_t> outputs_;
+  std::vector<const Node*> results_;  // Of calls that have several.
+  std::vector<NodeRef> siblings_;     // Nothing else here keeps them alive.
 };
 
-}  // namespace sinter::passes
+}  // namespace sinter::graph

@@ -64,12 +64,10 @@ void write_pictures(const fs::path& folder, const std::vector<Picture>& pictures
 }
 
 // The prelude is far longer than the kernel, so it stands in a file of its own.
-void write_sources(const fs::path& folder, const passes::Plan& plan,
-                   const passes::Hardware& hardware) {
+void write_sources(const fs::path& folder, const passes::Plan& plan) {
   for (int step = 0; const passes::Launch launch : launches(plan)) {
     ++step;
-    if (launch[0].calls_library()) continue;
-    const std::vector<cuda::Generated> kernels = cuda::generate(launch);
+    const std::vector<cuda::Generated> kernels = cuda::generate(plan, launch);
     for (int part = 0; const cuda::Generated& kernel : kernels) {
       std::string stem = fmt::format("step-{:02}-{}", step, launch[0].name);
       if (kernels.size() > 1) stem += fmt::format("-{}", ++part);
@@ -80,15 +78,15 @@ void write_sources(const fs::path& folder, const passes::Plan& plan,
           folder / (stem + ".cu"),
           fmt::format("// {}\n// Launched as <<<{}, {}>>>, and compiled for sm_{}.\n\n"
                       "#include \"preludes/{}.cuh\"\n\n{}",
-                      fmt::join(explain(plan, launch, hardware), "\n//   "), kernel.grid.blocks,
-                      kernel.grid.threads, hardware.architecture, stem, kernel.own_source()));
+                      fmt::join(explain(plan, launch), "\n//   "), kernel.grid.blocks,
+                      kernel.grid.threads, plan.hardware.architecture, stem, kernel.own_source()));
     }
   }
 }
 
 }  // namespace
 
-passes::Plan make_plan_and_dump(const passes::Walk& walk, passes::Program program,
+passes::Plan make_plan_and_dump(const graph::Walk& walk, passes::Program program,
                                 const Options& options, const passes::Hardware& hardware) {
   const char* parent = std::getenv("SINTER_DUMP");
   if (!parent || *parent == '\0') return make_plan(std::move(program), options, hardware);
@@ -99,11 +97,11 @@ passes::Plan make_plan_and_dump(const passes::Walk& walk, passes::Program progra
                                   pictures.push_back({stage, to_dot(now)});
                                 });
   plan.remarks.merge(passes::widenings(walk));
-  pictures.push_back({"plan", to_dot(plan, hardware)});
+  pictures.push_back({"plan", to_dot(plan)});
   try {
     const fs::path folder = new_folder_in(parent);
-    write_text(folder / "explain.txt", explain(plan, hardware));
-    if (hardware.is_gpu()) write_sources(folder, plan, hardware);
+    write_text(folder / "explain.txt", explain(plan));
+    if (hardware.is_gpu()) write_sources(folder, plan);
     write_pictures(folder, pictures);
   } catch (const fs::filesystem_error& error) {
     warn_once(fmt::format("cannot write in {:?}: {}", parent, error.code().message()));

@@ -24,7 +24,14 @@ class Evaluator {
 
   // Passes over the arrays that are evaluated, or are on other devices.
   void evaluate(std::span<const Array> arrays, const Options& options) {
-    retrying([&] { run(arrays, options); }, [&] { make_room_for(arrays); });
+    // Storing a value only to spare computing it again must not be what fails.
+    memory_ = passes::Memory::ample;
+    retrying([&] { run(arrays, options); },
+             [&] {
+               release_caches(device_);
+               memory_ = passes::Memory::scarce;
+             });
+    walk_.clear();
   }
 
   void forget_plans() { plans_ = {}; }
@@ -36,13 +43,7 @@ class Evaluator {
       graph::Node& node = *graph::Access::node(array);
       if (!node.evaluated && node.device == device_) walk_.add(node);
     }
-  }
-
-  // Storing a value only because it has been computed before must not be what fails.
-  void make_room_for(std::span<const Array> arrays) {
-    release_caches(device_);
-    walk(arrays);
-    for (const passes::Walk::Visit& visit : walk_.visits()) visit.node->generation = 0;
+    walk_.add_siblings();
   }
 
   void run(std::span<const Array> arrays, const Options& options) {
@@ -54,8 +55,9 @@ class Evaluator {
       const PreparedPlan& plan = cached_plan(options);
       return plan.run(walk_, key_.variables(), interrupted_);
     }
-    const passes::Walk huge = std::exchange(walk_, {});
-    std::make_shared<PreparedPlan>(huge, options, device_, false)->run(huge, {}, interrupted_);
+    const graph::Walk huge = std::exchange(walk_, {});
+    std::make_shared<PreparedPlan>(huge, options, memory_, device_, false)
+        ->run(huge, {}, interrupted_);
   }
 
   // Only through such a run's results can the walk reach what it has overwritten.
@@ -72,20 +74,21 @@ class Evaluator {
   }
 
   const PreparedPlan& cached_plan(const Options& options) {
-    key_.describe(walk_, options);
+    key_.describe(walk_, options, memory_);
     if (const PreparedPlan* known = plans_.find(key_)) {
       ++counters.plan_hits;
       return *known;
     }
     return plans_.add(key_, walk_.visits().size(),
-                      std::make_shared<PreparedPlan>(walk_, options, device_, true));
+                      std::make_shared<PreparedPlan>(walk_, options, memory_, device_, true));
   }
 
   Device device_;
   PlanCache plans_;
   std::list<InterruptedRun> interrupted_;
-  passes::Walk walk_;
+  graph::Walk walk_;
   PlanKey key_;
+  passes::Memory memory_ = passes::Memory::ample;
 };
 
 Evaluator& evaluator_for(Device device) {

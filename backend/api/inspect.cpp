@@ -7,7 +7,6 @@
 #include "backend/runtime/backend.hpp"
 #include "graph/base/api_scope.hpp"
 #include "passes/capture/capture.hpp"
-#include "passes/ir/libraries.hpp"
 #include "passes/report/draw.hpp"
 #include "passes/report/explain.hpp"
 #include "passes/report/widenings.hpp"
@@ -15,25 +14,11 @@
 namespace sinter {
 namespace {
 
-// A GPU that is not here is taken to be as large as an H100, and to have libraries that take all.
-class WillingLibraries final : public passes::Libraries {
- public:
-  bool has_cudnn() override { return true; }
-  std::optional<std::int64_t> workspace_for(const passes::GemmStep& /*gemm*/,
-                                            bool /*fast_math*/) override {
-    return 0;
-  }
-  std::optional<std::int64_t> workspace_for(const passes::Layer& /*layer*/,
-                                            bool /*fast_math*/) override {
-    return 0;
-  }
-};
-
+// A GPU that is not here is taken to be as large as an H100.
 passes::Hardware hardware_for(std::optional<Target> target, Device device) {
   if (!target) return backend::backend_for(device).hardware();
   if (!target->is_cuda()) return backend::backend_for(Device::cpu()).hardware();
-  static auto* const libraries = new WillingLibraries;
-  return {target->architecture(), 132, libraries};
+  return {.architecture = target->architecture(), .multiprocessors = 132, .has_libraries = true};
 }
 
 }  // namespace
@@ -63,7 +48,7 @@ Array named(const Array& a, std::string_view name) {
 std::string to_dot(const std::vector<Array>& arrays) {
   const graph::ApiScope scope("to_dot");
   const std::scoped_lock lock(backend::evaluation_lock());
-  return passes::to_dot(capture(passes::Walk(arrays)).program);
+  return passes::to_dot(passes::capture(graph::Walk(arrays)).program);
 }
 
 bool is_contiguous(const Array& a, Order order) {
@@ -72,7 +57,7 @@ bool is_contiguous(const Array& a, Order order) {
   const std::scoped_lock lock(backend::evaluation_lock());
   // A write that can be in place keeps its strides, so only a plan can tell.
   const passes::Plan made =
-      backend::plan_for(passes::Walk({&a, 1}), {}, hardware_for({}, a.device()));
+      backend::plan_for(graph::Walk({&a, 1}), {}, hardware_for({}, a.device()));
   const graph::Layout& layout = made.outputs[0].layout;
   if (order == Order::c) return graph::is_row_major(layout, a.shape());
   const auto reversed = [](const Shape& values) { return Shape(std::views::reverse(values)); };
@@ -89,9 +74,9 @@ Plan plan(const std::vector<Array>& arrays, const Options& options, std::optiona
 
   Plan shown;
   for (const passes::Launch launch : launches(made))
-    shown.steps_.push_back(backend::describe(launch, hardware));
-  shown.explanation_ = passes::explain(made, hardware);
-  shown.dot_ = passes::to_dot(made, hardware);
+    shown.steps_.push_back(backend::describe(made, launch));
+  shown.explanation_ = passes::explain(made);
+  shown.dot_ = passes::to_dot(made);
   return shown;
 }
 
@@ -105,7 +90,7 @@ std::vector<Picture> pictures(const std::vector<Array>& arrays, const Options& o
   const passes::Plan made = backend::plan_for(
       pending.walk, options, hardware,
       [&](const char* stage, const passes::Program& now) { all.push_back({stage, to_dot(now)}); });
-  all.push_back({"plan", to_dot(made, hardware)});
+  all.push_back({"plan", to_dot(made)});
   return all;
 }
 

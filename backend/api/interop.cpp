@@ -101,8 +101,8 @@ Device home_of(const void* pointer) {
 // Whether computing `a` may read any of `memory`.
 bool reads(const Array& a, std::span<const std::byte> memory) {
   const std::scoped_lock lock(backend::evaluation_lock());
-  const passes::Walk walk({&a, 1});
-  return std::ranges::any_of(walk.inputs(), [&](const passes::Walk::Input& input) {
+  const graph::Walk walk({&a, 1});
+  return std::ranges::any_of(walk.inputs(), [&](const graph::Walk::Input& input) {
     const std::span<const std::byte> read = input.buffer->memory();
     return std::less()(read.data(), memory.data() + memory.size()) &&
            std::less()(memory.data(), read.data() + read.size());

@@ -1,3 +1,4 @@
+#include <sinter/eval.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/reduction.hpp>
 

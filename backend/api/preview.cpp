@@ -16,31 +16,27 @@ Pending::Pending(std::span<const Array> arrays) {
     found = array.device();
     walk.add(*graph::Access::node(array));
   }
+  walk.add_siblings();
   device = found ? *found : arrays.empty() ? default_device() : arrays[0].device();
 }
 
-passes::Plan plan_for(const passes::Walk& walk, const Options& options,
+passes::Plan plan_for(const graph::Walk& walk, const Options& options,
                       const passes::Hardware& hardware, const passes::PassObserver& observe) {
-  passes::Capture captured = capture(walk);
+  passes::Capture captured = passes::capture(walk);
   settle_ownership(captured);
   return make_plan(std::move(captured.program), options, hardware, observe);
 }
 
-Step describe(passes::Launch launch, const passes::Hardware& hardware) {
+Step describe(const passes::Plan& plan, passes::Launch launch) {
   Step described{StepKind::kernel,
                  launch[0].name,
                  total(launch, &passes::Step::bytes_read),
                  total(launch, &passes::Step::bytes_written),
                  {}};
-  const passes::Step& first = launch[0];
-  if (std::holds_alternative<passes::SortStep>(first.work)) {
-    described.kind = StepKind::sort;
-  } else if (first.calls_library()) {
-    described.kind =
-        std::holds_alternative<passes::GemmStep>(first.work) ? StepKind::gemm : StepKind::dnn;
-  } else if (hardware.is_gpu()) {
-    described.source = cuda::generate(launch)[0].complete_source();
-  }
+  if (const auto* call = std::get_if<passes::CallStep>(&launch[0].work))
+    described.kind = call->kind;
+  if (described.kind == StepKind::kernel && plan.hardware.is_gpu() && !launch[0].calls_library())
+    described.source = cuda::generate(plan, launch)[0].complete_source();
   return described;
 }
 

@@ -15,14 +15,14 @@ struct Pending {
   explicit Pending(std::span<const Array> arrays);
 
   Device device = Device::cpu();
-  passes::Walk walk;
+  graph::Walk walk;
 };
 
 /// The plan that `eval` would make.
-passes::Plan plan_for(const passes::Walk& walk, const Options& options,
+passes::Plan plan_for(const graph::Walk& walk, const Options& options,
                       const passes::Hardware& hardware, const passes::PassObserver& observe = {});
 
 /// A launch as users see it.
-Step describe(passes::Launch launch, const passes::Hardware& hardware);
+Step describe(const passes::Plan& plan, passes::Launch launch);
 
 }  // namespace sinter::backend

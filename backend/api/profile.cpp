@@ -20,7 +20,7 @@ using passes::SlotId;
 // A plan's memory, with copies in place of the inputs that it would overwrite.
 class Rehearsal {
  public:
-  Rehearsal(const passes::Plan& plan, const passes::Walk& walk, backend::Backend& device)
+  Rehearsal(const passes::Plan& plan, const graph::Walk& walk, backend::Backend& device)
       : device_(device),
         walk_(walk),
         overwritten_(overwritten_inputs(plan)),
@@ -51,7 +51,7 @@ class Rehearsal {
   }
 
   backend::Backend& device_;
-  const passes::Walk& walk_;
+  const graph::Walk& walk_;
   std::set<InputId> overwritten_;
   graph::Variables variables_;
   backend::Bindings memory_;
@@ -65,13 +65,13 @@ Profile measure(const std::vector<Array>& arrays, const Options& options) {
   backend::Backend& device = backend::backend_for(pending.device);
   const passes::Plan plan = backend::plan_for(pending.walk, options, device.hardware());
   const std::vector<passes::Launch> all = launches(plan);
-  device.prepare(plan, all, options);  // Together, the kernels compile at once.
+  device.prepare(plan, all);  // Together, the kernels compile at once.
 
   Profile profile{pending.device, device.bandwidth()};
   std::vector<backend::Command> singly;
   for (const passes::Launch& launch : all) {
-    singly.push_back(device.prepare(plan, {&launch, 1}, options));
-    profile.steps.push_back({backend::describe(launch, device.hardware())});
+    singly.push_back(device.prepare(plan, {&launch, 1}));
+    profile.steps.push_back({backend::describe(plan, launch)});
   }
   const auto stream = backend::callers_stream_if(touches_callers_memory(plan), pending.device);
   Rehearsal rehearsal(plan, pending.walk, device);

@@ -11,10 +11,9 @@
 
 #include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/interpreter.hpp"
+#include "backend/cpu/routine.hpp"
 #include "backend/cpu/tile_program.hpp"
 #include "backend/runtime/threads.hpp"
-#include "calls/gemm/cpu.hpp"
-#include "calls/sort/cpu.hpp"
 #include "passes/report/explain.hpp"
 
 namespace sinter::cpu {
@@ -43,10 +42,10 @@ class HostMemory final : public backend::BlockSource {
   }
 };
 
-backend::Command prepare_launch(passes::Launch launch) {
-  if (const auto* gemm = std::get_if<passes::GemmStep>(&launch[0].work)) return prepare_gemm(*gemm);
-  if (std::holds_alternative<passes::SortStep>(launch[0].work)) return prepare_sort(launch[0]);
-  return prepare_kernels(launch);
+backend::Command prepare_launch(const passes::Plan& plan, passes::Launch launch) {
+  if (std::holds_alternative<passes::KernelStep>(launch[0].work)) return prepare_kernels(launch);
+  const passes::CallSite site = site_of(plan, launch[0]);
+  return static_cast<const Routine&>(*site.value.routing->routine).prepare(site, launch[0]);
 }
 
 class CpuBackend final : public backend::Backend {
@@ -57,11 +56,11 @@ class CpuBackend final : public backend::Backend {
   const passes::Hardware& hardware() const override { return hardware_; }
   backend::BlockCache& memory() override { return cache_; }
 
-  backend::Command prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
-                           const Options& /*options*/) override {
+  backend::Command prepare(const passes::Plan& plan,
+                           std::span<const passes::Launch> launches) override {
     std::vector<backend::Command> all;
     for (const passes::Launch launch : launches)
-      all.push_back(backend::traced(title(launch[0], hardware_), prepare_launch(launch)));
+      all.push_back(backend::traced(title(launch[0]), prepare_launch(plan, launch)));
     return backend::in_sequence(std::move(all));
   }
 

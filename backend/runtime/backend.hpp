@@ -41,8 +41,7 @@ class Backend {
 
   /// Does all that some launches of a plan need before they can start, such as compiling. Both
   /// this and the result need the evaluation lock.
-  virtual Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
-                          const Options& options) = 0;
+  virtual Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches) = 0;
 
   /// Unloads the kernels that no plan holds. It needs the evaluation lock.
   virtual void release_kernels() {}

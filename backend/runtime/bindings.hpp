@@ -33,7 +33,7 @@ struct Bindings {
     return parameter.variable ? variables[*parameter.variable] : parameter.literal;
   }
 
-  /// A factor of an epilogue in the dtype that `dtype` is computed in; 1 if there is none.
+  /// A factor in the dtype that `dtype` is computed in; 1 if there is none.
   graph::Literal value_of(const std::optional<passes::Number>& factor, DType dtype) const {
     if (!factor) return graph::make_literal(1, graph::compute_dtype(dtype));
     const graph::Literal value = graph::widened(

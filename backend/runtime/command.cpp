@@ -1,6 +1,6 @@
 #include "backend/runtime/command.hpp"
 
-#ifdef SINTER_HAS_NVTX
+#if SINTER_HAS_CUDA
 #include <nvtx3/nvToolsExt.h>
 #endif
 
@@ -18,7 +18,7 @@ Command in_sequence(std::vector<Command> parts) {
   };
 }
 
-#ifdef SINTER_HAS_NVTX
+#if SINTER_HAS_CUDA
 TraceRange::TraceRange(const std::string& name) { nvtxRangePushA(name.c_str()); }
 TraceRange::~TraceRange() { nvtxRangePop(); }
 #else

@@ -5,6 +5,8 @@
 
 #include <pthread.h>
 
+#include "graph/siblings.hpp"
+
 namespace sinter::backend {
 namespace {
 
@@ -15,9 +17,11 @@ constinit int generation = 0;
 
 void lock_all() {
   for (std::mutex& mutex : mutexes) mutex.lock();
+  graph::siblings_mutex().lock();
 }
 
 void unlock_all() {
+  graph::siblings_mutex().unlock();
   for (std::mutex& mutex : mutexes) mutex.unlock();
 }
 

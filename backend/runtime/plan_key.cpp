@@ -1,13 +1,11 @@
 #include "backend/runtime/plan_key.hpp"
 
-#include <bit>
 #include <cstring>
 
 namespace sinter::backend {
 namespace {
 
 using namespace graph;
-using passes::Walk;
 
 // No node takes more words than this, beyond one for each operand.
 constexpr std::size_t most_words = 8 + 4 * max_ndim;
@@ -125,39 +123,8 @@ class Writer {
     put(op, in_order);
   }
 
-  void write(const GemmList& list, const Node& /*node*/) {
-    const auto& [count, adds] = list;
-    put(count, adds);
-  }
-
-  void write(const BatchNorm& norm, const Node& /*node*/) {
-    const auto& [pass, eps, axis] = norm;
-    put(pass, std::bit_cast<std::uint64_t>(eps), axis);
-  }
-
-  void write(const Sliding& sliding) {
-    const auto& [slides, channels_last] = sliding;
-    put(channels_last);
-    for (const auto& [window, stride, padding, dilation] : slides)
-      put(window, stride, padding, dilation);
-  }
-
-  void write(const Convolution& convolution, const Node& /*node*/) {
-    const auto& [pass, groups, sliding] = convolution;
-    put(pass, groups);
-    write(sliding);
-  }
-
-  void write(const Pooling& pooling, const Node& /*node*/) {
-    const auto& [kind, backward, sliding] = pooling;
-    put(kind, backward);
-    write(sliding);
-  }
-
-  void write(const Sort& sort, const Node& /*node*/) {
-    const auto& [gives_positions, descending, radix_bits] = sort;
-    put(gives_positions, descending, radix_bits);
-  }
+  // Its key, which may have any length, follows the node's.
+  void write(const Invoke& /*invoke*/, const Node& /*node*/) {}
 
   void write(const Result& result, const Node& /*node*/) {
     const auto& [index] = result;
@@ -180,7 +147,7 @@ class Writer {
 
 }  // namespace
 
-void PlanKey::describe(const Walk& walk, const Options& options) {
+void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory memory) {
   length_ = 0;
   variables_.numbers.clear();
   variables_.offsets.clear();
@@ -193,7 +160,7 @@ void PlanKey::describe(const Walk& walk, const Options& options) {
 
   append(8 + walk.outputs().size() + 2 * walk.inputs().size(), [&](Writer& writer) {
     const auto& [fuse, fast_math, decompose_batch_norm] = options;
-    writer.put(fuse, fast_math, decompose_batch_norm);
+    writer.put(fuse, fast_math, decompose_batch_norm, memory);
     writer.put(walk.outputs().size(), walk.inputs().size());
     for (const std::uint32_t place : walk.outputs()) writer.put(place);
     for (const auto [buffer, outside_references] : walk.inputs()) {
@@ -204,6 +171,14 @@ void PlanKey::describe(const Walk& walk, const Options& options) {
   });
   for (const Walk::Visit& visit : walk.visits()) {
     append(most_words + visit.node->operands.size(), [&](Writer& writer) { writer.write(visit); });
+    if (const auto* invoke = std::get_if<Invoke>(&visit.node->primitive)) {
+      call_key_.clear();
+      append_key(*invoke->call, call_key_);
+      append(1 + call_key_.size(), [&](Writer& writer) {
+        writer.put(call_key_.size());
+        for (const std::uint64_t word : call_key_) writer.put(word);
+      });
+    }
   }
 }
 

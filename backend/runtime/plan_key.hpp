@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include <sinter/eval.hpp>
+#include <sinter/options.hpp>
 
 #include "graph/guards.hpp"
-#include "graph/walk.hpp"
+#include "passes/capture/ownership.hpp"
 
 namespace sinter::backend {
 
@@ -16,7 +16,7 @@ namespace sinter::backend {
 class PlanKey {
  public:
   /// Describes `walk` afresh, in the memory of the last description.
-  void describe(const passes::Walk& walk, const Options& options);
+  void describe(const graph::Walk& walk, const Options& options, passes::Memory memory);
 
   std::span<const std::uint64_t> structure() const { return {words_.data(), length_}; }
   const graph::Variables& variables() const { return variables_; }
@@ -25,6 +25,7 @@ class PlanKey {
   std::vector<std::uint64_t> words_;
   std::size_t length_ = 0;
   graph::Variables variables_;
+  std::vector<std::uint64_t> call_key_;
 };
 
 }  // namespace sinter::backend

@@ -9,8 +9,8 @@
 namespace sinter::backend {
 namespace {
 
+using graph::Walk;
 using passes::number;
-using passes::Walk;
 
 }  // namespace
 
@@ -29,13 +29,15 @@ bool InterruptedRun::is_wanted() {
   return std::ranges::any_of(results, &graph::NodeRef::get);
 }
 
-PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device device, bool to_reuse)
+PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, passes::Memory memory,
+                           Device device, bool to_reuse)
     : device_(device), backend_(backend_for(device)) {
-  passes::Capture captured = capture(walk, to_reuse ? &guards_ : nullptr);
-  survivors_ = settle_ownership(captured);
-  const std::vector<passes::ValueId> outputs = captured.program.outputs;
+  passes::Capture captured = passes::capture(walk, to_reuse ? &guards_ : nullptr);
+  survivors_ = settle_ownership(captured, memory);
+  std::vector<passes::ValueId> outputs = captured.program.outputs;
   plan_ = make_plan_and_dump(walk, std::move(captured.program), options, backend_.hardware());
   ++counters.plan_misses;
+  outputs.insert(outputs.end(), plan_.program.kept.begin(), plan_.program.kept.end());
 
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const auto& [base, layout] = plan_.outputs[i];
@@ -53,7 +55,7 @@ PreparedPlan::PreparedPlan(const Walk& walk, const Options& options, Device devi
   launches_ = std::ranges::count(plan_.steps, false, &passes::Step::joins_previous);
   bytes_moved_ = total(plan_.steps, &passes::Step::bytes_read) +
                  total(plan_.steps, &passes::Step::bytes_written);
-  launch_ = backend_.prepare(plan_, launches(plan_), options);
+  launch_ = backend_.prepare(plan_, launches(plan_));
 }
 
 void PreparedPlan::run(const Walk& walk, const graph::Variables& variables,

@@ -32,7 +32,8 @@ struct InterruptedRun {
 class PreparedPlan : public std::enable_shared_from_this<PreparedPlan> {
  public:
   /// Runs the passes and compiles. Only if `to_reuse` can it take other numbers and offsets.
-  PreparedPlan(const passes::Walk& walk, const Options& options, Device device, bool to_reuse);
+  PreparedPlan(const graph::Walk& walk, const Options& options, passes::Memory memory,
+               Device device, bool to_reuse);
   PreparedPlan(const PreparedPlan&) = delete;
   PreparedPlan& operator=(const PreparedPlan&) = delete;
 
@@ -40,7 +41,7 @@ class PreparedPlan : public std::enable_shared_from_this<PreparedPlan> {
 
   /// Starts the work, and gives its results to the walk's nodes, some of which it thereby frees.
   /// A failure leaves the nodes pending, and adds to `interrupted` if they cannot start again.
-  void run(const passes::Walk& walk, const graph::Variables& variables,
+  void run(const graph::Walk& walk, const graph::Variables& variables,
            std::list<InterruptedRun>& interrupted) const;
 
   /// Starts the rest of the work, and gives out its results.

@@ -1,30 +1,16 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/nn.hpp>
 
-#include "graph/decompose.hpp"
+#include "calls/batch_norm/call.hpp"
 #include "ops/nn/layers.hpp"
-#include "ops/reduce/variance.hpp"
 
 namespace sinter {
 namespace {
 
+using calls::BatchNorm;
 using graph::ApiScope;
-using graph::BatchNorm;
 using graph::fail;
 using Pass = BatchNorm::Pass;
-
-Axes axes_but(std::size_t left_out, const Shape& shape) {
-  std::vector<std::size_t> others;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (axis != left_out) others.push_back(axis);
-  }
-  return others;
-}
-
-// `(x - centre) * gain`. Halved, the difference cannot overflow.
-Array gaps_times(const Array& x, const Array& centre, const Array& gain) {
-  return (0.5 * x - 0.5 * centre) * (2 * gain);
-}
 
 // Checks the arguments of one call, and makes its nodes.
 class Channels {
@@ -46,19 +32,11 @@ class Channels {
 
   // Spelled as in the decomposition, with which it then merges.
   Array variances() const {
-    return flatten(var(wide_, axes_but(axis_, wide_.shape()), {.keepdims = true}));
+    return flatten(var(wide_, calls::axes_but(axis_, wide_.shape()), {.keepdims = true}));
   }
 
   std::vector<Array> call(Pass pass, const std::vector<Array>& operands) const {
-    const BatchNorm norm{pass, eps_, axis_};
-    const Array& x = operands[0];
-    if (x.size() == 0) return decompose(norm, x.shape(), operands);
-    const Array whole = make_node(norm, x.dtype(), x.shape(), operands);
-    if (!has_results(norm)) return {whole};
-    const auto result = [&](int index, const Array& like) {
-      return make_node(graph::Result{index}, like.dtype(), like.shape(), {whole});
-    };
-    return {result(0, x), result(1, operands[1]), result(2, operands[1])};
+    return graph::make_call(BatchNorm(pass, eps_, axis_), operands);
   }
 
  private:
@@ -68,39 +46,6 @@ class Channels {
 };
 
 }  // namespace
-
-std::vector<Array> graph::decompose(const BatchNorm& call, const Shape& shape,
-                                    const std::vector<Array>& operands) {
-  const Axes others = axes_but(call.axis, shape);
-  const auto spread = [&](const Array& values) { return expand_dims(values, others); };
-  const auto flat = [&](const Array& values) { return squeeze(values, others); };
-  const auto rounded = [&](const Array& values) { return values.astype(operands[0].dtype()); };
-  const Array x = ops::widened(operands[0]);
-  const Array gamma = spread(operands[1]);
-
-  if (call.pass == Pass::training) {
-    const auto [centre, inv_std, values] = ops::standardise(x, others, call.eps);
-    return {rounded(values * gamma + spread(operands[2])), flat(centre), flat(inv_std)};
-  }
-  const Array centre = spread(operands[3]);
-  if (call.pass == Pass::inference) {
-    const Array gain = gamma / sqrt(spread(operands[4]) + call.eps);
-    return {rounded(gaps_times(x, centre, gain) + spread(operands[2]))};
-  }
-  const Array dy = ops::widened(operands[2]);
-  const Array inv_std = spread(operands[4]);
-  const Array values = gaps_times(x, centre, inv_std);
-  // The values would sum to zero but for the rounding of the mean, which their own mean takes out.
-  const ReduceOptions kept{.keepdims = true};
-  const Array found = mean(values, others, kept);
-  const Array most = abs(centre) * (x.dtype() == float32 ? 0x1p-22 : 0x1p-51) * inv_std;
-  const Array drift = where(abs(found) <= most, found, 0);
-  const Array dbeta = sum(dy, others, kept);
-  const Array dgamma = sum(dy * values, others, kept) - where(drift == 0, 0, drift * dbeta);
-  const std::int64_t count = element_count(shape, ~AxisSet().set(call.axis));
-  const Array dx = gamma * inv_std * (dy - dbeta / count - (values - drift) * (dgamma / count));
-  return {rounded(dx), flat(dgamma), flat(dbeta)};
-}
 
 namespace nn {
 

@@ -1,8 +1,6 @@
 // OpenBLAS's own threads cut a product up by their number, which changes its bits, and keep a
 // floating-point mode of their own. So it gets one thread and one tile at a time, cut by shape
 // alone.
-#include "calls/gemm/cpu.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -12,14 +10,12 @@
 #include <cblas.h>
 #include <omp.h>
 
+#include "backend/cpu/routine.hpp"
 #include "backend/runtime/threads.hpp"
-#include "graph/base/api_scope.hpp"
+#include "calls/gemm/step.hpp"
 
-namespace sinter::cpu {
+namespace sinter::calls {
 namespace {
-
-using passes::GemmStep;
-using passes::Matrices;
 
 template <class T>
 T as(const graph::Literal& literal) {
@@ -38,7 +34,7 @@ auto as_argument(const T& factor) {
 
 // A rectangle of one product's result.
 struct Tile {
-  const GemmStep::Product* product;
+  std::size_t product;
   std::int64_t row, column;
   std::int64_t rows, columns;
 };
@@ -52,7 +48,7 @@ double work_of(const GemmStep::Product& product) {
 }
 
 // Each tile packs its operands again, so their number grows more slowly than the work.
-void cut_into_tiles(const GemmStep::Product& product, std::vector<Tile>& tiles) {
+void cut_into_tiles(const GemmStep::Product& product, std::size_t place, std::vector<Tile>& tiles) {
   constexpr double work_of_a_lone_tile = 250'000;
   constexpr std::int64_t vector = 16;  // Sides are multiples of this, but for the last.
   const double wanted = std::min(std::sqrt(work_of(product) / work_of_a_lone_tile), 64.0);
@@ -64,7 +60,7 @@ void cut_into_tiles(const GemmStep::Product& product, std::vector<Tile>& tiles) 
   }
   for (std::int64_t row = 0; row < product.m; row += rows) {
     for (std::int64_t column = 0; column < product.n; column += columns) {
-      tiles.push_back({&product, row, column, std::min(rows, product.m - row),
+      tiles.push_back({place, row, column, std::min(rows, product.m - row),
                        std::min(columns, product.n - column)});
     }
   }
@@ -106,7 +102,7 @@ void multiply(const GemmStep& gemm, const Tile& tile, std::int64_t matrix,
   const T alpha = as<T>(memory.value_of(gemm.epilogue.alpha, gemm.dtype));
   const T beta =
       gemm.epilogue.adds_c ? as<T>(memory.value_of(gemm.epilogue.beta, gemm.dtype)) : T();
-  const auto& [m, n, k, a, b, c, first] = *tile.product;
+  const auto& [m, n, k, a, b, c, first] = gemm.products[tile.product];
   T* result = reinterpret_cast<T*>(
       memory.at(gemm.result, first + (matrix * m + tile.row) * n + tile.column));
   if (c) {
@@ -130,24 +126,22 @@ auto multiplier_for(DType dtype) {
   }
 }
 
-}  // namespace
-
-backend::Command prepare_gemm(const GemmStep& gemm) {
+backend::Command prepare_tiles(GemmStep gemm) {
   std::vector<Tile> tiles;
   double work = 0;
-  for (const GemmStep::Product& product : gemm.products) {
+  for (std::size_t place = 0; const GemmStep::Product& product : gemm.products) {
     if (std::max({product.m, product.n, product.k}) > std::numeric_limits<blasint>::max()) {
       graph::fail<LimitError>(
           "OpenBLAS cannot multiply {} x {} by {} x {}; keep each extent below 2^31", product.m,
           product.k, product.k, product.n);
     }
-    cut_into_tiles(product, tiles);
+    cut_into_tiles(product, place++, tiles);
     // Each call takes a lock inside OpenBLAS, for which threads with small products only queue.
     constexpr double least_shared_product = 16'000;
     if (work_of(product) >= least_shared_product)
       work += work_of(product) * static_cast<double>(gemm.batch);
   }
-  return [&gemm, tiles = std::move(tiles), work](const backend::Bindings& memory) {
+  return [gemm = std::move(gemm), tiles = std::move(tiles), work](const backend::Bindings& memory) {
     const auto multiply_tile = multiplier_for(gemm.dtype);
     const std::int64_t each = std::ssize(tiles);
     // OpenBLAS has buffers for as many callers as it would use threads.
@@ -161,4 +155,23 @@ backend::Command prepare_gemm(const GemmStep& gemm) {
   };
 }
 
-}  // namespace sinter::cpu
+struct OnOpenBlas final : cpu::Routine {
+  Verdict accept(const CallSite& site) const override {
+    Needs needs = gemm_needs(site);
+    needs.lacks_half_types = true;
+    return needs;
+  }
+  CallStep plan(const CallSite& site) const override {
+    return {StepKind::gemm, "OpenBLAS", describe(gemm_step(site).value())};
+  }
+  backend::Command prepare(const CallSite& site, const passes::Step& /*step*/) const override {
+    return prepare_tiles(gemm_step(site).value());
+  }
+};
+constexpr OnOpenBlas on_openblas;
+
+}  // namespace
+
+const Routine& gemm_on_openblas = on_openblas;
+
+}  // namespace sinter::calls

@@ -7,14 +7,14 @@
 
 #include <sinter/nn.hpp>
 
+#include "calls/gemm/cuda.hpp"
 #include "passes/capture/capture.hpp"
-#include "passes/ir/libraries.hpp"
-#include "passes/rewrite/place_operands.hpp"
 #include "passes/rewrite/simplify.hpp"
 
-namespace sinter::passes {
+namespace sinter::calls {
 namespace {
 
+using namespace passes;
 using graph::Op;
 using Activation = Epilogue::Activation;
 
@@ -31,6 +31,11 @@ struct Pattern {
   Program program;
   ValueId end;
 };
+
+bool is_product(const Value& value) {
+  const auto* invoke = value.as<graph::Invoke>();
+  return invoke && dynamic_cast<const Gemm*>(invoke->call.get());
+}
 
 // How far a pattern has been followed.
 struct Match {
@@ -52,7 +57,7 @@ class Folder {
   Folder(Program& program, const Options& options, const Hardware& hardware)
       : program_(program), options_(options), hardware_(hardware), uses_(count_uses(program)) {}
 
-  // Going backwards finds the longest epilogue of each product first.
+  // Going backwards finds the longest epilogue of each product first, and never meets it again.
   bool run() {
     bool changed = false;
     PerValue<bool> absorbed(program_.values.size());
@@ -176,7 +181,7 @@ class Folder {
       reading.absorbed.insert(id);
       id = program_[id].operands[0];
     }
-    if (!is<graph::Gemm>(program_[id].primitive) || program_[id].epilogue) return false;
+    if (!is_product(program_[id])) return false;
     reading.absorbed.insert(id);
     reading.product = id;
     reading.epilogue.alpha = with_sign(scaled ? std::optional(scaled->first) : std::nullopt,
@@ -247,28 +252,27 @@ class Folder {
     if (!is_private(end, reading, dtype) || !is_exact_enough(reading.epilogue.activation, dtype))
       return false;
     Value call = program_[end];
-    call.primitive = graph::Gemm{};
+    call.routing = product.routing;
     call.operands = product.operands;
     if (reading.c) call.operands.push_back(*reading.c);
     if (reading.bias) call.operands.push_back(*reading.bias);
     reading.epilogue.adds_c = reading.c.has_value();
     reading.epilogue.adds_bias = reading.bias.has_value();
-    call.epilogue = std::make_shared<Epilogue>(reading.epilogue);
+    call.primitive = graph::Invoke{std::make_shared<Gemm>(call.dtype, reading.epilogue)};
     // The strides of a write are not settled yet.
     const auto is_settled = [&](ValueId operand) {
       return program_[operand].dtype == dtype &&
              !is_write(program_[alias(program_, operand).base].primitive);
     };
     if (!std::ranges::all_of(call.operands, is_settled) || !numbers_suit(reading)) return false;
-    const std::optional<GemmStep> step = gemm_step(program_, call, end, hardware_);
+    const CallSite site{program_, call, end, options_, hardware_};
+    const std::optional<GemmStep> step = gemm_step(site);
     if (!step) return false;
     // cuBLAS would multiply c by a complex 1, which turns an infinite part into NaN.
     if (!step->tiling && graph::is_complex(dtype) && !options_.fast_math &&
         (reading.bias || (reading.c && !reading.c_is_scaled)))
       return false;
-    if (!step->tiling &&
-        !(hardware_.libraries && hardware_.libraries->workspace_for(*step, options_.fast_math)))
-      return false;
+    if (!step->tiling && !(hardware_.has_libraries && cublas_workspace(*step, site))) return false;
     program_.values[end] = std::move(call);
     return true;
   }
@@ -281,11 +285,8 @@ class Folder {
 
 }  // namespace
 
-Program fold_epilogues(Program program, const Options& options, const Hardware& hardware) {
-  if (!hardware.is_gpu() || !has(program, is<graph::Gemm>)) return program;
-  if (!Folder(program, options, hardware).run()) return program;
-  // Pruning drops the results of a call that nothing reads, which placing brings back.
-  return place_operands(dce(std::move(program)));
+bool fold_epilogues(Program& program, const Options& options, const Hardware& hardware) {
+  return hardware.is_gpu() && Folder(program, options, hardware).run();
 }
 
-}  // namespace sinter::passes
+}  // namespace sinter::calls

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <sinter/eval.hpp>
+#include "calls/vocabulary.hpp"
 
-#include "passes/ir/hardware.hpp"
-#include "passes/ir/program.hpp"
-
-namespace sinter::passes {
+namespace sinter::calls {
 
 /// On a GPU, makes a scaling, added arrays and an activation part of the matrix product that they
-/// follow, where nothing else needs the values on the way. Operands must have been placed.
-Program fold_epilogues(Program program, const Options& options, const Hardware& hardware);
+/// follow, where nothing else needs the values on the way. Returns whether it found any.
+bool fold_epilogues(passes::Program& program, const Options& options,
+                    const passes::Hardware& hardware);
 
-}  // namespace sinter::passes
+}  // namespace sinter::calls

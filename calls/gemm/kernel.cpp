@@ -2,40 +2,18 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include "backend/cuda/codegen/call_kernel.hpp"
 
-#include "backend/cuda/codegen/kernel_body.hpp"
-#include "backend/cuda/codegen/signature.hpp"
-#include "backend/cuda/codegen/source_writer.hpp"
-#include "backend/cuda/prelude/prelude.hpp"
+namespace sinter::cuda::prelude {
+extern const std::string_view products;
+}
 
-namespace sinter::cuda {
+namespace sinter::calls {
 namespace {
 
-using graph::ceil_div;
-using passes::GemmStep;
-using passes::Matrices;
-
-Argument address(passes::ValueId array, graph::SymInt offset = 0) {
-  return {.kind = Argument::Kind::array, .array = array, .offset = offset};
-}
+using namespace cuda;
 
 Argument word(std::int64_t value) { return {.bytes = {{static_cast<std::uint64_t>(value), 0}}}; }
-
-Generated finished(std::string name, DType dtype, std::string_view own_prelude, std::int64_t blocks,
-                   int threads, const SourceWriter& body, Signature& signature) {
-  Generated kernel{.entry_point = "sinter_" + std::move(name),
-                   .function = {},
-                   .arguments = {},
-                   .preludes = {prelude::types, prelude::real},
-                   .grid = Grid::of(blocks, threads)};
-  if (graph::is_complex(dtype)) kernel.preludes.push_back(prelude::complex);
-  kernel.preludes.insert(kernel.preludes.end(), {prelude::prelude, own_prelude});
-  write_kernel(
-      kernel, head_of(kernel, 0),
-      {body.text(), signature.take_declarations(), signature.take_arguments(), kernel.grid});
-  return kernel;
-}
 
 std::int64_t tiles_of(const GemmStep::Product& product, const GemmStep::Tiling& tiling) {
   return ceil_div(product.m, tiling.height()) * ceil_div(product.n, tiling.width());
@@ -61,9 +39,9 @@ std::vector<Argument> table_of(const GemmStep& gemm) {
 
 class GemmWriter {
  public:
-  explicit GemmWriter(const passes::Step& step)
+  GemmWriter(const GemmStep& gemm, const passes::Step& step)
       : step_(step),
-        gemm_(std::get<GemmStep>(step.work)),
+        gemm_(gemm),
         tiling_(gemm_.tiling.value()),
         sum_(type_name(graph::compute_dtype(gemm_.dtype))),
         product_(fmt::format("Product<{}, {}>", type_name(gemm_.dtype),
@@ -78,8 +56,8 @@ class GemmWriter {
     const std::int64_t tiles = gemm_.is_list ? multiply_listed() : multiply_strided();
     out_.line("team.store(product, [&]({} sum, i64 i, i64 j) {{ return {}; }});", sum_, epilogue());
     Generated kernel =
-        finished(step_.name, gemm_.dtype, prelude::products, ceil_div(tiles, tiling_.teams),
-                 tiling_.threads(), out_, signature_);
+        call_kernel(step_.name, preludes_with(prelude::products, gemm_.dtype),
+                    Grid::of(ceil_div(tiles, tiling_.teams), tiling_.threads()), out_, signature_);
     if (gemm_.is_list) kernel.table = table_of(gemm_);
     return kernel;
   }
@@ -163,45 +141,8 @@ class GemmWriter {
 
 }  // namespace
 
-Generated gemm_kernel(const passes::Step& step) { return GemmWriter(step).write(); }
-
-Generated kron_kernel(const passes::KronStep& step) {
-  const std::string_view type = type_name(step.dtype);
-  const std::string constant = fmt::format("const {}", type);
-  const std::int64_t slabs = step.batch * step.outer * (step.inner / step.width);
-  const std::int64_t elements = step.slabs * step.length * step.width;
-  Signature signature(true);
-  SourceWriter out;
-  out.line("__shared__ {} tile[{}];", type, elements + elements * itemsize(step.dtype) / 128);
-  out.line("const i64 first = i64(blockIdx.x) * {}, left = {} - first;", step.slabs,
-           signature.integer("slabs", slabs));
-  out.line(
-      "const KronSlabs<{0}, {1}, {2}, {3}, {4}, {5}, {6}> own = {{tile, first, {2} == 1 || left > "
-      "{2} ? {2} : int(left)}};",
-      type, step.threads, step.slabs, step.outer, step.length, step.inner, step.width);
-  out.line("own.load({});",
-           signature.pointer(constant, "x", address(step.source.base, step.source.layout.offset)));
-  for (std::size_t i = 0; const auto& factor : step.factors) {
-    const auto& [array, layout] = factor.matrices;
-    const std::string name = fmt::format("factor{}", i++);
-    std::vector arguments{name + "_held",
-                          signature.pointer(constant, name, address(array, layout.offset))};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      arguments.push_back(
-          signature.integer(fmt::format("{}_stride{}", name, axis), layout.strides[axis]));
-    }
-    out.line("__shared__ __align__(16) {} {}_held[{}];", type, name, step.slabs * factor.room());
-    out.line("own.load_factor<{}, {}>({});", factor.size, factor.room(),
-             fmt::join(arguments, ", "));
-  }
-  std::int64_t gap = step.length * step.width;
-  for (std::size_t i = 0; const auto& factor : step.factors) {
-    out.line("own.apply<{}, {}, {}>(factor{}_held);", factor.size, factor.room(),
-             gap /= factor.size, i++);
-  }
-  out.line("own.store({});", signature.pointer(type, "y", address(step.result)));
-  return finished("kron_matvec", step.dtype, prelude::kronecker, ceil_div(slabs, step.slabs),
-                  step.threads, out, signature);
+Generated gemm_kernel(const GemmStep& gemm, const passes::Step& step) {
+  return GemmWriter(gemm, step).write();
 }
 
-}  // namespace sinter::cuda
+}  // namespace sinter::calls

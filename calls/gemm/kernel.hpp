@@ -1,13 +1,11 @@
 #pragma once
 
 #include "backend/cuda/codegen/codegen.hpp"
+#include "calls/gemm/step.hpp"
 
-namespace sinter::cuda {
+namespace sinter::calls {
 
-/// The kernel for a `GemmStep` that has a tiling.
-Generated gemm_kernel(const passes::Step& step);
+/// The kernel for products that have a tiling.
+cuda::Generated gemm_kernel(const GemmStep& gemm, const passes::Step& step);
 
-/// The kernel for a `KronStep`.
-Generated kron_kernel(const passes::KronStep& step);
-
-}  // namespace sinter::cuda
+}  // namespace sinter::calls

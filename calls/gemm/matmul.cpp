@@ -6,6 +6,7 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/reduction.hpp>
 
+#include "calls/gemm/call.hpp"
 #include "ops/core/map.hpp"
 
 namespace sinter {
@@ -69,9 +70,7 @@ class Factors {
     const Array a = batched(left_);
     const Array b = batched(right_);
     if (!graph::is_inexact(dtype)) return reshape(integer_product(a, b), shape_);
-    return reshape(
-        make_node(graph::Gemm{}, result, extended(batch_, {a.shape(-2), b.shape(-1)}), {a, b}),
-        shape_);
+    return reshape(graph::make_call(calls::Gemm(result), {a, b})[0], shape_);
   }
 
  private:
@@ -149,19 +148,14 @@ void check_lists(const std::vector<Array>& as, const std::vector<Array>& bs,
 std::vector<Array> as_one_call(const std::vector<const Terms*>& sets, const GemmOptions& options) {
   const DType dtype = sets[0]->dtype;
   std::vector<Array> operands;
-  std::int64_t total = 0;
   for (const Terms* set : sets) {
     operands.insert(operands.end(), {set->a.astype(dtype), set->b.astype(dtype)});
     if (set->c) operands.push_back(set->c->astype(dtype));
-    const Shape shape{set->a.shape(0), set->b.shape(1)};
-    graph::check_shape(shape);
-    graph::check_shape({total += graph::element_count(shape)});
   }
   for (const Scalar& number : {options.alpha, options.beta}) {
     operands.push_back(ops::constant(number, graph::compute_dtype(dtype), operands[0].device()));
   }
-  const Array all =
-      make_node(graph::GemmList{sets.size(), sets[0]->c.has_value()}, dtype, {total}, operands);
+  const Array all = graph::make_call(calls::GemmList(sets[0]->c.has_value()), operands)[0];
   std::vector<Array> results;
   for (std::int64_t first = 0; const Terms* set : sets) {
     const Shape shape{set->a.shape(0), set->b.shape(1)};

@@ -4,9 +4,10 @@
 
 #include <fmt/format.h>
 
-namespace sinter::passes {
+namespace sinter::calls {
 namespace {
 
+using passes::Program;
 using Activation = Epilogue::Activation;
 using Product = GemmStep::Product;
 using Tiling = GemmStep::Tiling;
@@ -71,8 +72,17 @@ Tiling tiling_for(std::int64_t m, std::int64_t n, std::int64_t k, DType dtype) {
   return tiling;
 }
 
-void add_list(const Program& program, const Value& call, const Hardware& hardware, GemmStep& step) {
-  const auto& list = *call.as<graph::GemmList>();
+bool suits_blas(const Alias& where, const passes::Value& operand) {
+  return as_matrices(where, operand.shape).has_value();
+}
+
+const GemmList* list_at(const CallSite& site) {
+  return dynamic_cast<const GemmList*>(site.value.as<graph::Invoke>()->call.get());
+}
+
+void add_list(const CallSite& site, const GemmList& list, GemmStep& step) {
+  const auto& [program, call, id, options, hardware] = site;
+  step.epilogue = {call.routing->numbers[0], call.routing->numbers[1], list.adds};
   std::int64_t first = 0;
   std::int64_t m = 0, n = 0, k = 0;
   for (std::size_t set = 0; set < call.operands.size(); set += list.set_size()) {
@@ -117,14 +127,29 @@ int alignment_of(const GemmStep& step) {
 
 }  // namespace
 
-std::optional<GemmStep> gemm_step(const Program& program, const Value& call, ValueId id,
-                                  const Hardware& hardware) {
-  GemmStep step{program[call.operands[0]].dtype, call.dtype, id};
-  if (call.epilogue) step.epilogue = *call.epilogue;
-  if (is<graph::GemmList>(call.primitive)) {
-    add_list(program, call, hardware, step);
+// The operands of an epilogue are found to suit when it is folded.
+Needs gemm_needs(const CallSite& site) {
+  const std::size_t numbers = list_at(site) ? GemmList::numbers : 0;
+  return {std::vector<passes::Placement>(site.value.operands.size() - numbers, suits_blas),
+          numbers};
+}
+
+bool suits_tiles(const CallSite& site) {
+  if (list_at(site)) return true;
+  const Shape& a = site.operand(0).shape;
+  const std::int64_t n = from_end(site.operand(1).shape, 1);
+  return graph::element_count(graph::batch_of(a)) >= fewest_tiny &&
+         std::max({from_end(a, 2), from_end(a, 1), n}) <= largest_tiny;
+}
+
+std::optional<GemmStep> gemm_step(const CallSite& site) {
+  const auto& [program, call, id, options, hardware] = site;
+  GemmStep step{site.operand(0).dtype, call.dtype, id};
+  if (const GemmList* list = list_at(site)) {
+    add_list(site, *list, step);
     return step;
   }
+  step.epilogue = site.call<Gemm>().epilogue;
   Product& product =
       step.products.emplace_back(product_of(program, call.operands[0], call.operands[1]));
   step.batch = call.size() / (product.m * product.n);
@@ -140,8 +165,7 @@ std::optional<GemmStep> gemm_step(const Program& program, const Value& call, Val
   }
 
   const bool needs_library = step.bias || step.epilogue.activation != Activation::none;
-  if (hardware.is_gpu() && step.batch >= fewest_tiny &&
-      std::max({product.m, product.n, product.k}) <= largest_tiny) {
+  if (hardware.is_gpu() && suits_tiles(site)) {
     if (needs_library) return std::nullopt;
     step.tiling = tiling_for(product.m, product.n, product.k, step.dtype);
     return step;
@@ -174,4 +198,4 @@ std::string describe(const GemmStep& step) {
   return text;
 }
 
-}  // namespace sinter::passes
+}  // namespace sinter::calls

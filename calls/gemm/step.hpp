@@ -2,10 +2,11 @@
 
 #include <string>
 
-#include "passes/ir/alias.hpp"
-#include "passes/ir/hardware.hpp"
+#include "calls/gemm/call.hpp"
 
-namespace sinter::passes {
+namespace sinter::calls {
+
+using passes::Matrices;
 
 /// Products of matrices, whose results lie end to end, each in row-major order.
 struct GemmStep {
@@ -51,12 +52,16 @@ struct GemmStep {
   }
 };
 
-/// The step that computes `call`, a `Gemm` or `GemmList`, as `id`. There is none if the step could
-/// not address an operand, or do all of the epilogue.
-std::optional<GemmStep> gemm_step(const Program& program, const Value& call, ValueId id,
-                                  const Hardware& hardware);
+/// What every routine asks of a `Gemm` or `GemmList`: matrices that BLAS can address.
+Needs gemm_needs(const CallSite& site);
+
+/// Whether a generated kernel beats cuBLAS, as it does on a list or a large batch of tiny products.
+bool suits_tiles(const CallSite& site);
+
+/// There is no step if it could not address an operand, or do all of the epilogue.
+std::optional<GemmStep> gemm_step(const CallSite& site);
 
 /// One line for `explain()`.
 std::string describe(const GemmStep& step);
 
-}  // namespace sinter::passes
+}  // namespace sinter::calls

@@ -1,19 +1,18 @@
 #include <algorithm>
-#include <ranges>
 
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "graph/decompose.hpp"
+#include "calls/kron/call.hpp"
 #include "ops/core/precision.hpp"
 
 namespace sinter {
 namespace {
 
+using calls::Kron;
 using graph::batch_of;
 using graph::extended;
 using graph::fail;
-using graph::Kron;
 
 Shape checked_batch(const std::vector<Array>& factors, const Array& x) {
   if (factors.empty()) fail<ValueError>("needs at least one factor");
@@ -42,16 +41,6 @@ Shape checked_batch(const std::vector<Array>& factors, const Array& x) {
   return batch;
 }
 
-// Each product brings the next axis of `(batch, outer, length)` to the end, so all take their turn.
-Array by_products(std::span<const Array> factors, Array x) {
-  const auto [batch, outer] = std::pair(x.shape(0), x.shape(1));
-  for (const Array& factor : factors | std::views::reverse) {
-    const Array product = matmul(reshape(x, {batch, -1, factor.shape(2)}), swapaxes(factor, 1, 2));
-    x = swapaxes(reshape(product, {batch, outer, -1, factor.shape(1)}), 2, 3);
-  }
-  return reshape(x, {batch, outer, -1});
-}
-
 bool suits_kernel(const Array& factor) {
   return graph::is_inexact(factor.dtype()) && factor.shape(1) == factor.shape(2) &&
          factor.shape(1) <= Kron::largest_factor;
@@ -73,20 +62,13 @@ Array by_passes(std::span<const Array> factors, Array x) {
     }
     operands.push_back(reshape(x, {batch, -1, length, inner}));
     std::ranges::reverse(operands);
-    x = make_node(Kron{}, x.dtype(), operands[0].shape(), operands);
+    x = graph::make_call(Kron(), operands)[0];
     inner *= length;
   }
   return x;
 }
 
 }  // namespace
-
-std::vector<Array> graph::decompose(Kron /*call*/, const Shape& shape,
-                                    const std::vector<Array>& operands) {
-  const Array lines = reshape(swapaxes(operands[0], 2, 3), {shape[0], -1, shape[2]});
-  const Array product = by_products(std::span(operands).subspan(1), lines);
-  return {swapaxes(reshape(product, {shape[0], shape[1], shape[3], shape[2]}), 2, 3)};
-}
 
 Array kron_matvec(const std::vector<Array>& factors, const Array& x) {
   const graph::ApiScope scope("kron_matvec");
@@ -112,8 +94,9 @@ Array kron_matvec(const std::vector<Array>& factors, const Array& x) {
     return stacked(factor, {factor.shape(-2), factor.shape(-1)});
   });
   const Array vectors = expand_dims(stacked(x, {x.shape(-1)}), 1);
-  const Array y = std::ranges::all_of(matrices, suits_kernel) ? by_passes(matrices, vectors)
-                                                              : by_products(matrices, vectors);
+  const Array y = std::ranges::all_of(matrices, suits_kernel)
+                      ? by_passes(matrices, vectors)
+                      : calls::kron_by_products(matrices, vectors);
   return reshape(y, shape).astype(dtype);
 }
 

@@ -10,8 +10,10 @@
 
 #include "ops/core/lookup.hpp"
 
-namespace sinter::ops {
+namespace sinter::calls {
 namespace {
+
+using namespace ops;
 
 // Along one spatial axis, a coordinate for each point of the window and each position.
 struct Source {
@@ -66,6 +68,31 @@ Array gather_windows(const Array& images, const Sliding& sliding, const Shape& p
 }
 
 }  // namespace
+
+void Sliding::write_key(KeyWriter& key) const {
+  key.put(channels_last, slides.size());
+  for (const auto& [window, stride, padding, dilation] : slides)
+    key.put(window, stride, padding, dilation);
+}
+
+std::int64_t Sliding::overhang() const {
+  std::int64_t most = 0;
+  for (const Slide& slide : slides)
+    most = std::max(most, 2 * slide.padding + slide.stride + slide.window * slide.dilation);
+  return most;
+}
+
+std::string describe(const Sliding& sliding) {
+  Shape window, stride, padding, dilation;
+  for (const Slide& slide : sliding.slides) {
+    window.push_back(slide.window);
+    stride.push_back(slide.stride);
+    padding.push_back(slide.padding);
+    dilation.push_back(slide.dilation);
+  }
+  return fmt::format("window {}, stride {}, padding {}, dilation {}, channels {}", window, stride,
+                     padding, dilation, sliding.channels_last ? "last" : "first");
+}
 
 ImageShape ImageShape::of(const char* name, const Shape& shape, bool channels_last) {
   if (shape.size() < 3 || shape.size() > 5) {
@@ -190,4 +217,4 @@ Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& inp
       window_axes(sliding));
 }
 
-}  // namespace sinter::ops
+}  // namespace sinter::calls

@@ -1,12 +1,31 @@
 // Windows that slide over images: the shapes that they give, and the elements under them.
 #pragma once
 
+#include <string>
+
 #include <sinter/array.hpp>
 
-#include "graph/calls.hpp"
-#include "ops/core/vocabulary.hpp"
+#include "graph/call.hpp"
 
-namespace sinter::ops {
+namespace sinter::calls {
+
+/// How a window moves along one spatial axis.
+struct Slide {
+  std::int64_t window, stride, padding, dilation;
+};
+
+/// How windows move over `(batch, channels, spatial…)`.
+struct Sliding {
+  std::vector<Slide> slides;
+  bool channels_last;
+
+  void write_key(graph::KeyWriter& key) const;
+  /// How far beyond an image a window's coordinates go.
+  std::int64_t overhang() const;
+};
+
+/// One line for `explain()`.
+std::string describe(const Sliding& sliding);
 
 /// The shape of images or of weights, whichever way its axes lie.
 struct ImageShape {
@@ -49,4 +68,4 @@ Array covering(const Array& y, const Sliding& sliding, const Shape& input, const
 /// Adds each element of `windows`, shaped as `under_windows` gives them, to its position.
 Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& input);
 
-}  // namespace sinter::ops
+}  // namespace sinter::calls

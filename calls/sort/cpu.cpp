@@ -1,7 +1,5 @@
 // An element is sorted as one integer: a key that orders as the element does, above its position.
 // No two are then equal, so any sort of them is stable.
-#include "calls/sort/cpu.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,19 +7,21 @@
 #include <numeric>
 #include <span>
 
+#include "backend/cpu/routine.hpp"
 #include "backend/runtime/threads.hpp"
+#include "calls/sort/call.hpp"
 #include "graph/base/scalar_type.hpp"
 #include "graph/scalar/order.hpp"
 
-namespace sinter::cpu {
+namespace sinter::calls {
 namespace {
 
-using passes::SortStep;
 using scalar::u32;
 using scalar::u64;
 __extension__ using Wide = unsigned __int128;
 
 constexpr std::size_t shortest_for_radix = 128;
+constexpr std::int64_t most_teams = 64;     // Lines that are sorted at once.
 constexpr double work_for_an_element = 64;  // In cheap operations.
 
 template <class T>
@@ -112,18 +112,22 @@ void sort_line(const SortStep& step, std::int64_t line, const std::byte* source,
                          [&](u64 position) { return elements[position]; });
 }
 
-}  // namespace
+// Each team has a line's keys, and two copies of them with their positions.
+std::int64_t workspace_for(const SortStep& step) {
+  const std::int64_t entry = itemsize(step.dtype) <= 4 && step.length >> 32 == 0 ? 8 : 16;
+  const std::int64_t for_a_team = ceil_div(step.length * (8 + 2 * entry) + 8, 64) * 64;
+  return std::min(step.lines, most_teams) * for_a_team;
+}
 
-backend::Command prepare_sort(const passes::Step& step) {
-  const auto& sort = std::get<SortStep>(step.work);
+backend::Command prepare_sort(const SortStep& sort, const passes::Step& step) {
   const auto one_line =
       graph::visit_dtype(sort.dtype, []<class T>(std::type_identity<T>) { return &sort_line<T>; });
-  return [&sort, one_line, &step](const backend::Bindings& memory) {
-    const std::int64_t teams = std::min(sort.lines, SortStep::most_cpu_teams);
+  return [sort, one_line, &step](const backend::Bindings& memory) {
+    const std::int64_t teams = std::min(sort.lines, most_teams);
     const std::byte* source = memory.at(sort.source);
     std::byte* result = memory.at(sort.result);
     const auto sort_lines = [&](std::int64_t first, std::int64_t end, int thread) {
-      std::byte* scratch = memory.workspace(step) + thread * (sort.workspace_bytes / teams);
+      std::byte* scratch = memory.workspace(step) + thread * (step.workspace_bytes / teams);
       for (std::int64_t line = first; line < end; ++line)
         one_line(sort, line, source, result, scratch);
     };
@@ -133,4 +137,20 @@ backend::Command prepare_sort(const passes::Step& step) {
   };
 }
 
-}  // namespace sinter::cpu
+struct OnCpu final : cpu::Routine {
+  Verdict accept(const CallSite& /*site*/) const override { return Needs{{passes::is_dense}}; }
+  CallStep plan(const CallSite& site) const override {
+    const SortStep sort(site);
+    return {StepKind::sort, {}, describe(sort), workspace_for(sort)};
+  }
+  backend::Command prepare(const CallSite& site, const passes::Step& step) const override {
+    return prepare_sort(SortStep(site), step);
+  }
+};
+constexpr OnCpu on_cpu;
+
+}  // namespace
+
+const Routine& sort_on_cpu = on_cpu;
+
+}  // namespace sinter::calls

@@ -7,6 +7,7 @@
 #include <sinter/order.hpp>
 #include <sinter/reduction.hpp>
 
+#include "calls/sort/call.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/rows.hpp"
@@ -14,9 +15,9 @@
 namespace sinter {
 namespace {
 
+using calls::Sort;
 using graph::ApiScope;
 using graph::fail;
-using graph::Sort;
 using indexing::_;
 
 // The lines that a caller's axis picks, as rows.
@@ -61,9 +62,7 @@ Array ordered_keys(const Array& a, bool descending) {
   return where(isnan(a), all_bits(dtype), descending ? ~ascending : ascending);
 }
 
-Array call(const Sort& sort, const Array& rows) {
-  return make_node(sort, sort.gives_positions ? int64 : rows.dtype(), rows.shape(), {rows});
-}
+Array call(Sort::Settings how, const Array& rows) { return graph::make_call(Sort(how), {rows})[0]; }
 
 // A radix sort makes fewer passes over a long row than merging does, but takes one row at a time.
 bool suits_radix(const Array& rows) {

@@ -5,16 +5,10 @@
 #include <vector>
 
 #include <sinter/array.hpp>
+#include <sinter/options.hpp>
 
 #pragma GCC visibility push(default)
 namespace sinter {
-
-/// How pending arrays are compiled.
-struct Options {
-  bool fuse = true;        ///< If false, each operation gets a kernel of its own.
-  bool fast_math = false;  ///< Allow FMA contraction, approximate functions and TF32 on the GPU.
-  bool decompose_batch_norm = false;  ///< Use fusible operations for batch-norm, not cuDNN.
-};
 
 /// Starts computing the arrays, together so that they share work. On a GPU it does not wait.
 void eval(const std::vector<Array>& arrays, const Options& options = {});

@@ -24,6 +24,7 @@
 #include <sinter/memory.hpp>
 #include <sinter/nan_statistics.hpp>
 #include <sinter/nn.hpp>
+#include <sinter/options.hpp>
 #include <sinter/order.hpp>
 #include <sinter/profile.hpp>
 #include <sinter/quantile.hpp>

@@ -5,6 +5,8 @@
 
 namespace sinter::passes {
 
+using graph::Walk;
+
 /// A program, and the nodes that it was read from. The evaluation lock must be held throughout.
 struct Capture {
   Program program;

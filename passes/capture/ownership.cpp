@@ -65,7 +65,8 @@ std::vector<Survivor> new_survivors(const Capture& captured,
 
 }  // namespace
 
-std::vector<Survivor> settle_ownership(Capture& captured) {
+std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
+  const bool may_store = memory == Memory::ample;
   Program& program = captured.program;
   const PerValue<bool> worth_storing = cheaper_stored_than_pending(captured);
   PerValue<bool> is_output(program.values.size());
@@ -86,11 +87,13 @@ std::vector<Survivor> settle_ownership(Capture& captured) {
     if (is_output[id] || !survives[id]) continue;
     if (is<graph::Stored>(value.primitive)) {
       program.inputs[value.input].donated = false;
-    } else if (is<graph::GemmList>(value.primitive) || worth_storing[id]) {
-      // A list's results are views of it, so one of them is as costly as all.
+    } else if (may_store && worth_storing[id]) {
       program.outputs.push_back(id);
     } else {
       if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);
+      // What goes straight to the caller's memory has no copy here to keep.
+      if (may_store && !has_destination && !has_results(value.primitive))
+        program.values[id].held_as = id;
       program.values[id].survives = is<graph::Reduce>(value.primitive);
       for (const ValueId operand : value.operands) survives[operand] = true;
     }

@@ -4,14 +4,20 @@
 
 namespace sinter::passes {
 
-class Libraries;
+/// What routines keep for one device, such as a library's handle. Its back end derives from this.
+class Libraries {
+ protected:
+  ~Libraries() = default;
+};
 
 /// What planning needs to know about a device. A GPU's figures default to an H100's.
 struct Hardware {
   int architecture = 0;  ///< 90 for sm_90; 0 for the CPU.
   /// The CPU's figure is nominal, so that its results do not depend on the number of threads.
   std::int64_t multiprocessors = 64;
-  Libraries* libraries = nullptr;  ///< A GPU's, if it has any.
+  bool has_libraries = false;  ///< Whether a GPU's calls may go to NVIDIA's libraries.
+  /// Null for a GPU that is not here, whose libraries are taken to accept everything.
+  Libraries* libraries = nullptr;
 
   /// What one multiprocessor has.
   struct Multiprocessor {

@@ -5,9 +5,13 @@
 namespace sinter::passes {
 
 bool Step::calls_library() const {
-  if (const auto* gemm = std::get_if<GemmStep>(&work)) return !gemm->tiling;
-  if (const auto* sort = std::get_if<SortStep>(&work)) return sort->sort.radix_bits > 0;
-  return std::holds_alternative<LayerStep>(work);
+  const auto* call = std::get_if<CallStep>(&work);
+  return call && !call->library.empty();
+}
+
+CallSite site_of(const Plan& plan, const Step& step) {
+  const ValueId call = step.computed[0];
+  return {plan.program, plan.program[call], call, plan.options, plan.hardware};
 }
 
 std::vector<Launch> launches(const Plan& plan) {

@@ -5,16 +5,13 @@
 #include <string>
 #include <variant>
 
-#include <sinter/eval.hpp>
+#include <sinter/options.hpp>
 
-#include "calls/gemm/step.hpp"
-#include "calls/kron/step.hpp"
-#include "calls/layer/layer_step.hpp"
-#include "calls/sort/step.hpp"
 #include "passes/ir/alias.hpp"
 #include "passes/ir/cpu_schedule.hpp"
 #include "passes/ir/gpu_schedule.hpp"
 #include "passes/ir/reason.hpp"
+#include "passes/ir/routine.hpp"
 
 namespace sinter::passes {
 
@@ -32,7 +29,7 @@ struct Slot {
 };
 
 struct Step {
-  std::variant<KernelStep, GemmStep, KronStep, LayerStep, SortStep> work;
+  std::variant<KernelStep, CallStep> work;
   std::string name = {};
   std::vector<ValueId> computed = {};
   std::vector<ValueId> reads = {};
@@ -65,6 +62,8 @@ inline constexpr std::int64_t most_parameter_bytes = 32764;
 /// Everything needed to evaluate a program, but for the memory itself.
 struct Plan {
   Program program;  ///< After the passes.
+  Options options;
+  Hardware hardware;
   PerValue<Reason> reasons;
   std::set<std::string> remarks = {};  ///< On the calls that became ordinary operations.
   std::vector<Step> steps = {};
@@ -72,6 +71,9 @@ struct Plan {
   Table<SlotId, Slot> slots = {};  ///< The inputs come first, in order.
   PerValue<SlotId> slot_of = {};   ///< For inputs and the values that steps write.
 };
+
+/// The call that a `CallStep` runs.
+CallSite site_of(const Plan& plan, const Step& step);
 
 /// The steps, launch by launch.
 std::vector<Launch> launches(const Plan& plan);

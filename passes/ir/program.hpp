@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "calls/gemm/epilogue.hpp"
 #include "graph/buffer.hpp"
 #include "graph/guards.hpp"
 #include "graph/primitive.hpp"
@@ -16,6 +16,16 @@ namespace sinter::passes {
 
 using graph::is;
 using graph::NumberId;
+
+struct Routing;
+
+/// A number that a step is given.
+struct Number {
+  graph::Literal value;
+  DType dtype;
+  std::optional<NumberId> variable = {};  ///< Where each run finds it, if not in `value`.
+  bool negated = false;
+};
 
 enum class ValueId : std::uint32_t {};
 enum class InputId : std::uint32_t {};
@@ -40,9 +50,11 @@ struct Value {
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
   bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
+  /// Its id when it was captured, if it outlives the evaluation and may be kept.
+  std::optional<ValueId> held_as = {};
   std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
-  std::shared_ptr<const Epilogue> epilogue = {};  ///< Of a `Gemm` or `GemmList`.
-  std::optional<InputId> destination = {};        ///< The caller's memory, where it is stored.
+  std::shared_ptr<const Routing> routing = {};  ///< How a call is to run.
+  std::optional<InputId> destination = {};      ///< The caller's memory, where it is stored.
   graph::Label label = {};
 
   std::int64_t size() const { return graph::element_count(shape); }
@@ -68,6 +80,7 @@ struct Program {
   Table<ValueId, Value> values;  ///< Operands come before their users.
   Table<InputId, Input> inputs;
   std::vector<ValueId> outputs;
+  std::vector<ValueId> kept = {};   ///< The `held_as` of the last outputs, which passes have added.
   graph::Guards* guards = nullptr;  ///< Null if the plan will run only once.
 
   const Value& operator[](ValueId id) const { return values[id]; }
@@ -81,17 +94,22 @@ using PerValue = Table<ValueId, T>;
 class Metadata {
  public:
   explicit Metadata(const Value& old)
-      : ends_operation_(old.ends_operation), survives_(old.survives), label_(old.label) {}
+      : ends_operation_(old.ends_operation),
+        survives_(old.survives),
+        held_as_(old.held_as),
+        label_(old.label) {}
 
   void pass_to(Value& heir) const {
     heir.ends_operation |= ends_operation_;
     heir.survives |= survives_;
+    if (!heir.held_as) heir.held_as = held_as_;
     if (!heir.label) heir.label = label_;
   }
 
  private:
   bool ends_operation_;
   bool survives_;
+  std::optional<ValueId> held_as_;
   graph::Label label_;
 };
 
@@ -102,6 +120,7 @@ Program rewrite(Program program, Replace&& replace) {
   Program next{.values = {},
                .inputs = std::move(program.inputs),
                .outputs = program.outputs,
+               .kept = std::move(program.kept),
                .guards = program.guards};
   next.values.reserve(program.values.size());
   PerValue<ValueId> renamed(program.values.size());

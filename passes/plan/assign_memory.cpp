@@ -87,7 +87,9 @@ class MemoryAssigner {
         if (const auto given = plan_.program[value].destination) return static_cast<SlotId>(*given);
         const auto dying = std::ranges::find_if(read_alone, reusable);
         if (dying != read_alone.end()) return *dying;
-        return take(plan_.program[value].bytes(), last_use_[value] == forever);
+        // One of a call's results may be empty.
+        return take(std::max<std::int64_t>(plan_.program[value].bytes(), 1),
+                    last_use_[value] == forever);
       };
       const SlotId slot = choose();
       plan_.slot_of[value] = slot;

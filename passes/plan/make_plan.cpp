@@ -1,6 +1,5 @@
 #include "passes/plan/make_plan.hpp"
 
-#include "calls/gemm/fold_epilogues.hpp"
 #include "passes/plan/alternate_directions.hpp"
 #include "passes/plan/assign_memory.hpp"
 #include "passes/plan/fuse_horizontally.hpp"
@@ -10,9 +9,11 @@
 #include "passes/rewrite/cse.hpp"
 #include "passes/rewrite/delay_writes.hpp"
 #include "passes/rewrite/expand_calls.hpp"
+#include "passes/rewrite/keep_results.hpp"
 #include "passes/rewrite/online_softmax.hpp"
 #include "passes/rewrite/place_operands.hpp"
 #include "passes/rewrite/plan_writes.hpp"
+#include "passes/rewrite/rewrite_calls.hpp"
 #include "passes/rewrite/simplify.hpp"
 #include "passes/rewrite/split_column_sums.hpp"
 #include "passes/rewrite/unroll_reductions.hpp"
@@ -27,6 +28,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     if (observe) observe(name, program);
   };
   std::set<std::string> remarks;
+  // Users see the names of the stages, so some differ from those of their passes.
   run("written", std::identity());
   run("expand_calls", expand_calls, options, hardware, remarks);
   run("adopt_views", adopt_views);
@@ -35,7 +37,8 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("rescale_sums", online_softmax, options, hardware);
   run("prune", dce);
   run("place_operands", place_operands);
-  run("fold_epilogues", fold_epilogues, options, hardware);
+  run("fold_epilogues", rewrite_calls, options, hardware);
+  program = keep_results(std::move(program));
   if (has(program, graph::is_write)) {
     run("delay_writes", delay_writes);
     run("plan_writes", plan_writes, options);
@@ -47,7 +50,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("split_column_sums", split_column_sums, options, hardware);
 
   const Fusion fusion = fuse(program, options, hardware);
-  Plan plan{std::move(program), fusion.roots, std::move(remarks)};
+  Plan plan{std::move(program), options, hardware, fusion.roots, std::move(remarks)};
   for (const Group& group : fusion.groups) {
     plan.steps.push_back(make_step(plan.program, fusion, group, options, hardware));
   }

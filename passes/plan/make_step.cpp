@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/base/api_scope.hpp"
-#include "passes/ir/libraries.hpp"
 #include "passes/lower/lower.hpp"
 #include "passes/schedule/choose_schedule.hpp"
 #include "passes/schedule/schedule_cpu.hpp"
@@ -66,37 +64,12 @@ Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardwa
   return step;
 }
 
-template <class Call>
-std::int64_t workspace_of(const Call& call, const Options& options, const Hardware& hardware) {
-  if (!hardware.libraries) return 0;
-  const auto bytes = hardware.libraries->workspace_for(call, options.fast_math);
-  if (!bytes) graph::fail<DeviceError>("a library declines a call that it had accepted");
-  return *bytes;
-}
-
-Step bare_call_step(const Program& program, ValueId id, const Options& options,
-                    const Hardware& hardware) {
-  const Value& call = program[id];
-  if (is<graph::Gemm, graph::GemmList>(call.primitive)) {
-    const GemmStep gemm = gemm_step(program, call, id, hardware).value();
-    const std::int64_t table = gemm.is_list ? std::ssize(gemm.products) * GemmStep::entry_bytes : 0;
-    return {.work = gemm,
-            .workspace_bytes = gemm.tiling ? table : workspace_of(gemm, options, hardware)};
-  }
-  if (graph::is_layer(call.primitive)) {
-    const LayerStep step = layer_step(program, id);
-    return {.work = step, .workspace_bytes = workspace_of(step.layer, options, hardware)};
-  }
-  if (is<graph::Kron>(call.primitive)) return {kron_step(program, id)};
-  const SortStep sort = sort_step(program, id, hardware);
-  return {.work = sort, .workspace_bytes = sort.workspace_bytes};
-}
-
 Step call_step(const Program& program, const Group& group, const Options& options,
                const Hardware& hardware) {
   const ValueId id = group.members[0].value;
   const Value& call = program[id];
-  Step step = bare_call_step(program, id, options, hardware);
+  Step step{call.routing->routine->plan({program, call, id, options, hardware})};
+  step.workspace_bytes = std::get<CallStep>(step.work).workspace_bytes;
   step.name = graph::name(call.primitive);
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;

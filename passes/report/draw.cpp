@@ -59,10 +59,9 @@ Box box_of(const Program& program, ValueId id, bool is_result) {
 
 class PlanDrawer {
  public:
-  PlanDrawer(const Plan& plan, const Hardware& hardware)
+  PlanDrawer(const Plan& plan)
       : plan_(plan),
         program_(plan.program),
-        hardware_(hardware),
         is_result_(program_.values.size()),
         in_memory_(program_.values.size()),
         known_as_(program_.values.size()) {
@@ -79,7 +78,7 @@ class PlanDrawer {
   std::string run() {
     const bool in_detail = plan_.steps.size() <= most_clusters;
     for (std::size_t count = 0; const Launch launch : launches(plan_)) {
-      const std::string heading = fmt::format("{}. {}", ++count, title(launch[0], hardware_));
+      const std::string heading = fmt::format("{}. {}", ++count, title(launch[0]));
       if (in_detail && std::holds_alternative<KernelStep>(launch[0].work)) {
         add_cluster(launch, heading);
       } else {
@@ -158,7 +157,6 @@ class PlanDrawer {
 
   const Plan& plan_;
   const Program& program_;
-  const Hardware& hardware_;
   PerValue<bool> is_result_;
   PerValue<std::optional<BoxId>> in_memory_;   // The input, or the box that stores it.
   PerValue<std::optional<ValueId>> known_as_;  // A named view of the whole of an unnamed value.
@@ -182,8 +180,6 @@ std::string to_dot(const Program& program) {
   return to_dot(condense(diagram, most_boxes, "operation"));
 }
 
-std::string to_dot(const Plan& plan, const Hardware& hardware) {
-  return PlanDrawer(plan, hardware).run();
-}
+std::string to_dot(const Plan& plan) { return PlanDrawer(plan).run(); }
 
 }  // namespace sinter::passes

@@ -12,6 +12,6 @@ std::string to_dot(const Program& program);
 
 /// A cluster for each kernel, or in a long plan a box for each launch. A value that several kernels
 /// compute appears in each.
-std::string to_dot(const Plan& plan, const Hardware& hardware);
+std::string to_dot(const Plan& plan);
 
 }  // namespace sinter::passes

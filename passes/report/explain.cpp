@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <sinter/inspect.hpp>
+
 #include "graph/base/api_scope.hpp"
 #include "passes/ir/amounts.hpp"
 
@@ -21,10 +23,7 @@ std::string describe_work(const KernelStep& work) {
                      counted(static_cast<std::size_t>(kernel.sweeps()), "sweep"), schedule);
 }
 
-template <class Call>
-std::string describe_work(const Call& call) {
-  return describe(call);
-}
+std::string describe_work(const CallStep& call) { return call.description; }
 
 std::string describe(const Value& value) {
   const std::string kind = fmt::format("{} {}", value.dtype, value.shape);
@@ -63,17 +62,15 @@ void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step
 
 }  // namespace
 
-std::string title(const Step& step, const Hardware& hardware) {
-  if (std::holds_alternative<SortStep>(step.work))
-    return (step.calls_library() ? "CUB " : "") + step.name;
-  if (!step.calls_library()) return "kernel " + step.name;
-  if (std::holds_alternative<LayerStep>(step.work)) return "cuDNN " + step.name;
-  return (hardware.is_gpu() ? "cuBLAS " : "OpenBLAS ") + step.name;
+std::string title(const Step& step) {
+  const auto* call = std::get_if<CallStep>(&step.work);
+  if (step.calls_library()) return fmt::format("{} {}", call->library, step.name);
+  return !call || call->kind == StepKind::kernel ? "kernel " + step.name : step.name;
 }
 
-std::vector<std::string> explain(const Plan& plan, Launch launch, const Hardware& hardware) {
+std::vector<std::string> explain(const Plan& plan, Launch launch) {
   const Step& step = launch[0];
-  std::vector lines{fmt::format("{}: reads {}, writes {}", title(step, hardware),
+  std::vector lines{fmt::format("{}: reads {}, writes {}", title(step),
                                 describe_bytes(total(launch, &Step::bytes_read)),
                                 describe_bytes(total(launch, &Step::bytes_written)))};
   if (launch.size() > 1) {
@@ -96,7 +93,8 @@ std::vector<std::string> explain(const Plan& plan, Launch launch, const Hardware
   return lines;
 }
 
-std::string explain(const Plan& plan, const Hardware& hardware) {
+std::string explain(const Plan& plan) {
+  const Hardware& hardware = plan.hardware;
   std::int64_t allocated = 0;
   for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
   const std::vector<Launch> all = launches(plan);
@@ -105,8 +103,7 @@ std::string explain(const Plan& plan, const Hardware& hardware) {
                   hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
                   counted(all.size(), "step"), describe_bytes(allocated));
   for (std::size_t number = 0; const Launch launch : all) {
-    text +=
-        fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch, hardware), "\n     "));
+    text += fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch), "\n     "));
   }
   for (const std::string& remark : plan.remarks) text += remark + '\n';
   return text;

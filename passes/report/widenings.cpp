@@ -24,7 +24,7 @@ struct Call {
 
 std::int64_t width(DType dtype) { return itemsize(graph::real_dtype(dtype)); }
 
-void note(Call& call, const Walk::Visit& visit) {
+void note(Call& call, const graph::Walk::Visit& visit) {
   const graph::Node& node = *visit.node;
   call.name = node.operation_name;
   for (const graph::Node* operand : node.operands) {
@@ -58,9 +58,9 @@ std::optional<std::string> remark_on(const Call& call, DType narrow) {
 
 }  // namespace
 
-std::set<std::string> widenings(const Walk& walk) {
+std::set<std::string> widenings(const graph::Walk& walk) {
   std::map<std::uint64_t, Call> calls;
-  for (const Walk::Visit& visit : walk.visits()) note(calls[visit.node->operation], visit);
+  for (const graph::Walk::Visit& visit : walk.visits()) note(calls[visit.node->operation], visit);
   std::set<std::string> remarks;
   for (const auto& [serial, call] : calls) {
     for (const DType argument : call.arguments) {

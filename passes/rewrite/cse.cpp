@@ -5,6 +5,8 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "passes/ir/routine.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -19,7 +21,7 @@ bool same_operand(const Program& program, ValueId a, ValueId b) {
 
 bool same(const Program& program, const Value& a, const Value& b) {
   return a.dtype == b.dtype && a.shape == b.shape && a.input == b.input &&
-         a.epilogue == b.epilogue &&
+         (!a.routing || a.routing->numbers.empty()) &&
          std::ranges::equal(a.operands, b.operands,
                             [&](ValueId x, ValueId y) { return same_operand(program, x, y); }) &&
          a.primitive == b.primitive;

@@ -1,69 +1,71 @@
 #include "passes/rewrite/expand_calls.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
-#include "graph/decompose.hpp"
+#include <fmt/format.h>
+
 #include "passes/capture/capture.hpp"
-#include "passes/ir/libraries.hpp"
+#include "passes/ir/routine.hpp"
+#include "passes/rewrite/keep_results.hpp"
 
 namespace sinter::passes {
 namespace {
 
 using graph::Access;
+using graph::Invoke;
 
-// Casts beneath any views, so that a broadcast or transposed matrix stays one.
+ValueId add_cast(Program& program, ValueId id, DType dtype, const char* operation) {
+  return program.values.add(
+      {graph::Map{graph::Op::cast}, dtype, program[id].shape, {id}, operation});
+}
+
+// Casts beneath any views, so that a broadcast or transposed array stays one.
 ValueId add_widened(Program& program, ValueId id) {
-  Value wide = program[id];
-  const bool is_plain_view =
-      is<graph::View>(wide.primitive) && program[wide.operands[0]].size() <= wide.size();
-  const ValueId source = is_plain_view ? wide.operands[0] : id;
-  const ValueId cast = program.values.add(
-      {graph::Map{graph::Op::cast}, float32, program[source].shape, {source}, wide.operation});
-  if (!is_plain_view) return cast;
-  return program.values.add({wide.primitive, float32, wide.shape, {cast}, wide.operation});
+  const Value half = program[id];
+  if (!graph::is_half(half.dtype)) return id;
+  if (!is<graph::View>(half.primitive) || program[half.operands[0]].size() > half.size())
+    return add_cast(program, id, float32, half.operation);
+  const ValueId cast = add_cast(program, half.operands[0], float32, half.operation);
+  return program.values.add({half.primitive, float32, half.shape, {cast}, half.operation});
 }
 
-// OpenBLAS has no half types.
-ValueId add_widened_product(Program& program, Value product) {
-  Value narrow{graph::Map{graph::Op::cast}, product.dtype, product.shape, {}, product.operation};
-  for (ValueId& operand : product.operands) operand = add_widened(program, operand);
-  product.dtype = float32;
-  narrow.operands = {program.values.add(std::move(product))};
-  return program.values.add(std::move(narrow));
+// Adds the call in float32, and returns its results in the dtypes that they should have.
+std::vector<ValueId> add_widened_call(Program& program, Value call) {
+  const char* const operation = call.operation;
+  graph::Types& several = std::get<Invoke>(call.primitive).several;
+  const graph::Types narrow = several.empty() ? graph::Types{{call.dtype, call.shape}} : several;
+  for (ValueId& operand : call.operands) operand = add_widened(program, operand);
+  for (graph::Type& type : several) type.dtype = graph::compute_dtype(type.dtype);
+  call.dtype = graph::compute_dtype(call.dtype);
+  call.held_as.reset();
+  const ValueId id = program.values.add(std::move(call));
+  std::vector<ValueId> results;
+  for (const auto& [dtype, shape] : narrow) {
+    const ValueId wide = narrow.size() == 1 ? id
+                                            : program.values.add({graph::Result{results.size()},
+                                                                  graph::compute_dtype(dtype),
+                                                                  shape,
+                                                                  {id},
+                                                                  operation});
+    results.push_back(add_cast(program, wide, dtype, operation));
+  }
+  return results;
 }
 
-// From here on, every operand of a call is an array in memory.
-void move_numbers_to_epilogue(const Program& program, Value& list) {
-  const std::size_t arrays = list.operands.size() - 2;
-  list.epilogue = std::make_shared<Epilogue>(Epilogue{number_in(program[list.operands[arrays]]),
-                                                      number_in(program[list.operands[arrays + 1]]),
-                                                      list.as<graph::GemmList>()->adds});
-  list.operands.resize(arrays);
+bool has_half_operand(const Program& program, const Value& call) {
+  return std::ranges::any_of(call.operands,
+                             [&](ValueId id) { return graph::is_half(program[id].dtype); });
 }
 
-// How far beyond an image a window's coordinates go.
-std::int64_t overhang(const graph::Sliding& sliding) {
-  std::int64_t most = 0;
-  for (const auto& slide : sliding.slides)
-    most = std::max(most, 2 * slide.padding + slide.stride + slide.window * slide.dilation);
-  return most;
-}
-
-// cuDNN counts elements and coordinates in 32 bits, and can overflow without a word.
-bool is_within_limits(const Layer& layer) {
-  const std::int64_t margin =
-      std::visit(graph::Overloaded{[](const graph::BatchNorm&) { return std::int64_t{0}; },
-                                   [](const auto& call) { return overhang(call.sliding); }},
-                 layer.call);
-  const auto fits = [&](const Shape& shape) {
-    return graph::element_count(shape) + margin <= std::numeric_limits<std::int32_t>::max();
-  };
-  const auto* norm = std::get_if<graph::BatchNorm>(&layer.call);
-  const bool lacks_spread =
-      norm && has_results(*norm) && graph::element_count(layer.result) == layer.result[norm->axis];
-  return fits(layer.result) && std::ranges::all_of(layer.operands, fits) && !lacks_spread;
+// From here on, every operand of the call is an array in memory.
+void route(const Program& program, Value& call, const Routine& routine, Needs needs) {
+  const std::size_t arrays = call.operands.size() - needs.numbers;
+  Routing routing{&routine, std::move(needs)};
+  for (const ValueId constant : std::span(call.operands).subspan(arrays))
+    routing.numbers.push_back(number_in(program[constant]));
+  call.operands.resize(arrays);
+  call.routing = std::make_shared<Routing>(std::move(routing));
 }
 
 class Expander {
@@ -73,66 +75,66 @@ class Expander {
 
   ValueId add(Program& program, Value value) {
     if (const auto* result = value.as<graph::Result>()) {
-      const auto parts = decomposed_.find(value.operands[0]);
-      if (parts != decomposed_.end()) return parts->second[static_cast<std::size_t>(result->index)];
+      const auto parts = replaced_.find(value.operands[0]);
+      if (parts != replaced_.end()) return parts->second[result->index];
     }
-    if (is<graph::GemmList>(value.primitive)) move_numbers_to_epilogue(program, value);
-    if (is<graph::Gemm, graph::GemmList>(value.primitive) && !hardware_.is_gpu() &&
-        graph::is_half(program[value.operands[0]].dtype)) {
-      return add_widened_product(program, std::move(value));
-    }
-    if (!must_decompose(program, value)) return program.values.add(std::move(value));
-    std::vector<ValueId> parts = add_decomposition(program, value);
+    if (!is_call(value.primitive)) return program.values.add(std::move(value));
+    const std::string refusals = choose_routine(program, value);
+    if (value.routing &&
+        !(value.routing->needs.lacks_half_types && has_half_operand(program, value)))
+      return program.values.add(std::move(value));
+    std::vector<ValueId> parts = value.routing ? add_widened_call(program, value)
+                                               : add_decomposition(program, value, refusals);
     if (!has_results(value.primitive)) return parts[0];
-    // The call stays, for its results to name, until pruning removes it.
-    return decomposed_.emplace(program.values.add(std::move(value)), std::move(parts)).first->first;
+    // The call stays, for its results to name, until `dce` removes it.
+    return replaced_.emplace(program.values.add(std::move(value)), std::move(parts)).first->first;
   }
+
+  // Whether a result of a decomposition costs less to compute where it is read than to store.
+  bool fuses(ValueId id) const { return fusible_.contains(id); }
 
  private:
-  bool must_decompose(const Program& program, const Value& value) {
-    if (is<graph::Kron>(value.primitive)) return !hardware_.is_gpu();
-    if (!graph::is_layer(value.primitive)) return false;
-    const char* reason = objection_to_cudnn(layer_of(program, value));
-    if (!reason) return false;
-    remarks_.insert(fmt::format("{} giving {} {} is decomposed into ordinary operations because {}",
-                                graph::name(value.primitive), value.dtype, value.shape, reason));
-    return true;
-  }
-
-  const char* objection_to_cudnn(const Layer& layer) const {
-    if (options_.decompose_batch_norm && std::holds_alternative<graph::BatchNorm>(layer.call)) {
-      return "the options ask for that";
+  // Routes the call, or else returns why its routines will not run it.
+  std::string choose_routine(const Program& program, Value& value) const {
+    const auto* call = dynamic_cast<const CallWithRoutines*>(value.as<Invoke>()->call.get());
+    if (!call) return {};
+    const CallSite site{program, value, ValueId(program.values.size()), options_, hardware_};
+    std::vector<std::string> reasons;
+    for (const Routine* routine : call->routines()) {
+      if (!routine->runs_on(hardware_)) continue;
+      Verdict verdict = routine->accept(site);
+      if (auto* needs = std::get_if<Needs>(&verdict)) {
+        route(program, value, *routine, std::move(*needs));
+        return {};
+      }
+      reasons.push_back(std::move(std::get<Refusal>(verdict).reason));
     }
-    if (!hardware_.is_gpu()) return "the device is the CPU";
-    if (!hardware_.libraries || !hardware_.libraries->has_cudnn()) return "cuDNN is absent";
-    const auto* pooling = std::get_if<graph::Pooling>(&layer.call);
-    // Forward it is also the slower, so there `fast_math` would gain nothing.
-    if (pooling && pooling->kind == graph::Pooling::Kind::max &&
-        !(pooling->backward && options_.fast_math)) {
-      return "cuDNN overlooks a maximum of -infinity";
-    }
-    const bool is_taken =
-        is_within_limits(layer) && hardware_.libraries->workspace_for(layer, options_.fast_math);
-    return is_taken ? nullptr : "cuDNN declines it";
+    if (reasons.empty())
+      return hardware_.is_gpu() ? "the device is a GPU" : "the device is the CPU";
+    return fmt::to_string(fmt::join(reasons, ", and "));
   }
 
   // Runs the decomposition on stand-ins for the operands, and splices in the graph that it builds.
-  std::vector<ValueId> add_decomposition(Program& program, const Value& call) {
+  std::vector<ValueId> add_decomposition(Program& program, const Value& call,
+                                         const std::string& refusals) {
     const graph::ApiScope scope(call.operation);
     std::vector<Array> operands;
-    std::map<const graph::Node*, ValueId> stand_ins;
+    std::map<const graph::Node*, ValueId> known;
     for (const ValueId id : call.operands) {
       operands.push_back(
           graph::make_stored(nullptr, program[id].dtype, program[id].shape, Device::cpu()));
-      stand_ins[Access::node(operands.back()).get()] = id;
+      known[Access::node(operands.back()).get()] = id;
     }
-    const auto decomposition = [&](const auto& kind) {
-      return decompose(kind, call.shape, operands);
-    };
-    const std::vector<Array> results =
-        is<graph::Kron>(call.primitive) ? decomposition(graph::Kron{})
-                                        : std::visit(decomposition, layer_of(program, call).call);
-    Capture parts = capture(Walk(results));
+    const std::optional results = call.as<Invoke>()->call->decompose(operands);
+    const std::string which =
+        fmt::format("{} giving {} {}", graph::name(call.primitive), call.dtype, call.shape);
+    if (!results) graph::fail<DeviceError>("{} cannot run because {}", which, refusals);
+    if (!refusals.empty()) {
+      remarks_.insert(
+          fmt::format("{} is decomposed into ordinary operations because {}", which, refusals));
+    }
+    Capture parts = capture(Walk(*results));
+    const bool has_calls = has(parts.program, graph::is_call);
 
     PerValue<ValueId> renamed;
     for (const ValueId id : parts.program.values.ids()) {
@@ -140,17 +142,25 @@ class Expander {
       for (ValueId& operand : value.operands) operand = renamed[operand];
       value.operation = call.operation;
       value.ends_operation = false;
-      const auto original = stand_ins.find(parts.nodes[id]);
-      renamed.add(original != stand_ins.end() ? original->second : add(program, std::move(value)));
+      const auto original = known.find(parts.nodes[id]);
+      renamed.add(original != known.end() ? original->second : add(program, std::move(value)));
     }
-    for (ValueId& result : parts.program.outputs) result = renamed[result];
-    return parts.program.outputs;
+    // A walk lists an array once, even if it is several of the results.
+    for (const ValueId output : parts.program.outputs) known[parts.nodes[output]] = renamed[output];
+    std::vector<ValueId> ids;
+    for (const Array& result : *results) ids.push_back(known.at(Access::node(result).get()));
+    const std::int64_t largest = std::ranges::max(operands, {}, &Array::size).size();
+    for (const ValueId id : ids) {
+      if (!has_calls && program[id].size() >= largest) fusible_.insert(id);
+    }
+    return ids;
   }
 
   const Options& options_;
   const Hardware& hardware_;
   std::set<std::string>& remarks_;
-  std::map<ValueId, std::vector<ValueId>> decomposed_;
+  std::map<ValueId, std::vector<ValueId>> replaced_;  // What stands for each result of a call.
+  std::set<ValueId> fusible_;
 };
 
 }  // namespace
@@ -159,8 +169,20 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
                      std::set<std::string>& remarks) {
   if (!has(program, graph::is_call)) return program;
   Expander expander(options, hardware, remarks);
-  return rewrite(std::move(program),
-                 [&](Program& next, Value value) { return expander.add(next, std::move(value)); });
+  const PerValue<int> uses = count_uses(program);
+  std::vector<ValueId> results;
+  program =
+      rewrite(std::move(program), [&, used = uses.begin()](Program& next, Value value) mutable {
+        const bool is_read = *used++ > 0;
+        const bool is_result = comes_from_call(value.primitive);
+        const ValueId id = expander.add(next, std::move(value));
+        // A call's only result waits, since the call may yet take over what reads it.
+        if (is_result && !is_call(next[id].primitive) && !(is_read && expander.fuses(id)))
+          results.push_back(id);
+        return id;
+      });
+  for (const ValueId id : results) keep(program, id);
+  return program;
 }
 
 }  // namespace sinter::passes

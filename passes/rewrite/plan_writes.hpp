@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sinter/eval.hpp>
+#include <sinter/options.hpp>
 
 #include "passes/ir/program.hpp"
 

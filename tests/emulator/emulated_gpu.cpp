@@ -46,15 +46,15 @@ class EmulatedGpu final : public backend::Backend {
     backend::backend_for(Device::cpu()).list_positions(positions, flags);
   }
 
-  backend::Command prepare(const passes::Plan& /*plan*/, std::span<const passes::Launch> launches,
-                           const Options& /*options*/) override {
+  backend::Command prepare(const passes::Plan& plan,
+                           std::span<const passes::Launch> launches) override {
     std::vector<backend::Command> kernels;
     for (const passes::Launch steps : launches) {
       const passes::Step& step = steps[0];
       if (step.calls_library()) {
         throw Refusal(fmt::format("{} has no library for {}", name(), step.name));
       }
-      for (const cuda::Generated& kernel : cuda::generate(steps)) {
+      for (const cuda::Generated& kernel : cuda::generate(plan, steps)) {
         if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
           throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
         }

@@ -30,13 +30,13 @@ class RescheduledGpu final : public backend::Backend {
   }
 
   // A cached plan outlasts a rescheduler, so the choice waits for the launch.
-  backend::Command prepare(const passes::Plan& plan, std::span<const passes::Launch> /*all*/,
-                           const Options& options) override {
-    return [this, &plan, options](const backend::Bindings& memory) { run(plan, options, memory); };
+  backend::Command prepare(const passes::Plan& plan,
+                           std::span<const passes::Launch> /*all*/) override {
+    return [this, &plan](const backend::Bindings& memory) { run(plan, memory); };
   }
 
  private:
-  void run(passes::Plan plan, const Options& options, backend::Bindings memory) {
+  void run(passes::Plan plan, backend::Bindings memory) {
     std::vector<graph::BufferRef> workspaces;
     for (passes::Step& step : plan.steps) {
       auto* work = std::get_if<passes::KernelStep>(&step.work);
@@ -52,7 +52,7 @@ class RescheduledGpu final : public backend::Backend {
       workspaces.push_back(gpu_.memory().allocate(step.workspace_bytes));
       step.workspace = memory.slots.add(workspaces.back().get());
     }
-    gpu_.prepare(plan, launches(plan), options)(memory);
+    gpu_.prepare(plan, launches(plan))(memory);
   }
 
   Backend& gpu_;

@@ -8,11 +8,10 @@
 #include "backend/cuda/codegen/custom_source.hpp"
 #include "backend/cuda/codegen/elementwise_writer.hpp"
 #include "backend/cuda/codegen/reduction_writer.hpp"
+#include "backend/cuda/codegen/routine.hpp"
 #include "backend/cuda/codegen/section_writer.hpp"
 #include "backend/cuda/codegen/shared_kernel.hpp"
 #include "backend/cuda/prelude/prelude.hpp"
-#include "calls/gemm/kernel.hpp"
-#include "calls/sort/kernels.hpp"
 #include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
@@ -123,10 +122,11 @@ std::string Generated::complete_source() const {
       fmt::join(preludes, ""), own_source());
 }
 
-std::vector<Generated> generate(passes::Launch steps) {
-  if (std::holds_alternative<passes::SortStep>(steps[0].work)) return sort_kernels(steps[0]);
-  if (std::holds_alternative<passes::GemmStep>(steps[0].work)) return {gemm_kernel(steps[0])};
-  if (const auto* kron = std::get_if<passes::KronStep>(&steps[0].work)) return {kron_kernel(*kron)};
+std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) {
+  if (std::holds_alternative<passes::CallStep>(steps[0].work)) {
+    const passes::CallSite site = site_of(plan, steps[0]);
+    return routine_at(site).kernels(site, steps[0]);
+  }
   std::vector<Generated> kernels;
   if (steps.size() == 1) {
     kernels.push_back(generate_alone(steps[0]));

@@ -30,6 +30,14 @@ struct Argument {
   std::size_t place = 0;  ///< Among the bytes of the parameters.
 };
 
+/// The argument that points to an element of an array.
+inline Argument address(passes::ValueId array, graph::SymInt offset = 0) {
+  return {.kind = Argument::Kind::array, .array = array, .offset = offset};
+}
+inline Argument address(const passes::Alias& array) {
+  return address(array.base, array.layout.offset);
+}
+
 /// The distance between the places of parameters, which suits the alignment of any.
 inline constexpr std::size_t parameter_pitch = 16;
 
@@ -63,8 +71,8 @@ struct Generated {
   std::string complete_source() const;
 };
 
-/// Writes out steps that call no library. Those that share a launch are one kernel, unless they
-/// turn out to differ in their source.
-std::vector<Generated> generate(passes::Launch steps);
+/// The kernels of a launch, which follow its library's work if it has any. Steps that share a
+/// launch are one kernel, unless they turn out to differ in their source.
+std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps);
 
 }  // namespace sinter::cuda

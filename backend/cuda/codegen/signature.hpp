@@ -36,6 +36,9 @@ class Signature {
   /// A stride of `address`: a literal if it is short. Addresses with equal strides share theirs.
   std::string stride(const passes::Affine& address, std::size_t axis);
 
+  /// What `Index` stands for.
+  std::string_view index_type() const { return wide_index_ ? "i64" : "i32"; }
+
   std::vector<std::string> take_declarations() { return std::move(declarations_); }
   std::vector<Argument> take_arguments() { return std::move(arguments_); }
 

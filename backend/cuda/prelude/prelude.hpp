@@ -1,4 +1,5 @@
-// The text of the files that precede each kernel, which the build embeds.
+// The text of the files that precede each kernel, which the build embeds. A call declares
+// its own likewise.
 #pragma once
 
 #include <string_view>
@@ -20,9 +21,5 @@ extern const std::string_view staging;
 extern const std::string_view division;
 extern const std::string_view indexing;
 extern const std::string_view drawing;
-extern const std::string_view sorting;
-extern const std::string_view products;
-extern const std::string_view kronecker;
-extern const std::string_view repairs;
 
 }  // namespace sinter::cuda::prelude

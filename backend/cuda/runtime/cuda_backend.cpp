@@ -12,6 +12,7 @@
 #include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/runtime/cluster_room.hpp"
 #include "backend/cuda/runtime/launcher.hpp"
+#include "backend/cuda/runtime/libraries.hpp"
 #include "backend/cuda/runtime/select.hpp"
 #include "backend/cuda/runtime/timing.hpp"
 #include "backend/runtime/forks.hpp"
@@ -53,7 +54,7 @@ passes::Hardware hardware_of(CUdevice device) {
   if (peak > 0 && clock > 0) each.bytes_per_clock = 0.9 * peak / clock / multiprocessors;
   return {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          multiprocessors, nullptr, each};
+          multiprocessors, true, nullptr, each};
 }
 
 // For the worst case, of blocks that each fill a multiprocessor.
@@ -142,8 +143,9 @@ class CudaBackend final : public backend::Backend {
         queue_(Device::cuda(index), device_),
         pool_(index, queue_),
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
-        launcher_(queue_, hardware_, pool_.acquire(passes::counter_bytes)) {
-    hardware_.libraries = &launcher_;
+        libraries_(queue_),
+        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::counter_bytes)) {
+    hardware_.libraries = &libraries_;
     if (hardware_.largest_cluster() > 1) hardware_.cluster_room = cluster_room(queue_, device_);
   }
 
@@ -193,9 +195,9 @@ class CudaBackend final : public backend::Backend {
           "copying on the GPU");
   }
 
-  backend::Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches,
-                           const Options& options) override {
-    return launcher_.prepare(plan, launches, options);
+  backend::Command prepare(const passes::Plan& plan,
+                           std::span<const passes::Launch> launches) override {
+    return launcher_.prepare(plan, launches);
   }
 
   void release_kernels() override { launcher_.release_kernels(); }
@@ -240,6 +242,7 @@ class CudaBackend final : public backend::Backend {
   Queue queue_;
   MemoryPool pool_;
   backend::BlockCache cache_;
+  Libraries libraries_;
   Launcher launcher_;
 };
 

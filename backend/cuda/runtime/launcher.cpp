@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/cuda/codegen/routine.hpp"
 #include "backend/cuda/runtime/command_buffer.hpp"
-#include "calls/layer/repair_kernels.hpp"
-#include "calls/sort/toolkit/radix_sort.hpp"
-#include "graph/base/api_scope.hpp"
 #include "passes/report/explain.hpp"
 
 namespace sinter::cuda {
@@ -18,32 +16,6 @@ bool is_brief(passes::Launch launch) {
   for (const passes::Step& step : launch)
     bytes += std::min(step.bytes_read + step.bytes_written, most_bytes);
   return bytes < most_bytes;
-}
-
-backend::Command prepare_radix_sort(const passes::Step& step, Queue& queue) {
-  using Key = RadixSort::Key;
-  const auto& sort = std::get<passes::SortStep>(step.work);
-  const bool wide = itemsize(sort.dtype) == 8;
-  const RadixSort bare{graph::is_inexact(sort.dtype) ? (wide ? Key::float64 : Key::float32)
-                                                     : (wide ? Key::uint64 : Key::uint32),
-                       sort.sort.gives_positions, sort.sort.radix_bits,
-                       static_cast<std::uint32_t>(sort.length),
-                       static_cast<std::size_t>(step.workspace_bytes)};
-  const auto call = [](const RadixSort& line, CUstream stream) {
-    const char* error = radix_sort(line, stream);
-    if (error) graph::fail<DeviceError>("CUB's sort failed: {}", error);
-  };
-  const ContextScope scope(queue.context());
-  call(bare, queue.own_stream());
-  return [&sort, &step, &queue, bare, call](const backend::Bindings& memory) {
-    RadixSort line = bare;
-    line.workspace = memory.workspace(step);
-    for (std::int64_t first = 0; first < sort.lines * sort.length; first += sort.length) {
-      line.source = memory.at(sort.source) + first * itemsize(sort.dtype);
-      line.result = memory.at(sort.result, first);
-      call(line, queue.stream());
-    }
-  };
 }
 
 // The driver has read ordinary memory by the time that it returns.
@@ -60,14 +32,8 @@ backend::Command prepare_table(const Generated& kernel, const passes::Step& step
 
 }  // namespace
 
-Launcher::Launcher(Queue& queue, const passes::Hardware& hardware, void* counters)
-    : queue_(queue),
-      hardware_(hardware),
-      counters_(counters),
-      kernels_(queue, hardware.architecture),
-      cublas_(queue),
-      cublas_lt_(queue),
-      cudnn_(queue) {
+Launcher::Launcher(Queue& queue, int architecture, void* counters)
+    : queue_(queue), counters_(counters), kernels_(queue, architecture) {
   const Queue::Turn turn(queue);
   clear(counters, passes::counter_bytes);
 }
@@ -78,37 +44,8 @@ void Launcher::clear(void* memory, std::int64_t bytes) const {
         "clearing memory");
 }
 
-std::optional<std::int64_t> Launcher::workspace_for(const passes::GemmStep& gemm, bool fast_math) {
-  return gemm.needs_cublas_lt() ? cublas_lt_.workspace_for(gemm, fast_math) : 0;
-}
-
-std::optional<std::int64_t> Launcher::workspace_for(const passes::Layer& layer, bool fast_math) {
-  const std::shared_ptr routine = cudnn_.routine_for(layer, fast_math);
-  return routine ? std::optional(routine->workspace_bytes) : std::nullopt;
-}
-
-backend::Command Launcher::prepare_call(const passes::Step& step, const Options& options) {
-  if (const auto* gemm = std::get_if<passes::GemmStep>(&step.work)) {
-    return gemm->needs_cublas_lt() ? cublas_lt_.prepare(step, options)
-                                   : cublas_.prepare(*gemm, options);
-  }
-  const auto* call = std::get_if<passes::LayerStep>(&step.work);
-  if (!call) return prepare_radix_sort(step, queue_);
-  const std::shared_ptr routine = cudnn_.routine_for(call->layer, options.fast_math);
-  if (!routine || routine->workspace_bytes > step.workspace_bytes) {
-    graph::fail<DeviceError>("cuDNN declines a call that it had accepted");
-  }
-  return [this, &step, call, routine](const backend::Bindings& memory) {
-    std::vector<void*> arrays(call->arrays.size());
-    std::ranges::transform(call->arrays, arrays.begin(),
-                           [&](const passes::Alias& array) { return memory.at(array); });
-    cudnn_.run(*routine, std::move(arrays), memory.workspace(step));
-  };
-}
-
 backend::Command Launcher::prepare(const passes::Plan& plan,
-                                   std::span<const passes::Launch> launches,
-                                   const Options& options) {
+                                   std::span<const passes::Launch> launches) {
   std::vector<backend::Command> all;
   std::vector<std::shared_ptr<CommandBuffer>> buffers;
   CommandBuffer* open = nullptr;
@@ -126,17 +63,16 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
       open = buffers.emplace_back(std::make_shared<CommandBuffer>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0], hardware_), kernels_.request(kernel, options.fast_math), kernel.grid,
+    open->add(title(launch[0]), kernels_.request(kernel, plan.options.fast_math), kernel.grid,
               {kernel, plan, counters_});
   };
 
   for (const passes::Launch launch : launches) {
     if (launch[0].calls_library()) {
-      interrupt(backend::traced(title(launch[0], hardware_), prepare_call(launch[0], options)));
-      if (const auto repair = repair_kernel(launch[0])) add(*repair, launch);
-      continue;
+      const passes::CallSite site = site_of(plan, launch[0]);
+      interrupt(backend::traced(title(launch[0]), routine_at(site).prepare(site, launch[0])));
     }
-    for (const Generated& kernel : generate(launch)) add(kernel, launch);
+    for (const Generated& kernel : generate(plan, launch)) add(kernel, launch);
   }
   kernels_.load_requested();
   return [this, start_all = backend::in_sequence(std::move(all)),

@@ -6,7 +6,7 @@
 #include "graph/base/dtypes.hpp"
 #include "passes/ir/alias.hpp"
 
-namespace sinter::cuda {
+namespace sinter::calls {
 
 inline cudaDataType data_type(DType dtype) {
   switch (dtype) {
@@ -29,4 +29,4 @@ inline cublasOperation_t flag(const passes::Matrices& matrices) {
   return matrices.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
-}  // namespace sinter::cuda
+}  // namespace sinter::calls

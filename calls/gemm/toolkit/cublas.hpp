@@ -1,27 +1,11 @@
 #pragma once
 
-#include "backend/cuda/driver/queue.hpp"
-#include "backend/runtime/backend.hpp"
+#include "backend/runtime/command.hpp"
+#include "calls/gemm/step.hpp"
 
-struct cublasContext;
+namespace sinter::calls {
 
-namespace sinter::cuda {
+/// A product that is at most scaled. cuBLAS is loaded when the first is prepared.
+backend::Command prepare_on_cublas(const GemmStep& gemm, const CallSite& site);
 
-/// Matrix products on one GPU. cuBLAS is loaded when the first is prepared.
-class Cublas {
- public:
-  explicit Cublas(Queue& queue) : queue_(queue) {}
-
-  backend::Command prepare(const passes::GemmStep& gemm, const Options& options);
-
- private:
-  void start();
-  void use(CUstream stream);
-
-  Queue& queue_;
-  cublasContext* handle_ = nullptr;
-  CUdeviceptr workspace_ = 0;
-  bool has_started_ = false;
-};
-
-}  // namespace sinter::cuda
+}  // namespace sinter::calls

@@ -5,18 +5,17 @@
 
 #include <cublasLt.h>
 
+#include "backend/cuda/driver/queue.hpp"
+#include "backend/cuda/runtime/libraries.hpp"
 #include "calls/gemm/toolkit/blas_types.hpp"
-#include "graph/base/api_scope.hpp"
 
-namespace sinter::cuda {
+namespace sinter::calls {
 namespace {
 
-using passes::GemmStep;
-using passes::Matrices;
-using Activation = passes::Epilogue::Activation;
+using Activation = Epilogue::Activation;
 
 struct Api {
-  SharedLibrary library{fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
+  cuda::SharedLibrary library{fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
   SINTER_IMPORT(cublasLtGetStatusString);
   SINTER_IMPORT(cublasLtCreate);
   SINTER_IMPORT(cublasLtMatmulDescCreate);
@@ -63,11 +62,11 @@ cublasLtEpilogue_t epilogue_of(const GemmStep& gemm) {
 }
 
 // cuBLASLt is column-major, so it computes the transpose: bᵀ × aᵀ.
-class Call {
+class Matmul {
  public:
-  Call(const GemmStep& gemm, bool fast_math)
+  Matmul(const GemmStep& gemm, bool fast_math)
       : gemm_(gemm),
-        product_(gemm.products[0]),
+        product_(gemm_.products[0]),
         operation_(make(api().cublasLtMatmulDescCreate, api().cublasLtMatmulDescDestroy,
                         compute_type(gemm.dtype, fast_math),
                         data_type(graph::compute_dtype(gemm.dtype)))),
@@ -152,7 +151,7 @@ class Call {
     check(api().cublasLtMatmulDescSetAttribute(operation_.get(), name, &value, sizeof value));
   }
 
-  const GemmStep& gemm_;
+  const GemmStep gemm_;
   const GemmStep::Product& product_;
   Owned<cublasLtMatmulDescOpaque_t> operation_;
   Layout a_, b_, c_, result_;
@@ -168,28 +167,35 @@ bool is_within_limits(const GemmStep& gemm) {
              std::numeric_limits<std::int32_t>::max();
 }
 
+// One GPU's handle, which threads may use at once.
+struct CublasLt {
+  explicit CublasLt(const cuda::Queue& /*queue*/) {
+    check(api().cublasLtCreate(&handle), "starting cuBLASLt");
+  }
+
+  cublasLtHandle_t handle = nullptr;
+};
+
 }  // namespace
 
-cublasLtHandle_t CublasLt::handle() {
-  if (handle_ == nullptr) check(api().cublasLtCreate(&handle_), "starting cuBLASLt");
-  return handle_;
-}
-
-std::optional<std::int64_t> CublasLt::workspace_for(const GemmStep& gemm, bool fast_math) {
+std::optional<std::int64_t> cublas_lt_workspace(const GemmStep& gemm, const CallSite& site) {
   if (!is_within_limits(gemm)) return std::nullopt;
-  const ContextScope scope(queue_.context());
-  return Call(gemm, fast_math).choose_algorithm(handle());
+  cuda::Libraries& gpu = cuda::libraries_of(site.hardware);
+  const cuda::ContextScope scope(gpu.queue().context());
+  return Matmul(gemm, site.options.fast_math).choose_algorithm(gpu.get<CublasLt>().handle);
 }
 
-backend::Command CublasLt::prepare(const passes::Step& step, const Options& options) {
-  const ContextScope scope(queue_.context());
-  const auto call = std::make_shared<Call>(std::get<GemmStep>(step.work), options.fast_math);
-  if (call->choose_algorithm(handle()) != step.workspace_bytes) {
-    graph::fail<DeviceError>("cuBLASLt declines a call that it had accepted");
-  }
-  return [this, &step, call](const backend::Bindings& memory) {
-    call->run(handle_, memory, memory.workspace(step), queue_.stream());
+backend::Command prepare_on_cublas_lt(const GemmStep& gemm, const CallSite& site,
+                                      const passes::Step& step) {
+  cuda::Libraries& gpu = cuda::libraries_of(site.hardware);
+  const cuda::ContextScope scope(gpu.queue().context());
+  cublasLtHandle_t handle = gpu.get<CublasLt>().handle;
+  const auto matmul = std::make_shared<Matmul>(gemm, site.options.fast_math);
+  if (matmul->choose_algorithm(handle) != step.workspace_bytes)
+    fail<DeviceError>("cuBLASLt declines a call that it had accepted");
+  return [matmul, handle, &step, &queue = gpu.queue()](const backend::Bindings& memory) {
+    matmul->run(handle, memory, memory.workspace(step), queue.stream());
   };
 }
 
-}  // namespace sinter::cuda
+}  // namespace sinter::calls

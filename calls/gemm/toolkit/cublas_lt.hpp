@@ -1,27 +1,15 @@
+// Products that add an array or apply an activation.
 #pragma once
 
-#include "backend/cuda/driver/queue.hpp"
-#include "backend/runtime/backend.hpp"
+#include "backend/runtime/command.hpp"
+#include "calls/gemm/step.hpp"
 
-struct cublasLtContext;
+namespace sinter::calls {
 
-namespace sinter::cuda {
+/// Nothing if cuBLASLt has no algorithm for it.
+std::optional<std::int64_t> cublas_lt_workspace(const GemmStep& gemm, const CallSite& site);
 
-/// Matrix products that add an array or apply an activation, on one GPU.
-class CublasLt {
- public:
-  explicit CublasLt(Queue& queue) : queue_(queue) {}
+backend::Command prepare_on_cublas_lt(const GemmStep& gemm, const CallSite& site,
+                                      const passes::Step& step);
 
-  /// Nothing if cuBLASLt has no algorithm for it.
-  std::optional<std::int64_t> workspace_for(const passes::GemmStep& gemm, bool fast_math);
-
-  backend::Command prepare(const passes::Step& step, const Options& options);
-
- private:
-  cublasLtContext* handle();
-
-  Queue& queue_;
-  cublasLtContext* handle_ = nullptr;
-};
-
-}  // namespace sinter::cuda
+}  // namespace sinter::calls

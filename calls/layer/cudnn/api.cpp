@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "graph/base/api_scope.hpp"
-
-namespace sinter::cuda::dnn {
+namespace sinter::calls::dnn {
 
 // cuDNN opens these at the first call that needs each, and aborts if some of them are not there.
-SharedLibrary open_library() {
-  SharedLibrary library(fmt::format("libcudnn.so.{}", CUDNN_MAJOR), "cuDNN");
+cuda::SharedLibrary open_library() {
+  cuda::SharedLibrary library(fmt::format("libcudnn.so.{}", CUDNN_MAJOR), "cuDNN");
   for (const char* part :
        {"graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"}) {
     library.require(fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR));
@@ -59,27 +57,12 @@ Tensor Tensor::of(DType dtype, const Shape& shape, bool channels_last) {
   return {dtype, extents, strides};
 }
 
-NormTensors::NormTensors(const passes::Layer& layer, std::size_t axis) : data(), statistics() {
-  const std::int64_t outer = graph::element_count(layer.result, (1ULL << axis) - 1);
-  const std::int64_t channels = layer.result[axis];
-  const std::int64_t inner = graph::element_count(layer.result) / outer / channels;
-  channels_last = inner == 1;
-  // With the channels last, cuDNN is three times as fast on one tall image as on many of one pixel.
-  data = Tensor::of(layer.dtype,
-                    channels_last ? Shape{1, outer, 1, channels} : Shape{outer, channels, inner, 1},
-                    channels_last);
-  statistics = Tensor::of(graph::compute_dtype(layer.dtype),
-                          channels_last ? Shape{1, 1, 1, channels} : Shape{1, channels, 1, 1},
-                          channels_last);
-}
-
-std::vector<std::int64_t> each_of(const graph::Sliding& sliding,
-                                  std::int64_t graph::Slide::* field) {
-  constexpr graph::Slide still{.window = 1, .stride = 1, .padding = 0, .dilation = 1};
+std::vector<std::int64_t> each_of(const Sliding& sliding, std::int64_t Slide::* field) {
+  constexpr Slide still{.window = 1, .stride = 1, .padding = 0, .dilation = 1};
   std::vector<std::int64_t> numbers;
   if (sliding.slides.size() == 1) numbers.push_back(still.*field);
-  for (const graph::Slide& slide : sliding.slides) numbers.push_back(slide.*field);
+  for (const Slide& slide : sliding.slides) numbers.push_back(slide.*field);
   return numbers;
 }
 
-}  // namespace sinter::cuda::dnn
+}  // namespace sinter::calls::dnn

@@ -3,15 +3,17 @@
 
 #include <cudnn.h>
 
-#include "calls/layer/cudnn.hpp"
+#include "backend/cuda/driver/driver.hpp"
+#include "calls/layer/cudnn_routine.hpp"
+#include "calls/layer/sliding.hpp"
 
-namespace sinter::cuda::dnn {
+namespace sinter::calls::dnn {
 
 /// cuDNN, which counts as missing unless all the parts that layers need are there.
-SharedLibrary open_library();
+cuda::SharedLibrary open_library();
 
 struct Api {
-  SharedLibrary library = open_library();
+  cuda::SharedLibrary library = open_library();
   SINTER_IMPORT(cudnnGetErrorString);
   SINTER_IMPORT(cudnnCreate);
   SINTER_IMPORT(cudnnSetStream);
@@ -53,16 +55,7 @@ struct Tensor {
   static Tensor of(DType dtype, const Shape& shape, bool channels_last);
 };
 
-/// The input of a batch-norm, and an array with an element for each channel.
-struct NormTensors {
-  NormTensors(const passes::Layer& layer, std::size_t axis);
-
-  bool channels_last;
-  Tensor data, statistics;
-};
-
 /// One field of each slide, for as many axes as a `Tensor` has.
-std::vector<std::int64_t> each_of(const graph::Sliding& sliding,
-                                  std::int64_t graph::Slide::* field);
+std::vector<std::int64_t> each_of(const Sliding& sliding, std::int64_t Slide::* field);
 
-}  // namespace sinter::cuda::dnn
+}  // namespace sinter::calls::dnn

@@ -2,7 +2,7 @@
 
 #include "calls/layer/cudnn/api.hpp"
 
-namespace sinter::cuda::dnn {
+namespace sinter::calls::dnn {
 
 /// An object of cuDNN's graph API. Copies share it, and it keeps alive those that it refers to.
 class Descriptor {
@@ -75,4 +75,4 @@ class Descriptor {
   bool is_refused_ = false;
 };
 
-}  // namespace sinter::cuda::dnn
+}  // namespace sinter::calls::dnn

@@ -1,14 +1,17 @@
-// Layers through cuDNN's older calls, for the cases that its graph API lacks.
+// What cuDNN's older calls take, which serve the cases that its graph API lacks.
 #pragma once
 
 #include "calls/layer/cudnn/api.hpp"
 
-namespace sinter::cuda::dnn {
+namespace sinter::calls::dnn {
 
-/// These calls refuse only when they run, so each goes by their documented limits.
-std::optional<DnnRoutine> by_legacy_call(cudnnHandle_t handle, const passes::Layer& layer,
-                                         const graph::BatchNorm& call);
-std::optional<DnnRoutine> by_legacy_call(cudnnHandle_t handle, const passes::Layer& layer,
-                                         const graph::Pooling& call);
+/// The calls refuse only when they run, so this goes by their documented limits. Their kernels put
+/// the batch and the channels on short axes of their grids.
+inline constexpr std::int64_t grid_axis = 65535;
+bool fits_grid(const Tensor& tensor);
 
-}  // namespace sinter::cuda::dnn
+std::vector<int> narrowed(const std::vector<std::int64_t>& numbers);
+
+std::shared_ptr<cudnnTensorStruct> describe(const Tensor& tensor);
+
+}  // namespace sinter::calls::dnn

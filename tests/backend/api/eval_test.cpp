@@ -63,7 +63,7 @@ TEST_P(Eval, StateThatIsNeverEvaluatedStaysBounded) {
   for (int step = 1; step <= 500; ++step) {
     state = state + x;
     const Array y = state * 2;
-    if (step > 100) largest_graph = std::max(largest_graph, passes::Walk({&y, 1}).visits().size());
+    if (step > 100) largest_graph = std::max(largest_graph, graph::Walk({&y, 1}).visits().size());
     eval(y);
     if (step == 100) reset_stats();
   }

@@ -5,6 +5,9 @@
 
 #include "backend/cuda/codegen/codegen.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
+#include "calls/sort/call.hpp"
+#include "passes/capture/capture.hpp"
+#include "passes/plan/make_plan.hpp"
 #include "tests/passes/schedule/schedule_cases.hpp"
 #include "tests/support/samples.hpp"
 
@@ -100,15 +103,17 @@ TEST(CudaSource, GathersAndScattersCompile) {
 }
 
 TEST(CudaSource, SortsCompile) {
-  using Case = std::tuple<DType, graph::Sort, int>;
+  using Case = std::tuple<DType, calls::Sort::Settings, int>;
   for (const auto& [dtype, how, architecture] : {Case{bool_, {}, 75},
                                                  {int16, {.descending = true}, 120},
                                                  {bfloat16, {.gives_positions = true}, 90},
                                                  {float32, {.descending = true}, 90},
                                                  {uint64, {.gives_positions = true}, 90},
                                                  {complex128, {true, true}, 90}}) {
-    const passes::Step step{.work = passes::SortStep{how, dtype, 1, 2000, {}, {}, {5, 256, 1}}};
-    const std::vector<cuda::Generated> kernels = cuda::generate({&step, 1});
+    const graph::Walk walk(
+        graph::make_call(calls::Sort(how), {input({1, itemsize(dtype) > 8 ? 3000 : 5000}, dtype)}));
+    const passes::Plan made = make_plan(passes::capture(walk).program, {}, {architecture});
+    const std::vector<cuda::Generated> kernels = cuda::generate(made, launches(made).back());
     ASSERT_EQ(kernels.size(), 2);
     for (const cuda::Generated& kernel : kernels) {
       EXPECT_THAT(cuda::compile({kernel.complete_source(), architecture}), HasSubstr("sinter_"));

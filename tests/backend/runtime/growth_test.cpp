@@ -12,7 +12,7 @@ namespace {
 using namespace indexing;
 using Arrays = std::vector<Array>;
 
-std::size_t nodes_of(const Arrays& arrays) { return passes::Walk(arrays).visits().size(); }
+std::size_t nodes_of(const Arrays& arrays) { return graph::Walk(arrays).visits().size(); }
 
 // The most nodes that the state has in the later half of a loop which never evaluates it.
 std::size_t largest_graph(Arrays& state, int steps, const std::function<void(int)>& step) {

@@ -1,0 +1,26 @@
+#include "backend/cuda/codegen/call_kernel.hpp"
+
+#include "backend/cuda/codegen/kernel_body.hpp"
+
+namespace sinter::cuda {
+
+Generated call_kernel(std::string_view name, std::vector<std::string_view> preludes, Grid grid,
+                      const SourceWriter& body, Signature& signature) {
+  Generated kernel{.entry_point = fmt::format("sinter_{}", name),
+                   .function = fmt::format("using Index = {};\n\n", signature.index_type()),
+                   .arguments = {},
+                   .preludes = std::move(preludes),
+                   .grid = grid};
+  write_kernel(kernel, head_of(kernel, 0),
+               {body.text(), signature.take_declarations(), signature.take_arguments(), grid});
+  return kernel;
+}
+
+std::vector<std::string_view> preludes_with(std::string_view own, DType dtype) {
+  std::vector parts{prelude::types, prelude::real};
+  if (graph::is_complex(dtype)) parts.push_back(prelude::complex);
+  parts.insert(parts.end(), {prelude::prelude, own});
+  return parts;
+}
+
+}  // namespace sinter::cuda

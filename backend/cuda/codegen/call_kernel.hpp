@@ -1,0 +1,19 @@
+// What a call's routine writes its kernels with.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "backend/cuda/codegen/signature.hpp"
+#include "backend/cuda/codegen/source_writer.hpp"
+#include "backend/cuda/prelude/prelude.hpp"
+
+namespace sinter::cuda {
+
+/// The kernel with this body, and the parameters that it has asked `signature` for.
+Generated call_kernel(std::string_view name, std::vector<std::string_view> preludes, Grid grid,
+                      const SourceWriter& body, Signature& signature);
+
+/// The preludes for arithmetic in `dtype`, and then the call's `own`.
+std::vector<std::string_view> preludes_with(std::string_view own, DType dtype);
+
+}  // namespace sinter::cuda

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "calls/vocabulary.hpp"
+
+namespace sinter::calls {
+
+/// Normalises the channels along `axis`.
+struct BatchNorm final : CallWithRoutines {
+  enum class Pass : std::uint8_t {
+    training,   ///< From x, gamma and beta: y, mean and inv_std.
+    inference,  ///< From x, gamma, beta, mean and var: y.
+    backward,   ///< From x, gamma, dy, mean and inv_std: dx, dgamma and dbeta.
+  };
+
+  BatchNorm(Pass which, double epsilon, std::size_t channel_axis)
+      : pass(which), eps(epsilon), axis(channel_axis) {}
+
+  std::string_view name() const override;
+  Types results(const Types& operands) const override;
+  void write_key(KeyWriter& key) const override;
+  std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
+  std::vector<const Routine*> routines() const override;
+
+  Pass pass;
+  double eps;
+  std::size_t axis;
+};
+
+/// All the axes of `shape` but one.
+Axes axes_but(std::size_t left_out, const Shape& shape);
+
+extern const Routine& batch_norm_on_cudnn;
+
+}  // namespace sinter::calls

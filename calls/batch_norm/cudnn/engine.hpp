@@ -1,0 +1,10 @@
+#pragma once
+
+#include "calls/layer/cudnn_routine.hpp"
+
+namespace sinter::calls::dnn {
+
+/// As `CudnnRoutine::choose`.
+std::optional<Engine> batch_norm_engine(cudnnContext* handle, const CallSite& site);
+
+}  // namespace sinter::calls::dnn

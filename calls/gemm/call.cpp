@@ -1,0 +1,45 @@
+#include "calls/gemm/call.hpp"
+
+#include "calls/gemm/fold_epilogues.hpp"
+
+namespace sinter::calls {
+
+Types Gemm::results(const Types& operands) const {
+  Shape shape = operands[0].shape;
+  shape[shape.size() - 1] = operands[1].shape[shape.size() - 1];
+  return {{result, shape}};
+}
+
+void Gemm::write_key(KeyWriter& key) const {
+  const auto& [alpha, beta, adds_c, adds_bias, activation] = epilogue;
+  key.put(result, adds_c, adds_bias, activation);
+  for (const std::optional<passes::Number>& factor : {alpha, beta}) {
+    key.put(factor.has_value());
+    if (!factor) continue;
+    const auto& [value, dtype, variable, negated] = *factor;
+    key.put(value.bits[0], value.bits[1], dtype, negated,
+            variable ? passes::number(*variable) + 1 : 0);
+  }
+}
+
+std::vector<const Routine*> Gemm::routines() const {
+  return {&gemm_on_openblas, &gemm_in_tiles, &gemm_on_cublas};
+}
+
+Gemm::Rewrite Gemm::rewrite() const { return fold_epilogues; }
+
+Types GemmList::results(const Types& operands) const {
+  std::int64_t total = 0;
+  for (std::size_t set = 0; set + numbers < operands.size(); set += set_size()) {
+    const Shape shape{operands[set].shape[0], operands[set + 1].shape[1]};
+    graph::check_shape(shape);
+    graph::check_shape({total += graph::element_count(shape)});
+  }
+  return {{operands[0].dtype, {total}}};
+}
+
+std::vector<const Routine*> GemmList::routines() const {
+  return {&gemm_on_openblas, &gemm_in_tiles};
+}
+
+}  // namespace sinter::calls

@@ -1,0 +1,120 @@
+// How the passes see the ways to run a call. Each back end adds how to start one.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include <sinter/options.hpp>
+
+#include "passes/ir/alias.hpp"
+#include "passes/ir/hardware.hpp"
+
+namespace sinter {
+enum class StepKind : std::uint8_t;
+}
+
+namespace sinter::passes {
+
+class Routine;
+
+/// Whether a routine can address an operand where it lies. If not, it is given a dense copy.
+using Placement = bool (*)(const Alias& where, const Value& operand);
+
+/// In row-major order, without gaps.
+inline bool is_dense(const Alias& where, const Value& operand) {
+  return graph::is_row_major(where.layout, operand.shape);
+}
+
+/// What a routine asks of the plan around it. Its results are always dense and aligned.
+struct Needs {
+  std::vector<Placement> operands = {};  ///< For the first few. The rest may have any strides.
+  std::size_t numbers =
+      0;  ///< So many of the last operands are constants, which it takes by value.
+  bool lacks_half_types = false;  ///< It sees float32 for every half-precision operand and result.
+};
+
+/// Why a routine does not take a call, in words that can follow "because".
+struct Refusal {
+  std::string reason;
+};
+
+using Verdict = std::variant<Needs, Refusal>;
+
+/// The routine that has accepted a call.
+struct Routing {
+  const Routine* routine;
+  Needs needs;
+  std::vector<Number> numbers = {};  ///< They are no longer among the operands.
+};
+
+/// A call that has several results is followed directly by them all, once operands are placed.
+inline ValueId result_of(ValueId call, std::size_t index) {
+  return ValueId(number(call) + 1 + index);
+}
+
+/// One call in a program.
+struct CallSite {
+  const Program& program;
+  const Value& value;
+  ValueId id;
+  const Options& options;
+  const Hardware& hardware;
+
+  template <class Kind>
+  const Kind& call() const {
+    return dynamic_cast<const Kind&>(*value.as<graph::Invoke>()->call);
+  }
+  const Value& operand(std::size_t position) const { return program[value.operands[position]]; }
+
+  /// Where an operand lies, which `accept` cannot know yet.
+  Alias operand_at(std::size_t position) const { return alias(program, value.operands[position]); }
+  /// Likewise for all the operands, and then all the results.
+  std::vector<Alias> arrays() const {
+    std::vector<Alias> all;
+    for (const ValueId array : value.operands) all.push_back(alias(program, array));
+    const std::size_t several = value.as<graph::Invoke>()->several.size();
+    if (several == 0) all.push_back(alias(program, id));
+    for (std::size_t index = 0; index < several; ++index)
+      all.push_back(alias(program, result_of(id, index)));
+    return all;
+  }
+};
+
+/// A call as a step of a plan.
+struct CallStep {
+  StepKind kind;
+  std::string_view library;  ///< Empty if Sinter's own code does the work.
+  std::string description;   ///< One line for `explain()`.
+  std::int64_t workspace_bytes = 0;
+};
+
+/// One way to run a call on one kind of device. Derive from `cpu::Routine` or `cuda::Routine`. It
+/// is a constant that is never destroyed, and threads may use it at once.
+class Routine {
+ public:
+  virtual bool runs_on(const Hardware& hardware) const = 0;
+
+  /// Decides by the call's settings, dtypes and shapes.
+  virtual Verdict accept(const CallSite& site) const = 0;
+
+  /// The step for a call that it has accepted, once its needs are met.
+  virtual CallStep plan(const CallSite& site) const = 0;
+
+ protected:
+  ~Routine() = default;
+};
+
+/// A call that is decomposed only where none of its routines accepts it.
+class CallWithRoutines : public graph::Call {
+ public:
+  /// For all kinds of device. The first that accepts wins.
+  virtual std::vector<const Routine*> routines() const = 0;
+
+  /// A pass over a program whose operands are placed, which returns whether it changed anything.
+  using Rewrite = bool (*)(Program&, const Options&, const Hardware&);
+
+  /// What to run once on any program that has such a call, or null.
+  virtual Rewrite rewrite() const { return nullptr; }
+};
+
+}  // namespace sinter::passes

@@ -1,0 +1,25 @@
+#include "passes/rewrite/rewrite_calls.hpp"
+
+#include <algorithm>
+
+#include "passes/ir/routine.hpp"
+#include "passes/rewrite/place_operands.hpp"
+
+namespace sinter::passes {
+
+Program rewrite_calls(Program program, const Options& options, const Hardware& hardware) {
+  std::vector<CallWithRoutines::Rewrite> rewrites;  // In the order of the calls.
+  for (const Value& value : program.values) {
+    if (!value.routing) continue;
+    const auto own =
+        static_cast<const CallWithRoutines&>(*value.as<graph::Invoke>()->call).rewrite();
+    if (own && std::ranges::find(rewrites, own) == rewrites.end()) rewrites.push_back(own);
+  }
+  for (const auto run : rewrites) {
+    // `dce` drops the results of a call that nothing reads, which placing brings back.
+    if (run(program, options, hardware)) program = place_operands(dce(std::move(program)));
+  }
+  return program;
+}
+
+}  // namespace sinter::passes
