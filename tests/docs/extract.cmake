@@ -1,5 +1,5 @@
-# Turns the cpp and cuda blocks of PAGES into samples.cpp and samples.cu, and lists their tests in
-# tests.cmake. Each sample gets a namespace of its own, with a main() in it.
+# Turns the cpp and cuda blocks of PAGES into samples.cpp and samples.cu. Each sample gets a
+# namespace of its own, with a main() in it.
 cmake_minimum_required(VERSION 3.25)
 include(${CMAKE_CURRENT_LIST_DIR}/code_blocks.cmake)
 
@@ -29,20 +29,15 @@ function(add_sample name page line text)
   return(PROPAGATE includes definitions)
 endfunction()
 
-# Writes the samples of a language to a source file, and appends their tests to `tests`.
-function(extract language source options)
+# Writes the samples of a language to a source file.
+function(extract language source)
   set(includes "#include \"sample.hpp\"")
   set(definitions "")
   foreach(page IN LISTS PAGES)
     cmake_path(RELATIVE_PATH page BASE_DIRECTORY ${ROOT} OUTPUT_VARIABLE path)
     read_code_blocks(${page} ${language} block)
     foreach(line IN LISTS block)
-      set(name ${path}:${line})
-      add_sample(${name} ${page} ${line} "${block_${line}}")
-      string(APPEND tests
-        "add_test(\"Sample.${name}\" \"${PROGRAM}\" \"${name}\" ${options})\n"
-        "set_tests_properties(\"Sample.${name}\" PROPERTIES SKIP_RETURN_CODE 77\n"
-        "                     ENVIRONMENT \"SINTER_CACHE_DIR=${CACHE_DIR}\")\n")
+      add_sample(${path}:${line} ${page} ${line} "${block_${line}}")
     endforeach()
   endforeach()
 
@@ -50,9 +45,8 @@ function(extract language source options)
   list(JOIN includes "\n" includes)
   file(WRITE ${source}.new "${includes}\n${definitions}")
   file(COPY_FILE ${source}.new ${source} ONLY_IF_DIFFERENT)
-  return(PROPAGATE tests)
 endfunction()
 
-extract(cpp samples.cpp "")
-extract(cuda samples.cu --needs-gpu)
-file(WRITE tests.cmake "${tests}")
+extract(cpp samples.cpp)
+extract(cuda samples.cu)
+file(TOUCH extracted)

@@ -1,14 +1,17 @@
 # The emulator's side in the tests, and the program that runs each kernel under the sanitizers.
-add_library(sinter_emulator OBJECT command.cpp compile.cpp emulated_gpu.cpp launch.cpp)
-target_link_libraries(sinter_emulator PRIVATE sinter_objects fmt::fmt)
+add_library(sinter_emulator STATIC command.cpp compile.cpp emulated_gpu.cpp launch.cpp)
+add_library(tests::emulator ALIAS sinter_emulator)
+# Linking sinter_objects would copy the whole library into this archive.
+target_include_directories(sinter_emulator PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_link_libraries(sinter_emulator PRIVATE fmt::fmt)
 target_compile_options(sinter_emulator PRIVATE -O0)
-target_link_libraries(sinter_tests PRIVATE sinter_emulator)
 
 # At a fixed address the runner cannot land in the sanitizer's heap, as it may where Linux
 # randomises more bits than g++ 12 expects.
 set(sanitized_link -fsanitize=address,alignment,shift-exponent -no-pie)
 include(CheckLinkerFlag)
-check_linker_flag(CXX "${sanitized_link}" SINTER_HAS_SANITIZERS)
+# Only the absence of the sanitizer may make tests skip, so this tries no other flag.
+check_linker_flag(CXX "-fno-sanitize=all;-fsanitize=address" SINTER_HAS_SANITIZERS)
 if(SINTER_HAS_SANITIZERS)
   # Only kernels are instrumented. They find the runtime, and the libraries it links, in the runner.
   add_executable(sinter_kernel_runner runner/allocation.cpp runner/failure.cpp runner/fiber.cpp
@@ -19,7 +22,7 @@ if(SINTER_HAS_SANITIZERS)
                       LINKER:--no-as-needed)
   target_link_libraries(sinter_kernel_runner PRIVATE m ${CMAKE_DL_LIBS})
   set_target_properties(sinter_kernel_runner PROPERTIES ENABLE_EXPORTS ON)
-  add_dependencies(sinter_tests sinter_kernel_runner)
+  add_dependencies(sinter_emulator sinter_kernel_runner)
   set(runner $<TARGET_FILE:sinter_kernel_runner>)
 endif()
 

@@ -24,7 +24,10 @@ function(configure_fetching_consumer folder)
   find_code_block(${SOURCE_DIR}/docs/building.md cmake "FetchContent" lines)
   string(REPLACE "/path/to/sinter" ${folder}/sinter.git lines "${lines}")
   write_consumer(${folder} "${lines}")
-  configure_consumer(${folder} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DSINTER_INSTALL=OFF ${ARGN})
+  # A launcher such as ccache serves this build too. The kept folder must not remember an old one.
+  set(ENV{CMAKE_CXX_COMPILER_LAUNCHER} "${LAUNCHER}")
+  configure_consumer(${folder} -UCMAKE_CXX_COMPILER_LAUNCHER -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+                     -DSINTER_INSTALL=OFF ${ARGN})
 endfunction()
 
 # Sets <out> to the files that the consumer's build compiles, and <out>_<file> to each one's command.

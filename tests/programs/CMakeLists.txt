@@ -8,6 +8,9 @@ function(add_program_test name program)
     COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${command}" -DSTATUS=${test_STATUS} "-DSTDOUT=${test_STDOUT}"
             "-DSTDERR=${test_STDERR}" -P ${CMAKE_CURRENT_SOURCE_DIR}/expect.cmake)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${test_ENV}")
+  string(REGEX MATCHALL "<TARGET_FILE[_A-Z]*:[^>]+" preloaded "${test_ENV}")
+  list(TRANSFORM preloaded REPLACE ".*:" "")
+  sinter_test_needs(${name} ${program} ${preloaded})
 endfunction()
 
 foreach(program report_device global_array cached_kernels fork_after_openmp)
@@ -30,6 +33,7 @@ add_program_test(Process.ComputesInAChildOfAnOpenMpProgram fork_after_openmp
 add_test(NAME Process.CompilesNothingOnItsSecondRun
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/disk_cache.sh $<TARGET_FILE:cached_kernels>)
 set_tests_properties(Process.CompilesNothingOnItsSecondRun PROPERTIES SKIP_RETURN_CODE 77)
+sinter_test_needs(Process.CompilesNothingOnItsSecondRun cached_kernels)
 
 if(SINTER_HAS_CUDA)
   add_library(print_ranges MODULE print_ranges.cpp)
@@ -102,6 +106,7 @@ if(TARGET sinter_demo)
   if(TARGET sinter_own_kernel)
     add_test(NAME Example.OwnKernelSharesAStream COMMAND sinter_own_kernel)
     set_tests_properties(Example.OwnKernelSharesAStream PROPERTIES SKIP_RETURN_CODE 77)
+    sinter_test_needs(Example.OwnKernelSharesAStream sinter_own_kernel)
   endif()
   add_program_test(Example.ResNetSaysWhereToGetWeights sinter_resnet
     STATUS 2 STDERR "usage:.*resnet18.a1_in1k")

@@ -1,0 +1,30 @@
+# Fails if PROGRAM has a test whose name TestNames.cmake does not find in the sources.
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/TestNames.cmake)
+
+file(GLOB_RECURSE files ${CMAKE_CURRENT_LIST_DIR}/../*_test.cpp)
+foreach(file IN LISTS files)
+  read_test_names(${file} names are_all_known)
+  foreach(name IN LISTS names)
+    set(is_known_${name} TRUE)
+  endforeach()
+endforeach()
+
+execute_process(COMMAND ${PROGRAM} --gtest_list_tests OUTPUT_VARIABLE listing
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE " +#[^\n]*" "" listing "${listing}")
+string(REGEX MATCHALL "[^\n]+" lines "${listing}")
+if(NOT lines)
+  message(FATAL_ERROR "${PROGRAM} lists no tests")
+endif()
+foreach(line IN LISTS lines)
+  if(NOT line MATCHES "^  (.+)")
+    set(suite ${line})
+  elseif(NOT is_known_${suite}${CMAKE_MATCH_1})
+    string(APPEND unknown "\n  ${suite}${CMAKE_MATCH_1}")
+  endif()
+endforeach()
+if(unknown)
+  message(FATAL_ERROR "./dev test -R cannot find these tests by name. Add them to "
+                      "${CMAKE_CURRENT_LIST_DIR}/TestNames.cmake:${unknown}")
+endif()
