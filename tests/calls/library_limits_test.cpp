@@ -24,8 +24,9 @@ TEST_P(LibraryLimits, TallAndWideProductsWithAnAddend) {
   EXPECT_TRUE(matches(matmul(transpose(w.array), transpose(x.array)) + transpose(c), expected));
 }
 
-TEST_P(LibraryLimits, AProductWithAnExtentBeyondThirtyTwoBits) {
-  if (GetParam().is_cpu()) GTEST_SKIP() << "OpenBLAS counts in 32 bits";
+TEST(CudaLibraryLimits, AProductWithAnExtentBeyondThirtyTwoBits) {
+  if (!has_gpu()) GTEST_SKIP() << "no GPU";
+  const DeviceScope on_gpu(Device::cuda(0));
   constexpr int64_t rows = (int64_t{1} << 31) + 64;
   const Array x = reshape((arange(2 * rows) % 7).astype(float16), {rows, 2});
   const Array y = matmul(x, array({{1, 0}, {8, 1}}).astype(float16));

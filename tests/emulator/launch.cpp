@@ -72,14 +72,9 @@ std::vector<Pointer> write_launch(const std::filesystem::path& path, const cuda:
 
 }  // namespace
 
-const std::optional<std::string>& why_unavailable() {
-  static const auto reason = []() -> std::optional<std::string> {
-    if (*runner == '\0') return "the compiler cannot link AddressSanitizer";
-    const Outcome outcome = run_command({runner});
-    if (!outcome.succeeded) return "AddressSanitizer cannot start: " + outcome.output;
-    return std::nullopt;
-  }();
-  return reason;
+std::optional<std::string> why_unavailable() {
+  if (*runner == '\0') return "the compiler has no AddressSanitizer";
+  return std::nullopt;
 }
 
 void launch(const cuda::Generated& kernel, std::span<const std::byte> parameters,

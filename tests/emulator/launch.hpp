@@ -16,8 +16,9 @@ struct Pointer {
   std::size_t lead = 0;  ///< How far the buffer begins after an address of the GPU's alignment.
 };
 
-/// Why kernels cannot be emulated on this machine, if they cannot.
-const std::optional<std::string>& why_unavailable();
+/// What this machine lacks for emulating kernels, if anything. A sanitizer that is there and does
+/// not start makes `launch` throw.
+std::optional<std::string> why_unavailable();
 
 /// Runs the kernel in a process of its own. If it misbehaves, throws `DeviceError` with the report
 /// and leaves the buffers as they were.

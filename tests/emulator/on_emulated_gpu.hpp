@@ -1,5 +1,5 @@
-// Value tests that run the generated CUDA without a GPU. Where the sanitizers cannot start, they
-// show as skipped.
+// Value tests that run the generated CUDA without a GPU. Where the compiler has no sanitizers,
+// they show as skipped.
 #pragma once
 
 #include <ostream>

@@ -249,10 +249,13 @@ TEST(SaveNpy, RefusesAMissingFolderAFolderAndALoopOfLinks) {
 }
 
 TEST(SaveNpy, RefusesAReadOnlyFile) {
-  if (geteuid() == 0) GTEST_SKIP() << "root may write any file";
   const ScratchFolder folder;
+  fs::permissions(folder.path(), fs::perms::all);
   fs::permissions(folder.write("a", "old"), fs::perms::owner_read);
+  const uid_t user = geteuid(), nobody = 65534;
+  ASSERT_EQ(seteuid(user == 0 ? nobody : user), 0);  // Root may write any file.
   expect_unwritable(folder / "a", "Permission denied");
+  ASSERT_EQ(seteuid(user), 0);
   EXPECT_EQ(contents_of(folder / "a"), "old");
 }
 

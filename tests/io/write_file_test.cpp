@@ -1,5 +1,7 @@
 // What every save does to the path that it is given.
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <iostream>
 #include <thread>
 
@@ -128,8 +130,8 @@ TEST_F(Save, AndLoadRefuseAPathWithANullCharacter) {
 TEST_F(Save, LeavesNothingWhenItIsKilled) {
   const ScratchFolder folder;
   const int unnamed = open(folder.path().c_str(), O_TMPFILE | O_WRONLY, 0600);
-  if (unnamed < 0) GTEST_SKIP() << "the file system has no unnamed files";
-  close(unnamed);
+  if (unnamed < 0 && errno == ENOTSUP) GTEST_SKIP() << "the file system has no unnamed files";
+  ASSERT_EQ(close(unnamed), 0);
   const auto child = [](const fs::path& path) {
     with_tiny_files([&] {
       std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
@@ -154,8 +156,11 @@ std::string list_with(unsigned group_rights, unsigned others_rights) {
          entry(ACL_GROUP_OBJ, group_rights) + entry(ACL_MASK, 6) + entry(ACL_OTHER, others_rights);
 }
 
+// False if the file system has no such attributes. Any other error fails the test.
 bool set_attribute(const fs::path& path, const char* name, const std::string& value) {
-  return setxattr(path.c_str(), name, value.data(), value.size(), 0) == 0;
+  const int error = setxattr(path.c_str(), name, value.data(), value.size(), 0) == 0 ? 0 : errno;
+  EXPECT_TRUE(error == 0 || error == ENOTSUP) << std::strerror(error);
+  return error == 0;
 }
 
 std::string attribute(const fs::path& path, const char* name) {
@@ -199,7 +204,7 @@ TEST_F(Save, KeepsTheOwnerAndGroupAsFarAsItMayAndNeverWidens) {
   const ScratchFolder folder;
   const fs::path path = folder.write("a", "old");
   fs::permissions(folder.path(), fs::perms::all);
-  if (chown(path.c_str(), ann, staff) != 0) GTEST_SKIP() << "only root can act as other users";
+  if (geteuid() != 0) GTEST_SKIP() << "only root can act as other users";
   const auto after_save = [&](mode_t mode, uid_t user, gid_t group) {
     EXPECT_EQ(chown(path.c_str(), ann, staff) + chmod(path.c_str(), mode), 0);
     const auto child = [&] {

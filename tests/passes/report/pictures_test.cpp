@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "tests/emulator/command.hpp"
 #include "tests/emulator/on_emulated_gpu.hpp"
 #include "tests/graph/expect_error.hpp"
 #include "tests/io/scratch_folder.hpp"
@@ -26,15 +27,7 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
 
 std::size_t boxes_in(std::string_view dot) { return occurrences(dot, "[label=<"); }
 
-bool has_graphviz() {
-  const ScratchFolder folder;
-  try {
-    save_picture(folder / "empty.svg", "digraph {}");
-    return true;
-  } catch (const FileError&) {
-    return false;
-  }
-}
+bool has_graphviz() { return emulator::run_command({"/bin/sh", "-c", "command -v dot"}).succeeded; }
 
 Array network() {
   const Array x = named(input({8, 64}), "pixels");
