@@ -19,7 +19,6 @@ from peers.catalogue import PEERS
 from peers.gpu_lock import GpuLock
 from peers.workloads import workloads
 from scoring.board import Board, Cell
-from scoring.chart import draw
 from scoring.peer_columns import PeerColumns
 from scoring.sinter_columns import COLUMNS, CUDNN_ROW, SinterBench, workload_of
 from scoring.table import render
@@ -52,7 +51,7 @@ def parse_options() -> argparse.Namespace:
     add("--sinter-bench", type=Path, default=BUILD / "release/bench/sinter_bench", metavar="PATH")
     add("--json", type=Path, default=BUILD / "scoreboard.json", help="a log is written beside it")
     add("--timeout", type=float, default=300, help="seconds for all compiling, or for one timing")
-    add("--chart", type=Path, metavar="FILE.svg", help="draw the results too")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the results too, by matplotlib")
     add("--load", type=Path, metavar="FILE.json", help="show an earlier run, and time nothing")
     options = parser.parse_args()
     if not options.workloads:
@@ -136,17 +135,27 @@ def load(options: argparse.Namespace) -> tuple[Board, list[str]]:
     return board, peers
 
 
+def save_chart(board: Board, peers: list[str], options: argparse.Namespace) -> None:
+    """Comes last, so that the results are saved even where matplotlib is missing."""
+    try:
+        from scoring.chart import draw
+    except ImportError as error:
+        again = f"--load {options.load or options.json} --chart {options.chart}"
+        sys.exit(f"--chart needs matplotlib ({error}). Where it is installed, run with {again}")
+    options.chart.parent.mkdir(parents=True, exist_ok=True)
+    options.chart.write_text(draw(board, peers), encoding="utf-8")
+    print(f"Drawn in {options.chart}")
+
+
 def main() -> int:
-    """Fails only if one of Sinter's own results is wrong or absent."""
+    """Fails only if one of Sinter's own results is wrong or absent, or the chart is not drawn."""
     options = parse_options()
     board, peers = load(options) if options.load else measure(options)
     print(render(board, peers))
     if not options.load:
         print(f"Saved in {options.json}, with messages in {options.json.with_suffix('.log')}")
     if options.chart:
-        options.chart.parent.mkdir(parents=True, exist_ok=True)
-        options.chart.write_text(draw(board, peers), encoding="utf-8")
-        print(f"Drawn in {options.chart}")
+        save_chart(board, peers, options)
     statuses = {cells[column].status for cells in board.cells.values() for column in COLUMNS}
     return 0 if statuses <= {"ok", "missing"} else 1
 

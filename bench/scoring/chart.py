@@ -1,67 +1,35 @@
 """Draws the board as a chart: Sinter against the best peer, and fused against unfused."""
 
+import io
 import math
 import statistics
 from collections import Counter
-from dataclasses import dataclass
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from .board import Board, Cell
 from .standings import PEER_TITLES, Standing, counted_ratios, standings
-from .svg import Drawing
 
-# The chart has a background of its own, so it is legible even on a page of the other scheme.
-STYLE_SHEET = """
-text { font: 13px -apple-system, "Segoe UI", Helvetica, Arial, sans-serif; fill: #1f2328 }
-.title { font-size: 19px } .small { font-size: 12px } .bold { font-weight: 600 }
-.middle { text-anchor: middle } .end { text-anchor: end }
-.card { fill: #ffffff; stroke: #d1d9e0 } .stripe { fill: #f6f8fa }
-.axis { stroke: #59636e } .quiet, .level { fill: #59636e }
-.faster { fill: #0969da } .slower { fill: #cf4a00 } .fusion { fill: #1b7c83 }
-@media (prefers-color-scheme: dark) {
-text { fill: #f0f6fc }
-.card { fill: #0d1117; stroke: #3d444d } .stripe { fill: #151b23 }
-.axis { stroke: #9198a1 } .quiet, .level { fill: #9198a1 }
-.faster { fill: #4493f8 } .slower { fill: #f0883e } .fusion { fill: #39b5bd }
+CARD, STRIPE, INK, QUIET = "#fefefe", "#f6f8fa", "#1f2328", "#59636e"
+FASTER, SLOWER, FUSION = "#0969da", "#cf4a00", "#1b7c83"
+IN_THE_DARK = {
+    CARD: "#0d1117",
+    STRIPE: "#151b23",
+    INK: "#f0f6fc",
+    QUIET: "#9198a1",
+    FASTER: "#4493f8",
+    SLOWER: "#f0883e",
+    FUSION: "#39b5bd",
 }
-"""
 
 LEVEL_WITHIN = 0.02
 
-WIDTH, MARGIN = 900, 24
-ROWS_TOP, ROW_HEIGHT, BAR_HEIGHT, BASELINE = 136, 22, 12, 15.5
-NOTE_HEIGHT = 18
-# Where each column of text is anchored, and what each panel of bars spans.
-SINTER_TIME_X, PEER_TIME_X, PEER_NAME_X = 214, 278, 288
-PEER_PANEL, FUSION_PANEL = (388, 660), (680, WIDTH - MARGIN)
-ROOM_FOR_LABEL = 44
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A logarithmic axis, on which half the speed is as far from 1 as twice the speed."""
-
-    left: float
-    right: float
-    lowest: float
-    highest: float
-
-    @staticmethod
-    def holding(ratios: list[float], left: float, right: float) -> "Scale":
-        """The scale that fits bars for the ratios, and their labels, between left and right."""
-        lowest, highest = min([1, *ratios]), max([2, *ratios])
-        left += ROOM_FOR_LABEL if round(lowest, 2) < 1 else 0
-        return Scale(left, right - ROOM_FOR_LABEL, lowest, highest)
-
-    def x(self, ratio: float) -> float:
-        """Where a ratio lies."""
-        share = math.log(ratio / self.lowest) / math.log(self.highest / self.lowest)
-        return self.left + share * (self.right - self.left)
-
-    def ticks(self) -> list[float]:
-        """Powers of two, far enough apart for their labels."""
-        stride = math.ceil(28 / (self.x(2) - self.x(1)))
-        powers = range(math.ceil(math.log2(self.lowest)), math.floor(math.log2(self.highest)) + 1)
-        return [2.0**power for power in powers if power % stride == 0]
+# In inches.
+WIDTH, MARGIN, ROWS_TOP, ROW_HEIGHT, NOTE_HEIGHT = 9.4, 0.2, 1.4, 0.23, 0.19
+PANEL_WIDTHS = (3.8, 3.1, 2.1)
+ROOM_FOR_LABEL = 0.55
 
 
 def _verdict(ratio: float) -> str:
@@ -96,55 +64,87 @@ def _notes(board: Board, rows: list[Standing], peers: list[str]) -> list[str]:
     return [*notes, ", ".join(sorted(board.versions))]
 
 
-def _draw_headers(drawing: Drawing) -> None:
-    y = ROWS_TOP - 28
-    drawing.text(MARGIN, y, "Workload", "bold")
-    drawing.text(SINTER_TIME_X, y, "Sinter", "bold end")
-    drawing.text(PEER_NAME_X - 32, y, "Best peer", "bold")
-    drawing.text(sum(PEER_PANEL) / 2, y, "Speed against the best peer", "bold middle")
-    drawing.text(sum(FUSION_PANEL) / 2, y, "Fused against unfused", "bold middle")
-    for x in (SINTER_TIME_X, PEER_TIME_X):
-        drawing.text(x, ROWS_TOP - 8, "µs", "small quiet end")
+def _draw_figures(axes: Axes, rows: list[Standing]) -> None:
+    def draw_time(x: float, y: int, cell: Cell) -> None:
+        if cell.status == "missing":
+            axes.text(x, y, "–", ha="right", va="center", color=QUIET)
+        else:
+            axes.text(x, y, str(cell), ha="right", va="center", color=INK if cell.time else SLOWER)
+
+    name_x, sinter_x, peer_x = 0.02, 0.53, 0.7
+    axes.set(xlim=(0, 1), xticks=[])
+    axes.text(name_x, -1.1, "Workload", va="center", weight="bold")
+    axes.text(sinter_x, -1.1, "Sinter, µs", ha="right", va="center", weight="bold")
+    axes.text(peer_x - 0.08, -1.1, "Best peer, µs", va="center", weight="bold")
+    for y, row in enumerate(rows):
+        axes.text(name_x, y, row.row if row.is_counted else f"{row.row} *", va="center")
+        draw_time(sinter_x, y, row.fused)
+        draw_time(peer_x, y, row.best)
+        if row.best_peer:
+            axes.text(peer_x + 0.03, y, PEER_TITLES[row.best_peer], va="center", color=QUIET)
 
 
-def _draw_time(drawing: Drawing, x: float, y: float, cell: Cell) -> None:
-    if cell.status == "missing":
-        drawing.text(x, y, "–", "end quiet")
-    else:
-        drawing.text(x, y, str(cell), "end" if cell.time else "end bold slower")
-
-
-def _draw_figures(drawing: Drawing, index: int, row: Standing) -> None:
-    top = ROWS_TOP + index * ROW_HEIGHT
-    if index % 2 == 0:
-        drawing.box(MARGIN / 2, top, WIDTH - MARGIN, ROW_HEIGHT, "stripe", radius=4)
-    drawing.text(MARGIN, top + BASELINE, row.row if row.is_counted else f"{row.row} *")
-    _draw_time(drawing, SINTER_TIME_X, top + BASELINE, row.fused)
-    _draw_time(drawing, PEER_TIME_X, top + BASELINE, row.best)
-    if row.best_peer:
-        drawing.text(PEER_NAME_X, top + BASELINE, PEER_TITLES[row.best_peer], "quiet")
-
-
-def _draw_panel(
-    drawing: Drawing, span: tuple[int, int], ratios: list[float | None], gain_style: str
-) -> None:
+def _draw_bars(axes: Axes, title: str, ratios: list[float | None], gain_colour: str) -> None:
     """A bar from 1 for each ratio. Gains have the panel's colour, and losses the same in all."""
-    scale = Scale.holding([ratio for ratio in ratios if ratio], *span)
-    bottom = ROWS_TOP + len(ratios) * ROW_HEIGHT
-    for tick in scale.ticks():
-        x = scale.x(tick)
-        drawing.line(x, ROWS_TOP - 4, x, bottom if tick == 1 else ROWS_TOP, "axis")
-        drawing.text(x, ROWS_TOP - 8, f"{tick:.3g}×", "small quiet middle")
-    for index, ratio in enumerate(ratios):
+    ends: list[float] = []
+    for y, ratio in enumerate(ratios):
         if not ratio:
             continue
-        top = ROWS_TOP + index * ROW_HEIGHT
-        style = gain_style if _verdict(ratio) == "faster" else _verdict(ratio)
-        left, right = sorted((scale.x(1), scale.x(ratio)))
-        drawing.box(left, top + (ROW_HEIGHT - BAR_HEIGHT) / 2, right - left, BAR_HEIGHT, style, 2)
-        x, anchor = (left - 5, "end") if round(ratio, 2) < 1 else (right + 5, "")
+        ends.append(round(ratio, 2) or ratio)  # So that every "1.00×" is on the same side.
+        colour = {"faster": gain_colour, "level": QUIET, "slower": SLOWER}[_verdict(ratio)]
+        bar = axes.barh(y, ends[-1] - 1, left=1, height=0.55, color=colour)
         label = f"{ratio:.2f}×" if ratio < 10 else f"{ratio:.1f}×"
-        drawing.text(x, top + BASELINE, label, f"small bold {style} {anchor}")
+        axes.bar_label(bar, [label], padding=4, color=colour, size=9, weight="bold")
+
+    lowest, highest = min([1, *ends]), max([2, *ends])
+    inches_for_bars = axes.get_position().width * WIDTH - ROOM_FOR_LABEL * (1 + (lowest < 1))
+    room = (highest / lowest) ** (ROOM_FOR_LABEL / inches_for_bars)
+    axes.set_xscale("log")
+    axes.set_xlim(lowest / room if lowest < 1 else 0.95, highest * room)
+    stride = math.ceil(0.35 * math.log2(highest / lowest) / inches_for_bars)
+    powers = range(math.ceil(math.log2(lowest)), math.floor(math.log2(highest)) + 1)
+    axes.set_xticks([2.0**power for power in powers if power % stride == 0])
+    axes.xaxis.set_major_formatter("{x:.3g}×")
+    axes.minorticks_off()
+    axes.xaxis.tick_top()
+    axes.tick_params(colors=QUIET, labelsize=9, pad=1)
+    axes.axvline(1, color=QUIET, linewidth=0.8)
+    axes.set_title(title, size=10, weight="bold")
+
+
+def _figure(title: str, subtitle: str, rows: list[Standing], notes: list[str]) -> Figure:
+    below = NOTE_HEIGHT * len(notes) + MARGIN
+    height = ROWS_TOP + ROW_HEIGHT * max(len(rows), 1) + below
+    figure = Figure((WIDTH, height), facecolor=CARD)
+    left, inches = MARGIN + 0.07, figure.dpi_scale_trans
+    figure.text(left, height - 0.45, title, size=14, weight="bold", transform=inches)
+    figure.text(left, height - 0.7, subtitle, color=QUIET, transform=inches)
+    for number, note in enumerate(notes, 1):
+        y = below - 0.06 - number * NOTE_HEIGHT
+        figure.text(left, y, note, size=9, color=QUIET, transform=inches)
+
+    figure.subplots_adjust(
+        MARGIN / WIDTH, below / height, 1 - MARGIN / WIDTH, 1 - ROWS_TOP / height, wspace=0
+    )
+    panels = figure.subplots(1, 3, width_ratios=PANEL_WIDTHS)
+    for axes in panels:
+        axes.set(frame_on=False, yticks=[], ylim=(max(len(rows), 1) - 0.5, -0.5))
+        for y in range(0, len(rows), 2):
+            axes.axhspan(y - 0.5, y + 0.5, color=STRIPE, linewidth=0, zorder=0)
+    _draw_figures(panels[0], rows)
+    _draw_bars(panels[1], "Speed against the best peer", [row.ratio for row in rows], FASTER)
+    _draw_bars(panels[2], "Fused against unfused", [row.gain_from_fusion for row in rows], FUSION)
+    return figure
+
+
+def _with_dark_scheme(svg: str) -> str:
+    """matplotlib writes each colour inline, so the rules find the elements by their colours."""
+    rules = "\n".join(
+        f'[style*="{paint}: {light}"] {{ {paint}: {dark} !important }}'
+        for light, dark in IN_THE_DARK.items()
+        for paint in ("fill", "stroke")
+    )
+    return svg.replace("</style>", f"\n@media (prefers-color-scheme: dark) {{\n{rules}\n}}</style>")
 
 
 def draw(board: Board, peers: list[str]) -> str:
@@ -152,19 +152,17 @@ def draw(board: Board, peers: list[str]) -> str:
     rows = [row for row in standings(board, peers) if not row.is_pipeline]
     rows.sort(key=lambda row: (not row.is_counted, -(row.ratio or 0)))
     title, subtitle = _heading(board, rows)
-    notes = _notes(board, rows, peers)
-    notes_top = ROWS_TOP + len(rows) * ROW_HEIGHT + 8
-    height = notes_top + len(notes) * NOTE_HEIGHT + MARGIN - 4
-
-    drawing = Drawing(WIDTH, height, f"{title}. {subtitle}", STYLE_SHEET)
-    drawing.box(0.5, 0.5, WIDTH - 1, height - 1, "card", radius=10)
-    drawing.text(MARGIN, 42, title, "title bold")
-    drawing.text(MARGIN, 66, subtitle, "quiet")
-    _draw_headers(drawing)
-    for index, row in enumerate(rows):
-        _draw_figures(drawing, index, row)
-    _draw_panel(drawing, PEER_PANEL, [row.ratio for row in rows], "faster")
-    _draw_panel(drawing, FUSION_PANEL, [row.gain_from_fusion for row in rows], "fusion")
-    for number, note in enumerate(notes, 1):
-        drawing.text(MARGIN, notes_top + number * NOTE_HEIGHT, note, "small quiet")
-    return str(drawing)
+    svg = io.StringIO()
+    # Text stays text, and the same board gives the same file.
+    with matplotlib.rc_context(
+        {
+            "font.sans-serif": ["Segoe UI", "Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+            "svg.fonttype": "none",
+            "svg.hashsalt": "sinter",
+            "text.color": INK,
+        }
+    ):
+        figure = _figure(title, subtitle, rows, _notes(board, rows, peers))
+        metadata = {"Title": f"{title}. {subtitle}", "Date": None, "Creator": None}
+        figure.savefig(svg, format="svg", metadata=metadata)
+    return _with_dark_scheme(svg.getvalue())
