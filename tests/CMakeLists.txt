@@ -30,7 +30,7 @@ add_library(tests::reference ALIAS sinter_test_reference)
 # Each file is a target, so that two programs can link it and compile it once.
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 if(NOT SINTER_HAS_CUDA)
-  list(FILTER test_files EXCLUDE REGEX "^(cuda|.*/toolkit)/")
+  list(FILTER test_files EXCLUDE REGEX "/toolkit/")
 endif()
 foreach(file IN LISTS test_files)
   string(MAKE_C_IDENTIFIER ${file} target)

@@ -101,7 +101,12 @@ class RootChooser {
       if (!graph::is_call(value.primitive)) continue;
       for (const ValueId operand : value.operands) require(operand, Reason::for_library);
     }
-    for (const ValueId output : program_.outputs) require(output, Reason::requested);
+    const std::span outputs = program_.outputs;
+    for (const ValueId id : outputs.last(program_.kept.size())) {
+      if (!comes_from_call(program_[id].primitive)) require(id, Reason::requested);
+    }
+    for (const ValueId id : outputs.first(outputs.size() - program_.kept.size()))
+      require(id, Reason::requested);
   }
 
   Reason objection_to_inlining(ValueId id, const std::vector<Use>& uses) const {
