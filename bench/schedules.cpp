@@ -8,7 +8,7 @@
 
 #include <sinter/sinter.hpp>
 
-#include "backend/runtime/backend.hpp"
+#include "backend/api/devices.hpp"
 #include "passes/capture/capture.hpp"
 #include "passes/plan/make_plan.hpp"
 #include "passes/schedule/candidates.hpp"
@@ -79,7 +79,7 @@ void time_plan(const Arrays& results) {
   sn::backend::Bindings memory{plan, none, {}, sn::backend::make_checks(plan, gpu)};
   std::vector<sn::graph::BufferRef> allocated;
   for (const passes::Slot& slot : plan.slots) {
-    memory.slots.add(slot.input ? walk.inputs()[passes::number(*slot.input)].buffer
+    memory.slots.add(slot.input ? walk.inputs()[passes::number(*slot.input)]
                                 : allocated.emplace_back(gpu.memory().allocate(slot.bytes)).get());
   }
   passes::Plan alone = plan;

@@ -9,9 +9,15 @@ bool drop(Node* node) { return node->has_siblings ? drop_sibling(*node) : node->
 
 }  // namespace
 
-void Operands::assign(std::span<const Array> arrays) {
+// The node that all default-constructed arrays share is on the CPU, whose lock guards its marks.
+void Operands::assign(std::span<const Array> arrays, Device device) {
   if (arrays.size() > few_.size()) first_ = new Node*[arrays.size()];
-  for (const Array& array : arrays) first_[size_++] = NodeRef(Access::node(array)).detach();
+  for (const Array& array : arrays) {
+    NodeRef node = Access::node(array);
+    if (node->device != device)
+      node = Access::node(make_stored(nullptr, node->dtype, node->shape, device));
+    first_[size_++] = node.detach();
+  }
 }
 
 void Operands::clear() {
@@ -58,7 +64,8 @@ Array make_node(Primitive primitive, DType dtype, const Shape& shape,
                 std::span<const Array> operands) {
   for (const Array& operand : operands.subspan(1)) require_same_device(operands[0], operand);
   Array array = make_leaf(std::move(primitive), dtype, shape, operands[0].device());
-  if (Node& node = *Access::node(array); !node.evaluated) node.operands.assign(operands);
+  if (Node& node = *Access::node(array); !node.evaluated)
+    node.operands.assign(operands, node.device);
   return array;
 }
 

@@ -33,7 +33,7 @@ class Operands {
     few_ = {a.detach(), b.detach()};
     size_ = 2;
   }
-  void assign(std::span<const Array> arrays);
+  void assign(std::span<const Array> arrays, Device device);
 
   /// Drops the references. The destructor does not, since `release` must do so without recursion.
   void clear();
@@ -53,7 +53,7 @@ class Operands {
 enum class NumberSide : std::uint8_t { none, left, right };
 
 /// One value in the graph. Its value never changes, but evaluation swaps its primitive for a
-/// buffer, so the members that are not const belong to whoever holds the evaluation lock.
+/// buffer, so the members that are not const belong to whoever holds its device's lock.
 struct Node {
   template <class Kind>
   Node(Kind&& how, DType type, const Shape& extents, Device where)

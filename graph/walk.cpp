@@ -13,6 +13,7 @@ Walk::Walk(std::span<const Array> outputs) {
 void Walk::clear() {
   visits_.clear();
   inputs_.clear();
+  outside_references_.clear();
   outputs_.clear();
   results_.clear();
   siblings_.clear();
@@ -20,8 +21,8 @@ void Walk::clear() {
 }
 
 std::uint64_t Walk::next_serial() {
-  static constinit std::uint64_t latest = 0;
-  return ++latest;
+  static constinit std::atomic<std::uint64_t> next = 1;
+  return next.fetch_add(1, std::memory_order_relaxed);
 }
 
 void Walk::add(Node& output) {
@@ -59,11 +60,12 @@ inline void Walk::visit(Node& node) {
 
   Buffer* buffer = node.buffer.get();
   if (!buffer) return;
-  if (buffer->place >= inputs_.size() || inputs_[buffer->place].buffer != buffer) {
+  if (buffer->place >= inputs_.size() || inputs_[buffer->place] != buffer) {
     buffer->place = static_cast<std::uint32_t>(inputs_.size());
-    inputs_.push_back({buffer, buffer->references.value()});
+    inputs_.push_back(buffer);
+    outside_references_.push_back(buffer->references.value());
   }
-  --inputs_[buffer->place].outside_references;
+  --outside_references_[buffer->place];
 }
 
 void Walk::add_siblings() {

@@ -9,7 +9,7 @@
 namespace sinter::graph {
 
 /// The nodes that some arrays depend on, and who else refers to them. It marks each node and buffer
-/// with its place, so the evaluation lock must be held from `add` until its last use.
+/// with its place, so their device's lock must be held while it is made, and while places are read.
 class Walk {
  public:
   struct Visit {
@@ -19,11 +19,6 @@ class Walk {
     bool is_output = false;
   };
 
-  struct Input {
-    Buffer* buffer;
-    std::uint32_t outside_references;
-  };
-
   Walk() = default;
   explicit Walk(std::span<const Array> outputs);
 
@@ -31,6 +26,8 @@ class Walk {
   void add(Node& output);
   /// Adds the pending results of the calls here that are alive, but that no output depends on.
   void add_siblings();
+  /// Lets go of those, which nothing else here keeps alive.
+  void forget_siblings() { siblings_.clear(); }
   /// Starts again, keeping the memory.
   void clear();
 
@@ -40,7 +37,9 @@ class Walk {
   /// Operands come before their users.
   std::span<const Visit> visits() const { return visits_; }
   /// The distinct buffers of the evaluated nodes.
-  std::span<const Input> inputs() const { return inputs_; }
+  std::span<Buffer* const> inputs() const { return inputs_; }
+  /// Whether anything but the nodes here refers to one of them.
+  bool is_shared(const Buffer& input) const { return outside_references_[input.place] > 0; }
   /// The places of the distinct outputs.
   std::span<const std::uint32_t> outputs() const { return outputs_; }
 
@@ -51,10 +50,11 @@ class Walk {
 
   std::uint64_t serial_ = next_serial();
   std::vector<Visit> visits_;
-  std::vector<Input> inputs_;
+  std::vector<Buffer*> inputs_;
+  std::vector<std::uint32_t> outside_references_;  // To each of those.
   std::vector<std::uint32_t> outputs_;
   std::vector<const Node*> results_;  // Of calls that have several.
-  std::vector<NodeRef> siblings_;     // Nothing else here keeps them alive.
+  std::vector<NodeRef> siblings_;
 };
 
 }  // namespace sinter::graph

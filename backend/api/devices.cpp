@@ -1,3 +1,5 @@
+#include "backend/api/devices.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <charconv>
@@ -5,10 +7,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "backend/api/install.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/runtime/cuda_backend.hpp"
-#include "backend/runtime/backend.hpp"
 #include "backend/runtime/forks.hpp"
 #include "graph/base/api_scope.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
 
 #include <fmt/format.h>
 
@@ -11,12 +12,16 @@
 #include "backend/cuda/codegen/codegen.hpp"
 #include "passes/report/draw.hpp"
 #include "passes/report/explain.hpp"
-#include "passes/report/widenings.hpp"
 
 namespace sinter::backend {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::string_view folder_asked_for() {
+  const char* setting = std::getenv("SINTER_DUMP");
+  return setting ? setting : "";
+}
 
 void warn_once(std::string_view problem) {
   static auto* const said = new std::set<std::string>;
@@ -86,18 +91,22 @@ void write_sources(const fs::path& folder, const passes::Plan& plan) {
 
 }  // namespace
 
-passes::Plan make_plan_and_dump(const graph::Walk& walk, passes::Program program,
-                                const Options& options, const passes::Hardware& hardware) {
-  const char* parent = std::getenv("SINTER_DUMP");
-  if (!parent || *parent == '\0') return make_plan(std::move(program), options, hardware);
+bool is_dumping() { return !folder_asked_for().empty(); }
+
+passes::Plan make_plan_and_dump(passes::Program program, const Options& options,
+                                const passes::Hardware& hardware, std::set<std::string> remarks) {
+  const std::string_view parent = folder_asked_for();
+  if (parent.empty()) return make_plan(std::move(program), options, hardware);
 
   std::vector<Picture> pictures;
   passes::Plan plan = make_plan(std::move(program), options, hardware,
                                 [&](const char* stage, const passes::Program& now) {
                                   pictures.push_back({stage, to_dot(now)});
                                 });
-  plan.remarks.merge(passes::widenings(walk));
+  plan.remarks.merge(remarks);
   pictures.push_back({"plan", to_dot(plan)});
+  static constinit std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   try {
     const fs::path folder = new_folder_in(parent);
     write_text(folder / "explain.txt", explain(plan));

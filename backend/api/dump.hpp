@@ -1,13 +1,15 @@
+// What `SINTER_DUMP` asks for.
 #pragma once
 
-#include "graph/walk.hpp"
 #include "passes/plan/make_plan.hpp"
 
 namespace sinter::backend {
 
-/// `make_plan` for the program of a walk, which also writes its pictures, report and sources where
-/// `SINTER_DUMP` asks for them. A failure to write is only a warning. It needs the evaluation lock.
-passes::Plan make_plan_and_dump(const graph::Walk& walk, passes::Program program,
-                                const Options& options, const passes::Hardware& hardware);
+bool is_dumping();
+
+/// `make_plan`, which also writes the pictures, the sources and the report, with these `remarks`
+/// added, if they are asked for. A failure to write is only a warning.
+passes::Plan make_plan_and_dump(passes::Program program, const Options& options,
+                                const passes::Hardware& hardware, std::set<std::string> remarks);
 
 }  // namespace sinter::backend

@@ -1,6 +1,6 @@
 #include "backend/api/foreign_memory.hpp"
 
-#include "backend/runtime/backend.hpp"
+#include "backend/api/devices.hpp"
 
 namespace sinter::backend {
 namespace {
@@ -48,10 +48,10 @@ graph::BufferRef foreign_buffer(std::span<const std::byte> memory, graph::Owner 
   return graph::BufferRef(buffer);
 }
 
-DeferredReleases::DeferredReleases() { deferred = this; }
+DeferredReleases::DeferredReleases() : outer_(std::exchange(deferred, this)) {}
 
 DeferredReleases::~DeferredReleases() {
-  deferred = nullptr;
+  deferred = outer_;
   for (graph::Buffer* buffer : waiting_) buffer->give_back();
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,7 +16,7 @@ graph::BufferRef foreign_buffer(std::span<const std::byte> memory, graph::Owner 
                                 Device device, std::function<void()> on_release);
 
 /// Puts off this thread's calls of `on_release` until it ends. The caller's code may use Sinter,
-/// and so must not run under the evaluation lock.
+/// and so must not run under a device's lock.
 class DeferredReleases {
  public:
   DeferredReleases();
@@ -28,13 +27,8 @@ class DeferredReleases {
   void add(graph::Buffer* buffer) { waiting_.push_back(buffer); }
 
  private:
+  DeferredReleases* outer_;
   std::vector<graph::Buffer*> waiting_;
 };
-
-/// Work that `touches` the caller's memory goes to the caller's stream, for as long as this lives.
-inline std::optional<StreamChoice> callers_stream_if(bool touches, Device device) {
-  if (!touches) return std::nullopt;
-  return std::optional<StreamChoice>(std::in_place, device);
-}
 
 }  // namespace sinter::backend

@@ -3,9 +3,10 @@
 #include <sinter/interop.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "backend/api/devices.hpp"
+#include "backend/api/evaluator.hpp"
 #include "backend/api/foreign_memory.hpp"
 #include "backend/cuda/driver/allocation.hpp"
-#include "backend/runtime/backend.hpp"
 #include "graph/view.hpp"
 #include "graph/walk.hpp"
 
@@ -16,6 +17,12 @@ using backend::backend_for;
 using graph::ApiScope;
 using graph::fail;
 using graph::Owner;
+
+void require_on_host(const void* pointer) {
+  const cuda::Allocation found = cuda::allocation_at(pointer);
+  if (found.kind == cuda::Allocation::Kind::device)
+    fail<DeviceError>("the memory is on cuda:{}, where the CPU cannot reach it", found.gpu);
+}
 
 // The caller's elements, checked.
 class Elements {
@@ -58,6 +65,7 @@ class Elements {
 
   // Plans take a GPU's buffers to be aligned, and see a misaligned array as one at an offset.
   Array as_array(Owner owner, Device device, std::function<void()> on_release = {}) const {
+    if (device.is_cpu()) require_on_host(bytes().data());
     backend_for(device).require_addressable(bytes());
     graph::BufferRef buffer =
         backend::foreign_buffer(bytes(), owner, device, std::move(on_release));
@@ -100,10 +108,10 @@ Device home_of(const void* pointer) {
 
 // Whether computing `a` may read any of `memory`.
 bool reads(const Array& a, std::span<const std::byte> memory) {
-  const std::scoped_lock lock(backend::evaluation_lock());
+  const backend::DeviceLock::Turn turn(backend::Evaluator::of(a.device()).lock());
   const graph::Walk walk({&a, 1});
-  return std::ranges::any_of(walk.inputs(), [&](const graph::Walk::Input& input) {
-    const std::span<const std::byte> read = input.buffer->memory();
+  return std::ranges::any_of(walk.inputs(), [&](const graph::Buffer* input) {
+    const std::span<const std::byte> read = input->memory();
     return std::less()(read.data(), memory.data() + memory.size()) &&
            std::less()(memory.data(), read.data() + read.size());
   });

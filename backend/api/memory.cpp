@@ -1,6 +1,6 @@
 #include <sinter/memory.hpp>
 
-#include "backend/runtime/backend.hpp"
+#include "backend/api/devices.hpp"
 #include "graph/base/api_scope.hpp"
 
 namespace sinter {

@@ -3,8 +3,8 @@
 #include <sinter/reduction.hpp>
 
 #include "backend/api/dense.hpp"
+#include "backend/api/devices.hpp"
 #include "backend/api/foreign_memory.hpp"
-#include "backend/runtime/backend.hpp"
 #include "backend/runtime/counters.hpp"
 #include "graph/base/api_scope.hpp"
 

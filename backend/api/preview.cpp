@@ -1,11 +1,11 @@
 #include "backend/api/preview.hpp"
 
 #include "backend/cuda/codegen/codegen.hpp"
-#include "passes/capture/ownership.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::backend {
 
-Pending::Pending(std::span<const Array> arrays) {
+Device device_of_pending(std::span<const Array> arrays) {
   std::optional<Device> found;
   for (const Array& array : arrays) {
     if (array.is_evaluated()) continue;
@@ -14,17 +14,8 @@ Pending::Pending(std::span<const Array> arrays) {
                                *found, array.device());
     }
     found = array.device();
-    walk.add(*graph::Access::node(array));
   }
-  walk.add_siblings();
-  device = found ? *found : arrays.empty() ? default_device() : arrays[0].device();
-}
-
-passes::Plan plan_for(const graph::Walk& walk, const Options& options,
-                      const passes::Hardware& hardware, const passes::PassObserver& observe) {
-  passes::Capture captured = passes::capture(walk);
-  settle_ownership(captured);
-  return make_plan(std::move(captured.program), options, hardware, observe);
+  return found ? *found : arrays.empty() ? default_device() : arrays[0].device();
 }
 
 Step describe(const passes::Plan& plan, passes::Launch launch) {

@@ -1,26 +1,15 @@
-// Plans that are looked at or timed, and whose results no array takes. The evaluation lock must be
-// held throughout.
+// Plans that are looked at or timed, and whose results no array takes.
 #pragma once
 
 #include <sinter/inspect.hpp>
 
-#include "graph/walk.hpp"
-#include "passes/plan/make_plan.hpp"
+#include "passes/ir/plan.hpp"
 
 namespace sinter::backend {
 
-/// The arrays that are still to be computed.
-struct Pending {
-  /// Throws `DeviceError` if they are on several devices.
-  explicit Pending(std::span<const Array> arrays);
-
-  Device device = Device::cpu();
-  graph::Walk walk;
-};
-
-/// The plan that `eval` would make.
-passes::Plan plan_for(const graph::Walk& walk, const Options& options,
-                      const passes::Hardware& hardware, const passes::PassObserver& observe = {});
+/// The device of the arrays that are still to be computed. Throws `DeviceError` if there are
+/// several.
+Device device_of_pending(std::span<const Array> arrays);
 
 /// A launch as users see it.
 Step describe(const passes::Plan& plan, passes::Launch launch);

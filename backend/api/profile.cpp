@@ -5,11 +5,13 @@
 
 #include <sinter/profile.hpp>
 
-#include "backend/api/foreign_memory.hpp"
+#include "backend/api/devices.hpp"
+#include "backend/api/evaluator.hpp"
 #include "backend/api/preview.hpp"
-#include "backend/runtime/backend.hpp"
 #include "backend/runtime/stopwatch.hpp"
+#include "backend/runtime/streams.hpp"
 #include "passes/ir/amounts.hpp"
+#include "passes/plan/make_plan.hpp"
 
 namespace sinter {
 namespace {
@@ -20,9 +22,10 @@ using passes::SlotId;
 // A plan's memory, with copies in place of the inputs that it would overwrite.
 class Rehearsal {
  public:
-  Rehearsal(const passes::Plan& plan, const graph::Walk& walk, backend::Backend& device)
+  Rehearsal(const passes::Plan& plan, std::span<graph::Buffer* const> inputs,
+            backend::Backend& device)
       : device_(device),
-        walk_(walk),
+        inputs_(inputs),
         overwritten_(overwritten_inputs(plan)),
         memory_{plan, variables_, {}, make_checks(plan, device)} {
     for (const auto& [bytes, input] : plan.slots) {
@@ -47,34 +50,30 @@ class Rehearsal {
   // An empty array is an input too, beyond those of the walk.
   graph::Buffer* original(InputId input) const {
     const std::size_t place = passes::number(input);
-    return place < walk_.inputs().size() ? walk_.inputs()[place].buffer : nullptr;
+    return place < inputs_.size() ? inputs_[place] : nullptr;
   }
 
   backend::Backend& device_;
-  const graph::Walk& walk_;
+  std::span<graph::Buffer* const> inputs_;
   std::set<InputId> overwritten_;
   graph::Variables variables_;
   backend::Bindings memory_;
   std::vector<graph::BufferRef> allocated_;
 };
 
-Profile measure(const std::vector<Array>& arrays, const Options& options) {
-  const graph::ApiScope scope("profile");
-  const std::scoped_lock lock(backend::evaluation_lock());
-  const backend::Pending pending(arrays);
-  backend::Backend& device = backend::backend_for(pending.device);
-  const passes::Plan plan = backend::plan_for(pending.walk, options, device.hardware());
+Profile measure(const passes::Plan& plan, std::span<graph::Buffer* const> inputs, Device where) {
+  backend::Backend& device = backend::backend_for(where);
   const std::vector<passes::Launch> all = launches(plan);
   device.prepare(plan, all);  // Together, the kernels compile at once.
 
-  Profile profile{pending.device, device.bandwidth()};
+  Profile profile{where, device.bandwidth()};
   std::vector<backend::Command> singly;
   for (const passes::Launch& launch : all) {
     singly.push_back(device.prepare(plan, {&launch, 1}));
     profile.steps.push_back({backend::describe(plan, launch)});
   }
-  const auto stream = backend::callers_stream_if(touches_callers_memory(plan), pending.device);
-  Rehearsal rehearsal(plan, pending.walk, device);
+  const auto stream = backend::callers_stream_if(touches_callers_memory(plan), where);
+  Rehearsal rehearsal(plan, inputs, device);
   std::vector<std::vector<double>> times(all.size());
   backend::repeat_for_timing([&] {
     for (std::size_t step = 0; const double seconds : rehearsal.time(singly))
@@ -82,6 +81,17 @@ Profile measure(const std::vector<Array>& arrays, const Options& options) {
   });
   for (std::size_t step = 0; step < all.size(); ++step)
     profile.steps[step].seconds = backend::median_after_first(times[step]);
+  return profile;
+}
+
+Profile measure(const std::vector<Array>& arrays, const Options& options) {
+  const graph::ApiScope scope("profile");
+  const Device device = backend::device_of_pending(arrays);
+  Profile profile{device, 0};
+  backend::Evaluator::of(device).inspect(arrays, [&](backend::Snapshot snapshot, auto inputs) {
+    const passes::Hardware& hardware = backend::backend_for(device).hardware();
+    profile = measure(make_plan(std::move(snapshot.program), options, hardware), inputs, device);
+  });
   return profile;
 }
 

@@ -1,4 +1,4 @@
-// What happens when an allocation fails.
+// What happens when an allocation fails. No device's lock may be held.
 #pragma once
 
 #include <new>
@@ -9,12 +9,10 @@
 
 namespace sinter::backend {
 
-/// Gives back the plans, kernels and idle blocks of a device and of the host. It needs the
-/// evaluation lock.
+/// Gives back the plans, kernels and idle blocks of a device and of the host.
 void release_caches(Device device);
 
 /// Throws `OutOfMemory` unless the host can allocate so much, if need be by emptying its caches.
-/// The evaluation lock must not be held.
 void require_host_room(std::int64_t bytes);
 
 /// Returns `work()`. If that runs out of memory it calls `make_room()` and tries once more, and

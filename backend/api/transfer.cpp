@@ -1,18 +1,15 @@
 // Elements on their way between the host and a device.
 #include <algorithm>
-#include <new>
 
 #include <sinter/creation.hpp>
 #include <sinter/eval.hpp>
 
 #include "backend/api/dense.hpp"
+#include "backend/api/devices.hpp"
 #include "backend/api/foreign_memory.hpp"
 #include "backend/api/reclaim.hpp"
-#include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/loops.hpp"
-#include "backend/runtime/backend.hpp"
 #include "graph/base/api_scope.hpp"
-#include "passes/ir/amounts.hpp"
 
 namespace sinter {
 namespace {
@@ -26,17 +23,12 @@ void convert(std::byte* destination, DType to, const std::byte* source, DType fr
   cpu::cast_loop(from, to)(destination, {source}, count);
 }
 
-void make_room_on(Device device) {
-  const std::scoped_lock lock(backend::evaluation_lock());
-  backend::release_caches(device);
-}
-
 Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, Device device) {
   backend::Backend& target = backend::backend_for(device);
   graph::BufferRef buffer;
   if (!bytes.empty()) {
     buffer = backend::retrying([&] { return target.memory().allocate(std::ssize(bytes)); },
-                               [&] { make_room_on(device); });
+                               [&] { backend::release_caches(device); });
     target.upload(buffer->data, bytes);
   }
   return graph::make_stored(std::move(buffer), dtype, shape, device);
@@ -57,31 +49,12 @@ void download(const Array& array, std::byte* destination) {
   backend::require_sound(*dense.buffer);
 }
 
-// Memory that is never touched costs little, whatever its size.
-bool can_allocate(std::int64_t bytes) {
-  void* volatile trial = ::operator new(static_cast<std::size_t>(bytes), std::nothrow);
-  const bool succeeded = trial != nullptr;
-  ::operator delete(trial);
-  return succeeded;
-}
-
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
   backend::require_host_room(count * itemsize(dtype));
   return std::vector<std::byte>(static_cast<std::size_t>(count * itemsize(dtype)));
 }
 
 }  // namespace
-
-void backend::require_host_room(std::int64_t bytes) {
-  constexpr std::int64_t worth_asking = 1 << 20;
-  if (bytes < worth_asking) return;
-  if (bytes <= cpu::physical_bytes()) {
-    if (can_allocate(bytes)) return;
-    make_room_on(Device::cpu());
-    if (can_allocate(bytes)) return;
-  }
-  fail<OutOfMemory>("the host has no room for {}; work in parts", passes::describe_bytes(bytes));
-}
 
 backend::Dense backend::evaluate_dense(const Array& array) {
   eval(array);

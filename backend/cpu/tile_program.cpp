@@ -121,7 +121,7 @@ std::vector<std::uint32_t> structure_of(const Kernel& kernel, bool hold_rows) {
   return key;
 }
 
-using Programs = backend::KernelCache<std::vector<std::uint32_t>, const TileProgram>;
+using Programs = backend::KernelCache<std::vector<std::uint32_t>, TileProgram>;
 
 Programs& programs() {
   static auto* const cache = new Programs;
@@ -132,8 +132,8 @@ Programs& programs() {
 
 std::shared_ptr<const TileProgram> compile(const Kernel& kernel, bool hold_rows) {
   if (programs().is_crowded()) release_programs();
-  std::shared_ptr<const TileProgram>& known = programs()[structure_of(kernel, hold_rows)];
-  if (known) return known;
+  std::vector key = structure_of(kernel, hold_rows);
+  if (std::shared_ptr known = programs().find(key)) return known;
 
   TileProgram program{.sections = {}, .variables = kernel.code.size()};
   for (const passes::Section& section : passes::sections(kernel, hold_rows)) {
@@ -141,11 +141,9 @@ std::shared_ptr<const TileProgram> compile(const Kernel& kernel, bool hold_rows)
   }
   RegisterAllocator(kernel, program).run();
   ++backend::counters.compilations;
-  return known = std::make_shared<TileProgram>(std::move(program));
+  return programs().add(std::move(key), std::make_shared<TileProgram>(std::move(program)));
 }
 
-void release_programs() {
-  programs().sweep([](const TileProgram& /*program*/) {});
-}
+void release_programs() { programs().sweep(); }
 
 }  // namespace sinter::cpu

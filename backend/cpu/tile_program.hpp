@@ -42,10 +42,10 @@ struct TileProgram {
   std::size_t states = 0;
 };
 
-/// The program for `kernel`, compiled on first sight of its structure. Needs the evaluation lock.
+/// The program for `kernel`, compiled on first sight of its structure.
 std::shared_ptr<const TileProgram> compile(const passes::Kernel& kernel, bool hold_rows);
 
-/// Forgets the programs that no plan holds. Needs the evaluation lock.
+/// Forgets the programs that no plan holds.
 void release_programs();
 
 }  // namespace sinter::cpu

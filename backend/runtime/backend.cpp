@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/cuda/driver/allocation.hpp"
 #include "backend/runtime/stopwatch.hpp"
 #include "backend/runtime/threads.hpp"
 
@@ -26,12 +25,6 @@ void Backend::copy(std::byte* destination, std::span<const std::byte> source) {
               destination + first * piece);
   };
   parallel_for(graph::ceil_div(bytes, piece), most_threads(), copy_pieces);
-}
-
-void Backend::require_addressable(std::span<const std::byte> memory) {
-  const cuda::Allocation found = cuda::allocation_at(memory.data());
-  if (found.kind != cuda::Allocation::Kind::device) return;
-  graph::fail<DeviceError>("the memory is on cuda:{}, where the CPU cannot reach it", found.gpu);
 }
 
 std::vector<double> Backend::time(std::span<const Command> launches, const Bindings& memory) {

@@ -3,13 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <span>
 #include <string>
 
 #include "backend/runtime/block_cache.hpp"
 #include "backend/runtime/command.hpp"
-#include "graph/node.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::backend {
 
@@ -39,11 +38,11 @@ class Backend {
   /// Starts a copy within the device.
   virtual void copy(std::byte* destination, std::span<const std::byte> source);
 
-  /// Does all that some launches of a plan need before they can start, such as compiling. Both
-  /// this and the result need the evaluation lock.
+  /// Does all that some launches of a plan need before they can start, such as compiling. Threads
+  /// may do this at once, and may run the result at once.
   virtual Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches) = 0;
 
-  /// Unloads the kernels that no plan holds. It needs the evaluation lock.
+  /// Unloads the kernels that no plan holds.
   virtual void release_kernels() {}
 
   /// Starts writing the positions of the true flags, in order. Both are in the device's memory.
@@ -56,7 +55,7 @@ class Backend {
   virtual void join_stream() {}
 
   /// Throws `DeviceError` unless the device's kernels can address all of the caller's `memory`.
-  virtual void require_addressable(std::span<const std::byte> memory);
+  virtual void require_addressable(std::span<const std::byte> /*memory*/) {}
 
   /// Runs the launches in order, waits, and returns the seconds that each took.
   virtual std::vector<double> time(std::span<const Command> launches, const Bindings& memory);
@@ -64,9 +63,6 @@ class Backend {
   /// The bytes that its memory can read and write in a second.
   virtual double bandwidth();
 };
-
-/// The back end of a device, started on first use and never destroyed. Throws `DeviceError`.
-Backend& backend_for(Device device);
 
 /// For a destructor's call to a device. A device that has failed says so again at the next wait.
 template <class Call>
@@ -76,8 +72,5 @@ void ignoring_errors(Call&& call) noexcept {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
   }
 }
-
-/// Guards the parts of nodes that evaluation changes, and the order in which steps start.
-std::mutex& evaluation_lock();
 
 }  // namespace sinter::backend

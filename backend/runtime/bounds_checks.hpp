@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "graph/node.hpp"
+#include "graph/buffer.hpp"
 #include "passes/ir/plan.hpp"
 
 namespace sinter::backend {

@@ -5,6 +5,7 @@
 #endif
 
 #include "backend/runtime/faults.hpp"
+#include "graph/base/api_scope.hpp"
 
 namespace sinter::backend {
 

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "backend/runtime/device_lock.hpp"
 #include "graph/siblings.hpp"
 
 namespace sinter::backend {
@@ -16,22 +17,28 @@ constinit bool lost_gpus = false;
 constinit int generation = 0;
 
 void lock_all() {
-  for (std::mutex& mutex : mutexes) mutex.lock();
+  for (std::mutex& mutex : mutexes) {
+    mutex.lock();
+    if (&mutex == &mutex_for(Lock::device_locks)) DeviceLock::before_fork();
+  }
   graph::siblings_mutex().lock();
 }
 
-void unlock_all() {
+void unlock_all(bool is_child) {
   graph::siblings_mutex().unlock();
+  DeviceLock::after_fork(is_child);
   for (std::mutex& mutex : mutexes) mutex.unlock();
 }
+
+void go_on_as_parent() { unlock_all(false); }
 
 void begin_as_child() {
   ++generation;
   lost_gpus = driver_started;
-  unlock_all();
+  unlock_all(true);
 }
 
-[[maybe_unused]] const int registered = pthread_atfork(lock_all, unlock_all, begin_as_child);
+[[maybe_unused]] const int registered = pthread_atfork(lock_all, go_on_as_parent, begin_as_child);
 
 }  // namespace
 

@@ -15,10 +15,11 @@ void note_driver_started();
 int fork_generation();
 
 /// The locks that a fork waits for, so that a child finds each free and what it guards whole. A
-/// thread that takes several does so in this order.
+/// thread that takes several does so in this order. Each `DeviceLock` follows the list of them.
 enum class Lock : unsigned char {
   custom_ops,
-  evaluation,
+  evaluators,
+  device_locks,
   devices,
   fault_records,
   memory,

@@ -18,21 +18,21 @@ bool PlanCache::InAnyOrder::operator()(Structure a, Structure b) const {
 }
 
 // Trying the oldest first means that a graph keeps the plan that it had.
-const PreparedPlan* PlanCache::find(const PlanKey& key) {
+std::shared_ptr<const PreparedPlan> PlanCache::find(const PlanKey& key) {
   const Structure structure = key.structure();
   for (auto found = by_structure_.lower_bound(structure);
        found != by_structure_.end() && std::ranges::equal(found->first, structure); ++found) {
     Entry& entry = *found->second;
-    if (!entry.plan->suits(key.variables())) continue;
+    if (!entry.plan->executable.accepts(key.variables())) continue;
     entry.last_use = ++uses_;
     by_age_.splice(by_age_.end(), by_age_, found->second);
-    return entry.plan.get();
+    return entry.plan;
   }
   return nullptr;
 }
 
-const PreparedPlan& PlanCache::add(const PlanKey& key, std::size_t nodes,
-                                   std::shared_ptr<const PreparedPlan> plan) {
+void PlanCache::add(const PlanKey& key, std::size_t nodes,
+                    std::shared_ptr<const PreparedPlan> plan) {
   const Structure structure = key.structure();
   const auto least_recent = [&](Structure like) {
     const auto [first, end] = by_structure_.equal_range(like);
@@ -46,7 +46,6 @@ const PreparedPlan& PlanCache::add(const PlanKey& key, std::size_t nodes,
   by_age_.push_back({{structure.begin(), structure.end()}, nodes, std::move(plan), ++uses_});
   by_structure_.emplace(by_age_.back().structure, std::prev(by_age_.end()));
   nodes_ += nodes;
-  return *by_age_.back().plan;
 }
 
 void PlanCache::forget(Index::iterator found) {

@@ -4,23 +4,37 @@
 #include <map>
 #include <memory>
 
+#include "backend/runtime/executable.hpp"
 #include "backend/runtime/plan_key.hpp"
-#include "backend/runtime/prepared_plan.hpp"
 
 namespace sinter::backend {
 
-/// One device's recent plans. The evaluation lock guards it.
+/// An executable, and what it does to the nodes of any walk with the structure that it was made
+/// for.
+struct PreparedPlan {
+  /// A node that is given one of the outputs.
+  struct Result {
+    std::uint32_t place;
+    std::uint32_t output;
+  };
+
+  Executable executable;
+  std::vector<Result> results = {};              ///< By place.
+  std::vector<passes::Survivor> survivors = {};  ///< They may be computed again.
+  bool shares_pending_nodes = false;             ///< Another evaluation may settle some of them.
+};
+
+/// One device's recent plans. Its lock guards it.
 class PlanCache {
  public:
   /// The most nodes of all the graphs whose plans are kept, and so of any one.
   static constexpr std::size_t most_nodes = 1 << 16;
 
-  /// A plan with the key's structure that suits its variables, or null.
-  const PreparedPlan* find(const PlanKey& key);
+  /// A plan with the key's structure that accepts its variables, or null.
+  std::shared_ptr<const PreparedPlan> find(const PlanKey& key);
 
   /// Keeps the plan of a graph of `nodes`, and forgets those that have gone unused for longest.
-  const PreparedPlan& add(const PlanKey& key, std::size_t nodes,
-                          std::shared_ptr<const PreparedPlan> plan);
+  void add(const PlanKey& key, std::size_t nodes, std::shared_ptr<const PreparedPlan> plan);
 
  private:
   using Structure = std::span<const std::uint64_t>;

@@ -163,9 +163,9 @@ void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory 
     writer.put(fuse, fast_math, decompose_batch_norm, memory);
     writer.put(walk.outputs().size(), walk.inputs().size());
     for (const std::uint32_t place : walk.outputs()) writer.put(place);
-    for (const auto [buffer, outside_references] : walk.inputs()) {
+    for (const graph::Buffer* buffer : walk.inputs()) {
       const bool is_foreign = buffer->owner != Owner::sinter;
-      writer.put(buffer->bytes * 4 + (is_foreign ? 2 : 0) + (outside_references > 0 ? 1 : 0));
+      writer.put(buffer->bytes * 4 + (is_foreign ? 2 : 0) + (walk.is_shared(*buffer) ? 1 : 0));
       if (is_foreign) writer.put(buffer->owner);
     }
   });

@@ -28,4 +28,10 @@ class StreamChoice {
   StreamChoice* outer_;
 };
 
+/// Work that `touches` the caller's memory goes to the caller's stream, for as long as this lives.
+inline std::optional<StreamChoice> callers_stream_if(bool touches, Device device) {
+  if (!touches) return std::nullopt;
+  return std::optional<StreamChoice>(std::in_place, device);
+}
+
 }  // namespace sinter::backend

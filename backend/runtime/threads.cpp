@@ -40,10 +40,13 @@ class Tasks {
     }
   }
 
-  void work(int thread) noexcept {
+  // `before_piece` is called whenever the thread is about to take more.
+  template <class Before>
+  void work(int thread, Before&& before_piece) noexcept {
     try {
       for (std::size_t i = 0; i < shares_.size(); ++i)
-        finish(shares_[(static_cast<std::size_t>(thread) + i) % shares_.size()], thread);
+        finish(shares_[(static_cast<std::size_t>(thread) + i) % shares_.size()], thread,
+               before_piece);
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
@@ -59,8 +62,10 @@ class Tasks {
     std::int64_t end;
   };
 
-  void finish(Share& share, int thread) {
+  template <class Before>
+  void finish(Share& share, int thread, Before&& before_piece) {
     while (share.next < share.end) {
+      before_piece();
       const std::int64_t first = share.next.fetch_add(piece_);
       if (first < share.end) run_(first, std::min(first + piece_, share.end), thread);
     }
@@ -110,7 +115,7 @@ class alignas(64) Helper {
     while (true) {
       wait_while(State::idle);
       if (!take_offer(State::working)) continue;
-      tasks_->work(number);
+      tasks_->work(number, [] {});
       become(State::idle);
     }
   }
@@ -159,18 +164,24 @@ int threads_for(double work) {
 
 void parallel_for(std::int64_t count, int threads, const TaskRunner& run) {
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
-  std::unique_lock lock(mutex_for(Lock::helpers), std::defer_lock);
-  if (threads <= 1 || !lock.try_lock()) return run(0, count, 0);
+  if (threads <= 1) return run(0, count, 0);
 
   Tasks tasks(count, threads, run);
-  const auto team = helpers(threads - 1) | std::views::take(threads - 1);
-  for (Helper& helper : team) helper.offer(tasks);
+  std::unique_lock lock(mutex_for(Lock::helpers), std::defer_lock);
+  std::vector<Helper*> team;
+  team.reserve(static_cast<std::size_t>(threads));
+  // While another caller has the helpers this one works alone, and keeps asking for them.
+  const auto recruit = [&] {
+    if (lock.owns_lock() || !lock.try_lock()) return;
+    for (Helper& helper : helpers(threads - 1) | std::views::take(threads - 1))
+      team.emplace_back(&helper)->offer(tasks);
+  };
   // As on a helper, whatever a task calls stays on its thread.
   const int callers_limit = omp_get_max_threads();
   omp_set_num_threads(1);
-  tasks.work(0);
+  tasks.work(0, recruit);
   omp_set_num_threads(callers_limit);
-  for (Helper& helper : team) helper.recall();
+  for (Helper* helper : team) helper->recall();
   tasks.rethrow_failure();
 }
 

@@ -8,10 +8,10 @@
 #include <limits>
 
 #include <cblas.h>
-#include <omp.h>
 
 #include "backend/cpu/routine.hpp"
 #include "backend/runtime/threads.hpp"
+#include "calls/gemm/serial_blas.hpp"
 #include "calls/gemm/step.hpp"
 
 namespace sinter::calls {
@@ -65,22 +65,6 @@ void cut_into_tiles(const GemmStep::Product& product, std::size_t place, std::ve
     }
   }
 }
-
-// Keeps OpenBLAS on the threads that call it, and then gives the program its settings back.
-class SerialBlas {
- public:
-  SerialBlas() { openblas_set_num_threads(1); }
-  ~SerialBlas() {
-    openblas_set_num_threads(blas_threads_);
-    omp_set_num_threads(openmp_threads_);  // An OpenBLAS that is built on OpenMP sets this too.
-  }
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
-
- private:
-  int blas_threads_ = openblas_get_num_threads();
-  int openmp_threads_ = omp_get_max_threads();
-};
 
 // The place of an element after its matrix's first.
 std::int64_t place_of(const Matrices& layout, std::int64_t row, std::int64_t column) {
@@ -144,9 +128,9 @@ backend::Command prepare_tiles(GemmStep gemm) {
   return [gemm = std::move(gemm), tiles = std::move(tiles), work](const backend::Bindings& memory) {
     const auto multiply_tile = multiplier_for(gemm.dtype);
     const std::int64_t each = std::ssize(tiles);
-    // OpenBLAS has buffers for as many callers as it would use threads.
-    const int threads = std::min(backend::threads_for(work), openblas_get_num_threads());
+    const int wanted = backend::threads_for(work);
     const SerialBlas serial;
+    const int threads = std::min(wanted, serial.most_threads());
     backend::parallel_for(
         gemm.batch * each, threads, [&](std::int64_t first, std::int64_t end, int) {
           for (std::int64_t i = first; i < end; ++i)

@@ -20,9 +20,9 @@ class Capturer {
 
   Capture run() {
     program().guards = guards_;
-    for (const auto [buffer, outside_references] : walk_.inputs()) {
+    for (const graph::Buffer* buffer : walk_.inputs()) {
       program().inputs.add({.bytes = buffer->bytes, .owner = buffer->owner});
-      result_.shared_outside.add(outside_references > 0);
+      result_.shared_outside.add(walk_.is_shared(*buffer));
     }
     std::size_t values = 0;
     for (const Walk::Visit& visit : walk_.visits())

@@ -7,7 +7,7 @@ namespace sinter::passes {
 
 using graph::Walk;
 
-/// A program, and the nodes that it was read from. The evaluation lock must be held throughout.
+/// A program, and the nodes that it was read from. Those need their device's lock.
 struct Capture {
   Program program;
   PerValue<graph::Node*> nodes;         ///< Null for a number that lives in its user's node.

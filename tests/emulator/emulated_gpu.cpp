@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/api/install.hpp"
+#include "backend/api/devices.hpp"
 #include "backend/cuda/runtime/arguments.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/launch_file.hpp"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backend/api/install.hpp"
+#include "backend/api/devices.hpp"
 
 namespace sinter::testing {
 namespace {

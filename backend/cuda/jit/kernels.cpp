@@ -1,45 +1,54 @@
 #include "backend/cuda/jit/kernels.hpp"
 
+#include <map>
+
+#include "backend/cuda/jit/binaries.hpp"
+
 namespace sinter::cuda {
 
-std::shared_ptr<const Module> Kernels::request(const Generated& kernel, bool fast_math) {
-  std::shared_ptr<Module>& module = modules_[{fast_math, kernel.own_source()}];
-  if (!module) module = std::make_shared<Module>();
-  if (!module->function && !missing_.contains(module)) {
-    missing_[module] = {kernel.entry_point, {kernel.complete_source(), architecture_, fast_math}};
-  }
-  return module;
+Module::Module(const std::string& binary, const std::string& entry_point) {
+  CUmodule loaded = nullptr;
+  check(driver().cuModuleLoadData(&loaded, binary.data()), "loading a kernel");
+  handle_.reset(loaded);
+  check(driver().cuModuleGetFunction(&function_, loaded, entry_point.c_str()), "finding a kernel");
 }
 
-void Kernels::load_requested() {
-  if (missing_.empty()) return;
-  std::map<std::shared_ptr<Module>, Request> requests = std::exchange(missing_, {});
+void Module::Unload::operator()(CUmodule module) const {
+  report(driver().cuModuleUnload(module), "unloading a kernel");
+}
+
+std::vector<std::shared_ptr<const Module>> Kernels::load(std::span<const Generated> kernels,
+                                                         bool fast_math) {
+  std::vector<std::shared_ptr<const Module>> modules(kernels.size());
+  std::map<Key, std::vector<std::size_t>> missing;  // The places of each among the kernels.
+  for (std::size_t place = 0; place < kernels.size(); ++place) {
+    Key key{fast_math, kernels[place].own_source()};
+    modules[place] = modules_.find(key);
+    if (!modules[place]) missing[std::move(key)].push_back(place);
+  }
+  if (missing.empty()) return modules;
   if (modules_.is_crowded()) release_unused();
+
   std::vector<Source> sources;
-  sources.reserve(requests.size());
-  for (auto& [module, request] : requests) sources.push_back(std::move(request.source));
+  sources.reserve(missing.size());
+  for (const auto& [key, places] : missing)
+    sources.push_back({kernels[places[0]].complete_source(), architecture_, fast_math});
   const std::vector<std::string> binaries = binaries_of(sources, DiskCache::for_this_user());
 
   const ContextScope scope(queue_.context());
-  for (auto binary = binaries.begin(); const auto& [module, request] : requests) {
-    Module loaded;
-    check(driver().cuModuleLoadData(&loaded.handle, binary++->data()), "loading a kernel");
-    const CUresult status =
-        driver().cuModuleGetFunction(&loaded.function, loaded.handle, request.entry_point.c_str());
-    if (status != CUDA_SUCCESS)
-      report(driver().cuModuleUnload(loaded.handle), "unloading a kernel");
-    check(status, "finding a kernel");
-    *module = loaded;
+  for (auto binary = binaries.begin(); const auto& [key, places] : missing) {
+    const std::shared_ptr module =
+        modules_.add(key, std::make_shared<Module>(*binary++, kernels[places[0]].entry_point));
+    for (const std::size_t place : places) modules[place] = module;
   }
+  return modules;
 }
 
-// A plan that is gone may have left kernels running.
+// A plan that is gone may have left kernels running. No plan can find them once they are swept.
 void Kernels::release_unused() {
   const ContextScope scope(queue_.context());
+  const std::vector unused = modules_.sweep();
   check(driver().cuStreamSynchronize(queue_.join()), "waiting for the GPU");
-  modules_.sweep([](const Module& module) {
-    if (module.handle) report(driver().cuModuleUnload(module.handle), "unloading a kernel");
-  });
 }
 
 }  // namespace sinter::cuda

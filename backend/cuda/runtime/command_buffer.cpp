@@ -27,7 +27,7 @@ void CommandBuffer::Destroy::operator()(CUgraphExec instance) const {
 
 CUDA_KERNEL_NODE_PARAMS CommandBuffer::Kernel::parameters() {
   CUDA_KERNEL_NODE_PARAMS all{};
-  all.func = module->function;
+  all.func = module->function();
   all.gridDimX = grid.blocks;
   all.blockDimX = grid.threads;
   all.gridDimY = all.gridDimZ = all.blockDimY = all.blockDimZ = 1;
@@ -54,7 +54,6 @@ void CommandBuffer::get_ready() {
 }
 
 void CommandBuffer::make_graph() {
-  const ContextScope scope(queue_.context());
   CUgraph graph = nullptr;
   check(driver().cuGraphCreate(&graph, 0), "making a CUDA graph");
   graph_.reset(graph);
@@ -83,7 +82,7 @@ void CommandBuffer::start_singly(const backend::Bindings& memory) {
     Kernel& kernel = kernels_[next];
     const backend::TraceRange range(kernel.name);
     kernel.arguments.bind(memory);
-    check(driver().cuLaunchKernel(kernel.module->function, kernel.grid.blocks, 1, 1,
+    check(driver().cuLaunchKernel(kernel.module->function(), kernel.grid.blocks, 1, 1,
                                   kernel.grid.threads, 1, 1, 0, queue_.stream(),
                                   kernel.arguments.parameters(), nullptr),
           "launching a kernel");

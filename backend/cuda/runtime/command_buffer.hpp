@@ -10,19 +10,19 @@
 namespace sinter::cuda {
 
 /// Generated kernels that run one after another. Brief ones that run often become a CUDA graph, in
-/// which a kernel costs far less than a launch.
+/// which a kernel costs far less than a launch. Runs patch its arguments and its graph, so each
+/// needs a turn of the queue.
 class CommandBuffer {
  public:
   CommandBuffer(Queue& queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
 
   /// Whether such a kernel can join.
   bool takes(bool is_brief) const;
-  /// The module need not be loaded until the first run.
   void add(std::string name, std::shared_ptr<const Module> module, Grid grid, Arguments arguments);
 
   /// Makes the graph once that will pay. It starts nothing.
   void get_ready();
-  /// Needs a turn of the queue. After a failure, it goes on from the kernel that did not start.
+  /// After a failure, it goes on from the kernel that did not start.
   void start(const backend::Bindings& memory);
 
  private:

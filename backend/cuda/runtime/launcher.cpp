@@ -46,14 +46,23 @@ void Launcher::clear(void* memory, std::int64_t bytes) const {
 
 backend::Command Launcher::prepare(const passes::Plan& plan,
                                    std::span<const passes::Launch> launches) {
+  std::vector<Generated> kernels;
+  std::vector<std::size_t> ends;  // Of each launch's.
+  for (const passes::Launch launch : launches) {
+    std::ranges::move(generate(plan, launch), std::back_inserter(kernels));
+    ends.push_back(kernels.size());
+  }
+  const std::vector modules = kernels_.load(kernels, plan.options.fast_math);
+
   std::vector<backend::Command> all;
   std::vector<std::shared_ptr<CommandBuffer>> buffers;
   CommandBuffer* open = nullptr;
-  const auto interrupt = [&](backend::Command launch) {
-    all.push_back(std::move(launch));
+  const auto interrupt = [&](backend::Command command) {
+    all.push_back(std::move(command));
     open = nullptr;
   };
-  const auto add = [&](const Generated& kernel, passes::Launch launch) {
+  const auto add = [&](std::size_t place, passes::Launch launch) {
+    const Generated& kernel = kernels[place];
     if (kernel.cleared_bytes > 0) {
       interrupt([this, slot = launch[0].workspace.value(), bytes = kernel.cleared_bytes](
                     const backend::Bindings& memory) { clear(memory.slots[slot]->data, bytes); });
@@ -63,22 +72,20 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
       open = buffers.emplace_back(std::make_shared<CommandBuffer>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0]), kernels_.request(kernel, plan.options.fast_math), kernel.grid,
-              {kernel, plan, counters_});
+    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_});
   };
 
-  for (const passes::Launch launch : launches) {
+  for (std::size_t i = 0, next = 0; const passes::Launch launch : launches) {
     if (launch[0].calls_library()) {
       const passes::CallSite site = site_of(plan, launch[0]);
       interrupt(backend::traced(title(launch[0]), routine_at(site).prepare(site, launch[0])));
     }
-    for (const Generated& kernel : generate(plan, launch)) add(kernel, launch);
+    for (const std::size_t end = ends[i++]; next < end; ++next) add(next, launch);
   }
-  kernels_.load_requested();
   return [this, start_all = backend::in_sequence(std::move(all)),
           buffers = std::move(buffers)](const backend::Bindings& memory) {
-    for (const auto& buffer : buffers) buffer->get_ready();
     const Queue::Turn turn(queue_);
+    for (const auto& buffer : buffers) buffer->get_ready();
     start_all(memory);
   };
 }

@@ -7,7 +7,7 @@
 
 #include <gmock/gmock.h>
 
-#include "backend/runtime/backend.hpp"
+#include "backend/api/devices.hpp"
 #include "passes/schedule/candidates.hpp"
 #include "passes/schedule/small_schedule.hpp"
 #include "tests/emulator/on_rescheduled_gpu.hpp"

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "backend/runtime/backend.hpp"
+#include "backend/api/devices.hpp"
 #include "backend/runtime/kernel_cache.hpp"
 #include "tests/io/capped.hpp"
 #include "tests/support/faults.hpp"
@@ -108,14 +108,14 @@ TEST(HostMemory, IdleBlocksMakeWayForAVector) {
 
 TEST(LoadedKernels, KeepsWhatIsHeldAndFewOthers) {
   backend::KernelCache<int, int> cache;
-  const std::shared_ptr<int> held = cache[0] = std::make_shared<int>(0);
-  int unloaded = 0;
+  const auto held = cache.add(0, std::make_shared<int>(0));
+  std::int64_t unloaded = 0;
   for (int key = 1; key <= 10000; ++key) {
-    if (cache.is_crowded()) cache.sweep([&](int /*kernel*/) { ++unloaded; });
-    cache[key] = std::make_shared<int>(key);
+    if (cache.is_crowded()) unloaded += std::ssize(cache.sweep());
+    cache.add(key, std::make_shared<int>(key));
     ASSERT_LE(key - unloaded, 256);
   }
-  EXPECT_EQ(cache[0], held);
+  EXPECT_EQ(cache.find(0), held);
 }
 
 TEST_P(Memory, TheCacheMakesWayUnderALimit) {

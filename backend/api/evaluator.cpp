@@ -1,0 +1,267 @@
+#include "backend/api/evaluator.hpp"
+
+#include <algorithm>
+
+#include "backend/api/devices.hpp"
+#include "backend/api/dump.hpp"
+#include "backend/api/foreign_memory.hpp"
+#include "backend/runtime/counters.hpp"
+#include "backend/runtime/forks.hpp"
+#include "passes/report/widenings.hpp"
+
+namespace sinter::backend {
+namespace {
+
+using graph::Walk;
+
+// Gives a variable a value, until it goes out of scope.
+template <class T>
+class Setting {
+ public:
+  Setting(T& variable, T value) : variable_(variable), before_(std::exchange(variable, value)) {}
+  ~Setting() { variable_ = before_; }
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+
+ private:
+  T& variable_;
+  T before_;
+};
+
+bool is_cacheable(const Walk& walk) { return walk.visits().size() <= PlanCache::most_nodes; }
+
+std::vector<graph::BufferRef> hold_inputs(const Walk& walk) {
+  std::vector<graph::BufferRef> held(walk.inputs().size());
+  std::ranges::transform(walk.inputs(), held.begin(), graph::share<graph::Buffer>);
+  return held;
+}
+
+// Gives each result its elements, unless `node_of` has no node for it. That frees earlier nodes.
+template <class NodeOf>
+void settle(const PreparedPlan& plan, Run& run, NodeOf&& node_of) {
+  for (std::size_t i = 0; i < plan.results.size(); ++i) {
+    graph::Node* node = node_of(i);
+    if (!node) continue;
+    auto [buffer, offset, strides] = run.take(plan.results[i].output);
+    node->settle(std::move(buffer), offset, strides);
+  }
+  // A result may have taken over an input of another's, so this waits until all have their buffers.
+  for (std::size_t i = 0; i < plan.results.size(); ++i) {
+    if (graph::Node* node = node_of(i)) node->operands.clear();
+  }
+}
+
+}  // namespace
+
+// A job for as long as a turn lasts.
+class Evaluator::JobLease {
+ public:
+  explicit JobLease(Evaluator& from) : from_(from) {
+    if (from.idle_jobs_.empty()) from.idle_jobs_.emplace_back();
+    job_ = from.idle_jobs_.begin();
+    from.jobs_.splice(from.jobs_.end(), from.idle_jobs_, job_);
+  }
+  ~JobLease() {
+    if (!is_cacheable(job_->walk)) *job_ = {};
+    job_->walk.forget_siblings();
+    from_.idle_jobs_.splice(from_.idle_jobs_.begin(), from_.jobs_, job_);
+  }
+  JobLease(const JobLease&) = delete;
+  JobLease& operator=(const JobLease&) = delete;
+
+  Job& job() const { return *job_; }
+
+ private:
+  Evaluator& from_;
+  std::list<Job>::iterator job_;
+};
+
+Evaluator::Interrupted::Interrupted(SharedPlan of, const Job& job, Run&& failed)
+    : plan(std::move(of)),
+      variables(job.key.variables()),
+      inputs(hold_inputs(job.walk)),
+      run(std::move(failed), variables) {
+  for (const auto [place, output] : plan->results)
+    results.push_back(share(job.walk.visits()[place].node));
+}
+
+// Backwards, since a later result may be all that holds an earlier.
+bool Evaluator::Interrupted::is_wanted() {
+  for (graph::NodeRef& result : results | std::views::reverse) {
+    if (result && result->references.value() == 1) result = nullptr;
+  }
+  return std::ranges::any_of(results, &graph::NodeRef::get);
+}
+
+bool Evaluator::Interrupted::is_reached_by(const Walk& walk) const {
+  return std::ranges::any_of(
+      results, [&](const graph::NodeRef& node) { return node && walk.reaches(*node); });
+}
+
+Evaluator::Evaluator(Device device, Evaluator* older) : device_(device), older_(older) {}
+
+Evaluator& Evaluator::of(Device device) {
+  static constinit std::atomic<Evaluator*> newest = nullptr;
+  const auto find = [&] {
+    Evaluator* found = newest.load(std::memory_order_acquire);
+    while (found && found->device_ != device) found = found->older_;
+    return found;
+  };
+  if (Evaluator* known = find()) return *known;
+  const std::scoped_lock lock(mutex_for(Lock::evaluators));
+  if (!find()) newest = new Evaluator(device, newest);
+  return *find();
+}
+
+void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
+                         passes::Memory memory) {
+  const DeferredReleases releases;
+  Turn turn(lock_);
+  const JobLease lease(*this);
+  Job& job = lease.job();
+  SharedPlan fresh;
+  std::vector<std::uint64_t> fresh_for;
+  while (true) {
+    walk(turn, job.walk, arrays);
+    if (job.walk.outputs().empty()) return;
+    if (finish_an_interrupted_run(turn, job.walk)) continue;
+    job.key.describe(job.walk, options, memory);
+    // Nodes only ever settle, so the same structure means the very graph that was planned.
+    if (fresh && std::ranges::equal(fresh_for, job.key.structure())) return run(turn, job, fresh);
+    if (const SharedPlan known = plans_.find(job.key)) {
+      ++counters.plan_hits;
+      return run(turn, job, known);
+    }
+    if (is_being_planned(job.key)) {
+      turn.wait();
+    } else {
+      fresh = prepare(turn, job, options, memory);
+      fresh_for.assign(job.key.structure().begin(), job.key.structure().end());
+    }
+  }
+}
+
+void Evaluator::inspect(std::span<const Array> arrays, const Inspection& work) {
+  const DeferredReleases releases;
+  Turn turn(lock_);
+  Walk pending;
+  walk(turn, pending, arrays);
+  Snapshot snapshot(pending);
+  snapshot.remarks = passes::widenings(pending);
+  const std::vector inputs = hold_inputs(pending);
+  turn.unlocked([&] { work(std::move(snapshot), pending.inputs()); });
+}
+
+void Evaluator::release_caches() {
+  const DeferredReleases releases;
+  const Turn turn(lock_);
+  plans_ = {};
+  backend_for(device_).release_kernels();
+  backend_for(device_).memory().release_idle();
+}
+
+// It returns once the walk reaches no claim.
+void Evaluator::walk(Turn& turn, Walk& walk, std::span<const Array> arrays) {
+  for (;; turn.wait()) {
+    walk.clear();
+    for (const Array& array : arrays) {
+      graph::Node& node = *graph::Access::node(array);
+      if (node.device == device_ && !node.evaluated) walk.add(node);
+    }
+    walk.add_siblings();
+    if (!reaches_a_claim(walk)) return;
+  }
+}
+
+// Only through a run's results can a walk reach an input that the run overwrites.
+bool Evaluator::reaches_a_claim(const Walk& walk) const {
+  for (const Job& other : jobs_) {
+    if (!other.running) continue;
+    for (const auto [place, output] : other.running->results) {
+      if (walk.reaches(*other.walk.visits()[place].node)) return true;
+    }
+  }
+  return std::ranges::any_of(interrupted_, [&](const Interrupted& other) {
+    return other.is_running && other.is_reached_by(walk);
+  });
+}
+
+bool Evaluator::finish_an_interrupted_run(Turn& turn, const Walk& walk) {
+  if (interrupted_.empty()) return false;
+  interrupted_.remove_if([](Interrupted& any) { return !any.is_running && !any.is_wanted(); });
+  const auto needed = std::ranges::find_if(
+      interrupted_, [&](const Interrupted& any) { return any.is_reached_by(walk); });
+  if (needed == interrupted_.end()) return false;
+  {
+    const Setting claim(needed->is_running, true);
+    start(turn, needed->run);
+  }
+  settle(*needed->plan, needed->run, [&](std::size_t i) { return needed->results[i].get(); });
+  interrupted_.erase(needed);
+  return true;
+}
+
+bool Evaluator::is_being_planned(const PlanKey& key) const {
+  return std::ranges::any_of(jobs_, [&](const Job& other) {
+    return other.is_planning && std::ranges::equal(other.key.structure(), key.structure());
+  });
+}
+
+// The nodes may change while it is away from the lock, so the caller must walk them again.
+Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& options,
+                                         passes::Memory memory) {
+  const Walk& walk = job.walk;
+  auto guards = is_cacheable(walk) ? std::make_unique<graph::Guards>() : nullptr;
+  Snapshot snapshot(walk, memory, guards.get());
+  if (is_dumping()) snapshot.remarks = passes::widenings(walk);
+  const bool shares_pending_nodes =
+      std::ranges::any_of(walk.visits(), [](const Walk::Visit& visit) {
+        return visit.outside_references > 0 && !visit.is_output && visit.node->operands.size() > 0;
+      });
+
+  const Setting planning(job.is_planning, true);
+  SharedPlan prepared = turn.unlocked([&] {
+    Backend& backend = backend_for(device_);
+    std::vector<passes::ValueId> outputs = snapshot.program.outputs;
+    passes::Plan plan = make_plan_and_dump(std::move(snapshot.program), options, backend.hardware(),
+                                           std::move(snapshot.remarks));
+    ++counters.plan_misses;
+    outputs.insert(outputs.end(), plan.program.kept.begin(), plan.program.kept.end());
+    std::vector<PreparedPlan::Result> results;
+    for (std::uint32_t output = 0; const passes::ValueId id : outputs)
+      results.push_back({snapshot.places[id], output++});
+    std::ranges::sort(results, {}, &PreparedPlan::Result::place);
+    return SharedPlan(new PreparedPlan{{std::move(plan), std::move(guards), device_, backend},
+                                       std::move(results),
+                                       std::move(snapshot.survivors),
+                                       shares_pending_nodes});
+  });
+  if (is_cacheable(walk)) plans_.add(job.key, walk.visits().size(), prepared);
+  return prepared;
+}
+
+void Evaluator::run(Turn& turn, Job& job, const SharedPlan& plan) {
+  const std::span visits = job.walk.visits();
+  Run work(plan->executable, job.walk.inputs(), job.key.variables());
+  for (const auto [place, generation] : plan->survivors)
+    visits[place].node->generation = generation;
+  // A thread that settles a shared node meanwhile must neither free nor overwrite what this reads.
+  std::vector<graph::BufferRef> inputs;
+  if (plan->shares_pending_nodes && device_.is_cpu()) inputs = hold_inputs(job.walk);
+  try {
+    const Setting claim(job.running, plan.get());
+    start(turn, work);
+  } catch (...) {
+    if (work.has_spent_inputs()) interrupted_.emplace_back(plan, job, std::move(work));
+    throw;
+  }
+  settle(*plan, work, [&](std::size_t i) { return visits[plan->results[i].place].node; });
+}
+
+// A GPU's work is only queued, which is quicker than a second turn.
+void Evaluator::start(Turn& turn, Run& run) const {
+  if (!device_.is_cpu()) return run.start();
+  turn.unlocked([&] { run.start(); });
+}
+
+}  // namespace sinter::backend

@@ -1,0 +1,83 @@
+// How pending nodes come by their elements.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "backend/api/snapshot.hpp"
+#include "backend/runtime/device_lock.hpp"
+#include "backend/runtime/plan_cache.hpp"
+
+namespace sinter::backend {
+
+/// Evaluates on one device, for any number of threads. A thread walks its nodes under the device's
+/// lock, and lets go of that to plan and compile, and to run on the CPU. The results of such a run
+/// are *claimed* meanwhile, and a thread whose walk reaches one waits for it.
+class Evaluator {
+ public:
+  /// The device's, which is never destroyed.
+  static Evaluator& of(Device device);
+
+  DeviceLock& lock() { return lock_; }
+
+  /// Passes over the arrays that are evaluated, or are on other devices. A failure leaves them
+  /// pending.
+  void evaluate(std::span<const Array> arrays, const Options& options, passes::Memory memory);
+
+  /// Shows `work` what `evaluate` would plan, and the buffers that it would read, with no lock
+  /// held.
+  using Inspection = std::function<void(Snapshot, std::span<graph::Buffer* const> inputs)>;
+  void inspect(std::span<const Array> arrays, const Inspection& work);
+
+  /// Gives back the device's plans, kernels and idle blocks.
+  void release_caches();
+
+ private:
+  using Turn = DeviceLock::Turn;
+  using SharedPlan = std::shared_ptr<const PreparedPlan>;
+
+  // One thread's evaluation. It is used again only so that its memory is.
+  struct Job {
+    graph::Walk walk;
+    PlanKey key;
+    bool is_planning = false;
+    const PreparedPlan* running = nullptr;  // Its results are claimed.
+  };
+  class JobLease;
+
+  // A run in which a launch failed after others had overwritten an input. It cannot start again, so
+  // it keeps its memory, and goes on from that launch when one of its results is next needed.
+  struct Interrupted {
+    Interrupted(SharedPlan of, const Job& job, Run&& failed);
+
+    // Lets go of the results that nobody else holds, and returns whether any are left.
+    bool is_wanted();
+    bool is_reached_by(const graph::Walk& walk) const;
+
+    SharedPlan plan;
+    graph::Variables variables;
+    std::vector<graph::BufferRef> inputs;
+    std::vector<graph::NodeRef> results;  // As the plan lists them; null once let go.
+    Run run;
+    bool is_running = false;
+  };
+
+  Evaluator(Device device, Evaluator* older);
+
+  void walk(Turn& turn, graph::Walk& walk, std::span<const Array> arrays);
+  bool reaches_a_claim(const graph::Walk& walk) const;
+  bool finish_an_interrupted_run(Turn& turn, const graph::Walk& walk);
+  bool is_being_planned(const PlanKey& key) const;
+  SharedPlan prepare(Turn& turn, Job& job, const Options& options, passes::Memory memory);
+  void run(Turn& turn, Job& job, const SharedPlan& plan);
+  void start(Turn& turn, Run& run) const;
+
+  const Device device_;
+  Evaluator* const older_;
+  DeviceLock lock_;
+  PlanCache plans_;
+  std::list<Job> jobs_, idle_jobs_;
+  std::list<Interrupted> interrupted_;
+};
+
+}  // namespace sinter::backend

@@ -1,0 +1,13 @@
+#include "backend/api/snapshot.hpp"
+
+namespace sinter::backend {
+
+Snapshot::Snapshot(const graph::Walk& walk, passes::Memory memory, graph::Guards* guards) {
+  passes::Capture captured = passes::capture(walk, guards);
+  survivors = settle_ownership(captured, memory);
+  program = std::move(captured.program);
+  places.reserve(captured.nodes.size());
+  for (const graph::Node* node : captured.nodes) places.add(node ? node->place : 0);
+}
+
+}  // namespace sinter::backend

@@ -1,0 +1,76 @@
+// A compiled plan, which knows no nodes: it runs on buffers and variables.
+#pragma once
+
+#include <memory>
+
+#include "backend/runtime/backend.hpp"
+
+namespace sinter::backend {
+
+/// A plan that is ready to run on one device. It never changes, and threads may run it at once.
+class Executable {
+ public:
+  /// Compiles the plan. With the `guards` that it was made under, it can take other variables.
+  Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> guards, Device device,
+             Backend& backend);
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+
+  const passes::Plan& plan() const { return plan_; }
+
+  /// Whether it is right for these numbers and offsets.
+  bool accepts(const graph::Variables& variables) const {
+    return !guards_ || guards_->hold_for(variables);
+  }
+
+ private:
+  friend class Run;
+
+  std::unique_ptr<const graph::Guards> guards_;
+  passes::Plan plan_;
+  Device device_;
+  Backend& backend_;
+  std::vector<std::int64_t> allocations_;  // The sizes of the slots that follow the inputs.
+  bool checks_indices_;
+  bool touches_callers_memory_;
+  bool overwrites_inputs_;
+  std::int64_t launches_;
+  std::int64_t bytes_moved_;
+  Command command_;
+};
+
+/// One run of an executable. That, the inputs and the variables must outlive it.
+class Run {
+ public:
+  /// Where one of the plan's outputs lies.
+  struct Output {
+    graph::BufferRef buffer;
+    std::int64_t offset;
+    const graph::PerAxis& strides;
+  };
+
+  /// Allocates all that it needs, or throws `OutOfMemory`. The inputs are the program's, in order,
+  /// and it may overwrite those that are donated.
+  Run(const Executable& executable, std::span<graph::Buffer* const> inputs,
+      const graph::Variables& variables);
+
+  /// Takes over from a run that has failed, with a copy of its variables that lives longer.
+  Run(Run&& failed, const graph::Variables& variables);
+
+  /// Starts the work, which on the CPU is done on return. After a failure it can be called again,
+  /// and goes on from the launch that failed.
+  void start();
+
+  /// After a failure, whether a new run would find an input overwritten.
+  bool has_spent_inputs() const;
+
+  /// Gives out an output, once the work has been started.
+  Output take(std::size_t output);
+
+ private:
+  const Executable& executable_;
+  Bindings memory_;
+  std::vector<graph::BufferRef> allocated_;
+};
+
+}  // namespace sinter::backend

@@ -1,0 +1,93 @@
+// Times two threads with independent work, alone and at once.
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <thread>
+
+#include <omp.h>
+
+#include <sinter/sinter.hpp>
+
+#include "check.hpp"
+#include "timing.hpp"
+
+namespace sn = sinter;
+
+namespace bench {
+namespace {
+
+using sn::Array;
+using sn::Device;
+using Work = std::function<void()>;
+
+// Each thread keeps to one core, so that any gain comes from their overlapping.
+void start_on(Device device, const Work& work) {
+  omp_set_num_threads(1);
+  const sn::DeviceScope scope(device);
+  work();
+}
+
+struct Task {
+  Device device;
+  Work work;
+
+  std::jthread start() const { return std::jthread(start_on, device, work); }
+};
+
+// A loop whose state tends to the fixed point of the cosine.
+Work steps(std::int64_t elements, int count) {
+  return [=] {
+    Array x = sn::zeros({elements}, sn::float32);
+    for (int step = 0; step < count; ++step) {
+      x = cos(x);
+      sn::eval(x);
+    }
+    check(x, [](std::int64_t) { return 0.7390851332; }, {.absolute = 1e-5});
+  };
+}
+
+// Kernels that no earlier call has compiled.
+void new_kernels() {
+  static std::atomic<unsigned> serial = 0;
+  const Array x = sn::linspace(0, 1, 1000, sn::float32);
+  for (int kernel = 0; kernel < 4; ++kernel) {
+    Array y = x;
+    for (unsigned bits = 256 + serial++; bits > 1; bits /= 2) y = bits % 2 == 0 ? sin(y) : tanh(y);
+    sn::eval(y);
+  }
+}
+
+void report(const char* name, const Task& first, const Task& second) {
+  const auto median = [](const Work& work) {
+    std::array seconds{seconds_for(work), seconds_for(work), seconds_for(work)};
+    std::ranges::sort(seconds);
+    return 1e3 * seconds[1];
+  };
+  const double a = median([&] { first.start(); });
+  const double b = median([&] { second.start(); });
+  const double both = median([&] { const std::array running{first.start(), second.start()}; });
+  std::printf("%-32s %8.0f %8.0f %8.0f %8.2f\n", name, a, b, both, (a + b) / both);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main() try {
+  using namespace bench;
+  setenv("SINTER_CACHE_DIR", "off", 1);
+  const Device cpu = Device::cpu(), gpu = sn::default_device();
+  std::cout << sn::device_name(gpu) << '\n';
+  std::printf("%-32s %8s %8s %8s %8s\n", "milliseconds", "first", "second", "at once", "gain");
+  const Task on_cpu{cpu, steps(1 << 18, 1000)};
+  report("CPU steps, CPU steps", on_cpu, on_cpu);
+  if (gpu.is_cpu()) return 0;
+  const Task on_gpu{gpu, steps(1024, 100'000)}, compiling{gpu, new_kernels};
+  report("CPU steps, GPU steps", on_cpu, on_gpu);
+  report("compiling, GPU steps", compiling, on_gpu);
+  report("compiling, compiling", compiling, compiling);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
