@@ -73,7 +73,7 @@ void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backen
 
 void time_plan(const Arrays& results) {
   sn::backend::Backend& gpu = sn::backend::backend_for(sn::default_device());
-  const graph::Walk walk(results);
+  const sn::graph::Walk walk(results);
   const passes::Plan plan = make_plan(passes::capture(walk).program, {}, gpu.hardware());
   const sn::graph::Variables none;
   sn::backend::Bindings memory{plan, none, {}, sn::backend::make_checks(plan, gpu)};

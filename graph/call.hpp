@@ -60,7 +60,8 @@ class Call {
   /// Writes every setting. Calls of one class that write the same share their plans and results.
   virtual void write_key(KeyWriter& key) const = 0;
 
-  /// The results as ordinary operations, if it can be written so. It must not evaluate anything.
+  /// The results as ordinary operations, if it can be written so. It may use no array but the
+  /// operands, which stand in for the real ones, and must neither evaluate nor upload anything.
   virtual std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const;
 };
 

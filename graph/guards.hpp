@@ -26,7 +26,7 @@ struct Variables {
 /// The variables that one value is made with.
 using VariableList = std::vector<std::variant<NumberId, SymInt>>;
 
-/// How an `SymInt` changes with the variables.
+/// How a `SymInt` changes with the variables.
 struct Variation {
   struct Term {
     std::size_t factor;  ///< One of the owner's.
@@ -63,7 +63,7 @@ class Guards {
  private:
   friend class SymInt;
 
-  // A variable offset, or the floored quotient of an `SymInt`.
+  // A variable offset, or the floored quotient of a `SymInt`.
   struct Factor {
     std::int64_t planned;
     std::size_t variable = 0;

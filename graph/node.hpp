@@ -78,8 +78,7 @@ struct Node {
   /// of the values beneath it which earlier evaluations left pending.
   std::uint8_t generation = 0;
   std::atomic<bool> evaluated = false;
-  bool has_siblings =
-      false;  ///< It is, or was, one of a call's several results. This never changes.
+  bool has_siblings = false;  ///< It was made as one of several results.
   const Device device;
   std::uint32_t place = 0;        ///< In the walk below.
   std::uint64_t walk = 0;         ///< The latest `Walk` to reach it.
@@ -91,7 +90,7 @@ struct Node {
   Literal number;  ///< In the dtype that the map's other operand is computed in.
   const char* const operation_name;
   Label label;
-  std::array<Node*, 2> ring;  ///< If it has siblings, those before and after it. See siblings.hpp.
+  std::array<Node*, 2> ring;  ///< Its neighbours among any siblings.
   const Shape shape;
   Primitive primitive;
 };

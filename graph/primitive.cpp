@@ -62,7 +62,7 @@ std::string_view name(const Primitive& primitive) {
           [](const View&) -> Name { return "view"; },
           [](Reshape) -> Name { return "reshape"; },
           [](const Reduce& reduce) { return name(reduce.combiner); },
-          [](const UnrolledReduce& fold) { return name(fold.combiner); },
+          [](const UnrolledReduce& unrolled) { return name(unrolled.combiner); },
           [](const PartialReduce&) -> Name { return "subtotals"; },
           [](const Scan& scan) {
             constexpr Name names[] = {"cumsum", "cumprod", "cummin", "cummax"};

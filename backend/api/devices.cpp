@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <map>
 
+#include <sinter/eval.hpp>
+
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/runtime/cuda_backend.hpp"
 #include "backend/runtime/forks.hpp"

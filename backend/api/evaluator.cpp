@@ -56,12 +56,13 @@ void settle(const PreparedPlan& plan, Run& run, NodeOf&& node_of) {
 // A job for as long as a turn lasts.
 class Evaluator::JobLease {
  public:
-  explicit JobLease(Evaluator& from) : from_(from) {
+  JobLease(Evaluator& from, Turn& turn) : from_(from), turn_(turn) {
     if (from.idle_jobs_.empty()) from.idle_jobs_.emplace_back();
     job_ = from.idle_jobs_.begin();
     from.jobs_.splice(from.jobs_.end(), from.idle_jobs_, job_);
   }
   ~JobLease() {
+    if (std::exchange(job_->is_short_of_memory, false)) turn_.wake_others();
     if (!is_cacheable(job_->walk)) *job_ = {};
     job_->walk.forget_siblings();
     from_.idle_jobs_.splice(from_.idle_jobs_.begin(), from_.jobs_, job_);
@@ -73,6 +74,7 @@ class Evaluator::JobLease {
 
  private:
   Evaluator& from_;
+  Turn& turn_;
   std::list<Job>::iterator job_;
 };
 
@@ -117,14 +119,20 @@ void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
                          passes::Memory memory) {
   const DeferredReleases releases;
   Turn turn(lock_);
-  const JobLease lease(*this);
+  const JobLease lease(*this, turn);
   Job& job = lease.job();
+  job.is_short_of_memory = memory == passes::Memory::scarce && device_.is_cpu();
+  if (job.is_short_of_memory) job.fork_generation = fork_generation();
   SharedPlan fresh;
   std::vector<std::uint64_t> fresh_for;
   while (true) {
     walk(turn, job.walk, arrays);
     if (job.walk.outputs().empty()) return;
     if (finish_an_interrupted_run(turn, job.walk)) continue;
+    if (must_leave_room(job)) {
+      turn.wait();
+      continue;
+    }
     job.key.describe(job.walk, options, memory);
     // Nodes only ever settle, so the same structure means the very graph that was planned.
     if (fresh && std::ranges::equal(fresh_for, job.key.structure())) return run(turn, job, fresh);
@@ -199,6 +207,14 @@ bool Evaluator::finish_an_interrupted_run(Turn& turn, const Walk& walk) {
   settle(*needed->plan, needed->run, [&](std::size_t i) { return needed->results[i].get(); });
   interrupted_.erase(needed);
   return true;
+}
+
+// Runs on the CPU that overlap need their memory at once. One that found no room goes next, alone.
+bool Evaluator::must_leave_room(const Job& job) const {
+  return std::ranges::any_of(jobs_, [&](const Job& other) {
+    if (job.is_short_of_memory) return other.running != nullptr;
+    return other.is_short_of_memory && other.fork_generation == fork_generation();
+  });
 }
 
 bool Evaluator::is_being_planned(const PlanKey& key) const {

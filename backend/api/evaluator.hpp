@@ -40,6 +40,9 @@ class Evaluator {
   struct Job {
     graph::Walk walk;
     PlanKey key;
+    bool is_short_of_memory = false;
+    int fork_generation =
+        0;  // Of that. A child has its parent's waiting jobs, but not their threads.
     bool is_planning = false;
     const PreparedPlan* running = nullptr;  // Its results are claimed.
   };
@@ -67,6 +70,7 @@ class Evaluator {
   void walk(Turn& turn, graph::Walk& walk, std::span<const Array> arrays);
   bool reaches_a_claim(const graph::Walk& walk) const;
   bool finish_an_interrupted_run(Turn& turn, const graph::Walk& walk);
+  bool must_leave_room(const Job& job) const;
   bool is_being_planned(const PlanKey& key) const;
   SharedPlan prepare(Turn& turn, Job& job, const Options& options, passes::Memory memory);
   void run(Turn& turn, Job& job, const SharedPlan& plan);

@@ -74,8 +74,8 @@ class LookAhead {
   }
 
   const Job& job_;
-  passes::Table<passes::Ref, bool>
-      idle_;  // Loads whose predicate was false all over the last tile.
+  // Loads whose predicate was false all over the last tile.
+  passes::Table<passes::Ref, bool> idle_;
   Prefetcher prefetcher_;
 };
 

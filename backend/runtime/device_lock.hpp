@@ -28,8 +28,11 @@ class DeviceLock {
       return work();
     }
 
-    /// Lets go until some other thread's `unlocked` work may have ended.
+    /// Lets go until another thread's `unlocked` work ends, or it wakes the others.
     void wait() { lock_.changed_.wait(held_); }
+
+    /// Has the waiting threads look again, once this turn lets go.
+    void wake_others() { lock_.changed_.notify_all(); }
 
    private:
     struct Away {

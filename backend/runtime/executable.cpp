@@ -52,12 +52,16 @@ Run::Run(Run&& failed, const graph::Variables& variables)
     : executable_(failed.executable_),
       memory_{executable_.plan_, variables, std::move(failed.memory_.slots),
               std::move(failed.memory_.checks), failed.memory_.progress},
-      allocated_(std::move(failed.allocated_)) {}
+      allocated_(std::move(failed.allocated_)),
+      has_launched_all_(failed.has_launched_all_) {}
 
 void Run::start() {
   const auto stream = callers_stream_if(executable_.touches_callers_memory_, executable_.device_);
-  executable_.command_(memory_);
-  counters.count_steps(executable_.launches_, executable_.bytes_moved_);
+  if (!has_launched_all_) {
+    executable_.command_(memory_);
+    counters.count_steps(executable_.launches_, executable_.bytes_moved_);
+    has_launched_all_ = true;
+  }
   const auto inputs = memory_.slots | std::views::take(memory_.slots.size() - allocated_.size());
   const auto rests_on_checks = [](const graph::Buffer* input) { return input && input->checks; };
   if (executable_.checks_indices_ || std::ranges::any_of(inputs, rests_on_checks))
@@ -65,7 +69,8 @@ void Run::start() {
 }
 
 bool Run::has_spent_inputs() const {
-  return executable_.overwrites_inputs_ && memory_.progress.parts + memory_.progress.kernels > 0;
+  return executable_.overwrites_inputs_ &&
+         (has_launched_all_ || memory_.progress.parts + memory_.progress.kernels > 0);
 }
 
 Run::Output Run::take(std::size_t output) {

@@ -71,6 +71,7 @@ class Run {
   const Executable& executable_;
   Bindings memory_;
   std::vector<graph::BufferRef> allocated_;
+  bool has_launched_all_ = false;
 };
 
 }  // namespace sinter::backend

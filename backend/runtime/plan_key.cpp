@@ -86,8 +86,8 @@ class Writer {
     put(combiner, axes.to_ullong());
   }
 
-  void write(const UnrolledReduce& fold, const Node& node) {
-    write(Reduce{fold.combiner, fold.axes}, node);
+  void write(const UnrolledReduce& unrolled, const Node& node) {
+    write(Reduce{unrolled.combiner, unrolled.axes}, node);
   }
 
   void write(const PartialReduce& partials, const Node& /*node*/) {

@@ -34,8 +34,8 @@ SerialBlas::SerialBlas() : openmp_threads_(omp_get_max_threads()) {
     openblas_set_num_threads(1);
   }
   blas_threads_ = all.programs_threads;
-  omp_set_num_threads(
-      1);  // An OpenBLAS that is built on OpenMP goes by the calling thread's setting.
+  // An OpenBLAS that is built on OpenMP goes by the calling thread's setting.
+  omp_set_num_threads(1);
 }
 
 SerialBlas::~SerialBlas() {

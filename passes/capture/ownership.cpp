@@ -45,6 +45,15 @@ PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
   return cheaper;
 }
 
+// What the write to a destination takes whole. It can go straight there, and leave nothing to keep.
+ValueId sent_to_caller(const Program& program) {
+  ValueId id = program[program.outputs[0]].operands[1];
+  while (is_view(program[id].primitive) &&
+         program[program[id].operands[0]].size() == program[id].size())
+    id = program[id].operands[0];
+  return id;
+}
+
 // Those of `left_pending`, which lists users before their operands, that are so for the first time.
 std::vector<Survivor> new_survivors(const Capture& captured,
                                     std::span<const ValueId> left_pending) {
@@ -77,6 +86,7 @@ std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
   // A plan that fails after overwriting an input is finished later, when a destination may be gone.
   const bool has_destination =
       std::ranges::count(program.inputs, graph::Owner::destination, &Input::owner) > 0;
+  const ValueId sent = has_destination ? sent_to_caller(program) : ValueId(program.values.size());
   const graph::Owner writable = has_destination ? graph::Owner::destination : graph::Owner::sinter;
   for (const InputId input : program.inputs.ids()) {
     program.inputs[input].donated =
@@ -91,9 +101,7 @@ std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
       program.outputs.push_back(id);
     } else {
       if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);
-      // What goes straight to the caller's memory has no copy here to keep.
-      if (may_store && !has_destination && !has_results(value.primitive))
-        program.values[id].held_as = id;
+      if (may_store && id != sent && !has_results(value.primitive)) program.values[id].held_as = id;
       program.values[id].survives = is<graph::Reduce>(value.primitive);
       for (const ValueId operand : value.operands) survives[operand] = true;
     }

@@ -26,7 +26,7 @@ struct Use {
   std::size_t route = 0;  // A hash of the views and broadcasts on the way; 0 if there are none.
   int reshapes = 0;
   bool partial = false;  // It may leave some elements out.
-  int copies = 1;        // Made by the folds on the way.
+  int copies = 1;        // Made by unrolling on the way.
 
   friend bool operator==(const Use&, const Use&) = default;
 };

@@ -55,10 +55,10 @@ Coordinates needed_from(const Program& program, ValueId id, std::size_t position
     return locate(update->region, operand.shape, at).at;
   }
   const std::size_t own_variables = first_runtime_variable + number(id) * max_ndim;
-  if (const auto* fold = user.as<graph::UnrolledReduce>()) {
+  if (const auto* unrolled = user.as<graph::UnrolledReduce>()) {
     return unflatten(flatten(at, user.shape),
                      Index::variable(own_variables, operand.size() / user.size()), operand.shape,
-                     fold->axes);
+                     unrolled->axes);
   }
   if (const auto* gather = user.as<graph::Gather>(); gather && position == 0) {
     const auto& [view, indexed] = gather->picks;

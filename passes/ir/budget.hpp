@@ -34,8 +34,9 @@ inline int operand_copies(const Program& program, const Value& value) {
 /// Rough GPU instructions to compute one element of `value` from its operands.
 inline int instructions(const Program& program, const Value& value) {
   if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.primitive)) return 6;
-  if (const auto* fold = value.as<graph::UnrolledReduce>()) {
-    const bool splits = fold->combiner == graph::Combiner::prod && graph::is_inexact(value.dtype);
+  if (const auto* unrolled = value.as<graph::UnrolledReduce>()) {
+    const bool splits =
+        unrolled->combiner == graph::Combiner::prod && graph::is_inexact(value.dtype);
     return operand_copies(program, value) * (splits ? 24 : 1);
   }
   const auto* map = value.as<graph::Map>();

@@ -136,7 +136,7 @@ Program rewrite(Program program, Replace&& replace) {
 }
 
 /// Likewise, but in place. `replace(id)` may change that value, and returns the id that stands for
-/// it. A value that is replaced stays until the program is pruned.
+/// it. A value that is replaced stays until `dce` drops it.
 template <class Replace>
 void replace_values(Program& program, Replace&& replace) {
   PerValue<ValueId> renamed(program.values.size());

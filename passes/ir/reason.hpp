@@ -32,8 +32,8 @@ constexpr std::string_view describe(Reason reason) {
   switch (reason) {
     case Reason::none: return "";
     case Reason::requested: return "it is a result";
-    case Reason::from_library: return "a product, layer or sort writes it";
-    case Reason::for_library: return "a product, layer or sort reads it";
+    case Reason::from_library: return "a library or a ready-made kernel writes it";
+    case Reason::for_library: return "a library or a ready-made kernel reads it";
     case Reason::reduction: return "it is a reduction or scan that another kernel reads";
     case Reason::unfused: return "fusion is off";
     case Reason::costly_to_repeat: return "computing it for each use would cost more";

@@ -28,8 +28,8 @@ inline bool is_dense(const Alias& where, const Value& operand) {
 /// What a routine asks of the plan around it. Its results are always dense and aligned.
 struct Needs {
   std::vector<Placement> operands = {};  ///< For the first few. The rest may have any strides.
-  std::size_t numbers =
-      0;  ///< So many of the last operands are constants, which it takes by value.
+  /// So many of the last operands are constants, which it takes by value.
+  std::size_t numbers = 0;
   bool lacks_half_types = false;  ///< It sees float32 for every half-precision operand and result.
 };
 

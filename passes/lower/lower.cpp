@@ -216,7 +216,7 @@ class Lowering {
            std::ranges::all_of(group_.reads, is_reused);
   }
 
-  Ref fold(const Value& value, const Coordinates& at, Predicate predicate) {
+  Ref unroll(const Value& value, const Coordinates& at, Predicate predicate) {
     const auto& [combiner, axes] = *value.as<graph::UnrolledReduce>();
     const ValueId operand = value.operands[0];
     const Index row = flatten(at, value.shape);
@@ -232,7 +232,7 @@ class Lowering {
                                (term->op == graph::Op::multiply || term->op == graph::Op::square) &&
                                fusion_.roots[operand] == Reason::none;
     if (sums_products) {
-      // Each term is a product of its own, so that the fold rounds alike wherever it is computed.
+      // Each term is a product of its own, so that the sum rounds alike wherever it is computed.
       std::optional<Ref> so_far;
       for (int place = 0; place < count; ++place)
         so_far = builder_.add_product(so_far, compute(operand, source(place), predicate));
@@ -293,7 +293,7 @@ class Lowering {
     const Value& value = program_[id];
     const std::vector<ValueId>& sources = value.operands;
     if (is<graph::Iota>(value.primitive)) return builder_.integer(flatten(at, value.shape));
-    if (is<graph::UnrolledReduce>(value.primitive)) return fold(value, at, predicate);
+    if (is<graph::UnrolledReduce>(value.primitive)) return unroll(value, at, predicate);
     if (const auto* update = value.as<graph::Update>()) {
       return choose_between(sources[0], sources[1], update->region, at, predicate);
     }

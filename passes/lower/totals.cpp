@@ -109,7 +109,7 @@ Ref Totals::excess(Ref gap) {
       {builder_.apply(Op::subtract, dtype, {ties, builder_.constant(1, dtype)}), below});
 }
 
-// A fold is too short for its mantissas to underflow.
+// An unrolled product is too short for its mantissas to underflow.
 Ref Totals::fold_product(std::vector<Ref> factors) {
   const DType dtype = builder_.dtype_of(factors[0]);
   const Ref mantissa = fold_plainly(Combiner::prod, each(Op::mantissa, dtype, factors));

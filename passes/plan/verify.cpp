@@ -78,7 +78,7 @@ void check(const Program& program, ValueId id) {
             "a reduction has the wrong size");
   };
   if (const auto* reduce = value.as<graph::Reduce>()) check_size(~reduce->axes);
-  if (const auto* fold = value.as<graph::UnrolledReduce>()) check_size(~fold->axes);
+  if (const auto* unrolled = value.as<graph::UnrolledReduce>()) check_size(~unrolled->axes);
   if (const auto* sums = value.as<graph::PartialReduce>())
     check_size(sums->row_axes, value.shape[0]);
 }
@@ -147,6 +147,10 @@ Plan verified(Plan plan) {
   };
   for (const Step& step : plan.steps) {
     if (const auto* work = std::get_if<KernelStep>(&step.work)) check(plan, work->kernel);
+    if (std::holds_alternative<CallStep>(step.work)) {
+      const std::size_t several = site_of(plan, step).value.as<graph::Invoke>()->several.size();
+      require(step.writes.size() == std::max<std::size_t>(several, 1), "a call has lost a result");
+    }
     for (const ValueId read : step.reads) require_intact(read);
     for (const ValueId write : step.writes) {
       const std::optional<InputId> input = plan.slots[plan.slot_of[write]].input;

@@ -45,6 +45,7 @@ Hashes hash(const Program& program, const Value& value) {
   }
   if (const auto* stored = value.as<graph::Stored>())
     boost::hash_combine(own, stored->layout.offset.planned());
+  if (const auto* result = value.as<graph::Result>()) mix(result->index);
   if (const auto* map = value.as<graph::Map>()) mix(map->op, map->custom);
   if (const graph::View* view = graph::view_in(value.primitive)) {
     for (const auto& [start, step, axis] : view->picks) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
@@ -14,6 +15,17 @@ namespace {
 
 using graph::Access;
 using graph::Invoke;
+
+graph::Types types_of(const Value& call) {
+  const graph::Types& several = call.as<Invoke>()->several;
+  return several.empty() ? graph::Types{{call.dtype, call.shape}} : several;
+}
+
+graph::Types types_of(const std::vector<Array>& arrays) {
+  graph::Types types;
+  for (const Array& array : arrays) types.push_back({array.dtype(), array.shape()});
+  return types;
+}
 
 ValueId add_cast(Program& program, ValueId id, DType dtype, const char* operation) {
   return program.values.add(
@@ -33,10 +45,10 @@ ValueId add_widened(Program& program, ValueId id) {
 // Adds the call in float32, and returns its results in the dtypes that they should have.
 std::vector<ValueId> add_widened_call(Program& program, Value call) {
   const char* const operation = call.operation;
-  graph::Types& several = std::get<Invoke>(call.primitive).several;
-  const graph::Types narrow = several.empty() ? graph::Types{{call.dtype, call.shape}} : several;
+  const graph::Types narrow = types_of(call);
   for (ValueId& operand : call.operands) operand = add_widened(program, operand);
-  for (graph::Type& type : several) type.dtype = graph::compute_dtype(type.dtype);
+  for (graph::Type& type : std::get<Invoke>(call.primitive).several)
+    type.dtype = graph::compute_dtype(type.dtype);
   call.dtype = graph::compute_dtype(call.dtype);
   call.held_as.reset();
   const ValueId id = program.values.add(std::move(call));
@@ -129,6 +141,8 @@ class Expander {
     const std::string which =
         fmt::format("{} giving {} {}", graph::name(call.primitive), call.dtype, call.shape);
     if (!results) graph::fail<DeviceError>("{} cannot run because {}", which, refusals);
+    if (types_of(*results) != types_of(call))
+      throw std::logic_error(which + " is decomposed into other dtypes or shapes");
     if (!refusals.empty()) {
       remarks_.insert(
           fmt::format("{} is decomposed into ordinary operations because {}", which, refusals));
@@ -143,6 +157,10 @@ class Expander {
       value.operation = call.operation;
       value.ends_operation = false;
       const auto original = known.find(parts.nodes[id]);
+      if (original == known.end() && is<graph::Stored>(value.primitive)) {
+        if (value.size() > 0) throw std::logic_error(which + " is decomposed with data of its own");
+        value.input = program.inputs.add({});
+      }
       renamed.add(original != known.end() ? original->second : add(program, std::move(value)));
     }
     // A walk lists an array once, even if it is several of the results.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "passes/ir/routine.hpp"
-#include "passes/rewrite/place_operands.hpp"
 
 namespace sinter::passes {
 
@@ -16,8 +15,7 @@ Program rewrite_calls(Program program, const Options& options, const Hardware& h
     if (own && std::ranges::find(rewrites, own) == rewrites.end()) rewrites.push_back(own);
   }
   for (const auto run : rewrites) {
-    // `dce` drops the results of a call that nothing reads, which placing brings back.
-    if (run(program, options, hardware)) program = place_operands(dce(std::move(program)));
+    if (run(program, options, hardware)) program = dce(std::move(program));
   }
   return program;
 }

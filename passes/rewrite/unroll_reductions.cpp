@@ -8,11 +8,11 @@ namespace {
 
 using graph::Reduce;
 
-constexpr std::int64_t longest_fold = 32;
+constexpr std::int64_t longest_unrolled = 32;
 constexpr std::int64_t least_broadcast = 4;
 
-// One thread loads all of a fold's elements. The cache makes up for that only in short or aligned
-// runs.
+// One thread loads all of an unrolled reduction's elements. The cache makes up for that only in
+// short or aligned runs.
 constexpr bool loads_well(std::int64_t bytes) {
   return bytes <= 32 || (bytes <= 128 && bytes % 16 == 0);
 }
@@ -52,13 +52,13 @@ PerValue<Sinks> find_sinks(const Program& program) {
   return sinks;
 }
 
-bool gains_from_folding(const Value& value, const Value& operand, Sources from, Sinks to) {
+bool gains_from_unrolling(const Value& value, const Value& operand, Sources from, Sinks to) {
   const std::int64_t length = operand.size() / value.size();
   const graph::Combiner combiner = value.as<Reduce>()->combiner;
   // No op splits a complex factor from its exponent.
-  const bool can_fold = combiner == graph::Combiner::prod ? !graph::is_complex(value.dtype)
-                                                          : op_of(combiner) || adds_up(combiner);
-  if (!can_fold || length < 2 || length > longest_fold) return false;
+  const bool can_unroll = combiner == graph::Combiner::prod ? !graph::is_complex(value.dtype)
+                                                            : op_of(combiner) || adds_up(combiner);
+  if (!can_unroll || length < 2 || length > longest_unrolled) return false;
   // Whole rows that are stored before or after are better served by sweeps.
   if (to.largest_stored > value.size() || from.largest_output > value.size()) return false;
   if (from.largest_input * least_broadcast <= operand.size()) return true;
@@ -78,7 +78,7 @@ Program unroll_reductions(Program program, const Options& options) {
     Value& value = program.values[id];
     if (const auto* reduce = value.as<Reduce>()) {
       const ValueId operand = value.operands[0];
-      if (gains_from_folding(value, program[operand], sources[operand], sinks[id])) {
+      if (gains_from_unrolling(value, program[operand], sources[operand], sinks[id])) {
         value.primitive = graph::UnrolledReduce{reduce->combiner, reduce->axes};
       }
     }

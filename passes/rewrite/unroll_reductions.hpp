@@ -6,7 +6,7 @@
 
 namespace sinter::passes {
 
-/// Turns a reduction over a few elements into a `UnrolledReduce`, which fuses like an elementwise
+/// Turns a reduction over a few elements into an `UnrolledReduce`, which fuses like an elementwise
 /// op, if it sums over a broadcast or feeds another reduction.
 Program unroll_reductions(Program program, const Options& options);
 

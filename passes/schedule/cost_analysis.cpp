@@ -89,7 +89,7 @@ CostAnalysis::Work work_of(const Kernel& kernel, const std::vector<Section>& sec
   return work;
 }
 
-// Further loads from one array mostly hit the cache, unless they are a fold's. Of predicated loads
+// Further loads from one array mostly hit the cache, unless they are unrolled. Of predicated loads
 // few take place.
 void count_loads(const Kernel& kernel, CostAnalysis& analysis) {
   const std::vector<Ref>& accesses = analysis.holding_rows.accesses;

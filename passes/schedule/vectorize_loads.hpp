@@ -14,7 +14,7 @@ struct VectorLoad {
   int place;
 };
 
-/// The runs among the loads of `code`, such as a fold makes.
+/// The runs among the loads of `code`, such as unrolling makes.
 std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code);
 
 }  // namespace sinter::passes

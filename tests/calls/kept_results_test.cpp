@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/callers_memory.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"
 
@@ -60,6 +61,27 @@ TEST_P(KeptResults, GiveWayWhereThereIsNoRoom) {
   set_memory_limit(std::nullopt);
   EXPECT_FALSE(product.is_evaluated());
   EXPECT_TRUE(matches(roots(0, 0), {std::sqrt(6)}, 1e-6));
+}
+
+TEST_P(KeptResults, AListRunsOnceForAllThatGoToTheCallersMemory) {
+  const Array a = ones({8, 8}, float32);
+  eval(a);
+  const std::vector all(20, a), products = gemm_batched(all, all, {}, {.beta = 0});
+  const CallersFloats memory(Values(64), GetParam());
+  reset_stats();
+  for (const Array& product : products) eval_into(product, memory.data());
+  EXPECT_EQ(stats().launches, 1 + 20);
+  EXPECT_EQ(memory.values(), Values(64, 8));
+}
+
+TEST_P(KeptResults, ThoseThatNobodyReadsHaveMemoryBesideTheCallers) {
+  const Array x = from_host(std::vector<float>{1, 2, 3, 4}, {2, 2}), gamma = ones({2}, float32);
+  eval(gamma);
+  const Array y = nn::batch_norm(x, gamma, gamma, {.eps = 0}).y;
+  const CallersFloats memory(Values(4), GetParam());
+  eval_into(y, memory.data());
+  EXPECT_THAT(memory.values(), ::testing::Pointwise(::testing::DoubleNear(1e-5), {0, 0, 2, 2}));
+  EXPECT_TRUE(matches(x, {1, 2, 3, 4}));
 }
 
 TEST(KeptResultsPlan, LeavesWhatFusesWithItsReaders) {

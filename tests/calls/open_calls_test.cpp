@@ -5,6 +5,7 @@
 #include "backend/cuda/codegen/call_kernel.hpp"
 #include "backend/cuda/codegen/routine.hpp"
 #include "calls/vocabulary.hpp"
+#include "tests/support/callers_memory.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"
 
@@ -143,6 +144,14 @@ TEST_P(OpenCalls, KeepOnlyTheResultsThatAreHeld) {
   EXPECT_EQ(stats().bytes_in_use, before);
 }
 
+TEST_P(OpenCalls, WriteOneResultToTheCallersMemory) {
+  const Sample x = sample({32});
+  const Array first = multiples(x.array, 3)[0];
+  const CallersFloats memory(Values(32), GetParam());
+  eval_into(first, memory.data());
+  EXPECT_EQ(memory.values(), x.host);
+}
+
 TEST_P(OpenCalls, MergeAndSharePlansOnlyIfTheirSettingsAgree) {
   const Array x = input({30});
   EXPECT_EQ(step_count({multiples(x, 2)[0], multiples(x, 2)[1]}), 1);
@@ -168,6 +177,28 @@ TEST_P(OpenCalls, SayWhyTheyCannotRun) {
                                     "multiples giving float64 (30,) cannot run because it takes "
                                     "only floats")));
   EXPECT_FALSE(y.is_evaluated());
+}
+
+TEST(Decompositions, AreHeldToWhatTheirCallPromises) {
+  struct Formula final : graph::Call {
+    explicit Formula(Array (*of)(const Array&)) : function(of) {}
+    std::string_view name() const override { return "formula"; }
+    Types results(const Types& operands) const override { return operands; }
+    void write_key(KeyWriter& key) const override {
+      key.put(reinterpret_cast<std::uintptr_t>(function));
+    }
+    std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override {
+      return std::vector{function(operands[0])};
+    }
+
+    Array (*function)(const Array&);
+  };
+  const auto run = [](Array (*function)(const Array&)) {
+    eval(graph::make_call(Formula(function), {input({2})}));
+  };
+  EXPECT_NO_THROW(run([](const Array& x) { return x + 1; }));
+  EXPECT_THROW(run([](const Array& x) { return x.astype(float64); }), std::logic_error);
+  EXPECT_THROW(run([](const Array& x) { return x + input({2}); }), std::logic_error);
 }
 
 }  // namespace

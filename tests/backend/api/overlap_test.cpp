@@ -143,6 +143,20 @@ TEST(CpuThreadsOverlap, AndDoNotOverwriteWhatTheOtherReads) {
   EXPECT_TRUE(matches(shared, plus(x, 2)));
 }
 
+TEST(CpuThreadsOverlap, OrTakeTurnsIfOnlyOneHasRoom) {
+  const Array x = input({1 << 18});
+  set_memory_limit(memory_usage().in_use + 1500 * std::int64_t{1024});
+  std::future<float> waiting;
+  overlap([&] { EXPECT_EQ(matmul(held_up(x), x).item<float>(), 0); },
+          [&] {
+            waiting =
+                std::async(std::launch::async, [&] { return matmul(x + 1, x).item<float>(); });
+            EXPECT_EQ(waiting.wait_for(50ms), std::future_status::timeout);
+          });
+  EXPECT_NO_THROW(EXPECT_EQ(waiting.get(), 0));
+  set_memory_limit(std::nullopt);
+}
+
 TEST_P(ThreadsOverlap, WhileACallsResultsAreReadAndDropped) {
   const Array x = reshape(arange(8).astype(float32), {4, 2}), gamma = ones({2}, float32);
   eval(x, gamma);
