@@ -5,7 +5,11 @@
 namespace sinter::graph {
 namespace {
 
-bool drop(Node* node) { return node->has_siblings ? drop_sibling(*node) : node->references.drop(); }
+bool drop(Node* node) {
+  if (node->has_siblings) [[unlikely]]
+    return drop_sibling(*node);
+  return node->references.drop();
+}
 
 }  // namespace
 

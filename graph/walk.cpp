@@ -15,7 +15,7 @@ void Walk::clear() {
   inputs_.clear();
   outside_references_.clear();
   outputs_.clear();
-  results_.clear();
+  meets_siblings_ = false;
   siblings_.clear();
   serial_ = next_serial();
 }
@@ -47,8 +47,8 @@ void Walk::add(Node& output) {
   if (!std::exchange(visits_[output.place].is_output, true)) outputs_.push_back(output.place);
 }
 
-inline void Walk::visit(Node& node) {
-  if (node.has_siblings) results_.push_back(&node);
+[[gnu::always_inline]] inline void Walk::visit(Node& node) {
+  meets_siblings_ |= node.has_siblings;
   Visit* const visits = visits_.data();
   for (const Node* operand : node.operands) {
     Visit& used = visits[operand->place];
@@ -69,10 +69,12 @@ inline void Walk::visit(Node& node) {
 }
 
 void Walk::add_siblings() {
-  if (results_.empty()) return;
+  if (!meets_siblings_) return;
   std::set<const Node*> calls;
-  for (const Node* result : std::exchange(results_, {})) {
-    if (result->evaluated || !calls.insert(result->operands[0]).second) continue;
+  for (std::size_t place = 0, reached = visits_.size(); place < reached; ++place) {
+    const Node* result = visits_[place].node;
+    if (!result->has_siblings || result->evaluated || !calls.insert(result->operands[0]).second)
+      continue;
     for (NodeRef& sibling : siblings_of(*result)) {
       if (sibling->evaluated || reaches(*sibling)) continue;
       Node& node = *siblings_.emplace_back(std::move(sibling));

@@ -53,7 +53,7 @@ class Walk {
   std::vector<Buffer*> inputs_;
   std::vector<std::uint32_t> outside_references_;  // To each of those.
   std::vector<std::uint32_t> outputs_;
-  std::vector<const Node*> results_;  // Of calls that have several.
+  bool meets_siblings_ = false;
   std::vector<NodeRef> siblings_;
 };
 

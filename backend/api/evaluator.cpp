@@ -144,6 +144,7 @@ void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
       turn.wait();
     } else {
       fresh = prepare(turn, job, options, memory);
+      if (!turn.was_overtaken()) return run(turn, job, fresh);
       fresh_for.assign(job.key.structure().begin(), job.key.structure().end());
     }
   }
@@ -223,7 +224,7 @@ bool Evaluator::is_being_planned(const PlanKey& key) const {
   });
 }
 
-// The nodes may change while it is away from the lock, so the caller must walk them again.
+// Another thread may settle nodes while this is away from the lock, and so outdate the walk.
 Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& options,
                                          passes::Memory memory) {
   const Walk& walk = job.walk;

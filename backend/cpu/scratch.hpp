@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,19 +12,17 @@ namespace sinter::cpu {
 /// Uninitialised memory in whole cache lines.
 class Scratch {
  public:
-  struct alignas(cache_line_bytes) Line {
-    std::array<std::byte, cache_line_bytes> bytes;
-  };
-
+  // An aligned allocation takes glibc several times as long as a plain one.
   explicit Scratch(std::int64_t bytes)
-      : lines_(std::make_unique_for_overwrite<Line[]>(
-            static_cast<std::size_t>(graph::ceil_div(bytes, cache_line_bytes)))) {}
-  std::byte* at(std::int64_t offset) const {
-    return reinterpret_cast<std::byte*>(lines_.get()) + offset;
-  }
+      : block_(std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(
+            (graph::ceil_div(bytes, cache_line_bytes) + 1) * cache_line_bytes))),
+        start_(block_.get() + -reinterpret_cast<std::uintptr_t>(block_.get()) % cache_line_bytes) {}
+
+  std::byte* at(std::int64_t offset) const { return start_ + offset; }
 
  private:
-  std::unique_ptr<Line[]> lines_;
+  std::unique_ptr<std::byte[]> block_;
+  std::byte* start_;
 };
 
 }  // namespace sinter::cpu

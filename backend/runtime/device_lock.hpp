@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 namespace sinter::backend {
 
@@ -18,6 +19,7 @@ class DeviceLock {
   class Turn {
    public:
     explicit Turn(DeviceLock& lock) : lock_(lock), held_(lock.mutex_) {
+      lock.latest_ = this;
       while (lock.is_forking_) wait();
     }
 
@@ -28,8 +30,14 @@ class DeviceLock {
       return work();
     }
 
+    /// Whether another thread had a turn during the latest such work.
+    bool was_overtaken() const { return was_overtaken_; }
+
     /// Lets go until another thread's `unlocked` work ends, or it wakes the others.
-    void wait() { lock_.changed_.wait(held_); }
+    void wait() {
+      lock_.changed_.wait(held_);
+      lock_.latest_ = this;
+    }
 
     /// Has the waiting threads look again, once this turn lets go.
     void wake_others() { lock_.changed_.notify_all(); }
@@ -42,6 +50,7 @@ class DeviceLock {
       }
       ~Away() {
         turn.held_.lock();
+        turn.was_overtaken_ = std::exchange(turn.lock_.latest_, &turn) != &turn;
         --turn.lock_.away_;
         turn.lock_.changed_.notify_all();
       }
@@ -53,6 +62,7 @@ class DeviceLock {
 
     DeviceLock& lock_;
     std::unique_lock<std::mutex> held_;
+    bool was_overtaken_ = false;
   };
 
   /// Takes every device's lock once no thread is away from it, and lets them go again.
@@ -62,6 +72,7 @@ class DeviceLock {
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
+  const Turn* latest_ = nullptr;
   int away_ = 0;
   bool is_forking_ = false;  // It stops new turns, which could otherwise overlap for ever.
   DeviceLock* older_ = nullptr;

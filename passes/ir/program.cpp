@@ -19,20 +19,20 @@ PerValue<int> count_uses(const Program& program) {
 Program dce(Program program) {
   PerValue<bool> needed(program.values.size());
   for (const ValueId output : program.outputs) needed[output] = true;
-  PerValue<bool> is_routed(program.values.size());
   for (const ValueId id : program.values.ids_backwards()) {
     if (!needed[id]) continue;
-    is_routed[id] = program[id].routing != nullptr;
     for (const ValueId operand : program[id].operands) needed[operand] = true;
   }
 
   PerValue<ValueId> renamed(program.values.size());
+  // A routine writes all its results, whether or not they are read.
+  const auto is_written = [&](const Value& value) {
+    return is<graph::Result>(value.primitive) && needed[value.operands[0]] &&
+           program[renamed[value.operands[0]]].routing;
+  };
   std::size_t kept = 0;
   for (const ValueId id : program.values.ids()) {
-    // A routine writes all its results, whether or not they are read.
-    const bool is_written =
-        is<graph::Result>(program[id].primitive) && is_routed[program[id].operands[0]];
-    if (!needed[id] && !is_written) continue;
+    if (!needed[id] && !is_written(program[id])) continue;
     for (ValueId& operand : program.values[id].operands) operand = renamed[operand];
     renamed[id] = ValueId(kept++);
     if (renamed[id] != id) program.values[renamed[id]] = std::move(program.values[id]);
