@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <future>
 #include <iostream>
-#include <thread>
 
 #include <omp.h>
 
@@ -22,18 +22,18 @@ using sn::Array;
 using sn::Device;
 using Work = std::function<void()>;
 
-// Each thread keeps to one core, so that any gain comes from their overlapping.
-void start_on(Device device, const Work& work) {
-  omp_set_num_threads(1);
-  const sn::DeviceScope scope(device);
-  work();
-}
-
 struct Task {
   Device device;
   Work work;
 
-  std::jthread start() const { return std::jthread(start_on, device, work); }
+  // It keeps to one core, so that any gain comes from overlapping with another.
+  std::future<double> start() const {
+    return std::async(std::launch::async, [this] {
+      omp_set_num_threads(1);
+      const sn::DeviceScope scope(device);
+      return seconds_for(work);
+    });
+  }
 };
 
 // A loop whose state tends to the fixed point of the cosine.
@@ -52,7 +52,7 @@ Work steps(std::int64_t elements, int count) {
 void new_kernels() {
   static std::atomic<unsigned> serial = 0;
   const Array x = sn::linspace(0, 1, 1000, sn::float32);
-  for (int kernel = 0; kernel < 4; ++kernel) {
+  for (int kernel = 0; kernel < 2; ++kernel) {
     Array y = x;
     for (unsigned bits = 256 + serial++; bits > 1; bits /= 2) y = bits % 2 == 0 ? sin(y) : tanh(y);
     sn::eval(y);
@@ -60,15 +60,21 @@ void new_kernels() {
 }
 
 void report(const char* name, const Task& first, const Task& second) {
-  const auto median = [](const Work& work) {
-    std::array seconds{seconds_for(work), seconds_for(work), seconds_for(work)};
-    std::ranges::sort(seconds);
-    return 1e3 * seconds[1];
-  };
-  const double a = median([&] { first.start(); });
-  const double b = median([&] { second.start(); });
-  const double both = median([&] { const std::array running{first.start(), second.start()}; });
-  std::printf("%-32s %8.0f %8.0f %8.0f %8.2f\n", name, a, b, both, (a + b) / both);
+  constexpr int rounds = 5;
+  std::array<std::array<double, rounds>, 4> seconds{};
+  for (std::size_t round = 0; round < rounds; ++round) {
+    seconds[0][round] = first.start().get();
+    seconds[1][round] = second.start().get();
+    std::array both{first.start(), second.start()};
+    seconds[2][round] = both[0].get();
+    seconds[3][round] = both[1].get();
+  }
+  std::printf("%-24s", name);
+  for (auto& column : seconds) {
+    std::ranges::sort(column);
+    std::printf("%14.0f", 1e3 * column[rounds / 2]);
+  }
+  std::puts("");
 }
 
 }  // namespace
@@ -79,7 +85,8 @@ int main() try {
   setenv("SINTER_CACHE_DIR", "off", 1);
   const Device cpu = Device::cpu(), gpu = sn::default_device();
   std::cout << sn::device_name(gpu) << '\n';
-  std::printf("%-32s %8s %8s %8s %8s\n", "milliseconds", "first", "second", "at once", "gain");
+  std::printf("%-24s%14s%14s%14s%14s\n", "milliseconds", "first alone", "second alone",
+              "first at once", "second");
   const Task on_cpu{cpu, steps(1 << 18, 1000)};
   report("CPU steps, CPU steps", on_cpu, on_cpu);
   if (gpu.is_cpu()) return 0;
