@@ -87,10 +87,12 @@ struct Node {
   BufferRef buffer;      ///< Null while pending, and for an empty array.
   Node* next = nullptr;  ///< Links it into a stack, while it is being walked or freed.
 
-  Literal number;  ///< In the dtype that the map's other operand is computed in.
+  union {
+    Literal number = {};        ///< A map's, in the dtype that its other operand is computed in.
+    std::array<Node*, 2> ring;  ///< A result's neighbours among its siblings.
+  };
   const char* const operation_name;
   Label label;
-  std::array<Node*, 2> ring;  ///< Its neighbours among any siblings.
   const Shape shape;
   Primitive primitive;
 };

@@ -3,13 +3,11 @@
 namespace sinter::graph {
 
 void make_siblings(std::span<const Array> results) {
-  Node* before = Access::node(results.back()).get();
-  for (const Array& result : results) {
-    Node* node = Access::node(result).get();
-    node->has_siblings = true;
-    node->ring[0] = before;
-    before->ring[1] = node;
-    before = node;
+  const std::size_t count = results.size();
+  const auto node = [&](std::size_t place) { return Access::node(results[place % count]).get(); };
+  for (std::size_t place = 0; place < count; ++place) {
+    node(place)->has_siblings = true;
+    node(place)->ring = {node(place + count - 1), node(place + 1)};
   }
 }
 

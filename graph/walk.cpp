@@ -17,12 +17,12 @@ void Walk::clear() {
   outputs_.clear();
   meets_siblings_ = false;
   siblings_.clear();
-  serial_ = next_serial();
+  if (++serial_ % serials_reserved == 0) serial_ = reserve_serials();
 }
 
-std::uint64_t Walk::next_serial() {
-  static constinit std::atomic<std::uint64_t> next = 1;
-  return next.fetch_add(1, std::memory_order_relaxed);
+std::uint64_t Walk::reserve_serials() {
+  static constinit std::atomic<std::uint64_t> next = serials_reserved;
+  return next.fetch_add(serials_reserved, std::memory_order_relaxed);
 }
 
 void Walk::add(Node& output) {

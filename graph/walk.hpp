@@ -44,11 +44,13 @@ class Walk {
   std::span<const std::uint32_t> outputs() const { return outputs_; }
 
  private:
-  static std::uint64_t next_serial();
+  // A walk takes many serial numbers at once, so that starting again costs no atomic write.
+  static constexpr std::uint64_t serials_reserved = 1 << 10;
+  static std::uint64_t reserve_serials();
 
   void visit(Node& node);
 
-  std::uint64_t serial_ = next_serial();
+  std::uint64_t serial_ = reserve_serials();
   std::vector<Visit> visits_;
   std::vector<Buffer*> inputs_;
   std::vector<std::uint32_t> outside_references_;  // To each of those.

@@ -135,16 +135,16 @@ void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
     }
     job.key.describe(job.walk, options, memory);
     // Nodes only ever settle, so the same structure means the very graph that was planned.
-    if (fresh && std::ranges::equal(fresh_for, job.key.structure())) return run(turn, job, fresh);
-    if (const SharedPlan known = plans_.find(job.key)) {
+    if (fresh && std::ranges::equal(fresh_for, job.key.structure())) return run(turn, job, *fresh);
+    if (const PreparedPlan* known = plans_.find(job.key)) {
       ++counters.plan_hits;
-      return run(turn, job, known);
+      return run(turn, job, *known);
     }
     if (is_being_planned(job.key)) {
       turn.wait();
     } else {
       fresh = prepare(turn, job, options, memory);
-      if (!turn.was_overtaken()) return run(turn, job, fresh);
+      if (!turn.was_overtaken()) return run(turn, job, *fresh);
       fresh_for.assign(job.key.structure().begin(), job.key.structure().end());
     }
   }
@@ -244,35 +244,37 @@ Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& op
                                            std::move(snapshot.remarks));
     ++counters.plan_misses;
     outputs.insert(outputs.end(), plan.program.kept.begin(), plan.program.kept.end());
-    std::vector<PreparedPlan::Result> results;
+    auto made =
+        std::make_shared<PreparedPlan>(std::move(plan), std::move(guards), device_, backend);
     for (std::uint32_t output = 0; const passes::ValueId id : outputs)
-      results.push_back({snapshot.places[id], output++});
-    std::ranges::sort(results, {}, &PreparedPlan::Result::place);
-    return SharedPlan(new PreparedPlan{{std::move(plan), std::move(guards), device_, backend},
-                                       std::move(results),
-                                       std::move(snapshot.survivors),
-                                       shares_pending_nodes});
+      made->results.push_back({snapshot.places[id], output++});
+    std::ranges::sort(made->results, {}, &PreparedPlan::Result::place);
+    made->survivors = std::move(snapshot.survivors);
+    made->shares_pending_nodes = shares_pending_nodes;
+    return made;
   });
   if (is_cacheable(walk)) plans_.add(job.key, walk.visits().size(), prepared);
   return prepared;
 }
 
-void Evaluator::run(Turn& turn, Job& job, const SharedPlan& plan) {
+void Evaluator::run(Turn& turn, Job& job, const PreparedPlan& plan) {
   const std::span visits = job.walk.visits();
-  Run work(plan->executable, job.walk.inputs(), job.key.variables());
-  for (const auto [place, generation] : plan->survivors)
-    visits[place].node->generation = generation;
+  // Away from the lock, the cache may forget the plan.
+  const SharedPlan held = device_.is_cpu() ? plan.shared_from_this() : nullptr;
+  Run work(plan.executable, job.walk.inputs(), job.key.variables());
+  for (const auto [place, generation] : plan.survivors) visits[place].node->generation = generation;
   // A thread that settles a shared node meanwhile must neither free nor overwrite what this reads.
   std::vector<graph::BufferRef> inputs;
-  if (plan->shares_pending_nodes && device_.is_cpu()) inputs = hold_inputs(job.walk);
+  if (plan.shares_pending_nodes && device_.is_cpu()) inputs = hold_inputs(job.walk);
   try {
-    const Setting claim(job.running, plan.get());
+    const Setting claim(job.running, &plan);
     start(turn, work);
   } catch (...) {
-    if (work.has_spent_inputs()) interrupted_.emplace_back(plan, job, std::move(work));
+    if (work.has_spent_inputs())
+      interrupted_.emplace_back(plan.shared_from_this(), job, std::move(work));
     throw;
   }
-  settle(*plan, work, [&](std::size_t i) { return visits[plan->results[i].place].node; });
+  settle(plan, work, [&](std::size_t i) { return visits[plan.results[i].place].node; });
 }
 
 // A GPU's work is only queued, which is quicker than a second turn.

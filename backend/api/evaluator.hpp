@@ -73,7 +73,7 @@ class Evaluator {
   bool must_leave_room(const Job& job) const;
   bool is_being_planned(const PlanKey& key) const;
   SharedPlan prepare(Turn& turn, Job& job, const Options& options, passes::Memory memory);
-  void run(Turn& turn, Job& job, const SharedPlan& plan);
+  void run(Turn& turn, Job& job, const PreparedPlan& plan);
   void start(Turn& turn, Run& run) const;
 
   const Device device_;

@@ -14,12 +14,13 @@ struct Counters {
   std::atomic<std::int64_t> plan_misses = 0;
   std::atomic<std::int64_t> bytes_in_use = 0;
   std::atomic<std::int64_t> peak_bytes = 0;
-  std::atomic<std::uint64_t> bytes_moved = 0;  ///< By steps. It is never reset, and may wrap.
+  /// By steps. It is never reset, may wrap, and is exact only while one thread evaluates.
+  std::atomic<std::uint64_t> bytes_moved = 0;
 
   /// Records steps that have started.
   void count_steps(std::int64_t count, std::int64_t bytes) {
     launches.fetch_add(count, std::memory_order_relaxed);
-    bytes_moved.fetch_add(static_cast<std::uint64_t>(bytes), std::memory_order_relaxed);
+    bytes_moved.store(bytes_moved + static_cast<std::uint64_t>(bytes), std::memory_order_relaxed);
   }
 
   /// Records memory taken, or given back if `bytes` is negative. Callers must take turns.

@@ -18,7 +18,7 @@ bool PlanCache::InAnyOrder::operator()(Structure a, Structure b) const {
 }
 
 // Trying the oldest first means that a graph keeps the plan that it had.
-std::shared_ptr<const PreparedPlan> PlanCache::find(const PlanKey& key) {
+const PreparedPlan* PlanCache::find(const PlanKey& key) {
   const Structure structure = key.structure();
   for (auto found = by_structure_.lower_bound(structure);
        found != by_structure_.end() && std::ranges::equal(found->first, structure); ++found) {
@@ -26,7 +26,7 @@ std::shared_ptr<const PreparedPlan> PlanCache::find(const PlanKey& key) {
     if (!entry.plan->executable.accepts(key.variables())) continue;
     entry.last_use = ++uses_;
     by_age_.splice(by_age_.end(), by_age_, found->second);
-    return entry.plan;
+    return entry.plan.get();
   }
   return nullptr;
 }

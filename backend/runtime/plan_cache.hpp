@@ -11,17 +11,22 @@ namespace sinter::backend {
 
 /// An executable, and what it does to the nodes of any walk with the structure that it was made
 /// for.
-struct PreparedPlan {
+struct PreparedPlan : std::enable_shared_from_this<PreparedPlan> {
   /// A node that is given one of the outputs.
   struct Result {
     std::uint32_t place;
     std::uint32_t output;
   };
 
+  /// The arguments are the executable's.
+  PreparedPlan(passes::Plan plan, std::unique_ptr<const graph::Guards> guards, Device device,
+               Backend& backend)
+      : executable(std::move(plan), std::move(guards), device, backend) {}
+
   Executable executable;
-  std::vector<Result> results = {};              ///< By place.
-  std::vector<passes::Survivor> survivors = {};  ///< They may be computed again.
-  bool shares_pending_nodes = false;             ///< Another evaluation may settle some of them.
+  std::vector<Result> results;              ///< By place.
+  std::vector<passes::Survivor> survivors;  ///< They may be computed again.
+  bool shares_pending_nodes = false;        ///< Another evaluation may settle some of them.
 };
 
 /// One device's recent plans. Its lock guards it.
@@ -31,7 +36,7 @@ class PlanCache {
   static constexpr std::size_t most_nodes = 1 << 16;
 
   /// A plan with the key's structure that accepts its variables, or null.
-  std::shared_ptr<const PreparedPlan> find(const PlanKey& key);
+  const PreparedPlan* find(const PlanKey& key);
 
   /// Keeps the plan of a graph of `nodes`, and forgets those that have gone unused for longest.
   void add(const PlanKey& key, std::size_t nodes, std::shared_ptr<const PreparedPlan> plan);

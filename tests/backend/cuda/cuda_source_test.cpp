@@ -110,9 +110,10 @@ TEST(CudaSource, SortsCompile) {
                                                  {float32, {.descending = true}, 90},
                                                  {uint64, {.gives_positions = true}, 90},
                                                  {complex128, {true, true}, 90}}) {
-    const graph::Walk walk(
-        graph::make_call(calls::Sort(how), {input({1, itemsize(dtype) > 8 ? 3000 : 5000}, dtype)}));
-    const passes::Plan made = make_plan(passes::capture(walk).program, {}, {architecture});
+    const std::vector sorted =
+        graph::make_call(calls::Sort(how), {input({1, itemsize(dtype) > 8 ? 3000 : 5000}, dtype)});
+    const passes::Plan made =
+        make_plan(passes::capture(graph::Walk(sorted)).program, {}, {architecture});
     const std::vector<cuda::Generated> kernels = cuda::generate(made, launches(made).back());
     ASSERT_EQ(kernels.size(), 2);
     for (const cuda::Generated& kernel : kernels) {
