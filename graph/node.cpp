@@ -5,10 +5,21 @@
 namespace sinter::graph {
 namespace {
 
-bool drop(Node* node) {
-  if (node->has_siblings) [[unlikely]]
-    return drop_sibling(*node);
-  return node->references.drop();
+// A loop, since recursion along a long chain would overflow the stack.
+[[gnu::noinline]] void destroy(Node* node) {
+  node->next = nullptr;
+  while (node) {
+    Node* next = node->next;
+    for (Node* operand : node->operands) {
+      if (operand->has_siblings ? drop_sibling(*operand) : operand->references.drop())
+        operand->next = std::exchange(next, operand);
+    }
+    delete std::exchange(node, next);
+  }
+}
+
+[[gnu::noinline]] void release_sibling(Node* result) {
+  if (drop_sibling(*result)) destroy(result);
 }
 
 }  // namespace
@@ -39,17 +50,11 @@ void Node::settle(BufferRef memory, std::int64_t offset, const PerAxis& strides)
 
 void retain(Node* node) { node->references.add(); }
 
-// A loop, since recursion along a long chain would overflow the stack.
+// Most calls free nothing, and so should save no registers.
 void release(Node* node) {
-  if (!drop(node)) return;
-  node->next = nullptr;
-  while (node) {
-    Node* next = node->next;
-    for (Node* operand : node->operands) {
-      if (drop(operand)) operand->next = std::exchange(next, operand);
-    }
-    delete std::exchange(node, next);
-  }
+  if (node->has_siblings) [[unlikely]]
+    return release_sibling(node);
+  if (node->references.drop()) destroy(node);
 }
 
 const NodeRef& Access::empty() {

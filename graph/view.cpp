@@ -6,6 +6,7 @@ View identity_view(const Shape& shape) { return broadcast_view(shape, shape); }
 
 View broadcast_view(const Shape& from, const Shape& to) {
   View view;
+  view.picks.reserve(from.size());
   std::size_t axis = to.size() - from.size();
   for (const std::int64_t extent : from) {
     view.picks.push_back(extent == 1 ? View::Pick{} : View::Pick{0, 1, axis});

@@ -25,7 +25,7 @@ std::size_t axes_consumed(const Subscript& subscript) {
 }
 
 // How many axes an ellipsis stands for.
-std::size_t axes_left_over(const std::vector<Subscript>& subscripts, const Shape& shape) {
+std::size_t axes_left_over(std::span<const Subscript> subscripts, const Shape& shape) {
   std::size_t consumed = 0;
   for (const Subscript& subscript : subscripts) consumed += axes_consumed(subscript);
   if (consumed > shape.size()) {
@@ -81,8 +81,8 @@ class Selector {
     picks_.view.picks.reserve(source_.size());
   }
 
-  Selection run(const Subscript& run) {
-    const std::vector<Subscript> subscripts = open_runs(run);
+  // None of the subscripts is a run.
+  Selection run(std::span<const Subscript> subscripts) {
     left_to_ellipsis_ = axes_left_over(subscripts, source_);
     for (const Subscript& subscript : subscripts) {
       const bool is_basic = holds<Slice>(subscript) || holds<indexing::NewAxis>(subscript) ||
@@ -281,7 +281,11 @@ std::vector<Array> unravel(const Array& positions, const Shape& shape) {
 }
 
 Selection select(const Array& a, const Subscript& subscripts) {
-  return Selector(a).run(subscripts);
+  // Opening runs copies them, which a loop over small slices would notice.
+  const auto* run = std::get_if<std::vector<Subscript>>(&subscripts.value());
+  if (!run) return Selector(a).run({&subscripts, 1});
+  if (std::ranges::none_of(*run, holds<std::vector<Subscript>>)) return Selector(a).run(*run);
+  return Selector(a).run(open_runs(subscripts));
 }
 
 Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis,

@@ -70,9 +70,10 @@ struct CallSite {
   Alias operand_at(std::size_t position) const { return alias(program, value.operands[position]); }
   /// Likewise for all the operands, and then all the results.
   std::vector<Alias> arrays() const {
-    std::vector<Alias> all;
-    for (const ValueId array : value.operands) all.push_back(alias(program, array));
     const std::size_t several = value.as<graph::Invoke>()->several.size();
+    std::vector<Alias> all;
+    all.reserve(value.operands.size() + several + 1);
+    for (const ValueId array : value.operands) all.push_back(alias(program, array));
     if (several == 0) all.push_back(alias(program, id));
     for (std::size_t index = 0; index < several; ++index)
       all.push_back(alias(program, result_of(id, index)));
