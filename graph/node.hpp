@@ -59,7 +59,7 @@ struct Node {
   Node(Kind&& how, DType type, const Shape& extents, Device where)
       : dtype(type),
         device(where),
-        operation(ApiScope::serial()),
+        operation(ApiScope::serial() & INT64_MAX),
         operation_name(ApiScope::name()),
         shape(extents),
         primitive(std::forward<Kind>(how)) {}
@@ -78,11 +78,11 @@ struct Node {
   /// of the values beneath it which earlier evaluations left pending.
   std::uint8_t generation = 0;
   std::atomic<bool> evaluated = false;
-  bool has_siblings = false;  ///< It was made as one of several results.
   const Device device;
-  std::uint32_t place = 0;        ///< In the walk below.
-  std::uint64_t walk = 0;         ///< The latest `Walk` to reach it.
-  const std::uint64_t operation;  ///< Which call of a public function made it.
+  std::uint32_t place = 0;             ///< In the walk below.
+  std::uint64_t walk = 0;              ///< The latest `Walk` to reach it.
+  const std::uint64_t operation : 63;  ///< Which call of a public function made it.
+  bool has_siblings : 1 = false;       ///< It was made as one of several results.
   Operands operands;
   BufferRef buffer;      ///< Null while pending, and for an empty array.
   Node* next = nullptr;  ///< Links it into a stack, while it is being walked or freed.

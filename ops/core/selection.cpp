@@ -317,11 +317,12 @@ Selection select_flat(const Array& a, const Subscript& subscript) {
   return selection;
 }
 
-Array read(const Array& a, const Selection& selection) {
-  if (selection.indices.empty()) return make_view(a, selection.picks.view, selection.shape);
+Array read(const Array& a, Selection selection) {
+  if (selection.indices.empty())
+    return make_view(a, std::move(selection.picks.view), selection.shape);
   std::vector<Array> operands{a};
   operands.insert(operands.end(), selection.indices.begin(), selection.indices.end());
-  return make_node(Gather{selection.picks}, a.dtype(), selection.shape, operands);
+  return make_node(Gather{std::move(selection.picks)}, a.dtype(), selection.shape, operands);
 }
 
 }  // namespace sinter::ops

@@ -62,6 +62,6 @@ Array upload_to(Device device, const std::vector<T>& values, const Shape& shape)
 }
 
 /// The selected elements of `a`.
-Array read(const Array& a, const Selection& selection);
+Array read(const Array& a, Selection selection);
 
 }  // namespace sinter::ops
