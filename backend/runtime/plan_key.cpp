@@ -48,6 +48,7 @@ class Writer {
     for (const Node* operand : node.operands) put(operand->place);
     if (node.number_side != NumberSide::none) variables_.numbers.push_back(node.number);
     if (map && !map->custom) return;
+    if (const auto* stored = std::get_if<Stored>(&node.primitive)) return write(*stored, node);
     // A copy does the rest, so that this writer can stay in registers.
     Writer rest = *this;
     std::visit([&](const auto& primitive) { rest.write(primitive, node); }, node.primitive);
@@ -148,14 +149,21 @@ class Writer {
 }  // namespace
 
 void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory memory) {
-  length_ = 0;
   variables_.numbers.clear();
   variables_.offsets.clear();
+  // These stay in registers, where members would be read again after each word.
+  std::uint64_t* end = words_.data();
+  std::uint64_t* limit = end + words_.size();
   const auto append = [&](std::size_t most, auto&& write) {
-    if (length_ + most > words_.size()) words_.resize(2 * (length_ + most));
-    Writer writer(words_.data() + length_, variables_);
+    if (most > static_cast<std::size_t>(limit - end)) [[unlikely]] {
+      const auto length = static_cast<std::size_t>(end - words_.data());
+      words_.resize(2 * (length + most));
+      end = words_.data() + length;
+      limit = words_.data() + words_.size();
+    }
+    Writer writer(end, variables_);
     write(writer);
-    length_ = static_cast<std::size_t>(writer.end() - words_.data());
+    end = writer.end();
   };
 
   append(8 + walk.outputs().size() + 2 * walk.inputs().size(), [&](Writer& writer) {
@@ -180,6 +188,7 @@ void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory 
       });
     }
   }
+  length_ = static_cast<std::size_t>(end - words_.data());
 }
 
 }  // namespace sinter::backend

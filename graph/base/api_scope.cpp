@@ -4,7 +4,7 @@
 
 namespace sinter::graph {
 
-ApiScope::Call& ApiScope::current() {
+ApiScope::Call& ApiScope::current() noexcept {
   thread_local constinit Call call = {nullptr, 0};
   return call;
 }

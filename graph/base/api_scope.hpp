@@ -56,8 +56,8 @@ class ApiScope {
   static constexpr std::uint64_t serials_reserved = 1 << 20;
   static std::uint64_t reserve_serials();
 
-  // The attribute lets a function look it up once.
-  [[gnu::const]] static Call& current();
+  // A function looks it up only once, given both the attribute and `noexcept`.
+  [[gnu::const]] static Call& current() noexcept;
 
   Call* outermost_;
   std::optional<DefaultFloatMode> mode_;
