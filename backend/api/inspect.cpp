@@ -38,6 +38,16 @@ passes::Plan plan_for(std::span<const Array> arrays, const Options& options,
   return std::move(made.value());
 }
 
+// A write that can be in place keeps its strides, so of a pending array only a plan can tell.
+graph::Layout eventual_layout(const Array& a) {
+  if (!a.is_evaluated()) {
+    const passes::Plan made = plan_for({&a, 1}, {}, {});
+    // It has no output if another thread has evaluated the array meanwhile.
+    if (!made.outputs.empty()) return made.outputs[0].layout;
+  }
+  return std::get<graph::Stored>(graph::Access::node(a)->primitive).layout;
+}
+
 // The graph of those of the arrays that are on one device.
 passes::Program written_on(Device device, std::span<const Array> arrays) {
   const DeviceLock::Turn turn(Evaluator::of(device).lock());
@@ -98,11 +108,7 @@ std::string to_dot(const std::vector<Array>& arrays) {
 bool is_contiguous(const Array& a, Order order) {
   const graph::ApiScope scope("is_contiguous");
   if (a.size() == 0) return true;
-  // A write that can be in place keeps its strides, so only a plan can tell.
-  const passes::Plan made = plan_for({&a, 1}, {}, {});
-  const graph::Layout& layout =
-      made.outputs.empty() ? std::get<graph::Stored>(graph::Access::node(a)->primitive).layout
-                           : made.outputs[0].layout;
+  const graph::Layout layout = eventual_layout(a);
   if (order == Order::c) return graph::is_row_major(layout, a.shape());
   const auto reversed = [](const Shape& values) { return Shape(std::views::reverse(values)); };
   return graph::is_row_major({layout.offset, reversed(layout.strides)}, reversed(a.shape()));

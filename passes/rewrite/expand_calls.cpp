@@ -52,14 +52,11 @@ std::vector<ValueId> add_widened_call(Program& program, Value call) {
   call.dtype = graph::compute_dtype(call.dtype);
   call.held_as.reset();
   const ValueId id = program.values.add(std::move(call));
+  if (narrow.size() == 1) return {add_cast(program, id, narrow[0].dtype, operation)};
   std::vector<ValueId> results;
   for (const auto& [dtype, shape] : narrow) {
-    const ValueId wide = narrow.size() == 1 ? id
-                                            : program.values.add({graph::Result{results.size()},
-                                                                  graph::compute_dtype(dtype),
-                                                                  shape,
-                                                                  {id},
-                                                                  operation});
+    const ValueId wide = program.values.add(
+        {graph::Result{results.size()}, graph::compute_dtype(dtype), shape, {id}, operation});
     results.push_back(add_cast(program, wide, dtype, operation));
   }
   return results;
