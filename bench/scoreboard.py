@@ -6,7 +6,6 @@ NumPy, as installed for the Python that runs this.
 
 import argparse
 import os
-import shutil
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ from peers.catalogue import PEERS
 from peers.gpu_lock import GpuLock
 from peers.workloads import workloads
 from scoring.board import Board, Cell
+from scoring.options import default_device, names_among
 from scoring.peer_columns import PeerColumns
 from scoring.sinter_columns import COLUMNS, CUDNN_ROW, SinterBench, workload_of
 from scoring.table import render
@@ -27,27 +27,14 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 WARMING_PROCESSES = 4
 
 
-def names_among(choices: list[str]) -> Callable[[str], list[str]]:
-    """A parser of some of the choices, with commas between."""
-
-    def parse(text: str) -> list[str]:
-        names = set(text.split(",")) - {"none"}
-        if unknown := names - set(choices):
-            raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not among {','.join(choices)}")
-        return [choice for choice in choices if choice in names]
-
-    return parse
-
-
 def parse_options() -> argparse.Namespace:
     """The command line, with every default filled in."""
-    has_gpu = shutil.which("nvidia-smi") and os.environ.get("SINTER_DEVICE") != "cpu"
     names = list(workloads("cpu"))
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--workloads", type=names_among(names), default=names, help="with commas between")
     add("--peers", type=names_among(list(PEERS)), help=f"of {','.join(PEERS)}, or none")
-    add("--device", choices=["cuda", "cpu"], default="cuda" if has_gpu else "cpu")
+    add("--device", choices=["cuda", "cpu"], default=default_device())
     add("--sinter-bench", type=Path, default=BUILD / "release/bench/sinter_bench", metavar="PATH")
     add("--json", type=Path, default=BUILD / "scoreboard.json", help="a log is written beside it")
     add("--timeout", type=float, default=300, help="seconds for all compiling, or for one timing")

@@ -1,1 +1,1 @@
-"""What network.py and kron.py share, and their peers, each of which runs in its own process."""
+"""Contestants that each run in a process of their own, and the peers of network.py and kron.py."""

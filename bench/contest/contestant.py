@@ -1,4 +1,4 @@
-"""A program that says what it is, and then answers each line of its input with a time in seconds.
+"""A program that says what it is, and then answers each line of its input with a line of its own.
 
 It stays alive between cases, since starting a GPU library takes longer than timing it. It may die
 of any case, and is started again for the next, so a fault on the GPU spoils only one figure.
@@ -6,8 +6,10 @@ of any case, and is started again for the next, so a fault on the GPU spoils onl
 
 import math
 import os
+import select
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,8 +19,12 @@ BENCH = Path(__file__).resolve().parent.parent
 PROGRAMS = BENCH.parent / "build/release/bench"
 
 
+class NoAnswerError(Exception):
+    """The program did not start, died, or ran out of time."""
+
+
 class Contestant:
-    """Starts at once, so that several can load side by side."""
+    """Starts at once, so that several can load side by side. Deadlines are monotonic times."""
 
     def __init__(self, command: Sequence[str | Path], device: str) -> None:
         self._command = command
@@ -31,25 +37,42 @@ class Contestant:
         """One of this package's modules, whose first argument is the device."""
         return cls([sys.executable, "-m", f"{__package__}.{module}", device, *arguments], device)
 
-    def introduction(self) -> str:
+    def introduction(self, deadline: float = math.inf) -> str:
         """Waits until it is ready, and returns what it says that it is."""
         if self._introduction is None:
-            self._introduction = self._read_line()
+            try:
+                self._introduction = self._read_line(deadline)
+            except NoAnswerError:
+                self._introduction = ""
         return self._introduction or f"cannot start {' '.join(map(str, self._command))}"
+
+    def get_ready(self, deadline: float = math.inf) -> None:
+        """Starts it again if it has ended, unless it never started. Raises `NoAnswerError`."""
+        if self._introduction and self._process.returncode is not None:
+            self._start()
+        self.introduction(deadline)
+        if not self._introduction:
+            raise NoAnswerError("it did not start")
+
+    def answer(self, *case: object, deadline: float = math.inf) -> str:
+        """The line that it answers with. Raises `NoAnswerError`, at the latest at the deadline."""
+        self.get_ready(deadline)
+        with suppress(BrokenPipeError):  # Reading finds that it has died.
+            print(*case, file=self._process.stdin, flush=True)
+        return self._read_line(deadline)
 
     def seconds(self, *case: object) -> float:
         """Its answer, or NaN if it fails, in which case it has said why on standard error."""
-        if self._process.stdin and self._process.stdin.closed:
-            self._start()
-        self.introduction()
-        if not self._introduction:
-            return math.nan
         try:
-            print(*case, file=self._process.stdin, flush=True)
-            return float(self._read_line())
-        except (BrokenPipeError, ValueError):
+            return float(self.answer(*case))
+        except (NoAnswerError, ValueError):
             self.close()
             return math.nan
+
+    def kill(self) -> None:
+        """Ends it without waiting for its work."""
+        self._process.kill()
+        self.close()
 
     def close(self) -> None:
         """Ends its input, and waits for it to exit."""
@@ -65,8 +88,18 @@ class Contestant:
             self._command, stdin=pipe, stdout=pipe, cwd=BENCH, env=self._env, text=True
         )
 
-    def _read_line(self) -> str:
-        return self._process.stdout.readline().strip() if self._process.stdout else ""
+    def _read_line(self, deadline: float) -> str:
+        output = self._process.stdout
+        assert output
+        wait = None if math.isinf(deadline) else max(deadline - time.monotonic(), 0)
+        # Each line is read before the next is asked for, so none can be hidden in the buffer.
+        if not select.select([output], [], [], wait)[0]:
+            self.kill()
+            raise NoAnswerError("it ran out of time")
+        if line := output.readline().strip():
+            return line
+        self.close()
+        raise NoAnswerError(f"it ended with status {self._process.returncode}")
 
 
 def best(times: Sequence[float]) -> float:

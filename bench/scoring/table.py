@@ -7,7 +7,8 @@ from .sinter_columns import COLUMNS, workload_of
 from .standings import HOST_ROWS, Standing, counted_ratios, standings
 
 
-def _markdown(rows: list[list[str]]) -> list[str]:
+def markdown(rows: list[list[str]]) -> list[str]:
+    """The lines of a table whose first row is its headings."""
     widths = [max(len(text) for text in column) for column in zip(*rows, strict=True)]
 
     def line(row: list[str]) -> str:
@@ -68,4 +69,4 @@ def render(board: Board, peers: list[str]) -> str:
         rows.append([result.row, *map(str, cells), best, ratio])
     notes = ["Times are in microseconds. The ratio is the best peer's over Sinter's fused time."]
     notes += _means(results)
-    return "\n".join([*_faults(board), "", *_markdown(rows), "", *notes, *_machine(board)])
+    return "\n".join([*_faults(board), "", *markdown(rows), "", *notes, *_machine(board)])
