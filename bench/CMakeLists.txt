@@ -26,6 +26,10 @@ foreach(program latency concurrency planning first_call order kron)
   target_link_libraries(sinter_${program} PRIVATE sinter_bench_support)
 endforeach()
 
+add_subdirectory(programs)
+add_executable(sinter_race race.cpp)
+target_link_libraries(sinter_race PRIVATE sinter_bench_programs sinter nlohmann_json::nlohmann_json)
+
 add_executable(sinter_network network.cpp ${PROJECT_SOURCE_DIR}/examples/resnet18.cpp)
 target_include_directories(sinter_network PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sinter_network PRIVATE sinter)

@@ -1,0 +1,49 @@
+// Whole programs as a NumPy user writes them, with named temporaries, slice assignment, rolls,
+// masks and host loops. The only concession is one eval a step. Their wording is what is measured,
+// so do not change it to suit the compiler. Each has a twin in the Python file of the same name.
+#pragma once
+
+#include <sinter/sinter.hpp>
+
+#include "rows.hpp"
+
+namespace bench::programs {
+
+namespace sn = sinter;
+using namespace sn::indexing;
+using sn::Array;
+
+inline const Slice in{1, -1}, lo{_, -2}, hi{2, _}, head{_, -1}, tail{1, _};
+
+// stencils.cpp
+Arrays jacobi_2d(In t, int steps);
+Arrays heat_3d(In t, int steps);
+Arrays life(In t, int steps);
+
+// fluids.cpp
+Arrays hdiff(In t, int steps);
+Arrays vadv(In t, int);
+Arrays cavity_flow(In t, int steps, int sweeps);
+Arrays lattice_boltzmann(In t, int steps);
+
+// points.cpp
+Arrays mandelbrot(In t, int steps);
+Arrays nbody(In t, int steps);
+Arrays kmeans(In t, int steps, int k);
+
+// algebra.cpp
+Arrays gemver(In t, int);
+Arrays atax(In t, int);
+Arrays conjugate_gradient(In t, int steps);
+Arrays durbin(In t, int);
+
+// untuned.cpp
+Arrays fdtd(In t, int steps);
+Arrays chan_vese(In t, int steps);
+Arrays ising(In t, int steps);
+Arrays lanczos_pca(In t, int steps);
+
+// one_liners.cpp
+std::vector<Row> one_liners();
+
+}  // namespace bench::programs
