@@ -37,6 +37,12 @@ foreach(file IN LISTS test_files)
   add_test_library(${target} ${file})
 endforeach()
 
+# The benchmark's programs are tested even where the benchmarks are not built.
+if(NOT TARGET sinter_bench_programs)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/bench/programs bench_programs)
+endif()
+target_link_libraries(bench_programs_test_cpp PRIVATE sinter_bench_programs)
+
 # A program of the tests in the files, and of the libraries. Sets <name>_listing to the script that
 # gives its tests to CTest.
 function(add_gtest_program name)
