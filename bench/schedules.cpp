@@ -48,6 +48,7 @@ Arrays results_of(const std::vector<std::string>& arguments) {
 void time_candidates(passes::Plan plan, sn::backend::Bindings memory, sn::backend::Backend& gpu) {
   passes::Step& step = plan.steps[0];
   auto& work = std::get<passes::KernelStep>(step.work);
+  work.interior.reset();
   const passes::CostAnalysis analysis(work.kernel);
   const bool wide_index = std::get<passes::GpuSchedule>(work.schedule).wide_index;
   const auto estimate = [&](const passes::GpuSchedule& schedule) {
@@ -85,7 +86,7 @@ void time_plan(const Arrays& results) {
   passes::Plan alone = plan;
   for (const passes::Step& step : plan.steps) {
     alone.steps = {step};
-    alone.steps[0].joins_previous = false;
+    alone.steps[0].joins_previous = alone.steps[0].follows_previous = false;
     if (std::holds_alternative<passes::KernelStep>(step.work)) time_candidates(alone, memory, gpu);
     gpu.prepare(alone, launches(alone))(memory);
   }

@@ -14,6 +14,7 @@ template Primitive::Primitive(Iota);
 template Primitive::Primitive(Map);
 template Primitive::Primitive(View);
 template Primitive::Primitive(Reshape);
+template Primitive::Primitive(Roll);
 template Primitive::Primitive(Reduce);
 template Primitive::Primitive(UnrolledReduce);
 template Primitive::Primitive(PartialReduce);
@@ -61,6 +62,7 @@ std::string_view name(const Primitive& primitive) {
           [](Map map) -> Name { return map.custom ? map.custom->name : info(map.op).name; },
           [](const View&) -> Name { return "view"; },
           [](Reshape) -> Name { return "reshape"; },
+          [](const Roll&) -> Name { return "roll"; },
           [](const Reduce& reduce) { return name(reduce.combiner); },
           [](const UnrolledReduce& unrolled) { return name(unrolled.combiner); },
           [](const PartialReduce&) -> Name { return "subtotals"; },

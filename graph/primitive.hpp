@@ -76,6 +76,12 @@ struct Reshape {
   friend bool operator==(Reshape, Reshape) = default;
 };
 
+/// The operand's elements moved along each axis, and round from its end to its start.
+struct Roll {
+  std::vector<SymInt> shifts;  ///< For each axis, from 0 to below its extent.
+  friend bool operator==(const Roll&, const Roll&) = default;
+};
+
 /// A reduction over some of the operand's axes, which the node's shape may keep or drop.
 struct Reduce {
   Combiner combiner;
@@ -83,7 +89,8 @@ struct Reduce {
   friend bool operator==(const Reduce&, const Reduce&) = default;
 };
 
-/// A reduction so short that whichever thread needs it does all of it. Only a pass makes one.
+/// A reduction so short that whichever thread needs it does all of it. With no `axes`, it
+/// combines its operands, which have its shape. Only a pass makes one.
 struct UnrolledReduce {
   Combiner combiner;
   AxisSet axes;
@@ -134,6 +141,8 @@ struct Gather {
 /// updates of a constant array.
 struct Update {
   View region;
+  Roll roll =
+      {};  ///< Of the second operand, on its way. Only a pass gives one, to a write in place.
   friend bool operator==(const Update&, const Update&) = default;
 };
 
@@ -167,8 +176,8 @@ struct Result {
 };
 
 using PrimitiveKinds =
-    std::variant<Stored, Constant, Iota, Map, View, Reshape, Reduce, UnrolledReduce, PartialReduce,
-                 Scan, CheckIndex, Gather, Update, Scatter, Blank, Invoke, Result>;
+    std::variant<Stored, Constant, Iota, Map, View, Reshape, Roll, Reduce, UnrolledReduce,
+                 PartialReduce, Scan, CheckIndex, Gather, Update, Scatter, Blank, Invoke, Result>;
 
 /// One of the kinds. Its members are compiled once, in primitive.cpp, since those of so wide a
 /// variant cost each file that uses them a second or two.
@@ -216,6 +225,18 @@ auto* view_in(AnyPrimitive& primitive) {
   if (auto* gather = std::get_if<Gather>(&primitive)) return &gather->picks.view;
   if (auto* scatter = std::get_if<Scatter>(&primitive)) return &scatter->picks.view;
   return std::get_if<View>(&primitive);
+}
+
+/// Calls `visit` with each offset in the primitive.
+template <class AnyPrimitive, class Visit>
+void for_each_offset(AnyPrimitive& primitive, Visit&& visit) {
+  if (auto* stored = std::get_if<Stored>(&primitive)) visit(stored->layout.offset);
+  if (auto* roll = std::get_if<Roll>(&primitive)) {
+    for (auto& shift : roll->shifts) visit(shift);
+  }
+  if (auto* view = view_in(primitive)) {
+    for (auto& pick : view->picks) visit(pick.start);
+  }
 }
 
 /// One word for the primitive, such as "exp" or "sum".

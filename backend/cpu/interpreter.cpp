@@ -7,6 +7,7 @@
 #include "backend/cpu/streaming.hpp"
 #include "backend/cpu/worker.hpp"
 #include "backend/runtime/threads.hpp"
+#include "passes/schedule/schedule_cpu.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -66,8 +67,14 @@ void run(const Job& job, int most_threads) {
 }
 
 struct Part {
-  const passes::Kernel& kernel;
-  const CpuSchedule& schedule;
+  Part(passes::Kernel code, const CpuSchedule& chosen)
+      : kernel(std::move(code)),
+        schedule(chosen),
+        program(compile(kernel, schedule.hold_rows)),
+        work(work_of(kernel)) {}
+
+  passes::Kernel kernel;
+  CpuSchedule schedule;
   std::shared_ptr<const TileProgram> program;
   double work;
 
@@ -75,6 +82,19 @@ struct Part {
     run(Job(kernel, *program, schedule, memory), most_threads);
   }
 };
+
+void append_parts(const passes::KernelStep& step, std::vector<Part>& parts) {
+  if (!step.interior) {
+    parts.emplace_back(step.kernel, std::get<CpuSchedule>(step.schedule));
+    return;
+  }
+  const auto add = [&](const passes::Kernel& kernel) {
+    parts.emplace_back(kernel, schedule_for_cpu(kernel, {}));
+  };
+  add(step.interior->kernel);
+  for (const passes::Points& side : frame_of(step.kernel, step.interior->points))
+    add(restricted(step.kernel, side));
+}
 
 void run_on_a_thread_each(std::span<const Part> parts, int threads,
                           const backend::Bindings& memory) {
@@ -87,15 +107,13 @@ void run_on_a_thread_each(std::span<const Part> parts, int threads,
 
 backend::Command prepare_kernels(passes::Launch steps) {
   std::vector<Part> parts;
+  for (const passes::Step& step : steps)
+    append_parts(std::get<passes::KernelStep>(step.work), parts);
   double work = 0;
-  for (const passes::Step& step : steps) {
-    const auto& [kernel, any_schedule] = std::get<passes::KernelStep>(step.work);
-    const auto& schedule = std::get<CpuSchedule>(any_schedule);
-    parts.push_back({kernel, schedule, compile(kernel, schedule.hold_rows), work_of(kernel)});
-    work += parts.back().work;
-  }
-  return [parts = std::move(parts), work](const backend::Bindings& memory) {
-    const int threads = backend::threads_for(work);
+  for (const Part& part : parts) work += part.work;
+  return [parts = std::move(parts), work,
+          at_once = steps.back().joins_previous](const backend::Bindings& memory) {
+    const int threads = at_once ? backend::threads_for(work) : 1;
     if (threads > 1 && std::ssize(parts) >= threads)
       return run_on_a_thread_each(parts, threads, memory);
     for (const Part& part : parts) part.start(memory, backend::threads_for(part.work));

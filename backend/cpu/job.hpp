@@ -39,6 +39,12 @@ struct Job {
                      : nullptr);
       policies.add(cache_policy(kernel, instruction, accesses[ref], memory));
     }
+    // A store takes a dense load straight from its array, which an earlier store may have changed.
+    must_copy = passes::Table<Ref, bool>(kernel.code.size());
+    for (bool has_stored = false; const passes::Instruction& store : kernel.code) {
+      if (store.kind == Kind::store && std::exchange(has_stored, true))
+        must_copy[store.operands[0]] = true;
+    }
     // The extra line keeps registers from falling into the same cache sets.
     register_bytes =
         in_cache_lines(schedule.tile_rows * schedule.tile_length * widest) + cache_line_bytes;
@@ -65,6 +71,7 @@ struct Job {
   passes::Table<Ref, TileAccess> accesses;
   passes::Table<Ref, std::byte*> arrays;
   passes::Table<Ref, CachePolicy> policies;
+  passes::Table<Ref, bool> must_copy;
   std::int64_t register_bytes = 0;
   std::int64_t state_bytes = 0;  ///< For one reduction over one tile's rows.
 };

@@ -46,6 +46,11 @@ std::int64_t equal_predicates(const std::uint8_t* predicates, std::int64_t count
   return change ? static_cast<const std::uint8_t*>(change) - predicates : count;
 }
 
+// A roll's displacements are, away from its seam.
+bool all_equal(const std::int64_t* numbers, std::int64_t count) {
+  return numbers[0] == numbers[count - 1] && std::equal(numbers + 1, numbers + count, numbers);
+}
+
 SINTER_FN void count_from(i64* to, i64 first, i64 stride, std::int64_t length) {
   for (std::int64_t i = 0; i < length; ++i, first += stride) to[i] = first;
 }
@@ -225,8 +230,9 @@ void TileAccess::gather(std::byte* tile_data, const std::byte* array, Irregular 
         count = how.predicates ? equal_predicates(how.predicates + at, length) : length;
         if (!how.is_used(at)) {
           std::fill_n(to + at, count, zero);
-        } else if (!how.displacements) {
-          copy_block<T>({to + at, 1, 0}, {from + offset, stride, 0}, 1, count);
+        } else if (!how.displacements || all_equal(how.displacements + at, count)) {
+          copy_block<T>({to + at, 1, 0}, {from + offset + how.displacement(at), stride, 0}, 1,
+                        count);
         } else {
           for (std::int64_t i = 0; i < count; ++i)
             to[at + i] = from[offset + i * stride + how.displacements[at + i]];

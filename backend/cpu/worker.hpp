@@ -165,7 +165,8 @@ class alignas(cache_line_bytes) Worker {
       case Kind::load:
         if (!how.is_regular(tile.size())) {
           access.gather(home(op), array, how, tile);
-        } else if (const auto start = access.dense_start(tile)) {
+        } else if (const auto start = access.dense_start(tile);
+                   start && !job_.must_copy[op.instruction]) {
           values_[op.result] = array + *start * itemsize(instruction.dtype);
         } else {
           access.load(home(op), array, tile);

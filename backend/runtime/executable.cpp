@@ -25,7 +25,7 @@ Executable::Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> g
       checks_indices_(has(plan_.program, graph::is<graph::CheckIndex>)),
       touches_callers_memory_(touches_callers_memory(plan_)),
       overwrites_inputs_(overwrites_own_memory(plan_)),
-      launches_(std::ranges::count(plan_.steps, false, &passes::Step::joins_previous)),
+      launches_(std::ssize(launches(plan_))),
       bytes_moved_(total(plan_.steps, &passes::Step::bytes_read) +
                    total(plan_.steps, &passes::Step::bytes_written)),
       command_(backend.prepare(plan_, launches(plan_))) {

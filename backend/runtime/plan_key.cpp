@@ -75,6 +75,10 @@ class Writer {
     }
   }
 
+  void write(const Roll& roll, const Node& /*node*/) {
+    const auto& [shifts] = roll;
+    for (const SymInt shift : shifts) variables_.offsets.push_back(shift.planned());
+  }
   void write(const Picks& picks, const Node& node) {
     const auto& [view, indexed] = picks;
     write(view, node);
@@ -114,7 +118,7 @@ class Writer {
   }
 
   void write(const Update& update, const Node& node) {
-    const auto& [region] = update;
+    const auto& [region, only_from_a_pass] = update;
     write(region, node);
   }
 

@@ -223,14 +223,13 @@ Array roll(const Array& a, const std::vector<std::int64_t>& shifts, const Axes& 
   if (shifts.size() != listed && listed != 1) {
     fail<ValueError>("{} shifts do not match {} listed axes", shifts.size(), listed);
   }
-  Array rolled = a;
+  graph::Roll roll{std::vector<graph::SymInt>(a.shape().size())};
   for (std::size_t i = 0; i < shifts.size(); ++i) {
-    const std::int64_t axis = axes.begin()[i % listed];
-    const std::int64_t cut = -(shifts[i] % std::max<std::int64_t>(a.shape(axis), 1));
-    rolled = concatenate(
-        {take(rolled, Slice{cut, indexing::_}, axis), take(rolled, Slice{0, cut}, axis)}, axis);
+    const std::size_t axis = graph::resolve_axis(axes.begin()[i % listed], a.shape().size());
+    const std::int64_t extent = std::max<std::int64_t>(a.shape()[axis], 1);
+    roll.shifts[axis] = (roll.shifts[axis] + shifts[i] % extent).residue(extent);
   }
-  return rolled;
+  return make_node(std::move(roll), a.dtype(), a.shape(), {a});
 }
 
 Array pad(const Array& a, std::int64_t width, const PadOptions& options) {

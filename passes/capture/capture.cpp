@@ -78,6 +78,10 @@ class Capturer {
     if (auto* stored = std::get_if<graph::Stored>(&value.primitive)) {
       vary(stored->layout.offset, has_slack(node, stored->layout));
     }
+    if (auto* roll = std::get_if<graph::Roll>(&value.primitive)) {
+      for (std::size_t axis = 0; graph::SymInt & shift : roll->shifts)
+        vary(shift, node.shape[axis++] > 1);
+    }
     graph::View* view = graph::view_in(value.primitive);
     if (!view) return;
     const Shape& picked = graph::is_write(node.primitive) ? node.operands[1]->shape : node.shape;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/capture/early_reads.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -77,15 +79,20 @@ std::vector<Survivor> new_survivors(const Capture& captured,
 std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
   const bool may_store = memory == Memory::ample;
   Program& program = captured.program;
+  program.memory = memory;
+  // A plan that fails after overwriting an input is finished later, when a destination may be gone.
+  const bool has_destination =
+      std::ranges::count(program.inputs, graph::Owner::destination, &Input::owner) > 0;
+  const std::vector<ValueId> copied =
+      has_destination ? std::vector<ValueId>() : store_early_reads(captured);
   const PerValue<bool> worth_storing = cheaper_stored_than_pending(captured);
   PerValue<bool> is_output(program.values.size());
+  for (const ValueId view : copied) is_output[view] = true;
   for (const ValueId output : program.outputs) is_output[output] = true;
 
   PerValue<bool> survives = captured.held_outside;
   std::vector<ValueId> left_pending;
-  // A plan that fails after overwriting an input is finished later, when a destination may be gone.
-  const bool has_destination =
-      std::ranges::count(program.inputs, graph::Owner::destination, &Input::owner) > 0;
+  PerValue<std::optional<ValueId>> holder(program.values.size());
   const ValueId sent = has_destination ? sent_to_caller(program) : ValueId(program.values.size());
   const graph::Owner writable = has_destination ? graph::Owner::destination : graph::Owner::sinter;
   for (const InputId input : program.inputs.ids()) {
@@ -97,13 +104,18 @@ std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
     if (is_output[id] || !survives[id]) continue;
     if (is<graph::Stored>(value.primitive)) {
       program.inputs[value.input].donated = false;
+      if (holder[id] && !captured.held_outside[id])
+        program.inputs[value.input].holder = std::make_shared<const Value>(program[*holder[id]]);
     } else if (may_store && worth_storing[id]) {
       program.outputs.push_back(id);
     } else {
       if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);
       if (may_store && id != sent && !has_results(value.primitive)) program.values[id].held_as = id;
       program.values[id].survives = is<graph::Reduce>(value.primitive);
-      for (const ValueId operand : value.operands) survives[operand] = true;
+      for (const ValueId operand : value.operands) {
+        survives[operand] = true;
+        holder[operand] = captured.held_outside[id] ? id : holder[id];
+      }
     }
   }
   return new_survivors(captured, left_pending);

@@ -10,9 +10,6 @@ struct Survivor {
   std::uint8_t generation;
 };
 
-/// Whether there may be room to store values that nobody has asked for.
-enum class Memory : std::uint8_t { ample, scarce };
-
 /// Works out what outlives the evaluation. A surviving value that is being computed again becomes
 /// an output if it is worth its memory, so that state which a loop never evaluates cannot pile up.
 /// An input that nothing surviving refers to is marked donated. Returns the survivors that stay

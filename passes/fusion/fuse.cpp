@@ -5,6 +5,7 @@
 
 #include "passes/fusion/choose_roots.hpp"
 #include "passes/fusion/dependencies.hpp"
+#include "passes/fusion/hazards.hpp"
 #include "passes/ir/budget.hpp"
 #include "passes/ir/capacity.hpp"
 
@@ -12,13 +13,6 @@ namespace sinter::passes {
 namespace {
 
 constexpr std::size_t siblings_remembered = 4;
-
-template <class T, class Key>
-void merge_sorted(std::vector<T>& into, std::vector<T> more, Key key) {
-  const auto middle = into.insert(into.end(), std::make_move_iterator(more.begin()),
-                                  std::make_move_iterator(more.end()));
-  std::ranges::inplace_merge(into, middle, {}, key);
-}
 
 // Takes the roots in program order, and joins each to the groups that it saves most traffic with.
 class Fuser {
@@ -28,19 +22,21 @@ class Fuser {
         options_(options),
         hardware_(hardware),
         roots_(choose_roots(program, options)),
+        hazards_(program),
         must_store_(program.values.size()),
         owner_(program.values.size()),
         readers_(program.values.size()) {
     for (const ValueId id : program.values.ids()) {
-      must_store_[id] = roots_[id] == Reason::requested || roots_[id] == Reason::for_library ||
-                        roots_[id] == Reason::from_library || roots_[id] == Reason::written_to;
+      must_store_[id] =
+          roots_.reasons[id] == Reason::requested || roots_.reasons[id] == Reason::for_library ||
+          roots_.reasons[id] == Reason::from_library || roots_.reasons[id] == Reason::written_to;
       if (program[id].in_place) readers_before_write_[program[id].operands[0]];
     }
   }
 
   Fusion run() {
     for (const ValueId id : program_.values.ids()) {
-      if (roots_[id] != Reason::none && !is<graph::Result>(program_[id].primitive)) add(id);
+      if (roots_.reasons[id] != Reason::none && !is<graph::Result>(program_[id].primitive)) add(id);
     }
     Fusion fusion{{}, std::move(roots_), must_store_};
     for (const GroupId id : dependencies_.order()) {
@@ -62,7 +58,7 @@ class Fuser {
   };
 
   void add(ValueId root) {
-    const GroupId id = groups_.add(make_group(program_, roots_, root));
+    const GroupId id = groups_.add(make_group(program_, roots_, root, hazards_.are_possible()));
     dependencies_.add();
     for (const Member& member : groups_[id].members) owner_[member.value] = id;
     for (const Read& read : groups_[id].reads) {
@@ -79,7 +75,7 @@ class Fuser {
     for (const Partner& partner : partners(root, groups_[id])) {
       const Reason refusal = try_merge(root, partner);
       if (partner.is_producer && refusal != Reason::none && !must_store_[partner.root]) {
-        roots_[partner.root] = refusal;
+        roots_.reasons[partner.root] = refusal;
       }
     }
     if (!is<graph::Reduce, graph::PartialReduce, graph::Scan>(program_[root].primitive)) return;
@@ -122,13 +118,16 @@ class Fuser {
     GroupId host_id = owner_[partner.root].value();
     GroupId guest_id = owner_[root].value();
     if (host_id == guest_id) return Reason::none;
-    if (groups_[host_id].stands_alone) return roots_[partner.root];
+    if (groups_[host_id].stands_alone) return roots_.reasons[partner.root];
     if (partner.is_producer && is<graph::PartialReduce>(program_[partner.root].primitive))
       return Reason::partials;
     if (!options_.fuse && program_[partner.root].ends_operation) return Reason::unfused;
     if (groups_[host_id].weight + groups_[guest_id].weight > budget::weight_per_kernel) {
       return Reason::over_budget;
     }
+    if (std::ssize(groups_[host_id].members) >= budget::arrays_per_kernel &&
+        program_[root].in_place)
+      return Reason::over_budget;
     if (groups_[guest_id].domain.reduces && !groups_[host_id].domain.reduces) {
       std::swap(host_id, guest_id);
     }
@@ -145,6 +144,7 @@ class Fuser {
     }
     Group merged = joined(host, std::move(*guest));
     if (!partials_fit(merged)) return Reason::over_budget;
+    if (hazards_.in(merged)) return Reason::read_before_write;
     if (const Reason objection = objection_to(merged); objection != Reason::none) return objection;
     if (dependencies_.may_separate(host_id, guest_id)) return Reason::cycle;
 
@@ -163,14 +163,6 @@ class Fuser {
            std::ranges::find_first_of(a.generated, b.generated) != a.generated.end();
   }
 
-  static Group joined(Group host, Group guest) {
-    merge_sorted(host.members, std::move(guest.members), &Member::value);
-    merge_sorted(host.reads, std::move(guest.reads), &Read::reader);
-    host.generated.insert(host.generated.end(), guest.generated.begin(), guest.generated.end());
-    host.weight += guest.weight;
-    return host;
-  }
-
   // A kernel deals its rows into shares in only one way, and cannot also chain a scan's blocks.
   bool partials_fit(const Group& group) const {
     const std::vector<ValueId> partials = partials_in(program_, group);
@@ -186,10 +178,6 @@ class Fuser {
   }
 
   Reason objection_to(const Group& group) const {
-    const auto find = [&](ValueId value) {
-      const auto member = std::ranges::lower_bound(group.members, value, {}, &Member::value);
-      return member != group.members.end() && member->value == value ? &*member : nullptr;
-    };
     struct Follows {
       int reductions = 0;  // One after another.
       bool scan = false;
@@ -197,8 +185,8 @@ class Fuser {
     std::map<ValueId, Follows> follows;
     std::vector<ValueId> arrays;
     for (const Read& read : group.reads) {
-      const Member* source = find(read.source);
-      if (!source) {
+      const Member* source = find_member(group, read.source);
+      if (!source || program_[read.source].in_place) {
         arrays.push_back(read.source);
         continue;
       }
@@ -238,7 +226,8 @@ class Fuser {
   const Program& program_;
   const Options& options_;
   const Hardware& hardware_;
-  PerValue<Reason> roots_;
+  Roots roots_;
+  Hazards hazards_;
   PerValue<bool> must_store_;
   PerValue<std::optional<GroupId>> owner_;
   PerValue<std::vector<ValueId>> readers_;  // The latest roots to read each value.

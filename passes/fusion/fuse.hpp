@@ -9,7 +9,7 @@ namespace sinter::passes {
 
 struct Fusion {
   std::vector<Group> groups;  ///< In the order in which they run.
-  PerValue<Reason> roots;     ///< Why each root goes through memory, if it does.
+  Roots roots;                ///< With why each goes through memory, if it does.
   PerValue<bool> stored;      ///< The roots that are needed outside their own group.
 };
 

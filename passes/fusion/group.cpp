@@ -1,12 +1,20 @@
 #include "passes/fusion/group.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "passes/ir/budget.hpp"
 
 namespace sinter::passes {
 namespace {
+
+template <class T, class Key>
+void merge_sorted(std::vector<T>& into, std::vector<T> more, Key key) {
+  const auto middle = into.insert(into.end(), std::make_move_iterator(more.begin()),
+                                  std::make_move_iterator(more.end()));
+  std::ranges::inplace_merge(into, middle, {}, key);
+}
 
 Group make_call_group(const Program& program, ValueId call) {
   Group group{.domain = {}, .members = {{call, 0}}, .stands_alone = true};
@@ -43,32 +51,7 @@ Group bare_group(const Program& program, ValueId root) {
       is<graph::Scan>(value.primitive) ? ~graph::AxisSet{} : ~domain.reduced;
   return {.domain = domain,
           .members = {{root, domain.position(stored)}},
-          .stands_alone = value.in_place};
-}
-
-// Where the element `at` of the value `id` needs its operand at `position`.
-Coordinates needed_from(const Program& program, ValueId id, std::size_t position,
-                        const Coordinates& at) {
-  const Value& user = program[id];
-  const Value& operand = program[user.operands[position]];
-  if (const auto* update = user.as<graph::Update>(); update && position == 1 && !user.in_place) {
-    return locate(update->region, operand.shape, at).at;
-  }
-  const std::size_t own_variables = first_runtime_variable + number(id) * max_ndim;
-  if (const auto* unrolled = user.as<graph::UnrolledReduce>()) {
-    return unflatten(flatten(at, user.shape),
-                     Index::variable(own_variables, operand.size() / user.size()), operand.shape,
-                     unrolled->axes);
-  }
-  if (const auto* gather = user.as<graph::Gather>(); gather && position == 0) {
-    const auto& [view, indexed] = gather->picks;
-    Coordinates unknown;
-    for (const std::size_t axis : indexed) {
-      unknown.push_back(Index::variable(own_variables + axis, operand.shape[axis]));
-    }
-    return picked(view, at, indexed, unknown);
-  }
-  return operand_coordinates(user, operand, at);
+          .stands_alone = is<graph::Scatter>(value.primitive)};
 }
 
 // The axis along which `address` moves least, if it moves at all.
@@ -95,12 +78,12 @@ Index Domain::position(graph::AxisSet axes) const {
   return flatten(variables(chosen), chosen);
 }
 
-Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId root) {
+Group make_group(const Program& program, const Roots& roots, ValueId root, bool has_writes) {
   const Value& value = program[root];
   if (graph::is_call(value.primitive)) return make_call_group(program, root);
 
   Group group = bare_group(program, root);
-  if (value.in_place) group.reads.push_back({root, value.operands[0], 0});
+  if (value.in_place) group.reads.push_back({root, value.operands[0], 0, {}, true});
 
   using Visit = std::pair<ValueId, Coordinates>;
   std::set<Visit> seen{{root, variables(group.domain.extents)}};
@@ -110,20 +93,23 @@ Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId 
     const auto& [id, at] = *next;
     waiting.pop_back();
     const Value& part = program[id];
-    if (id != root && (is<graph::Stored>(part.primitive) || roots[id] != Reason::none)) {
-      group.reads.push_back({root, id, address(at, layout_of(part))});
+    if (id != root && (is<graph::Stored>(part.primitive) || roots.is_shared(id))) {
+      group.reads.push_back(
+          {root, id, address(at, layout_of(part)), has_writes ? at : Coordinates()});
       continue;
     }
     group.weight += copies * budget::weight(program, part);
     if (is_generated(program, part)) group.generated.push_back(id);
-    for (std::size_t position = part.in_place ? 1 : 0; position < part.operands.size();
-         ++position) {
+    for (std::size_t position = 0; position < part.operands.size(); ++position) {
       const ValueId operand = part.operands[position];
       if (is<graph::Constant>(program[operand].primitive)) continue;
-      const auto [visit, is_new] = seen.emplace(operand, needed_from(program, id, position, at));
+      std::optional<Coordinates> source = needed_from(program, id, position, at);
+      if (!source) continue;
+      const auto [visit, is_new] = seen.emplace(operand, std::move(*source));
       if (is_new) waiting.emplace_back(&*visit, copies * budget::operand_copies(program, part));
     }
   }
+  std::ranges::unique_copy(seen | std::views::keys, std::back_inserter(group.needed));
   return group;
 }
 
@@ -145,8 +131,25 @@ std::optional<Group> restate(const Group& guest, const Domain& host) {
   Group restated = guest;
   restated.domain = host;
   for (Member& member : restated.members) member.position = member.position.substitute(axes);
-  for (Read& read : restated.reads) read.address = read.address.substitute(axes);
+  for (Read& read : restated.reads) {
+    read.address = read.address.substitute(axes);
+    for (Index& coordinate : read.at) coordinate = coordinate.substitute(axes);
+  }
   return restated;
+}
+
+Group joined(Group host, Group guest) {
+  merge_sorted(host.members, std::move(guest.members), &Member::value);
+  merge_sorted(host.reads, std::move(guest.reads), &Read::reader);
+  merge_sorted(host.needed, std::move(guest.needed), std::identity());
+  host.generated.insert(host.generated.end(), guest.generated.begin(), guest.generated.end());
+  host.weight += guest.weight;
+  return host;
+}
+
+const Member* find_member(const Group& group, ValueId value) {
+  const auto member = std::ranges::lower_bound(group.members, value, {}, &Member::value);
+  return member != group.members.end() && member->value == value ? &*member : nullptr;
 }
 
 std::vector<ValueId> partials_in(const Program& program, const Group& group) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "passes/fusion/choose_roots.hpp"
 #include "passes/ir/coordinates.hpp"
 #include "passes/ir/kernel.hpp"
 #include "passes/ir/reason.hpp"
@@ -24,7 +25,8 @@ struct Domain {
   friend bool operator==(const Domain&, const Domain&) = default;
 };
 
-/// A root, and which of its elements each point of the domain computes.
+/// A root, and which of its elements each point of the domain computes. For a write in place, that
+/// is an element of its part.
 struct Member {
   ValueId value;
   Index position;
@@ -35,6 +37,8 @@ struct Read {
   ValueId reader;
   ValueId source;
   Index address;
+  Coordinates at = {};     ///< Only in a group that a write in place may be part of.
+  bool is_target = false;  ///< It stands for the array that the reader changes, and loads nothing.
 };
 
 /// Roots that one step computes. A library call has an empty domain and reads without addresses.
@@ -43,15 +47,22 @@ struct Group {
   std::vector<Member> members;          ///< In program order.
   std::vector<Read> reads = {};         ///< In the order of their readers.
   std::vector<ValueId> generated = {};  ///< Arrays such as ranges, which stand in for inputs.
+  std::vector<ValueId> needed = {};     ///< Sorted: every value that some point computes or reads.
   int weight = 0;
-  bool stands_alone = false;  ///< A library call or a write in place, which nothing can join.
+  bool stands_alone = false;  ///< A library call or a scatter, which nothing can join.
 };
 
 /// The group of one root, with everything that is not a root computed inside it.
-Group make_group(const Program& program, const PerValue<Reason>& roots, ValueId root);
+Group make_group(const Program& program, const Roots& roots, ValueId root, bool has_writes);
 
 /// `guest` restated over the domain `host`, if their extents allow.
 std::optional<Group> restate(const Group& guest, const Domain& host);
+
+/// One group of the members of two that have the same domain.
+Group joined(Group host, Group guest);
+
+/// The member that is `value`, or null.
+const Member* find_member(const Group& group, ValueId value);
 
 /// The members that are `PartialReduce`, whose elements no one point of the domain computes.
 std::vector<ValueId> partials_in(const Program& program, const Group& group);

@@ -25,6 +25,19 @@ inline constexpr int rows_per_share = 128;
 /// The longest kept axis that a thread takes all of, so that its elements share work.
 inline constexpr std::int64_t longest_shared_axis = 4;
 
+/// Whether a pass over the `whole` of an array costs hardly more than one over `part` of it.
+inline bool is_most_of(const Value& part, const Value& whole) {
+  constexpr std::int64_t small_array = 1 << 16;
+  return whole.size() - part.size() < whole.size() / (whole.size() <= small_array ? 2 : 8);
+}
+
+/// Whether ops can do a reduction one element at a time. None splits a complex factor from its
+/// exponent.
+inline bool can_unroll(graph::Combiner combiner, DType dtype) {
+  return combiner == graph::Combiner::prod ? !graph::is_complex(dtype)
+                                           : op_of(combiner) || adds_up(combiner);
+}
+
 /// How many elements of its operand one element of `value` is computed from in place.
 inline int operand_copies(const Program& program, const Value& value) {
   if (!is<graph::UnrolledReduce>(value.primitive)) return 1;
@@ -33,11 +46,12 @@ inline int operand_copies(const Program& program, const Value& value) {
 
 /// Rough GPU instructions to compute one element of `value` from its operands.
 inline int instructions(const Program& program, const Value& value) {
-  if (is<graph::Update, graph::Gather, graph::CheckIndex>(value.primitive)) return 6;
+  if (is<graph::Update, graph::Roll, graph::Gather, graph::CheckIndex>(value.primitive)) return 6;
   if (const auto* unrolled = value.as<graph::UnrolledReduce>()) {
     const bool splits =
         unrolled->combiner == graph::Combiner::prod && graph::is_inexact(value.dtype);
-    return operand_copies(program, value) * (splits ? 24 : 1);
+    return operand_copies(program, value) * static_cast<int>(value.operands.size()) *
+           (splits ? 24 : 1);
   }
   const auto* map = value.as<graph::Map>();
   return map ? graph::cost(map->op, program[value.operands.back()].dtype) : 0;

@@ -1,6 +1,17 @@
 #include "passes/ir/coordinates.hpp"
 
 namespace sinter::passes {
+namespace {
+
+Coordinates rolled(Coordinates at, const graph::Roll& roll, const Shape& shape, int direction) {
+  for (std::size_t axis = 0; axis < roll.shifts.size(); ++axis) {
+    if (roll.shifts[axis] != 0)
+      at[axis] = at[axis].rolled(roll.shifts[axis] * direction, shape[axis]);
+  }
+  return at;
+}
+
+}  // namespace
 
 Coordinates variables(std::span<const std::int64_t> extents) {
   Coordinates at;
@@ -73,16 +84,18 @@ Coordinates picked(const graph::View& view, const Coordinates& at,
 Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at) {
   if (is<graph::Reshape>(user.primitive)) return unflatten(flatten(at, user.shape), operand.shape);
   if (const auto* view = user.as<graph::View>()) return picked(*view, at);
-  return broadcast_from(operand.shape, at);
+  const auto* roll = user.as<graph::Roll>();
+  return roll ? rolled(at, *roll, user.shape, -1) : broadcast_from(operand.shape, at);
 }
 
-InRegion locate(const graph::View& region, const Shape& shape, const Coordinates& at) {
+std::optional<InRegion> locate(const graph::View& region, const Shape& shape,
+                               const Coordinates& at) {
   InRegion found{Coordinates(shape.size()), {}};
+  bool is_outside = false;
   const auto require = [&](Index index, std::int64_t extent) {
-    const auto [low, high] = index.reach();
-    if (high - low >= extent || index.constant() + low < 0 || index.constant() + high >= extent) {
-      found.bounds.push_back({std::move(index), extent});
-    }
+    const std::optional<bool> holds = index.is_within(extent);
+    if (!holds) found.bounds.push_back({std::move(index), extent});
+    is_outside |= holds == false;
   };
   graph::AxisSet known;
   for (std::size_t source = 0; source < at.size(); ++source) {
@@ -96,7 +109,38 @@ InRegion locate(const graph::View& region, const Shape& shape, const Coordinates
     // What is left over must be nothing: off a pinned axis, between steps, or off a diagonal.
     require(step == 0 ? distance : distance + found.at[axis] * -step, 1);
   }
+  if (is_outside) return std::nullopt;
   return found;
+}
+
+Coordinates written_at(const graph::Update& update, const Shape& shape, Coordinates at) {
+  return picked(update.region, rolled(std::move(at), update.roll, shape, 1));
+}
+
+std::optional<Coordinates> needed_from(const Program& program, ValueId id, std::size_t position,
+                                       const Coordinates& at) {
+  const Value& user = program[id];
+  const Value& operand = program[user.operands[position]];
+  if (user.in_place && position == 0) return std::nullopt;
+  if (const auto* update = user.as<graph::Update>(); update && !user.in_place) {
+    std::optional<InRegion> place = locate(update->region, program[user.operands[1]].shape, at);
+    if (position == 1) return place ? std::optional(std::move(place->at)) : std::nullopt;
+    return place && place->bounds.empty() ? std::nullopt : std::optional(at);
+  }
+  const std::size_t own_variables = first_runtime_variable + number(id) * max_ndim;
+  if (const auto* unrolled = user.as<graph::UnrolledReduce>(); unrolled && unrolled->axes.any()) {
+    return unflatten(flatten(at, user.shape),
+                     Index::variable(own_variables, operand.size() / user.size()), operand.shape,
+                     unrolled->axes);
+  }
+  if (const auto* gather = user.as<graph::Gather>(); gather && position == 0) {
+    const auto& [view, indexed] = gather->picks;
+    Coordinates unknown;
+    for (const std::size_t axis : indexed)
+      unknown.push_back(Index::variable(own_variables + axis, operand.shape[axis]));
+    return picked(view, at, indexed, unknown);
+  }
+  return operand_coordinates(user, operand, at);
 }
 
 }  // namespace sinter::passes

@@ -40,7 +40,8 @@ Coordinates broadcast_from(const Shape& shape, const Coordinates& at);
 Coordinates picked(const graph::View& view, const Coordinates& at,
                    std::span<const std::size_t> indexed = {}, std::span<const Index> indices = {});
 
-/// The element of `operand` behind the element `at` of `user`, which is a view or broadcasts it.
+/// The element of `operand` behind the element `at` of `user`, which is a view or a roll, or
+/// broadcasts it.
 Coordinates operand_coordinates(const Value& user, const Value& operand, const Coordinates& at);
 
 /// The condition that `index` is in `[0, extent)`.
@@ -55,7 +56,16 @@ struct InRegion {
   std::vector<Bound> bounds;
 };
 
-/// Undoes a view whose own shape is `shape`.
-InRegion locate(const graph::View& region, const Shape& shape, const Coordinates& at);
+/// Undoes a view whose own shape is `shape`. There is no answer if `at` is never in the region.
+std::optional<InRegion> locate(const graph::View& region, const Shape& shape,
+                               const Coordinates& at);
+
+/// Where an update puts the element `at` of its part, whose shape is `shape`.
+Coordinates written_at(const graph::Update& update, const Shape& shape, Coordinates at);
+
+/// The element of its operand at `position` that the element `at` of a value is computed from, if
+/// it needs one. The elements of a write in place are those of its part.
+std::optional<Coordinates> needed_from(const Program& program, ValueId id, std::size_t position,
+                                       const Coordinates& at);
 
 }  // namespace sinter::passes

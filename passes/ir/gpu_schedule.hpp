@@ -17,7 +17,8 @@ inline constexpr int sector_bytes = 32;  ///< The least that the caches move.
 
 /// The most blocks of rows that a split kernel has, each of which needs a counter.
 inline constexpr std::int64_t most_split_blocks = 4096;
-inline constexpr std::int64_t counter_bytes = most_split_blocks * sizeof(std::uint32_t);
+/// One more counts the blocks that are done, in a launch whose steps take turns.
+inline constexpr std::int64_t counter_bytes = (most_split_blocks + 1) * sizeof(std::uint32_t);
 
 /// Which elements make up a chunk: those that one thread handles together.
 enum class LaneLayout : std::uint8_t {

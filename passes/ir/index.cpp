@@ -13,8 +13,8 @@ using graph::floor_div;
 std::strong_ordering compare_factors(const Index::Term& a, const Index::Term& b) {
   if (a.quotient == b.quotient) return a.variable <=> b.variable;
   if (!a.quotient || !b.quotient) return (a.quotient != nullptr) <=> (b.quotient != nullptr);
-  if (a.quotient->divisor != b.quotient->divisor)
-    return a.quotient->divisor <=> b.quotient->divisor;
+  const auto kind = [](const Index::Quotient& any) { return std::pair(any.divisor, any.is_carry); };
+  if (kind(*a.quotient) != kind(*b.quotient)) return kind(*a.quotient) <=> kind(*b.quotient);
   return a.quotient->numerator <=> b.quotient->numerator;
 }
 
@@ -36,12 +36,50 @@ Range Index::reach() const {
   return total;
 }
 
+bool Index::is_affine() const { return std::ranges::all_of(terms_, &Term::is_axis); }
+
+bool Index::is_shallow() const {
+  return std::ranges::all_of(terms_, [](const Term& term) {
+    return term.quotient ? term.quotient->is_carry && term.quotient->numerator.is_affine()
+                         : term.is_axis();
+  });
+}
+
+std::optional<bool> Index::is_within(std::int64_t extent) const {
+  const auto [low, high] = reach();
+  if (high - low < extent && constant_ + low >= 0 && constant_ + high < extent) return true;
+  if (constant_ + high < 0 || constant_ + low >= extent) return false;
+  return std::nullopt;
+}
+
+// The quotient of an index that is in `[0, 2 * extent)`.
+Index Index::carry(std::int64_t extent) const {
+  if (const std::optional<bool> within = is_within(extent)) return *within ? 0 : 1;
+  Index result;
+  result.add({.quotient = std::make_shared<const Quotient>(Quotient{*this, extent, {0, 1}, true})});
+  return result;
+}
+
+Index Index::rolled(SymInt shift, std::int64_t extent) const {
+  const auto reduced = [&](SymInt any) { return any - any / extent * extent; };
+  // Whole turns make no difference, so dropping them gives rolls of rolls the form of one.
+  Index moved = *this;
+  std::erase_if(moved.terms_, [&](const Term& term) { return term.coefficient % extent == 0; });
+  if (const auto [low, high] = moved.reach(); high - low < extent) {
+    moved.constant_ = reduced(constant_ + shift + low) - low;
+  } else {
+    moved = *this + reduced(shift);
+  }
+  return moved + moved.carry(extent) * -extent;
+}
+
 Index Index::substitute(std::span<const Index> values) const {
   Index result = constant_;
   for (const Term& term : terms_) {
     if (term.quotient) {
-      result +=
-          term.quotient->numerator.substitute(values) / term.quotient->divisor * term.coefficient;
+      const auto& [numerator, divisor, range, is_carry] = *term.quotient;
+      const Index above = numerator.substitute(values);
+      result += (is_carry ? above.carry(divisor) : above / divisor) * term.coefficient;
     } else if (term.is_axis()) {
       result += values[term.variable] * term.coefficient;
     } else {
@@ -89,8 +127,8 @@ Index operator/(const Index& a, std::int64_t divisor) {
   const auto [low, high] = rest.reach();
   const Range range{floor_div(left_over + low, divisor), floor_div(left_over + high, divisor)};
   if (range.low == range.high) return whole + range.low;
-  if (const Index::Term& only = rest.terms_[0];
-      rest.terms_.size() == 1 && only.quotient && only.coefficient == 1) {
+  if (const Index::Term& only = rest.terms_[0]; rest.terms_.size() == 1 && only.quotient &&
+                                                !only.quotient->is_carry && only.coefficient == 1) {
     const auto& inner = *only.quotient;
     return whole + (inner.numerator + left_over * inner.divisor) / (inner.divisor * divisor);
   }

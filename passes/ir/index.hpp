@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -47,8 +48,19 @@ class Index {
   SymInt constant() const { return constant_; }
   const std::vector<Term>& terms() const { return terms_; }
 
+  /// Whether its terms are all axes.
+  bool is_affine() const;
+  /// Whether it is affine but for the carries of rolls, which are of affine indices.
+  bool is_shallow() const;
+
   /// Bounds on what the terms add to the constant, though they may not be reached.
   Range reach() const;
+
+  /// Whether it is sure to be in `[0, extent)`, or sure not to be. The plan is tied to the answer.
+  std::optional<bool> is_within(std::int64_t extent) const;
+
+  /// This index, which is in `[0, extent)`, moved by `shift` and wrapped round into that range.
+  Index rolled(SymInt shift, std::int64_t extent) const;
 
   /// This index with each axis `i` replaced by `values[i]`.
   Index substitute(std::span<const Index> values) const;
@@ -68,15 +80,17 @@ class Index {
 
  private:
   void add(const Term& term);
+  Index carry(std::int64_t extent) const;
 
   SymInt constant_;
   std::vector<Term> terms_;  // Sorted, distinct, and with no coefficient of zero.
 };
 
 struct Index::Quotient {
-  Index numerator;  ///< Its constant is in `[0, divisor)`, and never varies.
+  Index numerator;  ///< Unless it is a carry, its constant is in `[0, divisor)` and never varies.
   std::int64_t divisor;
   Range range;
+  bool is_carry = false;  ///< It is 0 or 1, and so takes only a comparison.
 };
 
 template <class Visit>

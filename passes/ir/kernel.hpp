@@ -114,6 +114,9 @@ struct Kernel {
   /// Whether it checks an index or computes an address, which it may not do from stray values.
   bool follows_indices() const;
 
+  /// Whether an instruction divides integers by a parameter, which a multiplication can replace.
+  bool divides_by_number(const Instruction& any) const;
+
   /// The axis whose neighbouring elements are processed together.
   std::size_t lane_axis() const {
     return (traversal == Traversal::rows ? extents.size() : kept_axes) - 1;

@@ -17,7 +17,7 @@ CallSite site_of(const Plan& plan, const Step& step) {
 std::vector<Launch> launches(const Plan& plan) {
   std::vector<Launch> all;
   for (const Step& step : plan.steps) {
-    if (!step.joins_previous) all.emplace_back(&step, 0);
+    if (!step.joins_previous && !step.follows_previous) all.emplace_back(&step, 0);
     all.back() = {all.back().data(), &step + 1};
   }
   return all;

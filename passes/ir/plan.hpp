@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -10,14 +11,19 @@
 #include "passes/ir/alias.hpp"
 #include "passes/ir/cpu_schedule.hpp"
 #include "passes/ir/gpu_schedule.hpp"
+#include "passes/ir/interior.hpp"
 #include "passes/ir/reason.hpp"
 #include "passes/ir/routine.hpp"
 
 namespace sinter::passes {
 
+using Schedule = std::variant<CpuSchedule, GpuSchedule>;
+
 struct KernelStep {
   Kernel kernel;
-  std::variant<CpuSchedule, GpuSchedule> schedule;
+  Schedule schedule;
+  /// If there is one, `kernel` and `schedule` serve only the frame around it.
+  std::optional<Interior> interior = {};
 };
 
 /// A block of memory that a plan uses.
@@ -35,18 +41,19 @@ struct Step {
   std::vector<ValueId> reads = {};
   std::vector<std::int64_t> bytes_of_reads = {};  ///< How much of each of those it takes.
   std::vector<ValueId> writes = {};
-  std::optional<ValueId> overwrites = {};  ///< The read whose memory its one write changes in part.
+  std::map<ValueId, ValueId> overwrites = {};  ///< For writes in place, the read that each changes.
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
   std::int64_t workspace_bytes = 0;
   std::optional<SlotId> workspace = {};
-  bool joins_previous = false;  ///< The two are kernels that run at once, in one launch.
+  bool joins_previous = false;    ///< The two are kernels that run at once, in one launch.
+  bool follows_previous = false;  ///< The two are kernels that run in turn, in one launch.
 
   /// Whether a library does the work, as opposed to code of ours.
   bool calls_library() const;
 };
 
-/// Steps that start together.
+/// Steps that one launch starts.
 using Launch = std::span<const Step>;
 
 /// The sum over a launch of one of its steps' counts of bytes.

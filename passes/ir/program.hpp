@@ -18,6 +18,7 @@ using graph::is;
 using graph::NumberId;
 
 struct Routing;
+struct Value;
 
 /// A number that a step is given.
 struct Number {
@@ -30,11 +31,15 @@ struct Number {
 enum class ValueId : std::uint32_t {};
 enum class InputId : std::uint32_t {};
 
+/// Whether there may be room to store values that nobody has asked for.
+enum class Memory : std::uint8_t { ample, scarce };
+
 /// A buffer that exists before the plan runs.
 struct Input {
   std::int64_t bytes = 0;
   bool donated = false;  ///< Nothing will read it after this plan, which may overwrite it.
   graph::Owner owner = graph::Owner::sinter;
+  std::shared_ptr<const Value> holder = {};  ///< A pending array that will read it later.
 };
 
 struct Value {
@@ -46,6 +51,7 @@ struct Value {
   bool ends_operation = false;  ///< It is that function's result rather than a step on the way.
   InputId input = {};           ///< The buffer of a `Stored` value.
   bool in_place = false;        ///< A write that changes its first operand's memory.
+  bool is_wall = false;         ///< An update so thin that what its part costs does not count.
   std::shared_ptr<const graph::Layout> layout = {};  ///< Of a write in place.
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
@@ -71,6 +77,11 @@ inline bool applies(const Value& value, graph::Op op) {
   return map && map->op == op;
 }
 
+/// Whether `value` is an update in place.
+inline bool updates_in_place(const Value& value) {
+  return value.in_place && is<graph::Update>(value.primitive);
+}
+
 /// The number of a `Constant`.
 inline Number number_in(const Value& constant) {
   return {std::get<graph::Constant>(constant.primitive).value, constant.dtype, constant.variable};
@@ -82,6 +93,7 @@ struct Program {
   std::vector<ValueId> outputs;
   std::vector<ValueId> kept = {};   ///< The `held_as` of the last outputs, which passes have added.
   graph::Guards* guards = nullptr;  ///< Null if the plan will run only once.
+  Memory memory = Memory::ample;
 
   const Value& operator[](ValueId id) const { return values[id]; }
 };
@@ -121,7 +133,8 @@ Program rewrite(Program program, Replace&& replace) {
                .inputs = std::move(program.inputs),
                .outputs = program.outputs,
                .kept = std::move(program.kept),
-               .guards = program.guards};
+               .guards = program.guards,
+               .memory = program.memory};
   next.values.reserve(program.values.size());
   PerValue<ValueId> renamed(program.values.size());
   for (const ValueId id : program.values.ids()) {

@@ -34,15 +34,25 @@ Ref KernelBuilder::add(Instruction instruction) {
   return code_.add(std::move(instruction));
 }
 
+Ref KernelBuilder::computed(const Index::Term& term) {
+  if (term.quotient && term.quotient->is_carry) {
+    const Ref stays = holds({term.quotient->numerator, term.quotient->divisor});
+    return shared(carries_, {stays, term.coefficient}, [&] {
+      return apply(Op::select, int64, {stays, constant(0, int64), whole_number(term.coefficient)});
+    });
+  }
+  const Ref factor =
+      term.quotient ? quotient(*term.quotient) : Ref(term.variable - first_runtime_variable);
+  if (term.coefficient == 1) return factor;
+  return apply(Op::multiply, int64, {factor, whole_number(term.coefficient)});
+}
+
 Instruction KernelBuilder::addressed(Kind kind, DType dtype, const Index& index) {
   Instruction instruction{.kind = kind, .dtype = dtype};
   instruction.address = {index.constant(), std::vector<std::int64_t>(axes_.size())};
   for (const Index::Term& term : index.terms()) {
     if (!term.is_axis()) {
-      Ref part =
-          term.quotient ? quotient(*term.quotient) : Ref(term.variable - first_runtime_variable);
-      if (term.coefficient != 1)
-        part = apply(Op::multiply, int64, {part, whole_number(term.coefficient)});
+      const Ref part = computed(term);
       const auto before = instruction.displacement;
       instruction.displacement = before ? apply(Op::add, int64, {*before, part}) : part;
     } else {
@@ -83,7 +93,7 @@ Ref KernelBuilder::quotient(const Index::Quotient& quotient) {
         std::max(-low, high) + quotient.divisor <= std::numeric_limits<std::int32_t>::max();
     const DType dtype = narrow ? int32 : int64;
     const Ref numerator = cast(integer(quotient.numerator), dtype);
-    const Ref divisor = cast(whole_number(quotient.divisor), dtype);
+    const Ref divisor = parameter(graph::make_literal(quotient.divisor, dtype), dtype);
     return cast(apply(Op::floor_divide, dtype, {numerator, divisor}), int64);
   });
 }
@@ -115,15 +125,21 @@ Ref KernelBuilder::apply(const graph::CustomFunction& function, DType dtype,
               .custom = &function});
 }
 
+Ref KernelBuilder::holds(const Bound& bound) {
+  return shared(bounds_, {bound.index, bound.extent}, [&] {
+    Instruction within = addressed(Kind::within, bool_, bound.index);
+    within.extent = bound.extent;
+    return add(std::move(within));
+  });
+}
+
+Ref KernelBuilder::both(Predicate a, Ref b) {
+  if (!a || a == b) return b;
+  return shared(conjunctions_, {*a, b}, [&] { return apply(Op::bitwise_and, bool_, {*a, b}); });
+}
+
 Predicate KernelBuilder::narrowed(Predicate predicate, std::span<const Bound> bounds) {
-  for (const Bound& bound : bounds) {
-    const Ref holds = shared(bounds_, {bound.index, bound.extent}, [&] {
-      Instruction within = addressed(Kind::within, bool_, bound.index);
-      within.extent = bound.extent;
-      return add(std::move(within));
-    });
-    predicate = predicate ? apply(Op::bitwise_and, bool_, {*predicate, holds}) : holds;
-  }
+  for (const Bound& bound : bounds) predicate = both(predicate, holds(bound));
   return predicate;
 }
 

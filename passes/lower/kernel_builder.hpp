@@ -29,6 +29,9 @@ class KernelBuilder {
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
   Ref apply(const graph::CustomFunction& function, DType dtype, std::vector<Ref> operands);
   Ref load(ValueId array, DType dtype, const Index& address, Predicate predicate);
+  bool has_loaded(ValueId array, const Index& address, Predicate predicate) const {
+    return loads_.contains({array, address, predicate});
+  }
   Ref cast(Ref value, DType dtype);
   /// Reductions of one element share their state if they can.
   Ref reduce(graph::Combiner combiner, DType dtype, Ref element, const Index& position = 0);
@@ -45,6 +48,8 @@ class KernelBuilder {
 
   DType dtype_of(Ref ref) const { return code_[ref].dtype; }
 
+  /// `a`, and `b` as well.
+  Ref both(Predicate a, Ref b);
   /// `predicate`, and `bounds` as well.
   Predicate narrowed(Predicate predicate, std::span<const Bound> bounds);
 
@@ -60,12 +65,16 @@ class KernelBuilder {
   Ref add(Instruction instruction);
   Ref whole_number(std::int64_t number);
   Ref quotient(const Index::Quotient& quotient);
+  Ref computed(const Index::Term& term);
+  Ref holds(const Bound& bound);
   Instruction addressed(Instruction::Kind kind, DType dtype, const Index& index);
 
   std::vector<Axis> axes_;
   Table<Ref, Instruction> code_;
   std::map<std::tuple<ValueId, Index, Predicate>, Ref> loads_;
   std::map<std::pair<Index, std::int64_t>, Ref> bounds_;
+  std::map<std::pair<Ref, Ref>, Ref> conjunctions_;
+  std::map<std::pair<Ref, std::int64_t>, Ref> carries_;
   std::map<std::pair<double, DType>, Ref> constants_;
   std::map<std::pair<Ref, DType>, Ref> casts_;
   std::map<std::pair<Ref, graph::Combiner>, Ref> states_;

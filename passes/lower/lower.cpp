@@ -34,6 +34,13 @@ bool reduces_over_pairs(const Kernel& kernel) {
          });
 }
 
+// Where an element is needed. Elsewhere it is unused, and its coordinates may be out of range.
+struct Need {
+  Predicate predicate = {};
+  bool may_stray =
+      false;  // They may be even where the predicate holds, so each load checks its own.
+};
+
 // Recursion here is as deep as one root's expression, which the kernel's budget bounds.
 class Lowering {
  public:
@@ -49,8 +56,9 @@ class Lowering {
         builder_(without(axes_.axes, shared_axis)) {}
 
   Lowered run() {
-    if (const ValueId first = group_.members[0].value; program_[first].in_place) {
-      write_in_place(first);
+    if (const ValueId first = group_.members[0].value;
+        is<graph::Scatter>(program_[first].primitive)) {
+      scatter(first);
     } else {
       compute_members();
     }
@@ -123,9 +131,11 @@ class Lowering {
           add_to_partials(member.value, domain);
           continue;
         }
-        const Ref result = is<graph::Reduce>(value.primitive)
-                               ? reduce(member.value, position, domain)
-                               : compute(member.value, unflatten(position, value.shape), {});
+        if (value.in_place) {
+          stores.push_back(update_in_place(member.value, position));
+          continue;
+        }
+        const Ref result = root_element(member.value, position, domain);
         members_.emplace(member.value, result);
         if (fusion_.stored[member.value]) stores.emplace_back(member.value, position, result);
       }
@@ -136,17 +146,32 @@ class Lowering {
     }
   }
 
+  Ref root_element(ValueId id, const Index& position, const Coordinates& domain) {
+    if (is<graph::Reduce>(program_[id].primitive)) return reduce(id, position, domain);
+    const Coordinates at = unflatten(position, program_[id].shape);
+    return fusion_.roots.recomputed[id] ? element_of(id, at, {}) : compute(id, at, {});
+  }
+
+  // The kernel's writes to one array are all stores to the last of them.
+  std::tuple<ValueId, Index, Ref> update_in_place(ValueId id, const Index& position) {
+    computed_.push_back(id);
+    const Value& write = program_[id];
+    const Shape& part = program_[write.operands[1]].shape;
+    const Coordinates at = unflatten(position, part);
+    for (const Member& later : group_.members) {
+      if (program_[later.value].in_place && program_[later.value].operands[0] == id)
+        id = later.value;
+    }
+    return {id, address(written_at(*write.as<graph::Update>(), part, at), layout_of(write)),
+            element_of(write.operands[1], at, {})};
+  }
+
   // The domain is the region that is written.
-  void write_in_place(ValueId id) {
+  void scatter(ValueId id) {
     computed_.push_back(id);
     const Value& write = program_[id];
     const Coordinates& at = axes_.original;
     const Ref element = element_of(write.operands[1], at, {});
-    if (const auto* update = write.as<graph::Update>()) {
-      builder_.store(id, write.dtype, address(picked(update->region, at), layout_of(write)),
-                     element);
-      return;
-    }
     const auto& [picks, op, in_order] = *write.as<graph::Scatter>();
     in_order_ = in_order;
     const auto rest = std::span(write.operands).subspan(2);
@@ -218,52 +243,73 @@ class Lowering {
 
   Ref unroll(const Value& value, const Coordinates& at, Predicate predicate) {
     const auto& [combiner, axes] = *value.as<graph::UnrolledReduce>();
-    const ValueId operand = value.operands[0];
     const Index row = flatten(at, value.shape);
-    const int count = budget::operand_copies(program_, value);
-    const auto source = [&](int place) {
-      return unflatten(row, place, program_[operand].shape, axes);
-    };
+    std::vector<std::pair<ValueId, Coordinates>> terms;
+    for (const ValueId operand : value.operands) {
+      for (int place = 0; place < budget::operand_copies(program_, value); ++place)
+        terms.emplace_back(operand,
+                           axes.none() ? at : unflatten(row, place, program_[operand].shape, axes));
+    }
     const bool may_overflow =
-        may_overflow_on_the_way(program_, combiner, operand) && !multiplies_arrays(operand);
-    Totals totals(builder_, combiner, count, may_overflow);
-    const auto* term = program_[operand].as<graph::Map>();
-    const bool sums_products = adds_up(combiner) && !may_overflow && term &&
-                               (term->op == graph::Op::multiply || term->op == graph::Op::square) &&
-                               fusion_.roots[operand] == Reason::none;
-    if (sums_products) {
+        std::ranges::any_of(value.operands, [&, kind = combiner](ValueId any) {
+          return may_overflow_on_the_way(program_, kind, any) && !multiplies_arrays(any);
+        });
+    Totals totals(builder_, combiner, std::ssize(terms), may_overflow);
+    const auto is_product = [&](ValueId term) {
+      return (applies(program_[term], graph::Op::multiply) ||
+              applies(program_[term], graph::Op::square)) &&
+             fusion_.roots.reasons[term] == Reason::none;
+    };
+    if (adds_up(combiner) && !may_overflow && std::ranges::all_of(value.operands, is_product)) {
       // Each term is a product of its own, so that the sum rounds alike wherever it is computed.
       std::optional<Ref> so_far;
-      for (int place = 0; place < count; ++place)
-        so_far = builder_.add_product(so_far, compute(operand, source(place), predicate));
+      for (const auto& [term, source] : terms)
+        so_far = builder_.add_product(so_far, compute(term, source, {predicate}));
       return totals.divided(so_far.value());
     }
     std::vector<Ref> elements;
-    elements.reserve(static_cast<std::size_t>(count));
-    for (int place = 0; place < count; ++place)
-      elements.push_back(element_of(operand, source(place), predicate));
+    elements.reserve(terms.size());
+    for (const auto& [term, source] : terms)
+      elements.push_back(element_of(term, source, {predicate}));
     return totals.fold(std::move(elements));
   }
 
-  // Where `predicate` is false the result is unused, and `at` may be out of range.
-  Ref element_of(ValueId id, const Coordinates& at, Predicate predicate) {
+  Ref element_of(ValueId id, const Coordinates& at, Need need) {
     const Value& value = program_[id];
     // Each use of a constant is its own argument, so that equal numbers do not change the code.
     if (const auto* constant = value.as<graph::Constant>()) {
       return builder_.parameter(constant->value, value.dtype, value.variable);
     }
-    if (const auto member = members_.find(id); member != members_.end()) return member->second;
-    if (is<graph::Stored>(value.primitive) || fusion_.roots[id] != Reason::none) {
-      return builder_.load(id, value.dtype, address(at, layout_of(value)), predicate);
-    }
+    if (is_loaded(id)) return load(id, at, in_range(need, at, value.shape));
+    if (fusion_.roots.is_shared(id)) return members_.at(id);
     // The same value at other coordinates is another number, as in x + transpose(x).
-    auto key = std::tuple(id, at, predicate);
+    auto key = std::tuple(id, at, need.predicate);
     if (const auto known = known_.find(key); known != known_.end()) return known->second;
-    return known_.emplace(std::move(key), compute(id, at, predicate)).first->second;
+    return known_.emplace(std::move(key), compute(id, at, need)).first->second;
+  }
+
+  bool is_loaded(ValueId id) const {
+    return is<graph::Stored>(program_[id].primitive) ||
+           (fusion_.roots.is_shared(id) && !members_.contains(id));
+  }
+
+  // What the kernel's own writes leave alone is read from the array as it was before them.
+  Ref load(ValueId id, const Coordinates& at, Predicate predicate) {
+    while (program_[id].in_place && find_member(group_, id)) id = program_[id].operands[0];
+    return builder_.load(id, program_[id].dtype, address(at, layout_of(program_[id])), predicate);
+  }
+
+  // A predicate under which `at` is an element of `shape`.
+  Predicate in_range(Need need, const Coordinates& at, const Shape& shape) {
+    std::vector<Bound> bounds;
+    for (std::size_t axis = 0; need.may_stray && axis < at.size(); ++axis) {
+      if (at[axis].is_within(shape[axis]) != true) bounds.push_back({at[axis], shape[axis]});
+    }
+    return builder_.narrowed(need.predicate, bounds);
   }
 
   Ref broadcast_element(ValueId id, const Coordinates& at, Predicate predicate) {
-    return element_of(id, broadcast_from(program_[id].shape, at), predicate);
+    return element_of(id, broadcast_from(program_[id].shape, at), {predicate});
   }
 
   // The element of an array of `shape` that `picks` leads to, given its index arrays.
@@ -277,39 +323,67 @@ class Lowering {
     return picked(picks.view, at, picks.indexed, found);
   }
 
-  Ref choose_between(ValueId base, ValueId part, const graph::View& region, const Coordinates& at,
-                     Predicate predicate) {
-    const InRegion place = locate(region, program_[part].shape, at);
-    const Ref old = element_of(base, at, predicate);
-    const Predicate inside = builder_.narrowed(predicate, place.bounds);
-    const Ref replacement = element_of(part, place.at, inside);
-    return inside ? builder_.apply(graph::Op::select, program_[base].dtype,
-                                   {*inside, replacement, old})
-                  : replacement;
+  // Restated coordinates can hide that a side is never taken, which the group knows.
+  bool is_needed(ValueId id) const {
+    return is<graph::Constant>(program_[id].primitive) ||
+           std::ranges::binary_search(group_.needed, id);
   }
 
-  Ref compute(ValueId id, const Coordinates& at, Predicate predicate) {
+  Ref choose_between(ValueId base, ValueId part, const graph::View& region, const Coordinates& at,
+                     Need need) {
+    const std::optional<InRegion> place = locate(region, program_[part].shape, at);
+    if (!place || !is_needed(part))
+      return is_needed(base) ? element_of(base, at, need) : unused(base);
+    if (place->bounds.empty()) return element_of(part, place->at, need);
+    const Ref inside = builder_.narrowed({}, place->bounds).value();
+    // A part that is nearly everything is computed everywhere, so that its loads can be shared.
+    const bool is_most = budget::is_most_of(program_[part], program_[base]) &&
+                         std::ranges::all_of(place->at, &Index::is_affine);
+    const Ref replacement = element_of(
+        part, place->at,
+        is_most ? Need{need.predicate, true} : Need{builder_.both(need.predicate, inside)});
+    if (!is_needed(base)) return replacement;
+    const Ref old = is_most && is_loaded(base) ? load_outside(base, at, need, inside)
+                                               : element_of(base, at, need);
+    return builder_.apply(graph::Op::select, program_[base].dtype, {inside, replacement, old});
+  }
+
+  Ref unused(ValueId id) { return builder_.parameter({}, program_[id].dtype); }
+
+  // Unless the part has loaded it anyway, an old element is read only where it stays.
+  Ref load_outside(ValueId id, const Coordinates& at, Need need, Ref inside) {
+    const Predicate predicate = in_range(need, at, program_[id].shape);
+    if (builder_.has_loaded(id, address(at, layout_of(program_[id])), predicate))
+      return load(id, at, predicate);
+    return load(id, at,
+                builder_.both(predicate, builder_.apply(graph::Op::invert, bool_, {inside})));
+  }
+
+  Ref compute(ValueId id, const Coordinates& at, Need need) {
     computed_.push_back(id);
     const Value& value = program_[id];
     const std::vector<ValueId>& sources = value.operands;
     if (is<graph::Iota>(value.primitive)) return builder_.integer(flatten(at, value.shape));
+    if (const auto* update = value.as<graph::Update>())
+      return choose_between(sources[0], sources[1], update->region, at, need);
+    // The rest would hide that coordinates have strayed, or act on stray values.
+    if (!is<graph::Map, graph::View>(value.primitive) || applies(value, graph::Op::custom))
+      need = {in_range(need, at, value.shape)};
+    const Predicate predicate = need.predicate;
     if (is<graph::UnrolledReduce>(value.primitive)) return unroll(value, at, predicate);
-    if (const auto* update = value.as<graph::Update>()) {
-      return choose_between(sources[0], sources[1], update->region, at, predicate);
-    }
     if (const auto* gather = value.as<graph::Gather>()) {
       const Shape& shape = program_[sources[0]].shape;
       return element_of(sources[0],
                         follow(gather->picks, shape, std::span(sources).subspan(1), at, predicate),
-                        predicate);
+                        {predicate});
     }
     std::vector<Ref> operands;
     operands.reserve(sources.size());
     for (const ValueId source : sources) {
       operands.push_back(
-          element_of(source, operand_coordinates(value, program_[source], at), predicate));
+          element_of(source, operand_coordinates(value, program_[source], at), need));
     }
-    if (graph::is_view(value.primitive)) return operands[0];
+    if (graph::is_view(value.primitive) || is<graph::Roll>(value.primitive)) return operands[0];
     if (const auto* scan = value.as<graph::Scan>()) {
       return Totals(builder_, scan->combiner, value.shape[scan->axis],
                     may_overflow_in_sweep(scan->combiner, sources[0]))

@@ -13,10 +13,10 @@ struct Split {
 std::optional<Split> useful_split(const Index& index) {
   for (const Index::Term& outer : index.terms()) {
     if (!outer.quotient) continue;
-    const auto& [numerator, divisor, range] = *outer.quotient;
+    const auto& [numerator, divisor, range, is_carry] = *outer.quotient;
     if (const auto nested = useful_split(numerator)) return nested;
     for (const Index::Term& term : numerator.terms()) {
-      if (!term.is_axis() || divisor % term.coefficient != 0) continue;
+      if (is_carry || !term.is_axis() || divisor % term.coefficient != 0) continue;
       const std::int64_t period = divisor / std::abs(term.coefficient);
       if (period < term.extent && term.extent % period == 0) return Split{term.variable, period};
     }

@@ -37,7 +37,7 @@ class MemoryAssigner {
   void add_inputs() {
     const Program& program = plan_.program;
     for (const InputId input : program.inputs.ids()) {
-      const auto [bytes, donated, owner] = program.inputs[input];
+      const auto& [bytes, donated, owner, holder] = program.inputs[input];
       plan_.slots.add({bytes, input});
       busy_until_.add(donated && owner == graph::Owner::sinter ? 0 : forever);
     }
@@ -76,6 +76,7 @@ class MemoryAssigner {
   // Returns the slots that the step writes.
   std::vector<SlotId> assign(Step& step, std::span<const SlotId> read_alone, std::size_t now) {
     std::vector<SlotId> written;
+    for (const auto& [value, old] : step.overwrites) written.push_back(plan_.slot_of[old]);
     for (const ValueId value : step.writes) {
       const auto reusable = [&](SlotId slot) {
         return busy_until_[slot] == now && fits(slot, value) &&
@@ -83,7 +84,8 @@ class MemoryAssigner {
                can_overwrite(step, slot, value);
       };
       const auto choose = [&] {
-        if (step.overwrites) return plan_.slot_of[*step.overwrites];
+        if (const auto old = step.overwrites.find(value); old != step.overwrites.end())
+          return plan_.slot_of[old->second];
         if (const auto given = plan_.program[value].destination) return static_cast<SlotId>(*given);
         const auto dying = std::ranges::find_if(read_alone, reusable);
         if (dying != read_alone.end()) return *dying;
@@ -136,7 +138,7 @@ class MemoryAssigner {
   // Idle threads may load it too, so kernels keep them from following indices.
   bool can_overwrite(const Step& step, SlotId slot, ValueId value) const {
     const auto* work = std::get_if<KernelStep>(&step.work);
-    if (!work) return false;
+    if (!work || plan_.program[value].in_place) return false;
     const Kernel& kernel = work->kernel;
     const auto loads_slot = [&](const Instruction& instruction) {
       return instruction.kind == Kind::load && plan_.slot_of[instruction.array] == slot;

@@ -64,6 +64,7 @@ std::int64_t argument_bytes(const KernelStep& work) {
     if (any.kind == Kind::parameter) bytes += itemsize(any.dtype);
     if (any.has_address()) bytes += any.kind == Kind::within ? 2 * index : 8;
     if (any.kind == Kind::check) bytes += 24;
+    if (work.kernel.divides_by_number(any)) bytes += 32;
     for (const std::int64_t stride : any.address.strides)
       bytes += stride == 0 || stride == 1 ? 0 : index;
   }
@@ -76,8 +77,9 @@ Table<GroupId, std::vector<GroupId>> predecessors(const Plan& plan) {
   std::map<ValueId, GroupId> writer;
   std::map<ValueId, std::vector<GroupId>> readers;
   for (const Step& step : plan.steps) {
-    const GroupId id =
-        all.add(step.overwrites ? readers[*step.overwrites] : std::vector<GroupId>());
+    const GroupId id = all.add({});
+    for (const auto& [written, old] : step.overwrites)
+      std::ranges::copy(readers[old], std::back_inserter(all[id]));
     for (const ValueId read : step.reads) {
       if (const auto found = writer.find(read); found != writer.end())
         all[id].push_back(found->second);

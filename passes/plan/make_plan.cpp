@@ -2,6 +2,7 @@
 
 #include "passes/plan/alternate_directions.hpp"
 #include "passes/plan/assign_memory.hpp"
+#include "passes/plan/chain_writes.hpp"
 #include "passes/plan/fuse_horizontally.hpp"
 #include "passes/plan/make_step.hpp"
 #include "passes/plan/verify.hpp"
@@ -16,6 +17,7 @@
 #include "passes/rewrite/rewrite_calls.hpp"
 #include "passes/rewrite/simplify.hpp"
 #include "passes/rewrite/split_column_sums.hpp"
+#include "passes/rewrite/split_stacks.hpp"
 #include "passes/rewrite/unroll_reductions.hpp"
 #include "passes/rewrite/write_directly.hpp"
 
@@ -34,6 +36,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("adopt_views", adopt_views);
   run("simplify", simplify);
   run("merge_common", cse);
+  if (options.fuse && has_stacks(program)) run("split_stacks", split_stacks);
   run("rescale_sums", online_softmax, options, hardware);
   run("prune", dce);
   run("place_operands", place_operands);
@@ -50,7 +53,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("split_column_sums", split_column_sums, options, hardware);
 
   const Fusion fusion = fuse(program, options, hardware);
-  Plan plan{std::move(program), options, hardware, fusion.roots, std::move(remarks)};
+  Plan plan{std::move(program), options, hardware, fusion.roots.reasons, std::move(remarks)};
   for (const Group& group : fusion.groups) {
     plan.steps.push_back(make_step(plan.program, fusion, group, options, hardware));
   }
@@ -60,6 +63,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   if (options.fuse) fuse_horizontally(plan, hardware);
   alternate_directions(plan, hardware);
   assign_memory(plan);
+  if (options.fuse) chain_writes(plan);
   return verified(std::move(plan));
 }
 

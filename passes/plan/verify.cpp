@@ -158,7 +158,9 @@ Plan verified(Plan plan) {
       last_written[plan.slot_of[write]] = write;
     }
   }
-  for (const Launch launch : launches(plan)) check_independent(plan, launch);
+  for (const Launch launch : launches(plan)) {
+    if (launch.back().joins_previous) check_independent(plan, launch);
+  }
   for (const Alias& output : plan.outputs) require_intact(output.base);
   return plan;
 }

@@ -99,11 +99,14 @@ class PlanDrawer {
   // Adds the inputs that are new, and returns how much of each array the launch reads.
   std::map<ValueId, std::int64_t> add_reads(Launch launch) {
     std::map<ValueId, std::int64_t> bytes;
+    std::set<ValueId> written;
     for (const Step& step : launch) {
       for (std::size_t i = 0; i < step.reads.size(); ++i) {
+        if (written.contains(step.reads[i])) continue;
         add_input(step.reads[i]);
         bytes[step.reads[i]] += step.bytes_of_reads[i];
       }
+      written.insert(step.writes.begin(), step.writes.end());
     }
     return bytes;
   }
@@ -145,6 +148,8 @@ class PlanDrawer {
         for (const ValueId source : program_[id].operands) {
           if (const auto inside = here.find(source); inside != here.end()) {
             diagram_.arrows.push_back({inside->second, here[id]});
+          } else if (in_memory_[source] && diagram_.boxes[*in_memory_[source]].cluster == cluster) {
+            diagram_.arrows.push_back({*in_memory_[source], here[id], true});
           } else if (const auto read = unlabelled.find(source); read != unlabelled.end()) {
             // A kernel reads an array once, so only the first arrow from it shows the bytes.
             diagram_.arrows.push_back(

@@ -14,6 +14,10 @@ std::string describe_work(const KernelStep& work) {
   const Kernel& kernel = work.kernel;
   const std::string schedule =
       std::visit([&](const auto& chosen) { return describe(kernel, chosen); }, work.schedule);
+  if (work.interior) {
+    return fmt::format("elementwise over {}; {}, and a frame of {}", kernel.rows(),
+                       describe(*work.interior), kernel.rows() - work.interior->points.size());
+  }
   if (kernel.traversal == Traversal::elementwise) {
     return fmt::format("elementwise over {}; {}", kernel.rows(), schedule);
   }
@@ -44,13 +48,24 @@ std::string operations(const Program& program, const Step& step) {
                      total > most_listed ? fmt::format(" and {} more", total - most_listed) : "");
 }
 
+// What keeps alive the array that a write, or the copy that is made for one, starts from.
+std::string holder_of(const Program& program, ValueId id) {
+  const Value& old = program[program[id].operands[0]];
+  if (!is<graph::Stored>(old.primitive)) return "it is a result too";
+  const Value* holder = program.inputs[old.input].holder.get();
+  if (!holder) return "a copy of the array, an evaluated slice, or an expression outside this eval";
+  return fmt::format("{} from {}, which is still pending", describe(*holder), holder->operation);
+}
+
 // What the step copies and stores, and why.
 void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step& step) {
   for (const ValueId id : step.computed) {
     const Value& value = plan.program[id];
     if (value.whole_copy == CopyReason::none) continue;
-    lines.push_back(fmt::format("a write forces a copy of the whole {} because {}", describe(value),
-                                describe(value.whole_copy)));
+    lines.push_back(fmt::format(
+        "a write forces a copy of the whole {} because {}{}", describe(value),
+        describe(value.whole_copy),
+        value.whole_copy == CopyReason::held ? ": " + holder_of(plan.program, id) : ""));
   }
   for (const ValueId id : step.writes) {
     const Value& value = plan.program[id];
@@ -58,6 +73,13 @@ void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step
                                    : fmt::format("stores {} from {} because {}", describe(value),
                                                  value.operation, describe(plan.reasons[id])));
   }
+}
+
+void append_work(std::vector<std::string>& lines, const Plan& plan, const Step& step) {
+  lines.push_back(std::visit([](const auto& work) { return describe_work(work); }, step.work));
+  if (std::holds_alternative<KernelStep>(step.work))
+    lines.push_back("computes " + operations(plan.program, step));
+  append_memory(lines, plan, step);
 }
 
 }  // namespace
@@ -73,14 +95,16 @@ std::vector<std::string> explain(const Plan& plan, Launch launch) {
   std::vector lines{fmt::format("{}: reads {}, writes {}", title(step),
                                 describe_bytes(total(launch, &Step::bytes_read)),
                                 describe_bytes(total(launch, &Step::bytes_written)))};
+  if (launch.back().follows_previous) {
+    lines.push_back(fmt::format("one launch for {} parts that run in turn", launch.size()));
+    for (const Step& part : launch) append_work(lines, plan, part);
+    return lines;
+  }
   if (launch.size() > 1) {
     lines.push_back(
         fmt::format("one launch for {} independent parts, of which the first is", launch.size()));
   }
-  lines.push_back(std::visit([](const auto& work) { return describe_work(work); }, step.work));
-  if (std::holds_alternative<KernelStep>(step.work))
-    lines.push_back("computes " + operations(plan.program, step));
-  append_memory(lines, plan, step);
+  append_work(lines, plan, step);
   // The other parts mostly say the same, and add only what is new.
   std::set<std::string> said(lines.begin(), lines.end());
   for (const Step& part : launch.subspan(1)) {

@@ -43,15 +43,12 @@ Hashes hash(const Program& program, const Value& value) {
     mix(constant ? 0 : number(operand) + 1);
     if (constant) boost::hash_combine(own, constant->value.bits);
   }
-  if (const auto* stored = value.as<graph::Stored>())
-    boost::hash_combine(own, stored->layout.offset.planned());
+  for_each_offset(value.primitive,
+                  [&](graph::SymInt any) { boost::hash_combine(own, any.planned()); });
   if (const auto* result = value.as<graph::Result>()) mix(result->index);
   if (const auto* map = value.as<graph::Map>()) mix(map->op, map->custom);
   if (const graph::View* view = graph::view_in(value.primitive)) {
-    for (const auto& [start, step, axis] : view->picks) {
-      mix(step, axis);
-      boost::hash_combine(own, start.planned());
-    }
+    for (const graph::View::Pick& pick : view->picks) mix(pick.step, pick.axis);
   }
   boost::hash_combine(own, family);
   return {family, own};
@@ -62,10 +59,7 @@ graph::VariableList variables_of(const Program& program, const Value& value) {
   for (const ValueId operand : value.operands) {
     if (const auto variable = program[operand].variable) list.emplace_back(*variable);
   }
-  if (const auto* stored = value.as<graph::Stored>()) list.emplace_back(stored->layout.offset);
-  if (const graph::View* view = graph::view_in(value.primitive)) {
-    for (const graph::View::Pick& pick : view->picks) list.emplace_back(pick.start);
-  }
+  for_each_offset(value.primitive, [&](graph::SymInt offset) { list.emplace_back(offset); });
   return list;
 }
 
@@ -100,7 +94,7 @@ Program cse(Program program) {
   std::vector<std::pair<std::size_t, ValueId>> kept;  // With its family.
   replace_values(program, [&](ValueId id) {
     const Value& value = program[id];
-    if (is<graph::Constant>(value.primitive)) return id;
+    if (is<graph::Constant, graph::Blank>(value.primitive)) return id;
     const auto [family, key] = hash(program, value);
     for (auto [entry, end] = seen.equal_range(key); entry != end; ++entry) {
       if (!same(program, program[entry->second], value)) continue;

@@ -11,7 +11,8 @@ ValueId place(Program& program, ValueId id, Placement suits) {
   if (const auto found = try_alias(program, id); found && suits(*found, value)) {
     // Part of an elementwise result is cheaper to compute than the whole of it.
     const Value& base = program[found->base];
-    const bool whole_anyway = !is<graph::Map, graph::Iota, graph::Gather>(base.primitive);
+    const bool whole_anyway =
+        !is<graph::Map, graph::Iota, graph::Gather, graph::Roll>(base.primitive);
     if (whole_anyway || value.size() >= base.size()) return id;
   }
   return program.values.add(

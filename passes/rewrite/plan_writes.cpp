@@ -5,8 +5,10 @@
 #include <unordered_set>
 
 #include "passes/ir/alias.hpp"
+#include "passes/ir/budget.hpp"
 #include "passes/ir/coordinates.hpp"
-#include "passes/rewrite/overlap.hpp"
+#include "passes/ir/interior.hpp"
+#include "passes/ir/overlap.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -18,6 +20,8 @@ struct Decision {
   CopyReason copy = CopyReason::none;
   std::vector<std::size_t> staged = {};  // Operands to compute in full before the write starts.
   int fused_updates = 0;
+  bool is_wall = false;
+  bool is_fresh = false;  // In place, in an array that started blank.
 };
 
 bool repeats_elements(const graph::Layout& layout, const Shape& shape) {
@@ -31,6 +35,23 @@ bool repeats_elements(const graph::Layout& layout, const Shape& shape) {
 // than for a launch.
 int most_fused_updates(const Value& write) { return write.size() <= (1 << 20) ? 40 : 16; }
 
+// A region so thin, and so near an edge, that a kernel's interior leaves it out; or one element,
+// which all the points share.
+bool is_wall(const Value& write, const Value& part) {
+  if (part.size() == 1) return true;
+  const std::vector<graph::View::Pick>& picks = write.as<graph::Update>()->region.picks;
+  const Coordinates at = picked({picks}, variables(part.shape));
+  for (std::size_t axis = 0; axis < at.size(); ++axis) {
+    const auto [low, high] = at[axis].reach();
+    const std::int64_t extent = write.shape[axis];
+    const std::int64_t margin = std::max<std::int64_t>(widest_margin(extent), 1);
+    if (high - low >= margin || extent <= 2 * margin) continue;
+    if (at[axis].constant() + high < margin || at[axis].constant() + low >= extent - margin)
+      return true;
+  }
+  return false;
+}
+
 class WritePlanner {
  public:
   WritePlanner(const Program& program, const Options& options)
@@ -38,6 +59,7 @@ class WritePlanner {
         options_(options),
         needed_until_(program.values.size()),
         is_result_(program.values.size()),
+        has_fusible_reader_(program.values.size()),
         values_in_input_(program.inputs.size()) {
     for (const ValueId output : program.outputs) is_result_[alias(program, output).base] = true;
     for (const ValueId id : program.values.ids()) {
@@ -46,6 +68,7 @@ class WritePlanner {
       for (const ValueId operand : value.operands) {
         const ValueId source =
             graph::is_call(value.primitive) ? alias(program, operand).base : operand;
+        has_fusible_reader_[source] = has_fusible_reader_[source] || may_fuse_with(value, operand);
         // A reader that a later step needs is stored early, which a broadcast is too large for.
         const bool too_large =
             graph::is_view(value.primitive) && value.size() > program[source].size();
@@ -63,6 +86,14 @@ class WritePlanner {
   }
 
  private:
+  // Whether sharing a kernel with an operand that is a write could spare `user` a pass or a launch.
+  bool may_fuse_with(const Value& user, ValueId operand) const {
+    if (!is<graph::Update>(program_[operand].primitive)) return false;
+    if (is<graph::Update>(user.primitive)) return true;
+    return !is<graph::Scatter, graph::Gather, graph::Invoke>(user.primitive) &&
+           (!graph::is_view(user.primitive) || budget::is_most_of(user, program_[operand]));
+  }
+
   Decision decision_for(ValueId id) const {
     const auto found = decisions_.find(id);
     return found != decisions_.end() ? found->second : Decision{};
@@ -77,9 +108,10 @@ class WritePlanner {
   Decision decide(ValueId id) const {
     const Value& write = program_[id];
     const ValueId base = write.operands[0];
-    if (is<graph::Blank>(program_[base].primitive)) return {.in_place = true};
+    if (is<graph::Blank>(program_[base].primitive)) return {.in_place = true, .is_fresh = true};
 
-    Decision decision{.in_place = true, .copy = obstacle(id)};
+    Decision decision{
+        .in_place = true, .copy = obstacle(id), .is_fresh = decision_for(base).is_fresh};
     bool reads_base = false;
     for (std::size_t position = 1; position < write.operands.size(); ++position) {
       const std::optional<Overlap> shared = worst_read(write.operands[position], write);
@@ -92,15 +124,27 @@ class WritePlanner {
     }
 
     // An array that is yet to be computed takes the update in the same pass, for next to nothing.
+    const Value& part = program_[write.operands[1]];
+    const bool is_most = options_.fuse && budget::is_most_of(part, write);
     const int fused = decision_for(base).fused_updates;
-    if (!is_in_memory(base) && !reads_base && fused < most_fused_updates(write)) {
-      const bool copies = graph::is_view(program_[base].primitive);
-      return {.copy = copies ? CopyReason::layout : CopyReason::none, .fused_updates = fused + 1};
+    if (!is_in_memory(base) && fused < most_fused_updates(write)) {
+      // If it reads the array, its part computes that again.
+      const bool wall = reads_base && !is_most && is_wall(write, part);
+      if (!reads_base || is_most || wall) {
+        const bool copies = graph::is_view(program_[base].primitive);
+        return {.copy = copies ? CopyReason::layout : CopyReason::none,
+                .fused_updates = fused + 1,
+                .is_wall = wall};
+      }
+    }
+    // Nearly all of an array is as cheap to write afresh, and then fuses with what follows.
+    if (is_most && has_fusible_reader_[id] && decision.copy == CopyReason::none &&
+        decision.staged.empty() && program_.memory == Memory::ample) {
+      return {.fused_updates = 1};
     }
     // Staging moves the region twice, in two launches, so a large one is done in one whole pass.
-    const std::int64_t region = program_[write.operands[1]].size();
     if (decision.copy == CopyReason::none && !decision.staged.empty() &&
-        write.size() <= std::max(8 * region, tiny_array)) {
+        write.size() <= std::max(8 * part.size(), tiny_array)) {
       decision.copy = CopyReason::overlap;
     }
     return decision.copy == CopyReason::none ? decision
@@ -147,6 +191,7 @@ class WritePlanner {
   const Options& options_;
   PerValue<ValueId> needed_until_;
   PerValue<bool> is_result_;
+  PerValue<bool> has_fusible_reader_;
   Table<InputId, int> values_in_input_;
   std::map<ValueId, Decision> decisions_;
 };
@@ -158,19 +203,29 @@ ValueId add_staged(Program& program, ValueId id, const char* operation, CopyReas
   return program.values.add(std::move(copy));
 }
 
-void carry_out(const Decision& decision, Program& program, Value& write) {
-  // Each step of a stencil reads the last many times over, so computing that again would explode.
-  Value& base = program.values[write.operands[0]];
-  if (decision.copy == CopyReason::overlap && graph::is_write(base.primitive)) {
-    base.pinned = Reason::costly_to_repeat;
+// Parts that are rolled different ways share their work only if the stores do the rolling.
+void take_over_roll(const Program& program, Value& write) {
+  auto* update = std::get_if<graph::Update>(&write.primitive);
+  const Value& part = program[write.operands[1]];
+  if (!update || !is<graph::Roll>(part.primitive)) return;
+  if (const auto rolled = try_alias(program, part.operands[0]);
+      rolled && is<graph::Stored>(program[rolled->base].primitive)) {
+    return;
   }
+  update->roll = *part.as<graph::Roll>();
+  write.operands[1] = part.operands[0];
+}
+
+void carry_out(const Decision& decision, Program& program, Value& write) {
   for (const std::size_t position : decision.staged) {
     ValueId& operand = write.operands[position];
     operand = add_staged(program, operand, write.operation, decision.copy);
   }
   write.in_place = decision.in_place;
+  write.is_wall = decision.is_wall;
   if (decision.in_place) {
     write.layout = std::make_shared<graph::Layout>(layout_of(program[write.operands[0]]));
+    if (decision.is_fresh) take_over_roll(program, write);
   } else {
     write.whole_copy = decision.copy;
   }
@@ -181,10 +236,10 @@ void carry_out(const Decision& decision, Program& program, Value& write) {
 Program plan_writes(Program program, const Options& options) {
   const std::map<ValueId, Decision> decisions = WritePlanner(program, options).run();
   auto decided = decisions.begin();
-  return rewrite(std::move(program), [&](Program& next, Value value) {
+  return dce(rewrite(std::move(program), [&](Program& next, Value value) {
     if (graph::is_write(value.primitive)) carry_out(decided++->second, next, value);
     return next.values.add(std::move(value));
-  });
+  }));
 }
 
 }  // namespace sinter::passes

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "passes/ir/budget.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -10,6 +12,7 @@ using graph::Reduce;
 
 constexpr std::int64_t longest_unrolled = 32;
 constexpr std::int64_t least_broadcast = 4;
+constexpr std::int64_t least_slab = 256;
 
 // One thread loads all of an unrolled reduction's elements. The cache makes up for that only in
 // short or aligned runs.
@@ -32,6 +35,7 @@ struct Sources {
 struct Sinks {
   std::int64_t largest_stored = 0;
   std::int64_t largest_reduced = 0;
+  bool in_place = false;
 };
 
 PerValue<Sinks> find_sinks(const Program& program) {
@@ -44,7 +48,10 @@ PerValue<Sinks> find_sinks(const Program& program) {
       if (is<Reduce, graph::Scan>(value.primitive)) onward = {0, program[operand].size()};
       if (graph::is_call(value.primitive)) onward = {program[operand].size(), 0};
       if (value.in_place) onward = {std::numeric_limits<std::int64_t>::max(), 0};
-      auto& [stored, reduced] = sinks[operand];
+      if (updates_in_place(value) && operand == value.operands[1])
+        onward = {program[operand].size(), 0, true};
+      auto& [stored, reduced, in_place] = sinks[operand];
+      in_place |= onward.in_place;
       stored = std::max(stored, onward.largest_stored);
       reduced = std::max(reduced, onward.largest_reduced);
     }
@@ -54,13 +61,14 @@ PerValue<Sinks> find_sinks(const Program& program) {
 
 bool gains_from_unrolling(const Value& value, const Value& operand, Sources from, Sinks to) {
   const std::int64_t length = operand.size() / value.size();
-  const graph::Combiner combiner = value.as<Reduce>()->combiner;
-  // No op splits a complex factor from its exponent.
-  const bool can_unroll = combiner == graph::Combiner::prod ? !graph::is_complex(value.dtype)
-                                                            : op_of(combiner) || adds_up(combiner);
-  if (!can_unroll || length < 2 || length > longest_unrolled) return false;
+  if (!budget::can_unroll(value.as<Reduce>()->combiner, value.dtype) || length < 2 ||
+      length > longest_unrolled)
+    return false;
   // Whole rows that are stored before or after are better served by sweeps.
   if (to.largest_stored > value.size() || from.largest_output > value.size()) return false;
+  // A write in place shares its kernel only with elementwise work.
+  if (to.in_place)
+    return !value.as<Reduce>()->axes[operand.shape.size() - 1] && value.size() >= least_slab;
   if (from.largest_input * least_broadcast <= operand.size()) return true;
   // Alone it would be swept, and should then give the same bits.
   return !value.survives && to.largest_stored == 0 && to.largest_reduced <= value.size() &&

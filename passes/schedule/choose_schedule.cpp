@@ -10,6 +10,19 @@
 namespace sinter::passes {
 namespace {
 
+std::optional<GpuSchedule> fastest(const Kernel& kernel, const CostAnalysis& analysis,
+                                   const Hardware& hardware) {
+  std::optional<GpuSchedule> best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const GpuSchedule& schedule : candidates(kernel, analysis, hardware)) {
+    const double clocks = estimated_clocks(kernel, analysis, schedule, hardware);
+    if (clocks < least) std::tie(best, least) = std::pair(schedule, clocks);
+  }
+  return best;
+}
+
+}  // namespace
+
 bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
   // The margin covers the positions past the end that a last, partial batch computes.
   constexpr std::int64_t limit = std::numeric_limits<std::int32_t>::max() - (1 << 26);
@@ -30,19 +43,6 @@ bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
   }
   return largest > limit;
 }
-
-std::optional<GpuSchedule> fastest(const Kernel& kernel, const CostAnalysis& analysis,
-                                   const Hardware& hardware) {
-  std::optional<GpuSchedule> best;
-  double least = std::numeric_limits<double>::infinity();
-  for (const GpuSchedule& schedule : candidates(kernel, analysis, hardware)) {
-    const double clocks = estimated_clocks(kernel, analysis, schedule, hardware);
-    if (clocks < least) std::tie(best, least) = std::pair(schedule, clocks);
-  }
-  return best;
-}
-
-}  // namespace
 
 GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
   const CostAnalysis analysis(kernel);

@@ -44,7 +44,9 @@ bool is_second_run(const Kernel& kernel, const Instruction& sum) {
 // Loads and stores are left out, since what they cost depends on the schedule.
 double instructions_of(const Kernel& kernel, const Instruction& instruction) {
   switch (instruction.kind) {
-    case Kind::apply: return graph::cost(instruction.op, kernel[instruction.operands.back()].dtype);
+    case Kind::apply:
+      if (kernel.divides_by_number(instruction)) return itemsize(instruction.dtype) == 8 ? 20 : 6;
+      return graph::cost(instruction.op, kernel[instruction.operands.back()].dtype);
     case Kind::reduce:
       if (is_second_run(kernel, instruction)) return 0;
       return cost_of(instruction.combiner).element *

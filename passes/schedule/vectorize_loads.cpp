@@ -6,10 +6,11 @@
 
 namespace sinter::passes {
 
-std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code) {
+std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code,
+                                          Instruction::Kind kind) {
   std::vector<Ref> loads;
   std::ranges::copy_if(code, std::back_inserter(loads), [&](Ref ref) {
-    return kernel[ref].kind == Instruction::Kind::load && kernel[ref].is_plain_access() &&
+    return kernel[ref].kind == kind && kernel[ref].is_plain_access() &&
            kernel[ref].level != Level::uniform;
   });
   std::ranges::sort(loads, {}, [&](Ref ref) {

@@ -14,7 +14,8 @@ struct VectorLoad {
   int place;
 };
 
-/// The runs among the loads of `code`, such as unrolling makes.
-std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code);
+/// The runs among the loads of `code`, such as unrolling makes; or among its stores.
+std::map<Ref, VectorLoad> vectorize_loads(const Kernel& kernel, std::span<const Ref> code,
+                                          Instruction::Kind kind = Instruction::Kind::load);
 
 }  // namespace sinter::passes

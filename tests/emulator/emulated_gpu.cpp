@@ -128,7 +128,7 @@ class EmulatedGpu final : public backend::Backend {
   JunkMemory source_;
   // It counts the bytes in use, and keeps no block, so that each is fresh junk.
   backend::BlockCache memory_{Device::cpu(), source_, 0};
-  std::vector<std::uint32_t> counters_ = std::vector<std::uint32_t>(passes::most_split_blocks);
+  std::vector<std::uint32_t> counters_ = std::vector<std::uint32_t>(passes::counter_bytes / 4);
 };
 
 }  // namespace

@@ -42,6 +42,7 @@ void* memcpy(void*, const void*, unsigned long);
 inline float fma(float a, float b, float c) { return fmaf(a, b, c); }
 
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
 inline int abs(int number) { return __builtin_abs(number); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __clz(int bits) { return bits == 0 ? 32 : __builtin_clz(bits); }

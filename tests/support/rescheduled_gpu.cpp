@@ -46,7 +46,8 @@ class RescheduledGpu final : public backend::Backend {
         any.address.offset = memory.value_of(any.address.offset);
       auto& schedule = std::get<passes::GpuSchedule>(work->schedule);
       schedule = rescheduler()(work->kernel, schedule, hardware_);
-      step.joins_previous = false;
+      work->interior.reset();
+      step.joins_previous = step.follows_previous = false;
       step.workspace_bytes = workspace_of(work->kernel, schedule).bytes;
       if (step.workspace_bytes == 0) continue;
       workspaces.push_back(gpu_.memory().allocate(step.workspace_bytes));

@@ -12,6 +12,31 @@ using passes::Ref;
 using passes::Staging;
 using passes::Window;
 
+// Accesses that lie a few elements past another, with the first of their row and the distance from
+// it. That is written into the source, and so costs no instruction.
+std::map<Ref, std::pair<Ref, std::int64_t>> neighbours_in_rows(const passes::Kernel& kernel) {
+  constexpr std::int64_t widest_gap = 4;
+  std::map<std::tuple<Instruction::Kind, passes::ValueId, std::vector<std::int64_t>>,
+           std::map<std::int64_t, Ref>>
+      streams;
+  for (const Ref ref : kernel.code.ids()) {
+    const Instruction& any = kernel[ref];
+    if (any.accesses_memory())
+      streams[{any.kind, any.array, any.address.strides}].emplace(any.address.offset.planned(),
+                                                                  ref);
+  }
+  std::map<Ref, std::pair<Ref, std::int64_t>> near;
+  for (const auto& [stream, by_offset] : streams) {
+    auto [last_offset, first] = std::pair<std::int64_t, Ref>(*by_offset.begin());
+    for (const auto [offset, ref] : by_offset) {
+      if (offset - std::exchange(last_offset, offset) > widest_gap) first = ref;
+      if (ref != first)
+        near[ref] = {first, (kernel[ref].address.offset - kernel[first].address.offset).pinned()};
+    }
+  }
+  return near;
+}
+
 std::string window_name(std::size_t number) { return fmt::format("window{}", number); }
 
 }  // namespace
@@ -24,6 +49,7 @@ Addressing::Addressing(KernelText& text)
     for (const Ref load : window.loads) window_of_[load] = number;
     if (window.store) window_of_[*window.store] = number;
   }
+  if (text.is_in_patches) near_ = neighbours_in_rows(text.kernel);
 }
 
 std::string Addressing::rows_in_block() {
@@ -96,6 +122,8 @@ void Addressing::stage_out() {
 
 std::string Addressing::start(Ref ref) {
   const Instruction& access = text_.kernel[ref];
+  if (const auto near = near_.find(ref); near != near_.end())
+    return fmt::format("{} + {}", start(near->second.first), near->second.second);
   const auto staged = window_of_.find(ref);
   if (staged == window_of_.end()) {
     const bool by_position = text_.schedule.layout == passes::LaneLayout::flat && is_vector(ref);

@@ -38,6 +38,7 @@ class Addressing {
   KernelText& text_;
   std::vector<passes::Window> windows_;
   std::map<passes::Ref, std::size_t> window_of_;
+  std::map<passes::Ref, std::pair<passes::Ref, std::int64_t>> near_;  // So far past that access.
 };
 
 }  // namespace sinter::cuda

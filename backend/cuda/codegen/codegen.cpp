@@ -7,6 +7,8 @@
 
 #include "backend/cuda/codegen/custom_source.hpp"
 #include "backend/cuda/codegen/elementwise_writer.hpp"
+#include "backend/cuda/codegen/interior_writer.hpp"
+#include "backend/cuda/codegen/joined_body.hpp"
 #include "backend/cuda/codegen/reduction_writer.hpp"
 #include "backend/cuda/codegen/routine.hpp"
 #include "backend/cuda/codegen/section_writer.hpp"
@@ -22,12 +24,42 @@ using passes::GpuSchedule;
 using passes::Instruction;
 using Kind = Instruction::Kind;
 
+using passes::Kernel;
+
+const passes::KernelStep& work_of(const passes::Step& step) {
+  return std::get<passes::KernelStep>(step.work);
+}
+
+const GpuSchedule& schedule_of(const passes::Step& step) {
+  return std::get<GpuSchedule>(work_of(step).schedule);
+}
+
+bool divides_together(const Kernel& kernel, const GpuSchedule& schedule) {
+  return schedule.shares_reciprocals ||
+         std::ranges::any_of(kernel.code,
+                             [&](const Instruction& any) { return kernel.divides_by_number(any); });
+}
+
 // Only the parts that a kernel uses, since NVRTC must parse them all.
-std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
-                                           const GpuSchedule& schedule) {
-  const auto any = [&](auto&& test) { return std::ranges::any_of(kernel.code, test); };
+std::vector<std::string_view> preludes_for(passes::Launch steps) {
+  const auto any_step = [&](auto&& test) {
+    return std::ranges::any_of(steps, [&](const passes::Step& step) {
+      return test(work_of(step).kernel, schedule_of(step));
+    });
+  };
+  const auto scheduled = [&](auto&& test) {
+    return any_step([&](const Kernel&, const GpuSchedule& schedule) { return test(schedule); });
+  };
+  const auto any = [&](auto&& test) {
+    return any_step([&](const Kernel& kernel, const GpuSchedule&) {
+      return std::ranges::any_of(kernel.code, test);
+    });
+  };
   const auto applies = [&](Op op) { return any([&](const Instruction& i) { return i.op == op; }); };
-  const bool sweeps = kernel.traversal != passes::Traversal::elementwise;
+  const auto has = [&](Kind kind) {
+    return any([&](const Instruction& i) { return i.kind == kind; });
+  };
+
   std::vector parts{prelude::types, prelude::real};
   if (any([](const Instruction& i) { return graph::is_complex(i.dtype); })) {
     parts.push_back(prelude::complex);
@@ -37,17 +69,23 @@ std::vector<std::string_view> preludes_for(const passes::Kernel& kernel,
   if (applies(Op::draw) || applies(Op::high_product) || applies(Op::probit)) {
     parts.insert(parts.end(), {prelude::random, prelude::drawing});
   }
-  if (sweeps) parts.insert(parts.end(), {prelude::combiners, prelude::merging});
+  if (any_step([](const Kernel& kernel, const GpuSchedule&) {
+        return kernel.traversal != passes::Traversal::elementwise;
+      }))
+    parts.insert(parts.end(), {prelude::combiners, prelude::merging});
   if (any(revisits)) parts.push_back(prelude::revisiting);
-  if (schedule.sharing == passes::Sharing::cluster) parts.push_back(prelude::cluster);
-  if (kernel.has(Kind::scan)) parts.push_back(prelude::scan);
-  if (schedule.staging != passes::Staging::none) parts.push_back(prelude::staging);
-  if (schedule.shares_reciprocals) parts.push_back(prelude::division);
-  if (kernel.has(Kind::within) || kernel.has(Kind::check) || any([](const Instruction& i) {
+  if (scheduled([](const GpuSchedule& s) { return s.sharing == passes::Sharing::cluster; }))
+    parts.push_back(prelude::cluster);
+  if (has(Kind::scan)) parts.push_back(prelude::scan);
+  if (scheduled([](const GpuSchedule& s) { return s.staging != passes::Staging::none; }))
+    parts.push_back(prelude::staging);
+  if (any_step(divides_together)) parts.push_back(prelude::division);
+  if (has(Kind::within) || has(Kind::check) || any([](const Instruction& i) {
         return i.kind == Kind::store && !i.is_plain_access() && i.partials == 0;
       })) {
     parts.push_back(prelude::indexing);
   }
+  if (steps.size() > 1 || work_of(steps[0]).interior) parts.push_back(prelude::parts);
   return parts;
 }
 
@@ -56,48 +94,82 @@ Grid grid_of(const GpuSchedule& schedule) {
   return Grid::of(schedule.blocks(), schedule.block_threads(), in_clusters ? schedule.splits : 1);
 }
 
+KernelBody take_body(KernelText& text, Grid grid) {
+  return {text.shared.text() + text.out.text(), text.signature.take_declarations(),
+          text.signature.take_arguments(), grid};
+}
+
 KernelBody write_body(const passes::Step& step, std::string_view block) {
-  KernelText text(std::get<passes::KernelStep>(step.work), block);
+  KernelText text(work_of(step).kernel, schedule_of(step), block);
   if (text.kernel.traversal == passes::Traversal::elementwise) {
     write_elementwise(text);
   } else {
     write_reduction(text);
   }
-  KernelBody body{text.shared.text() + text.out.text(), text.signature.take_declarations(),
-                  text.signature.take_arguments(), grid_of(text.schedule)};
+  KernelBody body = take_body(text, grid_of(text.schedule));
   for (Argument& argument : body.arguments)
     argument.workspace = step.workspace.value_or(passes::SlotId());
   return body;
 }
 
+// The frame's blocks are the slower, and so start first.
+std::vector<KernelBody> frame_and_interior(const passes::Step& step) {
+  const passes::Interior& interior = work_of(step).interior.value();
+  const GpuSchedule& schedule = schedule_of(step);
+  std::vector<KernelBody> bodies;
+  if (schedule.blocks() > 0) {
+    KernelText frame(work_of(step).kernel, schedule, own_block);
+    write_frame(frame, interior.points);
+    bodies.push_back(take_body(frame, grid_of(schedule)));
+  }
+  KernelText inside(interior.kernel, schedule, own_block);
+  const std::int64_t blocks = write_interior(inside, interior.threads);
+  bodies.push_back(take_body(inside, Grid::of(blocks, schedule.block_threads())));
+  return bodies;
+}
+
 // What else decides whether two steps with one body can be one kernel.
 std::pair<bool, std::string> unseen_in_body(const passes::Step& step) {
-  const auto& [kernel, schedule] = std::get<passes::KernelStep>(step.work);
-  return {std::get<GpuSchedule>(schedule).wide_index, custom_definitions(kernel)};
+  return {schedule_of(step).wide_index, custom_definitions(work_of(step).kernel)};
 }
 
 // All but the function itself, and its declaration up to the parameters.
-std::pair<Generated, std::string> begin_kernel(const passes::Step& step) {
-  const auto& [kernel, any_schedule] = std::get<passes::KernelStep>(step.work);
-  const auto& schedule = std::get<GpuSchedule>(any_schedule);
+std::pair<Generated, std::string> begin_kernel(passes::Launch steps) {
+  const passes::Step& step = steps[0];
+  const Kernel& kernel = work_of(step).kernel;
+  const GpuSchedule& schedule = schedule_of(step);
   Generated generated{
       .entry_point = "sinter_" + step.name,
       .function = fmt::format("using Index = {};\n\n", schedule.wide_index ? "i64" : "i32"),
       .arguments = {},
-      .preludes = preludes_for(kernel, schedule),
+      .preludes = preludes_for(steps),
       .grid = grid_of(schedule),
       .cleared_bytes = workspace_of(kernel, schedule).states,
       .custom_ops = custom_definitions(kernel)};
-  std::string head = head_of(generated, schedule.resident_blocks);
+  std::string head = head_of(generated, std::getenv("X_RES") && work_of(step).interior
+                                            ? std::atoi(std::getenv("X_RES"))
+                                            : schedule.resident_blocks);
   return {std::move(generated), std::move(head)};
 }
 
-Generated generate_alone(const passes::Step& step) {
-  auto [kernel, head] = begin_kernel(step);
-  const bool backwards =
-      std::get<GpuSchedule>(std::get<passes::KernelStep>(step.work).schedule).backwards;
-  write_kernel(kernel, head,
-               write_body(step, backwards ? "gridDim.x - 1 - blockIdx.x" : "blockIdx.x"));
+// For a step that is alone, or for steps that take turns.
+Generated generate_one(passes::Launch steps) {
+  auto [kernel, head] = begin_kernel(steps);
+  const std::string_view block = schedule_of(steps[0]).backwards && steps.size() == 1
+                                     ? "gridDim.x - 1 - blockIdx.x"
+                                     : "blockIdx.x";
+  KernelBody body;
+  if (steps.size() > 1) {
+    std::vector<KernelBody> turns;
+    for (const passes::Step& step : steps) turns.push_back(write_body(step, own_block));
+    body = join(std::move(turns), PartOrder::in_turn, block, kernel.function);
+  } else if (work_of(steps[0]).interior) {
+    body = join(frame_and_interior(steps[0]), PartOrder::at_once, block, kernel.function);
+  } else {
+    body = write_body(steps[0], block);
+  }
+  kernel.grid = body.grid;
+  write_kernel(kernel, head, std::move(body));
   return std::move(kernel);
 }
 
@@ -128,8 +200,8 @@ std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) 
     return routine_at(site).kernels(site, steps[0]);
   }
   std::vector<Generated> kernels;
-  if (steps.size() == 1) {
-    kernels.push_back(generate_alone(steps[0]));
+  if (!steps.back().joins_previous) {
+    kernels.push_back(generate_one(steps));
     return kernels;
   }
   struct Alike {
@@ -149,7 +221,7 @@ std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) 
     (found != all.end() ? *found : all.emplace_back(Alike{step})).bodies.push_back(std::move(body));
   }
   for (const auto& [first, bodies] : all) {
-    auto [kernel, head] = begin_kernel(first);
+    auto [kernel, head] = begin_kernel({&first, 1});
     write_shared_kernel(kernel, head, bodies);
     kernels.push_back(std::move(kernel));
   }

@@ -12,6 +12,7 @@ struct Argument {
   enum class Kind : std::uint8_t {
     bytes,         ///< `bytes`, the same in every run.
     number,        ///< The run's `number`.
+    reciprocal,    ///< `reciprocal_of` that, which has `dtype`.
     offset,        ///< The value of `offset`.
     array,         ///< The address of the element `offset` of `array`.
     workspace,     ///< The address `offset` bytes into `workspace`.
@@ -24,11 +25,15 @@ struct Argument {
   std::size_t size = sizeof(void*);
   graph::Literal bytes = {};
   graph::NumberId number = {};
+  DType dtype = {};
   passes::ValueId array = {};
   passes::SlotId workspace = {};
   graph::SymInt offset = 0;
   std::size_t place = 0;  ///< Among the bytes of the parameters.
 };
+
+/// The multiplier and shift that stand in for a division by a positive integer.
+graph::Literal reciprocal_of(const graph::Literal& number, DType dtype);
 
 /// The argument that points to an element of an array.
 inline Argument address(passes::ValueId array, graph::SymInt offset = 0) {

@@ -12,6 +12,14 @@ struct KernelBody {
   Grid grid;
 };
 
+/// What a body that shares its launch calls its block's number among its own.
+inline constexpr std::string_view own_block = "own_block";
+
+/// The name of a parameter.
+inline std::string_view name_in(std::string_view declaration) {
+  return declaration.substr(declaration.rfind(' ') + 1);
+}
+
 /// A kernel's declaration up to its parameters. `resident_blocks` is as in `GpuSchedule`.
 std::string head_of(const Generated& kernel, int resident_blocks);
 

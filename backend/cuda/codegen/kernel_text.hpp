@@ -7,16 +7,18 @@ namespace sinter::cuda {
 
 /// A kernel and its schedule, and as much of its source as has been written.
 struct KernelText {
-  KernelText(const passes::KernelStep& step, std::string_view block_number)
-      : kernel(step.kernel),
-        schedule(std::get<passes::GpuSchedule>(step.schedule)),
+  KernelText(const passes::Kernel& code, const passes::GpuSchedule& chosen,
+             std::string_view block_number)
+      : kernel(code),
+        schedule(chosen),
         block(block_number),
         // In a long loop, a vector's few components are worth a kernel of their own.
         signature(schedule.wide_index, schedule.whole_batches ? 4 : 1) {}
 
   const passes::Kernel& kernel;
   const passes::GpuSchedule& schedule;
-  std::string_view block;  ///< The block's number.
+  std::string_view block;      ///< The block's number.
+  bool is_in_patches = false;  ///< Its stores form runs, and its neighbours share a pointer.
   Signature signature;
   SourceWriter shared;  ///< Declarations of shared memory, which come before the body.
   SourceWriter out;

@@ -113,6 +113,7 @@ void SectionWriter::write(const Section& section, const SectionShape& shape) {
   const std::vector<Phase> all =
       shape.lanes == 0 ? std::vector<Phase>{section.code} : phases(kernel_, schedule_, section);
   vector_loads_ = vectorize_loads(kernel_, section.code);
+  if (text_.is_in_patches) vector_loads_.merge(vectorize_loads(kernel_, section.code, Kind::store));
   vectors_loaded_.clear();
   declare(all, shape);
   for (const Phase& phase : all) {
@@ -325,6 +326,11 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   std::vector<std::string_view> operands;
   operands.reserve(instruction.operands.size());
   for (const Ref operand : instruction.operands) operands.emplace_back(names_[operand]);
+  if (kernel_.divides_by_number(instruction)) {
+    const Ref divisor = instruction.operands[1];
+    return fmt::format("{}({}, {})", info(instruction.op).name, fmt::join(operands, ", "),
+                       signature_.reciprocal(variable(divisor) + "_inverse", kernel_[divisor]));
+  }
   if (names_its_result(instruction.op)) {
     return fmt::format("{}<{}>({})", info(instruction.op).name, type_name(instruction.dtype),
                        fmt::join(operands, ", "));
@@ -332,6 +338,19 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   const std::string name = instruction.custom ? custom_name(kernel_, *instruction.custom)
                                               : std::string(info(instruction.op).name);
   return fmt::format("{}({})", name, fmt::join(operands, ", "));
+}
+
+// The last of a run's stores to be reached moves them all.
+void SectionWriter::store_in_run(Ref ref, const SectionShape& shape) {
+  const auto [first, width, place] = vector_loads_.at(ref);
+  std::vector<std::string_view> values(static_cast<std::size_t>(width));
+  for (const auto& [other, run] : vector_loads_) {
+    if (run.first != first) continue;
+    if (other > ref) return;
+    values[static_cast<std::size_t>(run.place)] = names_[kernel_[other].operands[0]];
+  }
+  out_.line("store_vector({}, Chunk<{}, {}>{{{{{}}}}});", lane_pointer(first, shape),
+            type_name(kernel_[ref].dtype), width, fmt::join(values, ", "));
 }
 
 void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
@@ -343,6 +362,7 @@ void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
     return out_.line("{0}{1}[i][l] = {2}add({3}, {1}[i][l]);", condition, variable(ref),
                      product ? "multiply_" : "", product.value_or(value));
   }
+  if (vector_loads_.contains(ref)) return store_in_run(ref, shape);
   const std::string target = element(ref, shape);
   if (store.op == graph::Op::copy) return out_.line("{}{} = {};", condition, target, value);
   const DType given = kernel_[store.operands[0]].dtype;

@@ -67,6 +67,7 @@ class SectionWriter {
   void write_transfer(passes::Ref ref, const SectionShape& shape, bool whole);
   void write_statement(passes::Ref ref, const SectionShape& shape);
   void write_take(passes::Ref ref, const SectionShape& shape);
+  void store_in_run(passes::Ref ref, const SectionShape& shape);
   void write_store(passes::Ref ref, const SectionShape& shape);
   std::string expression(passes::Ref ref, const SectionShape& shape);
   std::string load(passes::Ref ref, const SectionShape& shape);

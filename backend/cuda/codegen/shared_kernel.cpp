@@ -92,8 +92,7 @@ void write_shared_kernel(Generated& kernel, std::string_view head,
   std::vector<std::string_view> names;
   for (std::size_t field = 0; field < row.order.size(); ++field) {
     fields.emplace_back(body.declarations[row.order[field]]);
-    const std::string_view declaration = body.declarations[field];
-    names.push_back(declaration.substr(declaration.rfind(' ') + 1));
+    names.push_back(name_in(body.declarations[field]));
   }
   using fmt::arg;
   kernel.function += fmt::format(

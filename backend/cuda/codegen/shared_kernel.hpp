@@ -6,9 +6,6 @@
 
 namespace sinter::cuda {
 
-/// What the body of such a kernel calls its block's number within its own step.
-inline constexpr std::string_view own_block = "own_block";
-
 /// The most rows like that of `body` that a table can have.
 std::size_t most_parts(const KernelBody& body);
 

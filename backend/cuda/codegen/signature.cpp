@@ -14,6 +14,17 @@ Argument whole_number(graph::SymInt value, std::size_t size) {
 
 }  // namespace
 
+// Granlund and Montgomery's round-up method. Narrow integers are divided in 32 bits.
+graph::Literal reciprocal_of(const graph::Literal& number, DType dtype) {
+  __extension__ using Wide = unsigned __int128;
+  const std::uint64_t by =
+      std::max<std::uint64_t>(number.bits[0] & (~0ULL >> (64 - 8 * itemsize(dtype))), 1);
+  const auto shift = static_cast<std::uint64_t>(std::bit_width(by - 1));
+  const Wide excess = (Wide{1} << shift) - by;
+  return {
+      {static_cast<std::uint64_t>((excess << (itemsize(dtype) == 8 ? 64 : 32)) / by) + 1, shift}};
+}
+
 std::string Signature::declare(std::string_view type, std::string name, const Argument& argument) {
   if (names_.insert(name).second) {
     declarations_.push_back(fmt::format("{} {}", type, name));
@@ -35,6 +46,15 @@ std::string Signature::number(std::string name, const passes::Number& number) {
                   .number = number.variable.value_or(graph::NumberId())});
 }
 
+std::string Signature::reciprocal(std::string name, const passes::Instruction& parameter) {
+  return declare("Reciprocal", std::move(name),
+                 {.kind = parameter.variable ? Argument::Kind::reciprocal : Argument::Kind::bytes,
+                  .size = sizeof(graph::Literal),
+                  .bytes = reciprocal_of(parameter.literal, parameter.dtype),
+                  .number = parameter.variable.value_or(graph::NumberId()),
+                  .dtype = parameter.dtype});
+}
+
 std::string Signature::index(std::string name, graph::SymInt value) {
   return declare("Index", std::move(name), whole_number(value, wide_index_ ? 8 : 4));
 }
@@ -47,9 +67,7 @@ std::string Signature::divisor(std::string name, std::int64_t extent) {
   const auto by = static_cast<std::uint64_t>(extent);
   graph::Literal fields{{by, 0}};
   if (!wide_index_) {
-    // Granlund and Montgomery's round-up method, exact for numerators below 2^31.
-    const auto shift = static_cast<std::uint64_t>(std::bit_width(by - 1));
-    const std::uint64_t multiplier = (((1ULL << shift) - by) << 32) / by + 1;
+    const auto [multiplier, shift] = reciprocal_of(fields, uint32).bits;
     fields.bits = {by | (multiplier << 32), shift};
   }
   return declare("Divisor<Index>", std::move(name),

@@ -17,6 +17,9 @@ class Signature {
 
   std::string number(std::string name, const passes::Instruction& parameter);
   std::string number(std::string name, const passes::Number& number);
+  /// What a division by an integer parameter multiplies by instead.
+  std::string reciprocal(std::string name, const passes::Instruction& parameter);
+
   /// An integer of the kernel's `Index` type, and one of 64 bits.
   std::string index(std::string name, graph::SymInt value);
   std::string integer(std::string name, graph::SymInt value);

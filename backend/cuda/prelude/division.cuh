@@ -33,4 +33,30 @@ SINTER_FN void divide_all(Chunk<f32, lanes> (&chunks)[items], Divisor divisor) {
   }
 }
 
+// The host works it out, with `reciprocal_of`.
+struct Reciprocal {
+  u64 multiplier;
+  u32 shift;
+
+  SINTER_FN u32 high_part(u32 n) const { return __umulhi(n, u32(multiplier)); }
+  SINTER_FN u64 high_part(u64 n) const { return __umul64hi(n, multiplier); }
+};
+
+template <class T>
+SINTER_FN T floor_divide(T a, T b, Reciprocal inverse) {
+  if (b <= T(1)) return floor_divide(a, b);
+  using Word = decltype(wrapping(a));
+  // Flipping the bits of a negative number, before and after, rounds its quotient down.
+  const Word flip = is_negative(a) ? ~Word(0) : 0;
+  const Word n = Word(a) ^ flip;
+  const Word high = inverse.high_part(n);
+  if constexpr (T(-1) < T(0)) return T(((n + high) >> inverse.shift) ^ flip);
+  return T((high + ((n - high) >> 1)) >> (inverse.shift - 1));
+}
+
+template <class T>
+SINTER_FN T remainder(T a, T b, Reciprocal inverse) {
+  return b == T(0) ? T(0) : subtract(a, multiply(floor_divide(a, b, inverse), b));
+}
+
 }  // namespace sinter::scalar

@@ -21,5 +21,6 @@ extern const std::string_view staging;
 extern const std::string_view division;
 extern const std::string_view indexing;
 extern const std::string_view drawing;
+extern const std::string_view parts;
 
 }  // namespace sinter::cuda::prelude

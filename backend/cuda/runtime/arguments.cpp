@@ -13,6 +13,8 @@ graph::Literal word(const void* address) { return word(reinterpret_cast<std::uin
 graph::Literal value_of(const Argument& argument, const backend::Bindings& memory) {
   if (argument.kind == Kind::offset)
     return word(static_cast<std::uint64_t>(memory.value_of(argument.offset)));
+  if (argument.kind == Kind::reciprocal)
+    return reciprocal_of(memory.variables[argument.number], argument.dtype);
   const backend::BoundsCheck& check = *memory.checks.at(argument.array);
   return argument.kind == Kind::fault_record ? word(check.record()) : word(check.serial());
 }

@@ -8,7 +8,7 @@ namespace sinter::cuda {
 /// Turns plans into commands on one GPU.
 class Launcher {
  public:
-  /// `counters` is device memory for `most_split_blocks` words.
+  /// `counters` is `counter_bytes` of device memory.
   Launcher(Queue& queue, int architecture, void* counters);
 
   backend::Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches);

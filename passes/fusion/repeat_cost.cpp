@@ -1,0 +1,142 @@
+#include "passes/fusion/repeat_cost.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "passes/ir/budget.hpp"
+
+namespace sinter::passes {
+namespace {
+
+// The cost model counts in bytes of memory traffic. The figures are an H100's.
+constexpr double instructions_per_byte = 10;
+constexpr double hidden_instructions = 40;  // An element's arithmetic that waiting on memory hides.
+constexpr double launch_bytes = 8e6;
+constexpr double unshared_in_a_patch = 0.5;  // Of the work for a stencil's neighbours.
+
+constexpr std::size_t most_passes = 8;
+constexpr std::size_t most_values_repeated = 64;
+
+double real(std::integral auto count) { return static_cast<double>(count); }
+
+struct Expression {
+  std::size_t values = 0;
+  int weight = 0;
+  double instructions = 0;
+  double views = 0;  // Each stands for a load.
+  double bytes_read = 0;
+  std::int64_t reduction_size = 0;  // Of the largest that it reads.
+};
+
+// What computing `id` from arrays in memory takes, unless it is too large to consider repeating.
+std::optional<Expression> measure(const Program& program, const PerValue<Reason>& roots,
+                                  ValueId id) {
+  Expression expression;
+  std::vector<ValueId> found{id};
+  std::vector<int> copies{1};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const Value& value = program[found[next]];
+    if (is<graph::Stored>(value.primitive) || (next > 0 && roots[found[next]] != Reason::none)) {
+      expression.bytes_read += real(value.bytes());
+      if (is<graph::Reduce>(value.primitive))
+        expression.reduction_size = std::max(expression.reduction_size, value.size());
+      continue;
+    }
+    if (++expression.values > most_values_repeated) return std::nullopt;
+    expression.weight += copies[next] * budget::weight(program, value);
+    if (graph::is_view(value.primitive) || is<graph::Roll>(value.primitive)) {
+      ++expression.views;
+    } else if (!is<graph::Update>(value.primitive)) {
+      expression.instructions += copies[next] * budget::instructions(program, value);
+    }
+    for (const ValueId operand : value.operands) {
+      const bool is_free = is<graph::Constant>(program[operand].primitive);
+      if (is_free || std::ranges::find(found, operand) != found.end()) continue;
+      found.push_back(operand);
+      copies.push_back(std::min(copies[next] * budget::operand_copies(program, value),
+                                budget::weight_per_kernel));
+    }
+  }
+  return expression;
+}
+
+std::int64_t evaluations(const Program& program, const Value& value, const Use& use) {
+  const Shape& extents = extents_of(program, use.root);
+  const std::int64_t points = graph::element_count(extents);
+  if (const auto* reduce = program[use.root].as<graph::Reduce>()) {
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const bool may_share = !reduce->axes[axis] && extents[axis] <= budget::longest_shared_axis;
+      if (may_share && value.size() * extents[axis] == points) return use.copies * value.size();
+    }
+  }
+  return use.copies * points;
+}
+
+// Whether two uses go through memory side by side, as a stencil's do, so that one pass serves both.
+bool are_neighbours(const Use& a, const Use& b) {
+  const auto alike = [](const Index& x, const Index& y) {
+    if (!x.is_shallow() || !y.is_shallow() || x.terms().empty()) return x == y;
+    const auto axes = std::views::filter(&Index::Term::is_axis);
+    const auto step = [](const Index::Term& term) {
+      return std::pair(term.variable, term.coefficient);
+    };
+    return std::ranges::equal(x.terms() | axes, y.terms() | axes, {}, step, step);
+  };
+  return a.root == b.root && std::ranges::equal(*a.at, *b.at, alike);
+}
+
+// Whether each point of the root needs just its own element, so that the two can share a kernel.
+bool is_pointwise(const Program& program, const Value& value, const Use& use) {
+  const Shape& extents = extents_of(program, use.root);
+  return flatten(*use.at, value.shape) == flatten(variables(extents), extents);
+}
+
+}  // namespace
+
+bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, ValueId id,
+                      std::span<const Use> all_uses, int spare_weight) {
+  const Value& value = program[id];
+  const bool is_stored = roots[id] != Reason::none;
+  auto uses = all_uses | std::views::filter([](const Use& use) { return !use.for_wall; });
+  const auto count = std::ranges::distance(uses);
+  const auto pointwise = [&](const Use& use) { return is_pointwise(program, value, use); };
+  if (is_stored && std::ranges::all_of(uses, pointwise)) return false;
+  if (count == 0) return true;
+  if (!is_stored && count == 1 && evaluations(program, value, uses.front()) <= value.size())
+    return true;
+
+  const std::optional<Expression> expression = measure(program, roots, id);
+  if (!expression) return false;
+  // What follows from a reduction, element for element, is done once in that reduction's kernel.
+  if (expression->reduction_size == value.size() && expression->views == 0) return false;
+
+  std::vector<const Use*> passes;
+  double repeats = -real(value.size());
+  double neighbours = is_stored ? unshared_in_a_patch : 0;  // That each element computes.
+  for (const Use& use : uses) {
+    const double times = real(evaluations(program, value, use));
+    if (std::ranges::any_of(passes, [&](const Use* pass) { return are_neighbours(*pass, use); })) {
+      neighbours +=
+          times / real(value.size()) * (sweeps(program[use.root]) ? 1 : unshared_in_a_patch);
+      continue;
+    }
+    passes.push_back(&use);
+    repeats += times;
+    if (passes.size() > most_passes && expression->values > 1) return false;
+  }
+  if (count > std::ssize(passes) && count * expression->weight > spare_weight) return false;
+
+  const auto exposed = [](double instructions) {
+    return std::max(instructions - hidden_instructions, 0.0) / instructions_per_byte;
+  };
+  const double width = std::max(real(itemsize(value.dtype)) / 4, 1.0);
+  const double for_neighbours = neighbours * width * (expression->instructions + expression->views);
+  const double repeating = (real(passes.size()) - 1) * expression->bytes_read +
+                           repeats * exposed(expression->instructions) +
+                           real(value.size()) * exposed(for_neighbours);
+  const double storing = (real(passes.size()) + (is_stored ? 0 : 1)) * real(value.bytes()) +
+                         (std::ranges::all_of(uses, pointwise) ? 0 : launch_bytes);
+  return repeating < storing;
+}
+
+}  // namespace sinter::passes

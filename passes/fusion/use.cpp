@@ -1,0 +1,51 @@
+#include "passes/fusion/use.hpp"
+
+#include <algorithm>
+
+#include "passes/ir/budget.hpp"
+
+namespace sinter::passes {
+namespace {
+
+bool leaves_some_out(const Value& value, const Value& operand) {
+  const auto* view = value.as<graph::View>();
+  if (!view) return false;
+  graph::AxisSet moving;
+  for (const graph::View::Pick& pick : view->picks) {
+    if (pick.step != 0) moving.set(pick.axis);
+  }
+  return graph::element_count(value.shape, moving) < operand.size();
+}
+
+}  // namespace
+
+const Shape& extents_of(const Program& program, ValueId root) {
+  const Value& value = program[root];
+  if (value.in_place) return program[value.operands[1]].shape;
+  return sweeps(value) ? program[value.operands[0]].shape : value.shape;
+}
+
+Use own_use(const Program& program, ValueId root) {
+  return {root, std::make_shared<const Coordinates>(variables(extents_of(program, root)))};
+}
+
+std::optional<Use> extended(const Program& program, Use use, ValueId id, std::size_t position) {
+  const Value& value = program[id];
+  const Value& operand = program[value.operands[position]];
+  if (is<graph::Map>(value.primitive) && operand.shape == value.shape) return use;
+  std::optional<Coordinates> at = needed_from(program, id, position, *use.at);
+  if (!at) return std::nullopt;
+  use.at = std::make_shared<const Coordinates>(std::move(*at));
+  use.copies *= budget::operand_copies(program, value);
+  const bool places = is<graph::Update>(value.primitive) && position == 1 && !value.in_place;
+  const bool may_divide = places || is<graph::Roll>(value.primitive);
+  if (is<graph::Reshape>(value.primitive) ||
+      (may_divide && !std::ranges::all_of(*use.at, &Index::is_shallow)))
+    ++use.reshapes;
+  use.partial |=
+      (is<graph::Gather>(value.primitive) && position == 0) || leaves_some_out(value, operand);
+  use.for_wall |= places && value.is_wall;
+  return use;
+}
+
+}  // namespace sinter::passes
