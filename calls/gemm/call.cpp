@@ -1,5 +1,9 @@
 #include "calls/gemm/call.hpp"
 
+#include <sinter/elementwise.hpp>
+#include <sinter/manipulation.hpp>
+#include <sinter/reduction.hpp>
+
 #include "calls/gemm/fold_epilogues.hpp"
 
 namespace sinter::calls {
@@ -24,6 +28,24 @@ void Gemm::write_key(KeyWriter& key) const {
 
 std::vector<const Routine*> Gemm::routines() const {
   return {&gemm_on_openblas, &gemm_in_tiles, &gemm_on_cublas};
+}
+
+// The matrix, if the other factor is a vector.
+std::optional<std::size_t> Gemm::streamed_operand(const Types& operands) const {
+  const std::size_t last = operands[0].shape.size() - 1;
+  if (operands[1].shape[last] == 1) return 0;
+  return operands[0].shape[last - 1] == 1 ? std::optional<std::size_t>(1) : std::nullopt;
+}
+
+std::optional<std::vector<Array>> Gemm::decompose(const std::vector<Array>& operands) const {
+  const Array &a = operands[0], &b = operands[1];
+  const std::optional<std::size_t> matrix =
+      streamed_operand({{a.dtype(), a.shape()}, {b.dtype(), b.shape()}});
+  if (!matrix) return std::nullopt;
+  const DType wide = graph::compute_dtype(a.dtype());
+  const Array terms =
+      operands[*matrix].astype(wide) * swapaxes(operands[1 - *matrix], -1, -2).astype(wide);
+  return std::vector{sum(terms, *matrix == 0 ? -1 : -2, {.keepdims = true}).astype(result)};
 }
 
 Gemm::Rewrite Gemm::rewrite() const { return fold_epilogues; }

@@ -23,6 +23,8 @@ struct Gemm final : CallWithRoutines {
   Types results(const Types& operands) const override;
   void write_key(KeyWriter& key) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
+  std::optional<std::size_t> streamed_operand(const Types& operands) const override;
   Rewrite rewrite() const override;
 
   DType result;

@@ -9,6 +9,8 @@
 namespace sinter::passes {
 namespace {
 
+constexpr std::int64_t least_tile = 64;
+
 template <class T, class Key>
 void merge_sorted(std::vector<T>& into, std::vector<T> more, Key key) {
   const auto middle = into.insert(into.end(), std::make_move_iterator(more.begin()),
@@ -164,7 +166,8 @@ Traversal traversal(const Program& program, const Group& group) {
   const Domain& domain = group.domain;
   if (!domain.reduces) return Traversal::elementwise;
   if (!partials_in(program, group).empty()) return Traversal::rows;
-  double lead_of_rows = 0;
+  double along_rows = 0;
+  double across_rows = 0;
   const auto vote = [&](const Index& address, double weight) {
     graph::AxisSet used;
     address.for_each_axis([&](const Index::Term& term) { used.set(term.variable); });
@@ -172,13 +175,16 @@ Traversal traversal(const Program& program, const Group& group) {
     if (gathers_runs(address)) used = ~graph::AxisSet{};
     if (!axis || (used & domain.reduced).none()) return;
     weight *= static_cast<double>(graph::element_count(domain.extents, used));
-    lead_of_rows += domain.reduced[*axis] ? weight : -weight;
+    (domain.reduced[*axis] ? along_rows : across_rows) += weight;
   };
   for (const Read& read : group.reads) {
     vote(read.address, static_cast<double>(itemsize(program[read.source].dtype)));
   }
   vote(domain.position(~graph::AxisSet{}), 1e-3);  // Breaks ties in favour of row-major stores.
-  return lead_of_rows > 0 ? Traversal::rows : Traversal::columns;
+  // A block of columns spans both directions, and so serves arrays that differ in layout.
+  const bool is_mixed = 4 * across_rows >= along_rows && domain.rows() >= least_tile &&
+                        domain.row_length() >= least_tile;
+  return along_rows > across_rows && !is_mixed ? Traversal::rows : Traversal::columns;
 }
 
 }  // namespace sinter::passes

@@ -19,6 +19,9 @@ inline constexpr int sweeps_per_kernel = 6;
 /// Each holds a register for every element of a thread's row, from the first row to the last.
 inline constexpr int partials_per_kernel = 3;
 
+/// Of each array, the bytes of rows that a multiprocessor holds while it keeps their partials.
+inline constexpr std::int64_t share_bytes_per_block = 32 * 1024;
+
 /// The most rows that one partial takes. Over more, its rounding errors would grow.
 inline constexpr int rows_per_share = 128;
 

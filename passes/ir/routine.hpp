@@ -111,6 +111,12 @@ class CallWithRoutines : public graph::Call {
   /// For all kinds of device. The first that accepts wins.
   virtual std::vector<const Routine*> routines() const = 0;
 
+  /// The operand that it merely reads through once, if there is one. Its decomposition is then as
+  /// quick as a routine, and is taken where that spares the operand a trip through memory.
+  virtual std::optional<std::size_t> streamed_operand(const graph::Types& /*operands*/) const {
+    return std::nullopt;
+  }
+
   /// A pass over a program whose operands are placed, which returns whether it changed anything.
   using Rewrite = bool (*)(Program&, const Options&, const Hardware&);
 

@@ -77,18 +77,54 @@ void route(const Program& program, Value& call, const Routine& routine, Needs ne
   call.routing = std::make_shared<Routing>(std::move(routing));
 }
 
+// The array beneath the views of the one operand that a value reads through once, if it has one.
+std::optional<ValueId> streamed_by(const Program& program, const Value& value) {
+  std::optional<std::size_t> position;
+  if (is<graph::Reduce>(value.primitive)) position = 0;
+  const auto* invoke = value.as<Invoke>();
+  if (const auto* call =
+          invoke ? dynamic_cast<const CallWithRoutines*>(invoke->call.get()) : nullptr) {
+    graph::Types operands;
+    for (const ValueId id : value.operands)
+      operands.push_back({program[id].dtype, program[id].shape});
+    position = call->streamed_operand(operands);
+  }
+  if (!position) return std::nullopt;
+  ValueId id = value.operands[*position];
+  while (graph::is_view(program[id].primitive)) id = program[id].operands[0];
+  return id;
+}
+
+// The calls that stream an array which is yet to be computed, or which something else streams too.
+PerValue<bool> find_fusible_calls(const Program& program) {
+  PerValue<std::optional<ValueId>> streamed;
+  PerValue<int> readers(program.values.size());
+  for (const Value& value : program.values) {
+    if (const auto array = streamed[streamed.add(streamed_by(program, value))]) ++readers[*array];
+  }
+  PerValue<bool> fusible(program.values.size());
+  for (const ValueId id : program.values.ids()) {
+    if (!streamed[id] || !is_call(program[id].primitive)) continue;
+    const bool is_pending =
+        is<graph::Map, graph::Roll, graph::Gather, graph::Iota>(program[*streamed[id]].primitive);
+    fusible[id] = is_pending || readers[*streamed[id]] > 1;
+  }
+  return fusible;
+}
+
 class Expander {
  public:
   Expander(const Options& options, const Hardware& hardware, std::set<std::string>& remarks)
       : options_(options), hardware_(hardware), remarks_(remarks) {}
 
-  ValueId add(Program& program, Value value) {
+  ValueId add(Program& program, Value value, bool is_fusible = false) {
     if (const auto* result = value.as<graph::Result>()) {
       const auto parts = replaced_.find(value.operands[0]);
       if (parts != replaced_.end()) return parts->second[result->index];
     }
     if (!is_call(value.primitive)) return program.values.add(std::move(value));
-    const std::string refusals = choose_routine(program, value);
+    const std::string refusals =
+        is_fusible ? "it then fuses with other work on its matrix" : choose_routine(program, value);
     if (value.routing &&
         !(value.routing->needs.lacks_half_types && has_half_operand(program, value)))
       return program.values.add(std::move(value));
@@ -185,12 +221,15 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
   if (!has(program, graph::is_call)) return program;
   Expander expander(options, hardware, remarks);
   const PerValue<int> uses = count_uses(program);
+  const PerValue<bool> fusible =
+      options.fuse ? find_fusible_calls(program) : PerValue<bool>(uses.size());
   std::vector<ValueId> results;
   program =
-      rewrite(std::move(program), [&, used = uses.begin()](Program& next, Value value) mutable {
-        const bool is_read = *used++ > 0;
+      rewrite(std::move(program), [&, place = std::size_t{0}](Program& next, Value value) mutable {
+        const auto old = ValueId(place++);
+        const bool is_read = uses[old] > 0;
         const bool is_result = comes_from_call(value.primitive);
-        const ValueId id = expander.add(next, std::move(value));
+        const ValueId id = expander.add(next, std::move(value), fusible[old]);
         // A call's only result waits, since the call may yet take over what reads it.
         if (is_result && !is_call(next[id].primitive) && !(is_read && expander.fuses(id)))
           results.push_back(id);

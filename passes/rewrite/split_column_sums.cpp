@@ -13,8 +13,6 @@ namespace {
 using graph::AxisSet;
 using graph::Reduce;
 
-// Of each array, the bytes that a multiprocessor has in its registers at a time.
-constexpr std::int64_t bytes_at_a_time = 32 * 1024;
 constexpr std::int64_t most_rows_at_a_time = 32;
 constexpr std::int64_t shortest_row = 128;
 
@@ -46,9 +44,15 @@ std::int64_t partials_for(const Program& program, const Value& sum, const Hardwa
   // One that stays pending must give the same bits when it is computed alone.
   if (!columns_summed(program, sum) || sum.survives || sum.size() < shortest_row) return 0;
   const std::int64_t rows = program[sum.operands[0]].size() / sum.size();
-  const auto fitting =
-      static_cast<std::uint64_t>(std::min(bytes_at_a_time / sum.bytes(), most_rows_at_a_time));
-  const auto fill = hardware.multiprocessors * static_cast<std::int64_t>(std::bit_floor(fitting));
+  // The blocks of a cluster take a part each of a row that is too long for one.
+  const auto blocks = static_cast<std::int64_t>(std::bit_ceil(
+      static_cast<std::uint64_t>(graph::ceil_div(sum.bytes(), budget::share_bytes_per_block))));
+  if (blocks > hardware.largest_cluster()) return 0;
+  const auto fitting = static_cast<std::uint64_t>(std::clamp<std::int64_t>(
+      budget::share_bytes_per_block / sum.bytes(), 1, most_rows_at_a_time));
+  const auto fill =
+      hardware.multiprocessors / blocks * static_cast<std::int64_t>(std::bit_floor(fitting));
+  if (std::getenv("X_SHARES")) return std::atoi(std::getenv("X_SHARES"));
   if (fill == 0 || rows < least_rows_in_share * fill) return 0;
   return fill * graph::ceil_div(rows, fill * budget::rows_per_share);
 }

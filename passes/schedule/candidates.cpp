@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "passes/ir/budget.hpp"
 #include "passes/schedule/chunk_shapes.hpp"
 #include "passes/schedule/cost.hpp"
 #include "passes/schedule/prefetch.hpp"
@@ -104,14 +105,23 @@ class Enumerator {
   void deal_shares(GpuSchedule schedule) {
     if (schedule.layout != LaneLayout::adjacent) return;
     const std::int64_t partials = kernel_.partials();
+    while (schedule.splits < hardware_.largest_cluster() &&
+           kernel_.row_length() * itemsize_ > schedule.splits * budget::share_bytes_per_block) {
+      schedule.splits *= 2;
+      schedule.sharing = Sharing::cluster;
+    }
+    if (std::getenv("X_SPLITS")) schedule.splits = std::atoi(std::getenv("X_SPLITS"));
     schedule.hold_rows = true;
     schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), partials));
-    for (int threads = warp_size; threads <= largest_block; threads *= 2) {
+    for (int threads = schedule.splits > 1 ? least_cluster_block : warp_size;
+         threads <= largest_block; threads *= 2) {
+      if (std::getenv("X_THREADS") && std::atoi(std::getenv("X_THREADS")) != threads) continue;
       schedule.row_threads = threads;
       schedule.kept_threads =
           static_cast<int>(std::gcd(std::max(usual_block / 2 / threads, 1), partials));
       schedule.kept_blocks = partials / schedule.kept_threads;
-      schedule.items = static_cast<int>(ceil_div(row_steps(kernel_, schedule), threads));
+      schedule.items =
+          static_cast<int>(ceil_div(row_steps(kernel_, schedule), threads * schedule.splits));
       const bool has_few_lanes = schedule.items * schedule.lanes <= 4;
       if (schedule.items * schedule.lanes <= std::min(analysis_.most_unrolled, most_items))
         add(schedule);
@@ -127,6 +137,7 @@ class Enumerator {
     const int least = schedule.layout == LaneLayout::spread ? 16 : 1;
     const int narrowest = power_of_two(sector_bytes / chunk_bytes, least, std::max(widest, least));
     for (int across = narrowest; across <= widest; across *= 2) {
+      if (std::getenv("X_ACROSS") && std::atoi(std::getenv("X_ACROSS")) != across) continue;
       if (across > 2 * warp_size && across < usual_block) continue;
       for (int block = usual_block; block <= largest_block; block *= 2) {
         if (block > usual_block && (analysis_.sweeps == 1 || across == usual_block)) break;

@@ -25,6 +25,9 @@ std::optional<Prefetch> prefetch_for(const Kernel& kernel, const GpuSchedule& sc
   if (!largest || !leaves_memory_idle(kernel, schedule, itemsize(kernel[*largest].dtype))) {
     return std::nullopt;
   }
+  if (kernel.partials() > 0 && std::getenv("X_NOPRE")) return std::nullopt;
+  if (kernel.partials() > 0)
+    return kernel.kept_axes == 1 ? std::optional(Prefetch{0, kernel.partials()}) : std::nullopt;
   const std::size_t axis = schedule.sharing == Sharing::decoupled_lookback ? kernel.kept_axes : 0;
   const auto bytes = static_cast<std::int64_t>(hardware.each.cache_bytes * share_of_cache) *
                      hardware.multiprocessors;

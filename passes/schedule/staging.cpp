@@ -105,13 +105,14 @@ std::int64_t tile_pitch(const GpuSchedule& schedule, DType dtype) {
 std::int64_t inbox_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
   if (schedule.sharing != Sharing::cluster) return 0;
   const std::int64_t words = graph::ceil_div(thread_state_bytes(kernel, schedule), 4);
-  return vector_bytes + schedule.splits * schedule.kept_threads * words * 4;
+  return vector_bytes *
+         (1 + graph::ceil_div(schedule.splits * schedule.kept_threads * words * 4, vector_bytes));
 }
 
 std::int64_t shared_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
   const auto padded = [](std::int64_t bytes) { return bytes + vector_bytes; };
   std::int64_t bytes = padded(scratch_bytes(kernel, schedule)) +
-                       kernel.sweeps() * padded(inbox_bytes(kernel, schedule));
+                       kernel.sweeps() * padded(2 * inbox_bytes(kernel, schedule));
   for (const Window& window : windows(kernel, schedule)) {
     bytes += padded(window.capacity * itemsize(window.dtype));
   }

@@ -28,7 +28,7 @@ std::map<Ref, std::pair<Ref, std::int64_t>> neighbours_in_rows(const passes::Ker
   std::map<Ref, std::pair<Ref, std::int64_t>> near;
   for (const auto& [stream, by_offset] : streams) {
     auto [last_offset, first] = std::pair<std::int64_t, Ref>(*by_offset.begin());
-    for (const auto [offset, ref] : by_offset) {
+    for (const auto& [offset, ref] : by_offset) {
       if (offset - std::exchange(last_offset, offset) > widest_gap) first = ref;
       if (ref != first)
         near[ref] = {first, (kernel[ref].address.offset - kernel[first].address.offset).pinned()};

@@ -56,7 +56,7 @@ class ReductionWriter {
     find_block();
     addressing_.stage_in();
     find_threads();
-    if (kernel_.partials() > 0) {
+    if (takes_shares()) {
       write_share();
     } else {
       write_turns();
@@ -78,13 +78,19 @@ class ReductionWriter {
     auto stores =
         kernel_.code.ids() | std::views::filter([&](Ref ref) { return kernel_[ref].partials > 0; });
     for (const Ref store : stores) code_.declare_partials(store);
-    out_.line("const Index share = first_row + {};", row_in_turn());
+    out_.line("const int own_row = {};", row_in_turn());
+    out_.line("const Index share = first_row + own_row;");
+    if (schedule_.sharing == Sharing::cluster) {
+      await_inboxes();
+      out_.line("u32 turn = 0;");
+    }
     {
       const auto each_row = out_.block(fmt::format(
           "SINTER_NO_UNROLL for (Index passed = 0; first_row + passed < {}; passed += {})",
           signature_.index("rows", kernel_.rows()),
           signature_.index("shares", kernel_.partials())));
       write_row("share + passed");
+      if (schedule_.sharing == Sharing::cluster) out_.line("++turn;");
     }
     out_.line("constexpr bool live = true;");
     for_each_batch(text_, sweep_, [&](const Batch& batch) {
@@ -102,15 +108,23 @@ class ReductionWriter {
     }
   }
 
+  bool takes_shares() const { return kernel_.partials() > 0; }
+
+  void await_inboxes() {
+    out_.line("__cluster_barrier_wait();  // Until all the inboxes are open.");
+  }
+
   void open_inboxes() {
     const std::int64_t bytes = inbox_bytes(kernel_, schedule_);
     std::set<int> sweeps;
     for (const Instruction& any : kernel_.code) {
       if (any.kind != Kind::reduce || !sweeps.insert(any.stage).second) continue;
-      text_.declare_shared("u8", fmt::format("received{}", any.stage), bytes);
+      text_.declare_shared("u8", fmt::format("received{}", any.stage),
+                           bytes * (takes_shares() ? 2 : 1));
       out_.line("const Inbox<{1}, {2}, {3}> inbox{0} = {{received{0}}};", any.stage,
                 schedule_.splits, schedule_.kept_threads, bytes);
       out_.line("inbox{}.open();", any.stage);
+      if (takes_shares()) out_.line("inbox{}.for_turn(1).open();", any.stage);
     }
     out_.line("__cluster_barrier_arrive_relaxed();");
   }
@@ -129,7 +143,7 @@ class ReductionWriter {
                 signature_.divisor("kept_blocks", schedule_.kept_blocks));
     }
     out_.line("const Index first_row = block * {};",
-              schedule_.kept_threads * (kernel_.partials() > 0 ? 1 : schedule_.turns));
+              schedule_.kept_threads * (takes_shares() ? 1 : schedule_.turns));
   }
 
   void find_threads() {
@@ -321,8 +335,9 @@ class ReductionWriter {
   }
 
   void merge_in_cluster() {
-    if (sweep_ == 1) out_.line("__cluster_barrier_wait();  // Until all the inboxes are open.");
-    out_.line("state{0} = inbox{0}.merge(state{0}, own_row, part);", sweep_);
+    if (sweep_ == 1 && !takes_shares()) await_inboxes();
+    out_.line("state{0} = inbox{0}{1}.merge(state{0}, own_row, part);", sweep_,
+              takes_shares() ? ".for_turn(turn)" : "");
   }
 
   void merge_in_last_block() {

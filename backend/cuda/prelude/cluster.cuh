@@ -2,12 +2,16 @@
 
 namespace sinter::scalar {
 
-// Shared memory to which each of `blocks` sends a state for each of `rows`, once. Sending is far
+// Shared memory to which each of `blocks` sends a state for each of `rows`. Sending is far
 // faster than reading another block's memory. A GPU counts the bytes as they come, which spares the
 // fence of a cluster's barrier; the emulator takes the barrier.
 template <int blocks, int rows, int bytes>
 struct Inbox {
   u8* memory;  // The counter's 16 bytes, and then the states.
+  u32 parity = 0;
+
+  // Rows that are taken in turn alternate between two inboxes, so that a block may be a row ahead.
+  SINTER_FN Inbox for_turn(u32 turn) const { return {memory + turn % 2 * bytes, turn / 2 % 2}; }
 
 #ifdef __CUDA_ARCH__
   SINTER_FN u32 counter() const { return u32(__cvta_generic_to_shared(memory)); }
@@ -43,10 +47,10 @@ struct Inbox {
     }
     for (u32 full = 0; full == 0;) {
       asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.acquire.cluster.shared.b64 p, [%1], 0;"
+          "{ .reg .pred p; mbarrier.try_wait.parity.acquire.cluster.shared.b64 p, [%1], %2;"
           " selp.u32 %0, 1, 0, p; }"
           : "=r"(full)
-          : "r"(counter())
+          : "r"(counter()), "r"(parity)
           : "memory");
     }
   }
