@@ -11,6 +11,7 @@
 
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/runtime/cuda_backend.hpp"
+#include "backend/runtime/counters.hpp"
 #include "backend/runtime/forks.hpp"
 #include "graph/base/api_scope.hpp"
 
@@ -143,6 +144,7 @@ void synchronize() {
     started.reserve(registry().gpus.size());
     for (const auto& [index, gpu] : registry().gpus) started.push_back(gpu.get());
   }
+  backend::counters.count_wait();
   for (backend::Backend* gpu : started) gpu->synchronize();
 }
 

@@ -1,6 +1,7 @@
 #include "backend/api/foreign_memory.hpp"
 
 #include "backend/api/devices.hpp"
+#include "backend/runtime/counters.hpp"
 
 namespace sinter::backend {
 namespace {
@@ -24,6 +25,7 @@ class ForeignBuffer final : public graph::Buffer {
   void give_back() override {
     if (on_release_ && deferred) return deferred->add(this);
     if (on_release_) {
+      counters.count_wait();
       // A device that cannot be waited for has failed or shut down, and reads nothing more.
       ignoring_errors([&] { backend_for(device_).synchronize(); });
       on_release_();

@@ -7,6 +7,7 @@
 #include "backend/api/evaluator.hpp"
 #include "backend/api/foreign_memory.hpp"
 #include "backend/cuda/driver/allocation.hpp"
+#include "backend/runtime/counters.hpp"
 #include "graph/view.hpp"
 #include "graph/walk.hpp"
 
@@ -121,6 +122,7 @@ bool reads(const Array& a, std::span<const std::byte> memory) {
 void require_good_indices(const Array& evaluated) {
   const graph::BufferRef& buffer = graph::Access::node(evaluated)->buffer;
   if (!buffer->checks) return;
+  backend::counters.count_wait();
   backend_for(evaluated.device()).synchronize();
   backend::require_sound(*buffer);
 }

@@ -27,7 +27,7 @@ Array flatnonzero(const Array& a) {
     device.list_positions(
         reinterpret_cast<std::int64_t*>(positions->data),
         {reinterpret_cast<const bool*>(flags.data), static_cast<std::size_t>(a.size())});
-    ++backend::counters.launches;
+    backend::counters.count_steps(1, a.size() + count * itemsize(int64));
   }
   return graph::make_stored(std::move(positions), int64, {count}, a.device());
 }

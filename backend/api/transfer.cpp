@@ -9,6 +9,7 @@
 #include "backend/api/foreign_memory.hpp"
 #include "backend/api/reclaim.hpp"
 #include "backend/cpu/loops.hpp"
+#include "backend/runtime/counters.hpp"
 #include "graph/base/api_scope.hpp"
 
 namespace sinter {
@@ -45,6 +46,7 @@ void download(const Array& array, std::byte* destination) {
   const auto bytes = static_cast<std::size_t>(array.size() * itemsize(array.dtype()));
   const auto stream =
       backend::callers_stream_if(dense.buffer->owner != graph::Owner::sinter, array.device());
+  backend::counters.count_wait();
   backend::backend_for(array.device()).download({destination, bytes}, dense.data);
   backend::require_sound(*dense.buffer);
 }

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "backend/runtime/backend.hpp"
+#include "backend/runtime/counters.hpp"
 #include "backend/runtime/forks.hpp"
 #include "graph/base/api_scope.hpp"
 
@@ -38,6 +39,7 @@ SharedChecks united(const SharedChecks& a, const SharedChecks& b, Backend& devic
   const auto serial = &BoundsCheck::serial;
   std::ranges::set_union(*a, *b, std::back_inserter(*both), {}, serial, serial);
   if (both->size() <= most_pending) return both;
+  counters.count_wait();
   device.synchronize();
   const auto failed = std::ranges::find_if(*both, &BoundsCheck::failed);
   return failed == both->end() ? nullptr

@@ -34,6 +34,8 @@ struct Stats {
   std::int64_t plan_misses = 0;   ///< Evaluations that made a plan.
   std::int64_t bytes_in_use = 0;  ///< Bytes held by arrays and workspaces.
   std::int64_t peak_bytes = 0;    ///< The most that `bytes_in_use` has been.
+  std::int64_t host_waits = 0;    ///< Waits of the host for a device, the CPU included.
+  std::int64_t bytes_moved = 0;   ///< Bytes that steps have read and written.
 };
 
 /// The counters as they stand.
