@@ -97,20 +97,36 @@ struct Node {
   Primitive primitive;
 };
 
-/// The library's way between an `Array` and its node. It keeps unreadable arrays out of the graph.
-struct Access {
-  /// The dtype of an unreadable array, whose label is the message of its error.
-  static constexpr DType unreadable{0xff};
+class Deferred;
 
+/// The library's way between an `Array` and its node. It keeps *stand-ins* out of the graph: those
+/// of unreadable arrays, and those of deferred ones.
+struct Access {
+  /// The dtype of an unreadable array's stand-in, whose label is the message of its error.
+  static constexpr DType unreadable{0xff};
+  /// The dtype of a stand-in whose buffer is a `Deferred`.
+  static constexpr DType deferred{0xfe};
+
+  static bool stands_in(const Array& array) {
+    return array.node_ && array.node_->dtype >= deferred;
+  }
+  static bool stands_in(const Operand& operand) {
+    return operand.array() && stands_in(*operand.array());
+  }
+  /// What a deferred array stands for, or null.
+  static Deferred* deferred_in(const Array& array);
+
+  /// For a deferred array this may wait, so its first call must be made with no device's lock held.
   static const NodeRef& node(const Array& array) {
     if (!array.node_) return empty();
-    require_readable(*array.node_);
+    if (array.node_->dtype >= deferred) [[unlikely]]
+      return resolve(array);
     return array.node_;
   }
+  /// The operand must be an array, and no stand-in.
   static NodeRef take(Operand& operand) {
     NodeRef& node = std::get_if<Array>(&operand.value_)->node_;
     if (!node) return empty();
-    require_readable(*node);
     return std::move(node);
   }
   static Array wrap(NodeRef node) {
@@ -120,10 +136,7 @@ struct Access {
   }
 
  private:
-  static void require_readable(const Node& node) {
-    if (node.dtype == unreadable) refuse(node);
-  }
-  [[noreturn]] static void refuse(const Node& node);
+  [[gnu::cold]] static const NodeRef& resolve(const Array& stand_in);
   static const NodeRef& empty();
 };
 

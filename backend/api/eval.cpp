@@ -13,6 +13,8 @@ thread_local constinit std::optional<bool> forced_fusion;
 void evaluate(std::span<const Array> arrays, Options options) {
   const graph::ApiScope scope("eval");
   options.fuse = forced_fusion.value_or(options.fuse);
+  // A deferred array must get its node before any lock is taken.
+  for (const Array& array : arrays) graph::Access::node(array);
   for (const Array& array : arrays) {
     const graph::Node& node = *graph::Access::node(array);
     if (node.evaluated) continue;

@@ -1,5 +1,7 @@
 #include "backend/api/foreign_memory.hpp"
 
+#include <atomic>
+
 #include "backend/api/devices.hpp"
 #include "backend/runtime/counters.hpp"
 
@@ -9,6 +11,7 @@ namespace {
 constexpr std::int64_t gpu_alignment = 256;
 
 thread_local constinit DeferredReleases* deferred = nullptr;
+constinit std::atomic<std::int64_t> foreign_buffers = 0;
 
 class ForeignBuffer final : public graph::Buffer {
  public:
@@ -18,7 +21,10 @@ class ForeignBuffer final : public graph::Buffer {
       : Buffer(memory.data() - lead, std::ssize(memory) + (lead > 0 ? gpu_alignment : 0), whose),
         memory_(memory),
         device_(device),
-        on_release_(std::move(on_release)) {}
+        on_release_(std::move(on_release)) {
+    ++foreign_buffers;
+  }
+  ~ForeignBuffer() override { --foreign_buffers; }
 
   std::span<std::byte> memory() const override { return memory_; }
 
@@ -49,6 +55,8 @@ graph::BufferRef foreign_buffer(std::span<const std::byte> memory, graph::Owner 
                                    owner, device, std::move(on_release));
   return graph::BufferRef(buffer);
 }
+
+bool has_foreign_buffers() { return foreign_buffers > 0; }
 
 DeferredReleases::DeferredReleases() : outer_(std::exchange(deferred, this)) {}
 

@@ -15,6 +15,9 @@ namespace sinter::backend {
 graph::BufferRef foreign_buffer(std::span<const std::byte> memory, graph::Owner owner,
                                 Device device, std::function<void()> on_release);
 
+/// Whether any such buffer exists.
+bool has_foreign_buffers();
+
 /// Puts off this thread's calls of `on_release` until it ends. The caller's code may use Sinter,
 /// and so must not run under a device's lock.
 class DeferredReleases {

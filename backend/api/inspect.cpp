@@ -95,6 +95,8 @@ Array named(const Array& a, std::string_view name) {
 
 std::string to_dot(const std::vector<Array>& arrays) {
   const graph::ApiScope scope("to_dot");
+  // A deferred array must get its node before any lock is taken.
+  for (const Array& array : arrays) graph::Access::node(array);
   std::vector<Device> seen;
   passes::Program all;
   for (const Array& array : arrays) {

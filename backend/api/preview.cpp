@@ -2,13 +2,15 @@
 
 #include "backend/cuda/codegen/codegen.hpp"
 #include "graph/base/api_scope.hpp"
+#include "graph/node.hpp"
 
 namespace sinter::backend {
 
 Device device_of_pending(std::span<const Array> arrays) {
   std::optional<Device> found;
   for (const Array& array : arrays) {
-    if (array.is_evaluated()) continue;
+    // This also gives a deferred array its node, which cannot be done under a lock.
+    if (graph::Access::node(array)->evaluated) continue;
     if (found && found != array.device()) {
       graph::fail<DeviceError>("the arrays are on both {} and {}; take one device at a time",
                                *found, array.device());

@@ -65,7 +65,8 @@ class Array {
   /// The array on `device`. If that is another device, this evaluates and copies.
   Array to(Device device) const;
 
-  /// The part that NumPy's `a[…]` gives. A mask in an array is evaluated and waited for.
+  /// The part that NumPy's `a[…]` gives. A mask in an array is waited for only when the
+  /// part's shape is needed.
   // The first four are spelled out so that they may be lists in braces.
   template <class... More>
   Array operator()(const Subscript& s0 = Subscript::none(), const Subscript& s1 = Subscript::none(),

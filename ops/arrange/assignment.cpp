@@ -7,7 +7,9 @@
 #include <sinter/manipulation.hpp>
 
 #include "graph/view.hpp"
+#include "ops/core/lift.hpp"
 #include "ops/core/map.hpp"
+#include "ops/core/masked_region.hpp"
 #include "ops/core/update.hpp"
 
 namespace sinter {
@@ -48,32 +50,28 @@ Array assign(const Array& target, const Selection& selection, const Array& value
   return ops::write(target, selection, wraps ? shaped.astype(target.dtype()) : shaped, op);
 }
 
-// One value under one mask needs no positions, and so no wait: it is a `where` over the region.
-std::optional<Array> assign_under_mask(const Array& target, const Subscript& run,
-                                       const Array& value, Op op) {
-  std::vector<Subscript> subscripts = ops::open_runs(run);
-  const auto is_array = [](const Subscript& s) { return ops::array_in(s) || ops::host_indices(s); };
-  const auto found = std::ranges::find_if(subscripts, is_array);
-  if (value.size() != 1 || std::ranges::count_if(subscripts, is_array) != 1) return std::nullopt;
-  if (!ops::array_in(*found) || ops::array_in(*found)->dtype() != bool_) return std::nullopt;
-  const Array mask = *ops::array_in(*found);
-  if (mask.size() == 0) return std::nullopt;
-  const std::size_t ndim = mask.shape().size();
-  const std::size_t first_axis =
-      ops::first_axis_of(subscripts, found - subscripts.begin(), target.shape());
-  ops::check_mask(mask.shape(), target, first_axis);
-  *found = std::vector<Subscript>(ndim, indexing::_);
-  const Selection region = ops::select(target, subscripts);
+// The right side for every element of the region, if the mask's positions are not needed for that.
+std::optional<Array> spread(const Array& target, const ops::MaskedRegion& masked,
+                            const Array& values) {
+  if (!ops::masked(values) && values.size() == 1) return reshape(values, {});
+  if (!ops::can_stay_whole(target, masked)) return std::nullopt;
+  std::optional full = ops::in_full_shape(values, masked.mask, masked.trailing);
+  const Shape& region = masked.region.shape;
+  if (!full || graph::try_broadcast(full->shape(), region) != region) return std::nullopt;
+  return full;
+}
 
-  graph::View spread;
-  for (std::size_t axis = 0; axis < ndim; ++axis)
-    spread.picks.push_back(region.picks.view.picks[first_axis + axis]);
-  const Array old = ops::read(target, region);
-  const Array number = reshape(value, {});
-  const Array changed = op == Op::copy ? number : ops::map(ApiScope::name(), op, old, number);
-  const Array chosen =
-      where(ops::read(mask, {region.shape, {spread, {}}}), changed.astype(target.dtype()), old);
-  return ops::write(target, region, chosen);
+// Such a write needs no wait: it is a `where` over the region.
+std::optional<Array> assign_under_mask(const Array& target, const Subscript& subscripts,
+                                       const Array& values, Op op) {
+  const std::optional masked = ops::masked_region(target, subscripts);
+  if (!masked) return std::nullopt;
+  const std::optional right = spread(target, *masked, values);
+  if (!right) return std::nullopt;
+  const Array old = ops::read(target, masked->region);
+  const Array changed = op == Op::copy ? *right : ops::map(ApiScope::name(), op, old, *right);
+  const Array kept = ops::with_trailing_axes(masked->mask, masked->trailing);
+  return ops::write(target, masked->region, where(kept, changed.astype(target.dtype()), old));
 }
 
 }  // namespace

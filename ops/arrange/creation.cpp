@@ -4,6 +4,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "ops/core/lift.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/map.hpp"
 
@@ -59,6 +60,8 @@ Array ones_like(const Array& a, std::optional<DType> dtype) {
 
 Array full_like(const Array& a, Scalar value, std::optional<DType> dtype) {
   const ApiScope scope("full_like");
+  if (graph::Access::stands_in(a))
+    return ops::lift_unary(a, [&](const Array& x) { return full_like(x, value, dtype); });
   return ops::fill(a.shape(), value, dtype.value_or(a.dtype()), a.device());
 }
 

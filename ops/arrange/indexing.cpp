@@ -5,6 +5,8 @@
 #include <sinter/manipulation.hpp>
 
 #include "graph/view.hpp"
+#include "ops/core/masked.hpp"
+#include "ops/core/masked_region.hpp"
 #include "ops/core/selection.hpp"
 
 namespace sinter {
@@ -52,6 +54,11 @@ Subscript::Subscript(const Array& array) : value_(std::make_shared<const Array>(
 
 Array Array::subscripted(const Subscript& subscripts) const {
   const ApiScope scope("subscript");
+  if (const auto masked = ops::masked_region(*this, subscripts);
+      masked && ops::can_stay_whole(*this, *masked)) {
+    return ops::defer({ops::read(ops::compacted(*this), masked->region),
+                       std::make_shared<ops::Mask>(masked->mask), masked->trailing});
+  }
   return ops::read(*this, ops::select(*this, subscripts));
 }
 

@@ -5,6 +5,7 @@
 
 #include "graph/base/api_scope.hpp"
 #include "graph/view.hpp"
+#include "ops/core/lift.hpp"
 
 namespace sinter {
 namespace {
@@ -86,6 +87,8 @@ Array ascontiguousarray(const Array& a) {
 
 Array copy(const Array& a) {
   const ApiScope scope("copy");
+  if (graph::Access::stands_in(a))
+    return ops::lift_unary(a, [](const Array& x) { return copy(x); });
   return make_node(graph::Map{graph::Op::copy}, a.dtype(), a.shape(), {a});
 }
 

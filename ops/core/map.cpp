@@ -1,5 +1,7 @@
 #include "ops/core/map.hpp"
 
+#include "ops/core/lift.hpp"
+
 namespace sinter::ops {
 namespace {
 
@@ -95,6 +97,11 @@ NodeRef map_with_number(Op op, NodeRef a, const Scalar& number, NumberSide side)
   return node;
 }
 
+[[gnu::cold, gnu::noinline]] Array map_lifted(const char* name, Op op, const Operand& a,
+                                              const Operand& b) {
+  return lift([&](const Operand& x, const Operand& y) { return map(name, op, x, y); }, a, b);
+}
+
 }  // namespace
 
 Array constant(const Scalar& number, DType dtype, Device device) {
@@ -125,6 +132,8 @@ Array as_array(const Operand& operand, DType dtype, Device device) {
 
 Array map(const char* name, Op op, const Array& a) {
   const ApiScope scope(name, ApiScope::InAnyFloatMode{});
+  if (Access::stands_in(a)) [[unlikely]]
+    return lift_unary(a, [=](const Array& x) { return map(name, op, x); });
   NodeRef node = Access::node(a);
   convert(node, operand_dtype(op, node->dtype));
   return Access::wrap(map_over(node->shape, op, node));
@@ -132,6 +141,8 @@ Array map(const char* name, Op op, const Array& a) {
 
 [[gnu::flatten]] Array map(const char* name, Op op, Operand&& a, Operand&& b) {
   const ApiScope scope(name, ApiScope::InAnyFloatMode{});
+  if (Access::stands_in(a) || Access::stands_in(b)) [[unlikely]]
+    return map_lifted(name, op, a, b);
   if (a.scalar() && b.scalar()) {
     a = constant(*a.scalar(), operand_dtype(op, common_dtype(a, b)), default_device());
   }

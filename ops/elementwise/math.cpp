@@ -4,11 +4,13 @@
 #include <sinter/elementwise.hpp>
 
 #include "ops/core/host_lists.hpp"
+#include "ops/core/lift.hpp"
 #include "ops/core/precision.hpp"
 
 namespace sinter {
 namespace {
 
+using graph::Access;
 using graph::ApiScope;
 using graph::Op;
 using ops::map;
@@ -215,6 +217,8 @@ Array logical_not(const Array& a) {
 
 Array where(const Operand& condition, const Operand& a, const Operand& b) {
   const ApiScope scope("where");
+  if (Access::stands_in(condition) || Access::stands_in(a) || Access::stands_in(b)) [[unlikely]]
+    return ops::lift(where, condition, a, b);
   const DType dtype = ops::common_dtype(a, b);
   const Device device = ops::device_of({&condition, &a, &b});
   const Array choice = ops::as_array(condition, bool_, device);

@@ -1,5 +1,6 @@
 #include <sinter/elementwise.hpp>
 
+#include "ops/core/lift.hpp"
 #include "ops/core/map.hpp"
 
 namespace sinter {
@@ -12,7 +13,7 @@ using ops::map;
 Array& assign(const char* name, Op op, Array& a, const Operand& b) {
   const ApiScope scope(name, ApiScope::InAnyFloatMode{});
   const Array result = ops::map(name, op, a, b);
-  if (result.shape() != a.shape()) {
+  if (!ops::have_one_shape(result, a)) {
     graph::fail<ShapeError>("a result of shape {} does not fit the left side's {}; use plain =",
                             result.shape(), a.shape());
   }

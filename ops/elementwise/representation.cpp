@@ -1,4 +1,4 @@
-// Functions of how numbers are written down: their digits, exponents and bits.
+// Functions of how numbers are written down: their dtypes, digits, exponents and bits.
 #include <cmath>
 
 #include <sinter/dtype_info.hpp>
@@ -6,11 +6,13 @@
 #include <sinter/manipulation.hpp>
 
 #include "graph/scalar/real.hpp"
+#include "ops/core/lift.hpp"
 #include "ops/core/precision.hpp"
 
 namespace sinter {
 namespace {
 
+using graph::Access;
 using graph::ApiScope;
 using graph::fail;
 using graph::Op;
@@ -70,6 +72,8 @@ Array round_integer(const Array& a, int decimals) {
 // To a dtype of the same width. A bool may hold only 0 or 1, so it converts instead.
 Array reinterpret(const Array& a, DType dtype) {
   if (a.dtype() == dtype || a.dtype() == bool_ || dtype == bool_) return a.astype(dtype);
+  if (Access::stands_in(a))
+    return ops::lift_unary(a, [=](const Array& x) { return reinterpret(x, dtype); });
   return make_node(graph::Map{Op::bit_cast}, dtype, a.shape(), {a});
 }
 
@@ -113,6 +117,17 @@ Array next_half(const Array& from, const Array& to) {
 }
 
 }  // namespace
+
+Array Array::astype(DType dtype) const {
+  if (Access::stands_in(*this)) [[unlikely]] {
+    if (dtype == this->dtype()) return *this;
+    return ops::lift_unary(*this, [=](const Array& x) { return x.astype(dtype); });
+  }
+  const graph::Node& node = *Access::node(*this);
+  if (dtype == node.dtype) return *this;
+  const ApiScope scope("astype", ApiScope::InAnyFloatMode{});
+  return make_node(graph::Map{Op::cast}, dtype, node.shape, {*this});
+}
 
 Array round(const Array& a, int decimals) {
   const ApiScope scope("round");

@@ -8,6 +8,7 @@
 #include <sinter/reduction.hpp>
 
 #include "graph/view.hpp"
+#include "ops/core/lift.hpp"
 #include "ops/core/map.hpp"
 #include "ops/reduce/reduction.hpp"
 
@@ -20,10 +21,15 @@ using graph::fail;
 using ops::in_compute_dtype;
 
 // Unlike a library call, this fuses with what makes its operands.
-Array sum_of_products(const Array& a, const Array& b) {
+Array sum_of_products(const Array& a, const Array& b, std::int64_t axis = -1) {
   const DType dtype = result_type(a.dtype(), b.dtype());
-  return sum(in_compute_dtype(a.astype(dtype)) * in_compute_dtype(b.astype(dtype)), -1)
+  return sum(in_compute_dtype(a.astype(dtype)) * in_compute_dtype(b.astype(dtype)), axis)
       .astype(dtype);
+}
+
+// Whether they are selections that pair up element by element, whatever their mask holds.
+bool are_paired_selections(const Array& a, const Array& b) {
+  return ops::masked(a) && a.ndim() == b.ndim() && ops::have_one_shape(a, b);
 }
 
 Shape axes_between(std::int64_t first, std::int64_t end) {
@@ -51,11 +57,10 @@ Shape extents_without(const Array& a, const Axes& axes) {
 
 // These three keep the axes that they reduce.
 
-// The largest or smallest magnitude. The largest of none is 0, which is also their sum.
+// The largest or smallest magnitude. The largest of none is 0.
 Array extreme(const Array& magnitudes, std::int64_t axis, double ord) {
   if (ord < 0) return min(magnitudes, axis, {.keepdims = true});
-  if (magnitudes.shape(axis) == 0) return sum(magnitudes, axis, {.keepdims = true});
-  return max(magnitudes, axis, {.keepdims = true});
+  return ops::reduce(graph::Combiner::max, magnitudes, axis, true, 0);
 }
 
 Array euclidean_norm(const Array& a, const Axes& axes) {
@@ -67,7 +72,8 @@ Array power_norm(const Array& magnitudes, std::int64_t axis, double ord) {
   const auto plain = [&](const Array& bases) {
     return pow(sum(pow(bases, ord), axis, {.keepdims = true}), 1 / ord);
   };
-  if ((ord > -1 && ord <= 1) || magnitudes.shape(axis) == 0) return plain(magnitudes);
+  if ((ord > -1 && ord <= 1) || (ord < 0 && ops::reduced_count(magnitudes, axis) == 0))
+    return plain(magnitudes);
   const Array chief = extreme(magnitudes, axis, ord);
   return where(isfinite(chief) && chief != 0, chief * plain(magnitudes / chief), chief);
 }
@@ -100,17 +106,21 @@ Array ordered_norm(const Array& a, const Shape& axes, double ord) {
 Array dot(const Array& a, const Array& b) {
   const ApiScope scope("dot");
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
+  if (a.ndim() == 1 && are_paired_selections(a, b)) return sum_of_products(a, b);
   return tensordot(a, b, -1, b.ndim() == 1 ? -1 : -2);
 }
 
 Array inner(const Array& a, const Array& b) {
   const ApiScope scope("inner");
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
+  if (a.ndim() == 1 && are_paired_selections(a, b)) return sum_of_products(a, b);
   return tensordot(a, b, -1, -1);
 }
 
 Array vecdot(const Array& a, const Array& b, std::int64_t axis) {
   const ApiScope scope("vecdot");
+  if (are_paired_selections(a, b))
+    return sum_of_products(graph::is_complex(a.dtype()) ? conj(a) : a, b, axis);
   if (a.shape(axis) != b.shape(axis)) {
     fail<ShapeError>("shapes {} and {} must have one extent along axis {}", a.shape(), b.shape(),
                      axis);
@@ -168,14 +178,15 @@ Array trace(const Array& a, std::int64_t offset, std::int64_t first_axis,
 Array norm(const Array& a, const NormOptions& options) {
   const ApiScope scope("norm");
   const Shape axes = options.axes.is_all() ? axes_between(0, a.ndim()) : Shape(options.axes);
-  graph::resolve_axes(axes, a.shape().size());  // Refuses an axis that is listed twice.
+  graph::resolve_axes(axes, static_cast<std::size_t>(a.ndim()));  // Refuses an axis listed twice.
   if ((options.ord || !options.axes.is_all()) && axes.size() != 1 && axes.size() != 2) {
     fail<ShapeError>("{} axes of shape {} make neither vectors nor matrices; give one axis or two",
                      axes.size(), a.shape());
   }
   const DType dtype = ops::mean_dtype(a.dtype());
   const Array norms = options.ord ? ordered_norm(a, axes, *options.ord) : euclidean_norm(a, axes);
-  return (options.keepdims ? norms : squeeze(norms, axes)).astype(graph::real_dtype(dtype));
+  return (options.keepdims ? norms : ops::without_kept(norms, axes))
+      .astype(graph::real_dtype(dtype));
 }
 
 }  // namespace sinter

@@ -29,6 +29,9 @@ Array sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
 
 Array ops::reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
                   std::optional<Scalar> if_empty) {
+  if (const std::optional selection = masked(a)) {
+    if (auto lazy = reduce_masked(combiner, *selection, axes, keepdims, if_empty)) return *lazy;
+  }
   const AxisSet reduced = resolve_axes(axes, a.shape().size());
   const Shape shape = reduced_shape(a.shape(), reduced, keepdims);
   const DType dtype = finds_position(combiner)                  ? int64
@@ -48,12 +51,12 @@ Array ops::sum_divided(const Array& a, const Axes& axes, bool keepdims, const Ar
   const Array total = sum(a, axes, {.keepdims = keepdims});
   const Array plain_mean = mean(a, axes, {.keepdims = keepdims});
   return where(isfinite(plain_mean) && !isfinite(total),
-               plain_mean * (reduced_count(a, axes) / count), total / count);
+               plain_mean * (count_operand(a, axes, keepdims) / count), total / count);
 }
 
 Array ops::unit_along(const Array& a, const Axes& axes) {
   const Array sizes = is_complex(a.dtype()) ? maximum(abs(real(a)), abs(imag(a))) : abs(a);
-  const Array size = ops::reduce(Combiner::max, sizes, axes, true, 1);
+  const Array size = ops::reduce(Combiner::max, sizes, axes, true, 0);
   const bool is_single = size.dtype() == float32;
   const double least = is_single ? 0x1p-126 : 0x1p-1022;
   const Array bits = bit_cast(fmin(fmax(size, least), 1 / least), is_single ? int32 : int64);

@@ -6,6 +6,7 @@
 #include <sinter/reduction.hpp>
 
 #include "ops/core/precision.hpp"
+#include "ops/reduce/masked_reduction.hpp"
 
 namespace sinter::ops {
 
@@ -24,12 +25,15 @@ inline Array converted_with_nan(const Array& a, const ReduceOptions& options) {
   return x;
 }
 
-/// How many elements go into each result.
+/// How many elements go into each result. It waits if that depends on a mask.
 inline std::int64_t reduced_count(const Array& a, const Axes& axes) {
+  if (const std::optional count = known_count(a, axes)) return *count;
   return element_count(a.shape(), resolve_axes(axes, a.shape().size()));
 }
 
 /// One `Reduce` node. `if_empty` is the answer over no elements, for the reductions that have one.
+/// For a sum, product or extreme it must change no other answer, since it stands for what a mask
+/// leaves out.
 Array reduce(Combiner combiner, const Array& a, const Axes& axes, bool keepdims,
              std::optional<Scalar> if_empty = {});
 

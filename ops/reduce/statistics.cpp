@@ -51,7 +51,8 @@ Array ptp(const Array& a, const Axes& axes, ReduceOptions options) {
 Array rms(const Array& a, const Axes& axes, ReduceOptions options) {
   const ApiScope scope("rms");
   const Array x = ops::converted(a, options);
-  return ops::root_mean_square(x, axes, options.keepdims, ops::reduced_count(x, axes))
+  const Operand count = ops::count_operand(x, axes, options.keepdims);
+  return ops::root_mean_square(x, axes, options.keepdims, count)
       .astype(graph::real_dtype(ops::mean_dtype(x.dtype())));
 }
 

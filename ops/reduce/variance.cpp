@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include <sinter/creation.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/nan_statistics.hpp>
@@ -28,30 +29,35 @@ Variance of_all(const Array& x, const Axes& axes, bool keepdims, double ddof) {
   return {real(spread) / std::max(count - ddof, 0.0), imag(spread)};
 }
 
-// The deviations would sum to zero but for the rounding of the mean, which their sum takes out.
-Variance of_numbers(const Array& x, const Array& absent, const Axes& axes, bool keepdims,
-                    double ddof) {
-  if (ops::reduced_count(x, axes) == 0) return of_all(x, axes, keepdims, 0);
+enum class Nans : std::uint8_t { kept, skipped };
+
+// For a count that depends on the data, through NaNs or a mask. The deviations would sum to zero
+// but for the rounding of the mean, which their sum takes out.
+Variance of_some(const Array& x, const Array& absent, Nans nans, const Axes& axes, bool keepdims,
+                 double ddof) {
+  if (ops::known_count(x, axes) == 0)
+    return of_all(x, axes, keepdims, nans == Nans::kept ? ddof : 0);
   const ReduceOptions kept{.keepdims = true};
+  const auto extreme = [&](Combiner combiner, double far_end) {
+    return ops::reduce(combiner, where(absent, far_end, x), axes, true, far_end);
+  };
   const Array count = count_nonzero(!absent, axes, kept).astype(x.dtype());
-  const Array least = min(where(absent, ops::infinity, x), axes, kept);
-  const Array most = max(where(absent, -ops::infinity, x), axes, kept);
+  const Array least = extreme(Combiner::min, ops::infinity);
+  const Array most = extreme(Combiner::max, -ops::infinity);
   const Array centre =
-      mean(where(absent, 0, x), axes, kept) * (ops::reduced_count(x, axes) / count);
+      mean(where(absent, 0, x), axes, kept) * (ops::count_operand(x, axes, true) / count);
   const Array unit = ops::unit_along(where(absent, 0, x), axes);
   const Array scale = 1 / unit;
   const Array deviations = where(absent, 0, x * scale - clip(centre, least, most) * scale);
   const Array drift = sum(deviations, axes, kept);
-  const Array squares = sum(square(deviations), axes, kept) - drift * (drift / count);
-  const Array scaled =
-      where((count > ddof) & (count > 0), maximum(squares, 0) / (count - ddof), ops::not_a_number);
+  const Array squares = maximum(sum(square(deviations), axes, kept) - drift * (drift / count), 0);
+  const Array scaled = nans == Nans::kept ? where(count > 0, squares, 0) / maximum(count - ddof, 0)
+                                          : where((count > ddof) & (count > 0),
+                                                  squares / (count - ddof), ops::not_a_number);
   if (keepdims) return {scaled, unit};
-  const Shape shape =
-      graph::reduced_shape(x.shape(), graph::resolve_axes(axes, x.shape().size()), false);
-  return {reshape(scaled, shape), reshape(unit, shape)};
+  return {ops::without_kept(scaled, axes), ops::without_kept(unit, axes)};
 }
 
-enum class Nans : std::uint8_t { kept, skipped };
 enum class Root : std::uint8_t { no, yes };
 
 Array variance(const char* name, Root root, Nans nans, const Array& a, const Axes& axes,
@@ -60,9 +66,13 @@ Array variance(const char* name, Root root, Nans nans, const Array& a, const Axe
   const double ddof = ops::checked_ddof(options.ddof);
   const Array x = ops::widened_without_offset(a, axes);
   const auto of_part = [&](const Array& part) {
-    const Variance found = nans == Nans::skipped && graph::is_inexact(a.dtype())
-                               ? of_numbers(part, isnan(x), axes, options.keepdims, ddof)
-                               : of_all(part, axes, options.keepdims, ddof);
+    const bool keepdims = options.keepdims;
+    const Variance found =
+        nans == Nans::skipped && graph::is_inexact(a.dtype())
+            ? of_some(part, isnan(x), Nans::skipped, axes, keepdims, ddof)
+        : ops::known_count(part, axes)
+            ? of_all(part, axes, keepdims, ddof)
+            : of_some(part, zeros_like(part, bool_), Nans::kept, axes, keepdims, ddof);
     return root == Root::yes ? found.root() : found.value();
   };
   const DType dtype = graph::real_dtype(ops::mean_dtype(a.dtype()));
@@ -75,7 +85,13 @@ Array variance(const char* name, Root root, Nans nans, const Array& a, const Axe
 }  // namespace
 
 Array ops::widened_without_offset(const Array& a, const Axes& axes) {
-  if (is_inexact(a.dtype()) || itemsize(a.dtype()) < 8 || a.size() == 0) return widened(a);
+  if (is_inexact(a.dtype()) || itemsize(a.dtype()) < 8) return widened(a);
+  if (masked(a)) {
+    // The mask may leave out the first element, so the least serves instead.
+    const Scalar far_end = a.dtype() == int64 ? Scalar(INT64_MAX) : Scalar(UINT64_MAX);
+    return distance(a, reduce(Combiner::min, a, axes, true, far_end));
+  }
+  if (a.size() == 0) return widened(a);
   const AxisSet reduced = resolve_axes(axes, a.shape().size());
   Array first = a;
   for (int axis = 0; axis < a.ndim(); ++axis) {
