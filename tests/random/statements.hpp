@@ -39,6 +39,13 @@ void update(Composer& program);
 void scatter(Composer& program);
 void masked_write(Composer& program);
 
+// masked_statements.cpp
+/// Elementwise work on a selection, which later statements may compact.
+void masked_read(Composer& program);
+/// The same, written back under its mask.
+void masked_update(Composer& program);
+void masked_reduction(Composer& program);
+
 // reducing_statements.cpp
 void reduction(Composer& program);
 void arg_reduction(Composer& program);
