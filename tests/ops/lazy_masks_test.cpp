@@ -1,4 +1,6 @@
 // Work under a mask: its values, and when it waits for the host.
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <complex>
 #include <thread>

@@ -1,4 +1,5 @@
 // Reductions of what a mask selects, which need no wait if they have an answer for no elements.
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <numeric>
