@@ -148,7 +148,7 @@ bool Guards::hold_for(const Variables& variables) const {
     return count_distinct(lists.first, variables) == lists.second;
   };
 
-  const bool same_offsets = variables.offsets == planned_.offsets;
+  const bool same_offsets = has_offsets(variables.offsets);
   if (same_offsets && variables.numbers == planned_.numbers) return true;
   return (same_offsets || std::ranges::all_of(asked_, answers_alike)) &&
          std::ranges::all_of(equal_numbers_, still_equal) &&

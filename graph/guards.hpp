@@ -57,6 +57,11 @@ class Guards {
   /// Assumes that no more of the lists come to be equal than are now.
   void assume_distinct(std::vector<VariableList> lists);
 
+  /// Whether `offsets` are the very ones that were planned with.
+  bool has_offsets(const std::vector<std::int64_t>& offsets) const {
+    return offsets == planned_.offsets;
+  }
+
   /// Whether the plan is the one for `variables` too.
   bool hold_for(const Variables& variables) const;
 

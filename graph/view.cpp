@@ -25,7 +25,7 @@ View canonical(View view, const Shape& shape) {
 Array make_view(const Array& a, View view, const Shape& shape) {
   view = canonical(std::move(view), shape);
   if (shape == a.shape() && view == identity_view(shape)) return a;
-  return make_node(std::move(view), a.dtype(), shape, {a});
+  return make_node(std::move(view), a.dtype(), shape, std::span(&a, 1));
 }
 
 Array with_leading_axes(const Array& a, std::size_t ndim) {

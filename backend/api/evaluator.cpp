@@ -137,7 +137,9 @@ void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
     job.key.describe(job.walk, options, memory);
     // Nodes only ever settle, so the same structure means the very graph that was planned.
     if (fresh && std::ranges::equal(fresh_for, job.key.structure())) return run(turn, job, *fresh);
-    if (const PreparedPlan* known = plans_.find(job.key)) {
+    const PreparedPlan* known = plans_.find(job.key);
+    if (!known) known = find_padded(job, options, memory);
+    if (known) {
       ++counters.plan_hits;
       return run(turn, job, *known);
     }
@@ -166,6 +168,7 @@ void Evaluator::release_caches() {
   const DeferredReleases releases;
   const Turn turn(lock_);
   plans_ = {};
+  lengths_ = {};
   backend_for(device_).release_kernels();
   backend_for(device_).memory().release_idle();
 }
@@ -219,6 +222,18 @@ bool Evaluator::must_leave_room(const Job& job) const {
   });
 }
 
+// It leaves the key padded if the next plan should be.
+const PreparedPlan* Evaluator::find_padded(Job& job, const Options& options,
+                                           passes::Memory memory) {
+  if (!options.fuse || memory == passes::Memory::scarce || !is_cacheable(job.walk)) return nullptr;
+  const std::span lengths = lengths_.varying_in(job.walk, job.key);
+  if (lengths.empty()) return nullptr;
+  job.key.pad(job.walk, lengths);
+  const PreparedPlan* known = plans_.find(job.key);
+  if (!known && !can_pad(job.walk, job.key.padding())) job.key.describe(job.walk, options, memory);
+  return known;
+}
+
 bool Evaluator::is_being_planned(const PlanKey& key) const {
   return std::ranges::any_of(jobs_, [&](const Job& other) {
     return other.is_planning && std::ranges::equal(other.key.structure(), key.structure());
@@ -230,7 +245,7 @@ Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& op
                                          passes::Memory memory) {
   const Walk& walk = job.walk;
   auto guards = is_cacheable(walk) ? std::make_unique<graph::Guards>() : nullptr;
-  Snapshot snapshot(walk, memory, guards.get());
+  Snapshot snapshot(walk, memory, guards.get(), job.key.padding());
   if (is_dumping()) snapshot.remarks = passes::widenings(walk);
   const bool shares_pending_nodes =
       std::ranges::any_of(walk.visits(), [](const Walk::Visit& visit) {

@@ -6,6 +6,7 @@
 
 #include "backend/api/snapshot.hpp"
 #include "backend/runtime/device_lock.hpp"
+#include "backend/runtime/length_history.hpp"
 #include "backend/runtime/plan_cache.hpp"
 
 namespace sinter::backend {
@@ -71,6 +72,7 @@ class Evaluator {
   bool reaches_a_claim(const graph::Walk& walk) const;
   bool finish_an_interrupted_run(Turn& turn, const graph::Walk& walk);
   bool must_leave_room(const Job& job) const;
+  const PreparedPlan* find_padded(Job& job, const Options& options, passes::Memory memory);
   bool is_being_planned(const PlanKey& key) const;
   SharedPlan prepare(Turn& turn, Job& job, const Options& options, passes::Memory memory);
   void run(Turn& turn, Job& job, const PreparedPlan& plan);
@@ -80,6 +82,7 @@ class Evaluator {
   Evaluator* const older_;
   DeviceLock lock_;
   PlanCache plans_;
+  LengthHistory lengths_;
   std::list<Job> jobs_, idle_jobs_;
   std::list<Interrupted> interrupted_;
 };

@@ -2,8 +2,9 @@
 
 namespace sinter::backend {
 
-Snapshot::Snapshot(const graph::Walk& walk, passes::Memory memory, graph::Guards* guards) {
-  passes::Capture captured = passes::capture(walk, guards);
+Snapshot::Snapshot(const graph::Walk& walk, passes::Memory memory, graph::Guards* guards,
+                   const passes::Padding& padding) {
+  passes::Capture captured = passes::capture(walk, guards, padding);
   survivors = settle_ownership(captured, memory);
   program = std::move(captured.program);
   places.reserve(captured.nodes.size());

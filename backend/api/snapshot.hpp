@@ -11,7 +11,7 @@ namespace sinter::backend {
 struct Snapshot {
   /// Given `guards`, the numbers and offsets become variables.
   explicit Snapshot(const graph::Walk& walk, passes::Memory memory = passes::Memory::ample,
-                    graph::Guards* guards = nullptr);
+                    graph::Guards* guards = nullptr, const passes::Padding& padding = {});
 
   passes::Program program;
   passes::PerValue<std::uint32_t> places;  ///< Of the values' nodes in the walk.

@@ -79,7 +79,14 @@ struct Part {
   double work;
 
   void start(const backend::Bindings& memory, int most_threads) const {
-    run(Job(kernel, *program, schedule, memory), most_threads);
+    if (kernel.lengths.empty()) return run(Job(kernel, *program, schedule, memory), most_threads);
+    const passes::Kernel now =
+        with_lengths(kernel, [&](graph::SymInt length) { return memory.value_of(length); });
+    const CpuSchedule fitted = schedule_for_cpu(now, {});
+    const auto code =
+        fitted.hold_rows == schedule.hold_rows ? program : compile(now, fitted.hold_rows);
+    run(Job(now, *code, fitted, memory),
+        std::min(most_threads, backend::threads_for(work_of(now))));
   }
 };
 

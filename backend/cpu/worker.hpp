@@ -200,7 +200,7 @@ class alignas(cache_line_bytes) Worker {
         break;
       case Kind::within:
         access.write_within(home(op), job_.memory.value_of(instruction.address.offset),
-                            instruction.extent, how, tile);
+                            job_.memory.value_of(instruction.extent), how, tile);
         break;
       case Kind::check:
         check_indices(reinterpret_cast<std::int64_t*>(home(op)),
@@ -211,9 +211,10 @@ class alignas(cache_line_bytes) Worker {
 
   void check_indices(std::int64_t* checked, const std::int64_t* indices,
                      const passes::Instruction& check, Irregular how, std::int64_t count) const {
+    const std::int64_t extent = check.extent.planned();
     for (std::int64_t i = 0; i < count; ++i) {
-      checked[i] = indices[i] < 0 ? indices[i] + check.extent : indices[i];
-      if (checked[i] >= 0 && checked[i] < check.extent) continue;
+      checked[i] = indices[i] < 0 ? indices[i] + extent : indices[i];
+      if (checked[i] >= 0 && checked[i] < extent) continue;
       checked[i] = 0;
       if (!how.is_used(i)) continue;
       const backend::BoundsCheck& verdict = *job_.memory.checks.at(check.array);

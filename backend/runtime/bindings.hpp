@@ -18,6 +18,7 @@ struct Bindings {
   passes::Table<passes::SlotId, graph::Buffer*> slots = {};
   BoundsChecks checks = {};
   mutable Progress progress = {};
+  bool is_as_planned = false;  ///< No offset has changed, so none needs working out.
 
   /// The buffer that holds `value`.
   graph::Buffer& buffer(passes::ValueId value) const { return *slots[plan.slot_of[value]]; }
@@ -27,7 +28,9 @@ struct Bindings {
     return step.workspace ? slots[*step.workspace]->data : nullptr;
   }
 
-  std::int64_t value_of(graph::SymInt offset) const { return offset.at(variables.offsets); }
+  std::int64_t value_of(graph::SymInt offset) const {
+    return is_as_planned ? offset.planned() : offset.at(variables.offsets);
+  }
 
   const graph::Literal& value_of(const passes::Instruction& parameter) const {
     return parameter.variable ? variables[*parameter.variable] : parameter.literal;

@@ -1,12 +1,28 @@
 #include "backend/runtime/executable.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/streams.hpp"
 
 namespace sinter::backend {
 namespace {
+
+// Each step's bytes, in proportion to the part of its points that are not padding.
+std::int64_t unpadded_bytes(const Bindings& memory) {
+  double all = 0;
+  for (const passes::Step& step : memory.plan.steps) {
+    auto bytes = static_cast<double>(step.bytes_read + step.bytes_written);
+    if (const auto* work = std::get_if<passes::KernelStep>(&step.work)) {
+      for (std::size_t axis = 0; const graph::SymInt length : work->kernel.lengths)
+        bytes *= static_cast<double>(memory.value_of(length)) /
+                 static_cast<double>(work->kernel.extents[axis++]);
+    }
+    all += bytes;
+  }
+  return std::llround(all);
+}
 
 bool overwrites_own_memory(const passes::Plan& plan) {
   return std::ranges::any_of(overwritten_inputs(plan), [&](passes::InputId input) {
@@ -39,6 +55,7 @@ Run::Run(const Executable& executable, std::span<graph::Buffer* const> inputs,
     : executable_(executable),
       memory_{executable.plan_, variables,
               passes::Table<passes::SlotId, graph::Buffer*>(executable.plan_.slots.size())} {
+  memory_.is_as_planned = executable.guards_ && executable.guards_->has_offsets(variables.offsets);
   const auto stream = callers_stream_if(executable.touches_callers_memory_, executable.device_);
   if (executable.checks_indices_)
     memory_.checks = make_checks(executable.plan_, executable.backend_);
@@ -59,7 +76,9 @@ void Run::start() {
   const auto stream = callers_stream_if(executable_.touches_callers_memory_, executable_.device_);
   if (!has_launched_all_) {
     executable_.command_(memory_);
-    counters.count_steps(executable_.launches_, executable_.bytes_moved_);
+    counters.count_steps(executable_.launches_, memory_.plan.program.lengths.empty()
+                                                    ? executable_.bytes_moved_
+                                                    : unpadded_bytes(memory_));
     has_launched_all_ = true;
   }
   const auto inputs = memory_.slots | std::views::take(memory_.slots.size() - allocated_.size());

@@ -155,6 +155,8 @@ class Writer {
 void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory memory) {
   variables_.numbers.clear();
   variables_.offsets.clear();
+  padding_.clear();
+  headings_.resize(walk.visits().size());
   // These stay in registers, where members would be read again after each word.
   std::uint64_t* end = words_.data();
   std::uint64_t* limit = end + words_.size();
@@ -181,7 +183,8 @@ void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory 
       if (is_foreign) writer.put(buffer->owner);
     }
   });
-  for (const Walk::Visit& visit : walk.visits()) {
+  for (auto heading = headings_.begin(); const Walk::Visit& visit : walk.visits()) {
+    *heading++ = static_cast<std::size_t>(end - words_.data());
     append(most_words + visit.node->operands.size(), [&](Writer& writer) { writer.write(visit); });
     if (const auto* invoke = std::get_if<Invoke>(&visit.node->primitive)) {
       call_key_.clear();
@@ -193,6 +196,36 @@ void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory 
     }
   }
   length_ = static_cast<std::size_t>(end - words_.data());
+}
+
+std::uint64_t PlanKey::outline(const Walk& walk) const {
+  // A sum, from which the extents can be taken out again, and whose terms need not wait in turn.
+  const auto term = [&](std::size_t place) {
+    const std::uint64_t mixed = (words_[place] + place * 0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15;
+    return mixed ^ (mixed >> 29);
+  };
+  std::uint64_t sum = 0;
+  for (std::size_t place = 0; place < length_; ++place) sum += term(place);
+  for (auto heading = headings_.begin(); const Walk::Visit& visit : walk.visits()) {
+    for (std::size_t place = *heading++; const std::int64_t extent : visit.node->shape) {
+      ++place;
+      if (extent > 1) sum -= term(place);
+    }
+  }
+  return sum;
+}
+
+void PlanKey::pad(const Walk& walk, std::span<const std::int64_t> lengths) {
+  choose_padding(walk, lengths, padding_);
+  for (auto heading = headings_.begin(); const Walk::Visit& visit : walk.visits()) {
+    for (std::size_t place = *heading++; const std::int64_t extent : visit.node->shape)
+      words_[++place] = static_cast<std::uint64_t>(capacity_for(padding_, extent));
+  }
+  words_.resize(std::max(words_.size(), length_ + padding_.size()));
+  for (const auto [length, capacity] : padding_) {
+    words_[length_++] = ~static_cast<std::uint64_t>(capacity);  // Unlike any node's heading.
+    variables_.offsets.push_back(length);
+  }
 }
 
 }  // namespace sinter::backend

@@ -18,6 +18,12 @@ class PlanKey {
   /// Describes `walk` afresh, in the memory of the last description.
   void describe(const graph::Walk& walk, const Options& options, passes::Memory memory);
 
+  /// A hash of the structure, but for those of the extents that are over 1.
+  std::uint64_t outline(const graph::Walk& walk) const;
+  /// Describes the walk as it is with `lengths` padded, which become the last of the offsets.
+  void pad(const graph::Walk& walk, std::span<const std::int64_t> lengths);
+
+  const passes::Padding& padding() const { return padding_; }
   std::span<const std::uint64_t> structure() const { return {words_.data(), length_}; }
   const graph::Variables& variables() const { return variables_; }
 
@@ -26,6 +32,8 @@ class PlanKey {
   std::size_t length_ = 0;
   graph::Variables variables_;
   std::vector<std::uint64_t> call_key_;
+  std::vector<std::size_t> headings_;  // Where the words of each node start.
+  passes::Padding padding_;
 };
 
 }  // namespace sinter::backend

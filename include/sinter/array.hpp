@@ -72,7 +72,7 @@ class Array {
   Array operator()(const Subscript& s0 = Subscript::none(), const Subscript& s1 = Subscript::none(),
                    const Subscript& s2 = Subscript::none(), const Subscript& s3 = Subscript::none(),
                    const More&... more) const {
-    return subscripted(std::vector<Subscript>{s0, s1, s2, s3, more...});
+    return subscripted({&s0, &s1, &s2, &s3, detail::address_of(more)...});
   }
 
   /// The same part, to write to: `a.at(0, _) = 1`. Only this array changes.
@@ -167,7 +167,7 @@ class Array {
  private:
   friend struct graph::Access;
 
-  Array subscripted(const Subscript& subscripts) const;
+  Array subscripted(detail::Subscripts subscripts) const;
   std::size_t size_to_read(DType as) const;
   void read(void* destination, DType as) const;
   void read_one(void* destination, DType as, const char* caller) const;

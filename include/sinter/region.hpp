@@ -67,7 +67,7 @@ class Region {
 template <class... More>
 Region Array::at(const Subscript& s0, const Subscript& s1, const Subscript& s2, const Subscript& s3,
                  const More&... more) & {
-  return {*this, std::vector<Subscript>{s0, s1, s2, s3, more...}, false};
+  return {*this, detail::run_of({&s0, &s1, &s2, &s3, detail::address_of(more)...}), false};
 }
 
 }  // namespace sinter

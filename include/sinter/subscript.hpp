@@ -131,5 +131,15 @@ class Subscript {
   Value value_;
 };
 
+namespace detail {
+
+// The arguments of one call, which last until the end of its statement.
+using Subscripts = std::initializer_list<const Subscript*>;
+inline const Subscript* address_of(const Subscript& subscript) { return &subscript; }
+
+// One run of them all.
+Subscript run_of(Subscripts subscripts);
+
+}  // namespace detail
 }  // namespace sinter
 #pragma GCC visibility pop

@@ -34,6 +34,7 @@ Array typed(const Array& target, const Operand& values, Op op) {
 // Like NumPy, this lets the right side have spare leading axes of extent 1.
 Array fitted(const Array& values, const Shape& region) {
   const Shape& own = values.shape();
+  if (own == region || own.empty()) return values;
   const std::int64_t* first = own.begin();
   while (own.end() - first > std::ssize(region) && *first == 1) ++first;
   const Shape trimmed = std::span(first, own.end());

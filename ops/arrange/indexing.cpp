@@ -52,8 +52,15 @@ Shape reversed(const Shape& shape) {
 
 Subscript::Subscript(const Array& array) : value_(std::make_shared<const Array>(array)) {}
 
-Array Array::subscripted(const Subscript& subscripts) const {
+Subscript detail::run_of(Subscripts subscripts) { return ops::open_runs(subscripts); }
+
+Array Array::subscripted(detail::Subscripts given) const {
+  if (std::ranges::all_of(given, ops::is_basic)) {
+    const ApiScope scope("subscript", ApiScope::InAnyFloatMode{});
+    return ops::read(*this, ops::select(*this, given));
+  }
   const ApiScope scope("subscript");
+  const Subscript subscripts = detail::run_of(given);
   if (const auto masked = ops::masked_region(*this, subscripts);
       masked && ops::can_stay_whole(*this, *masked)) {
     return ops::defer({ops::read(ops::compacted(*this), masked->region),

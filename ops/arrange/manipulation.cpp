@@ -163,6 +163,7 @@ Array rot90(const Array& a, std::int64_t turns, const Axes& plane) {
 
 Array broadcast_to(const Array& a, const Shape& shape) {
   const ApiScope scope("broadcast_to");
+  if (a.shape() == shape) return ops::compacted(a);
   graph::check_shape(shape);
   if (graph::try_broadcast(a.shape(), shape) != shape) {
     fail<ShapeError>(

@@ -24,15 +24,32 @@ std::size_t axes_consumed(const Subscript& subscript) {
   return holds<indexing::NewAxis>(subscript) || holds<indexing::Ellipsis>(subscript) ? 0 : 1;
 }
 
+// Calls `visit` with each subscript that is not a run, without copying any.
+template <class Visit>
+void for_each_opened(const Subscript& subscript, Visit&& visit) {
+  const auto* run = std::get_if<std::vector<Subscript>>(&subscript.value());
+  if (!run) return visit(subscript);
+  for (const Subscript& part : *run) for_each_opened(part, visit);
+}
+
+template <class Visit>
+void for_each_opened(detail::Subscripts subscripts, Visit&& visit) {
+  for (const Subscript* subscript : subscripts) for_each_opened(*subscript, visit);
+}
+
 // How many axes an ellipsis stands for.
-std::size_t axes_left_over(std::span<const Subscript> subscripts, const Shape& shape) {
+std::size_t axes_left_over(detail::Subscripts subscripts, const Shape& shape) {
   std::size_t consumed = 0;
-  for (const Subscript& subscript : subscripts) consumed += axes_consumed(subscript);
+  int ellipses = 0;
+  for_each_opened(subscripts, [&](const Subscript& subscript) {
+    consumed += axes_consumed(subscript);
+    ellipses += holds<indexing::Ellipsis>(subscript) ? 1 : 0;
+  });
   if (consumed > shape.size()) {
     fail<IndexError>("{} axes are subscripted, but shape {} has only {}", consumed, shape,
                      shape.size());
   }
-  if (std::ranges::count_if(subscripts, holds<indexing::Ellipsis>) > 1) {
+  if (ellipses > 1) {
     fail<IndexError>("the subscripts of shape {} have more than one ellipsis", shape);
   }
   return shape.size() - consumed;
@@ -44,12 +61,6 @@ std::int64_t checked(std::int64_t index, const Shape& shape, std::size_t axis) {
     fail<IndexError>("index {} is out of range for axis {} with size {}", index, axis, extent);
   }
   return index < 0 ? index + extent : index;
-}
-
-void append_opened(const Subscript& subscripts, std::vector<Subscript>& opened) {
-  const auto* run = std::get_if<std::vector<Subscript>>(&subscripts.value());
-  if (!run) return opened.push_back(subscripts);
-  for (const Subscript& part : *run) append_opened(part, opened);
 }
 
 struct Stretch {
@@ -70,7 +81,7 @@ Stretch resolve(const Slice& slice, const Shape& shape, std::size_t axis) {
   const std::int64_t start = place(slice.start, step > 0 ? low : high);
   const std::int64_t stop = place(slice.stop, step > 0 ? high : low);
   const std::int64_t distance = std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0);
-  return {start, step, ceil_div(distance, std::abs(step))};
+  return {start, step, step == 1 ? distance : ceil_div(distance, std::abs(step))};
 }
 
 // Takes the subscripts left to right. Slices claim axes of the result as they come; index arrays
@@ -81,15 +92,14 @@ class Selector {
     picks_.view.picks.reserve(source_.size());
   }
 
-  // None of the subscripts is a run.
-  Selection run(std::span<const Subscript> subscripts) {
+  Selection run(detail::Subscripts subscripts) {
     left_to_ellipsis_ = axes_left_over(subscripts, source_);
-    for (const Subscript& subscript : subscripts) {
+    for_each_opened(subscripts, [&](const Subscript& subscript) {
       const bool is_basic = holds<Slice>(subscript) || holds<indexing::NewAxis>(subscript) ||
                             holds<indexing::Ellipsis>(subscript);
       note_place(is_basic);
       std::visit([&](const auto& held) { add(held); }, subscript.value());
-    }
+    });
     while (axis() < source_.size()) add(Slice{});
     return finish();
   }
@@ -172,6 +182,7 @@ class Selector {
   }
 
   Selection finish() {
+    if (indices_.empty()) return {sliced_, {canonical(std::move(picks_.view), sliced_), {}}};
     const std::size_t place = place_.value_or(0);
     const auto with_indexed = [&](const Shape& around, const Shape& inside) {
       Shape shape;
@@ -227,11 +238,19 @@ Array checked_indices(const Array& indices, const Shape& shape, std::size_t axis
   return make_node(CheckIndex{axis, extent, lowers}, int64, indices.shape(), {wide});
 }
 
-std::vector<Subscript> open_runs(const Subscript& subscripts) {
+std::vector<Subscript> open_runs(detail::Subscripts subscripts) {
   std::vector<Subscript> opened;
   opened.reserve(4);
-  append_opened(subscripts, opened);
+  for_each_opened(subscripts, [&](const Subscript& subscript) { opened.push_back(subscript); });
   return opened;
+}
+
+bool is_basic(const Subscript* subscript) {
+  bool all = true;
+  for_each_opened(*subscript, [&](const Subscript& any) {
+    all &= !array_in(any) && !holds<Subscript::List>(any) && !holds<std::vector<bool>>(any);
+  });
+  return all;
 }
 
 const Array* array_in(const Subscript& subscript) {
@@ -253,7 +272,8 @@ std::optional<Subscript::List> host_indices(const Subscript& subscript) {
 
 std::size_t first_axis_of(const std::vector<Subscript>& subscripts, std::ptrdiff_t position,
                           const Shape& shape) {
-  const std::size_t spare = axes_left_over(subscripts, shape);
+  const Subscript run = subscripts;
+  const std::size_t spare = axes_left_over({&run}, shape);
   std::size_t axis = 0;
   for (const Subscript& earlier : std::span(subscripts.begin(), subscripts.begin() + position)) {
     axis += holds<indexing::Ellipsis>(earlier) ? spare : axes_consumed(earlier);
@@ -280,12 +300,8 @@ std::vector<Array> unravel(const Array& positions, const Shape& shape) {
   return coordinates;
 }
 
-Selection select(const Array& a, const Subscript& subscripts) {
-  // Opening runs copies them, which a loop over small slices would notice.
-  const auto* run = std::get_if<std::vector<Subscript>>(&subscripts.value());
-  if (!run) return Selector(a).run({&subscripts, 1});
-  if (std::ranges::none_of(*run, holds<std::vector<Subscript>>)) return Selector(a).run(*run);
-  return Selector(a).run(open_runs(subscripts));
+Selection select(const Array& a, detail::Subscripts subscripts) {
+  return Selector(a).run(subscripts);
 }
 
 Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis,

@@ -27,7 +27,13 @@ Array checked_indices(const Array& indices, const Shape& shape, std::size_t axis
                       Negatives negatives = Negatives::from_the_end);
 
 /// The subscripts with runs opened up.
-std::vector<Subscript> open_runs(const Subscript& subscripts);
+std::vector<Subscript> open_runs(detail::Subscripts subscripts);
+inline std::vector<Subscript> open_runs(const Subscript& subscripts) {
+  return open_runs(detail::Subscripts{&subscripts});
+}
+
+/// Whether a subscript has no array or list in it, so that what it selects is a view.
+bool is_basic(const Subscript* subscript);
 
 /// The array in a subscript, or null.
 const Array* array_in(const Subscript& subscript);
@@ -40,7 +46,10 @@ std::size_t first_axis_of(const std::vector<Subscript>& subscripts, std::ptrdiff
                           const Shape& shape);
 
 /// Follows NumPy's rules for basic and advanced indexing. A mask is evaluated and waited for.
-Selection select(const Array& a, const Subscript& subscripts);
+Selection select(const Array& a, detail::Subscripts subscripts);
+inline Selection select(const Array& a, const Subscript& subscripts) {
+  return select(a, detail::Subscripts{&subscripts});
+}
 
 /// The selection of `take_along_axis`.
 Selection select_along_axis(const Array& a, const Array& indices, std::int64_t axis,

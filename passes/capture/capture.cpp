@@ -16,7 +16,8 @@ bool has_slack(const Node& node, const graph::Layout& layout) {
 
 class Capturer {
  public:
-  Capturer(const Walk& walk, graph::Guards* guards) : walk_(walk), guards_(guards) {}
+  Capturer(const Walk& walk, graph::Guards* guards, const Padding& padding)
+      : walk_(walk), guards_(guards), padding_(padding) {}
 
   Capture run() {
     program().guards = guards_;
@@ -31,6 +32,8 @@ class Capturer {
     for (const Walk::Visit& visit : walk_.visits()) ids_.push_back(add(visit));
     for (const std::uint32_t place : walk_.outputs()) program().outputs.push_back(ids_[place]);
     mark_operation_ends();
+    for (const auto [length, capacity] : padding_)
+      program().lengths.add(capacity, guards_->add_offset(length, true));
     return std::move(result_);
   }
 
@@ -42,6 +45,8 @@ class Capturer {
     Value value{node.primitive, node.dtype, node.shape, {}, node.operation_name};
     value.ends_operation = visit.ends_operation || visit.is_output;
     value.label = node.label;
+    for (std::size_t axis = 0; axis < node.shape.size(); ++axis)
+      value.shape[axis] = capacity_for(padding_, node.shape[axis]);
     value.operands.reserve(std::max<std::size_t>(node.operands.size(), 2));
     for (const Node* operand : node.operands) value.operands.push_back(ids_[operand->place]);
     if (node.number_side != graph::NumberSide::none) {
@@ -72,8 +77,15 @@ class Capturer {
   }
 
   void vary_offsets(Value& value, Node& node) {
+    // At another length, there may be room where there is none now.
+    const auto has_padding = [&](const Node* any) {
+      return std::ranges::any_of(any->shape, [&](std::int64_t extent) {
+        return std::ranges::count(padding_, extent, &Padded::length) > 0;
+      });
+    };
+    const bool is_padded = has_padding(&node) || std::ranges::any_of(node.operands, has_padding);
     const auto vary = [&](graph::SymInt& offset, bool can_vary) {
-      offset = guards_->add_offset(offset.planned(), can_vary);
+      offset = guards_->add_offset(offset.planned(), can_vary || is_padded);
     };
     if (auto* stored = std::get_if<graph::Stored>(&value.primitive)) {
       vary(stored->layout.offset, has_slack(node, stored->layout));
@@ -103,12 +115,15 @@ class Capturer {
 
   const Walk& walk_;
   graph::Guards* guards_;
+  const Padding& padding_;
   Capture result_;
   std::vector<ValueId> ids_;  // By place.
 };
 
 }  // namespace
 
-Capture capture(const Walk& walk, graph::Guards* guards) { return Capturer(walk, guards).run(); }
+Capture capture(const Walk& walk, graph::Guards* guards, const Padding& padding) {
+  return Capturer(walk, guards, padding).run();
+}
 
 }  // namespace sinter::passes

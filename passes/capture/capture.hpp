@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/walk.hpp"
+#include "passes/capture/padding.hpp"
 #include "passes/ir/program.hpp"
 
 namespace sinter::passes {
@@ -16,7 +17,7 @@ struct Capture {
 };
 
 /// Flattens a walk, whose inputs keep their places. Given `guards`, the program's numbers and
-/// offsets become variables, in the order in which they appear.
-Capture capture(const Walk& walk, graph::Guards* guards = nullptr);
+/// offsets become variables, in the order in which they appear, and then the lengths of `padding`.
+Capture capture(const Walk& walk, graph::Guards* guards = nullptr, const Padding& padding = {});
 
 }  // namespace sinter::passes

@@ -154,8 +154,8 @@ class RootChooser {
       if (overlap(program_, value, program_[*write]) == Overlap::none) continue;
       const Shape& region = extents_of(program_, *write);
       const std::optional<Coordinates> read = needed_from(program_, id, position, *use.at);
-      if (read &&
-          overlap(*read, written_at(*update, region, variables(region))) == Overlap::possible)
+      if (read && overlap(*read, written_at(*update, region, variables(region)),
+                          program_.lengths) == Overlap::possible)
         return true;
     }
     return false;

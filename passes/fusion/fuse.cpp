@@ -134,7 +134,7 @@ class Fuser {
 
     const Group& host = groups_[host_id];
     const Group& original = groups_[guest_id];
-    std::optional<Group> guest = restate(original, host.domain);
+    std::optional<Group> guest = restate(original, host.domain, program_.lengths);
     if (!guest) return Reason::different_extents;
     if (!partner.is_producer && original.domain != host.domain && !share_a_read(host, *guest)) {
       return Reason::other_element;

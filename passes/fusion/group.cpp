@@ -73,6 +73,17 @@ bool gathers_runs(const Index& address) {
          any([](const Index::Term& term) { return term.is_axis() && term.coefficient == 1; });
 }
 
+// An axis whose length varies can stand only for another of that length.
+bool keeps_length(const Index& restated, std::int64_t extent, const Lengths& lengths) {
+  const std::vector<Index::Term>& terms = restated.terms();
+  if (lengths.varies(extent))
+    return terms.size() == 1 && terms[0].is_axis() && terms[0].extent == extent;
+  bool is_fixed = true;
+  restated.for_each_axis(
+      [&](const Index::Term& term) { is_fixed &= !lengths.varies(term.extent); });
+  return is_fixed;
+}
+
 }  // namespace
 
 Index Domain::position(graph::AxisSet axes) const {
@@ -115,7 +126,7 @@ Group make_group(const Program& program, const Roots& roots, ValueId root, bool 
   return group;
 }
 
-std::optional<Group> restate(const Group& guest, const Domain& host) {
+std::optional<Group> restate(const Group& guest, const Domain& host, const Lengths& lengths) {
   const Domain& own = guest.domain;
   if (own == host) return guest;
   Coordinates axes;
@@ -129,6 +140,9 @@ std::optional<Group> restate(const Group& guest, const Domain& host) {
     axes = unflatten(host.position(~graph::AxisSet{}), own.extents);
   } else {
     return std::nullopt;
+  }
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (!keeps_length(axes[axis], own.extents[axis], lengths)) return std::nullopt;
   }
   Group restated = guest;
   restated.domain = host;

@@ -56,7 +56,7 @@ struct Group {
 Group make_group(const Program& program, const Roots& roots, ValueId root, bool has_writes);
 
 /// `guest` restated over the domain `host`, if their extents allow.
-std::optional<Group> restate(const Group& guest, const Domain& host);
+std::optional<Group> restate(const Group& guest, const Domain& host, const Lengths& lengths);
 
 /// One group of the members of two that have the same domain.
 Group joined(Group host, Group guest);

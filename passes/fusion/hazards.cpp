@@ -29,11 +29,13 @@ bool Hazards::in(const Group& group) const {
     // A point loads before it stores, so it may read the old value of its own element.
     for (const Read& read : group.reads) {
       if (read.is_target || array_[read.source] != array_[id]) continue;
-      if (overlap(read.at, written) > (read.source < id ? Overlap::exact : Overlap::none))
+      if (overlap(read.at, written, program_.lengths) >
+          (read.source < id ? Overlap::exact : Overlap::none))
         return true;
     }
     for (const auto& [array, region] : earlier) {
-      if (array == array_[id] && overlap(region, written) != Overlap::none) return true;
+      if (array == array_[id] && overlap(region, written, program_.lengths) != Overlap::none)
+        return true;
     }
     earlier.emplace_back(array_[id], std::move(written));
   }

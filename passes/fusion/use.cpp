@@ -7,12 +7,12 @@
 namespace sinter::passes {
 namespace {
 
-bool leaves_some_out(const Value& value, const Value& operand) {
+bool leaves_some_out(const Value& value, const Value& operand, const Lengths& lengths) {
   const auto* view = value.as<graph::View>();
   if (!view) return false;
   graph::AxisSet moving;
   for (const graph::View::Pick& pick : view->picks) {
-    if (pick.step != 0) moving.set(pick.axis);
+    if (pick.step != 0 && !lengths.varies(value.shape[pick.axis])) moving.set(pick.axis);
   }
   return graph::element_count(value.shape, moving) < operand.size();
 }
@@ -42,8 +42,8 @@ std::optional<Use> extended(const Program& program, Use use, ValueId id, std::si
   if (is<graph::Reshape>(value.primitive) ||
       (may_divide && !std::ranges::all_of(*use.at, &Index::is_shallow)))
     ++use.reshapes;
-  use.partial |=
-      (is<graph::Gather>(value.primitive) && position == 0) || leaves_some_out(value, operand);
+  use.partial |= (is<graph::Gather>(value.primitive) && position == 0) ||
+                 leaves_some_out(value, operand, program.lengths);
   use.for_wall |= places && value.is_wall;
   return use;
 }

@@ -88,11 +88,11 @@ Coordinates operand_coordinates(const Value& user, const Value& operand, const C
   return roll ? rolled(at, *roll, user.shape, -1) : broadcast_from(operand.shape, at);
 }
 
-std::optional<InRegion> locate(const graph::View& region, const Shape& shape,
-                               const Coordinates& at) {
+std::optional<InRegion> locate(const graph::View& region, const Shape& shape, const Coordinates& at,
+                               const Lengths& lengths) {
   InRegion found{Coordinates(shape.size()), {}};
   bool is_outside = false;
-  const auto require = [&](Index index, std::int64_t extent) {
+  const auto require = [&](Index index, SymInt extent) {
     const std::optional<bool> holds = index.is_within(extent);
     if (!holds) found.bounds.push_back({std::move(index), extent});
     is_outside |= holds == false;
@@ -104,7 +104,7 @@ std::optional<InRegion> locate(const graph::View& region, const Shape& shape,
     if (step != 0 && !known[axis]) {
       known.set(axis);
       found.at[axis] = distance * (step > 0 ? 1 : -1) / std::abs(step);
-      require(found.at[axis], shape[axis]);
+      require(found.at[axis], lengths.of(shape[axis]));
     }
     // What is left over must be nothing: off a pinned axis, between steps, or off a diagonal.
     require(step == 0 ? distance : distance + found.at[axis] * -step, 1);
@@ -123,7 +123,8 @@ std::optional<Coordinates> needed_from(const Program& program, ValueId id, std::
   const Value& operand = program[user.operands[position]];
   if (user.in_place && position == 0) return std::nullopt;
   if (const auto* update = user.as<graph::Update>(); update && !user.in_place) {
-    std::optional<InRegion> place = locate(update->region, program[user.operands[1]].shape, at);
+    std::optional<InRegion> place =
+        locate(update->region, program[user.operands[1]].shape, at, program.lengths);
     if (position == 1) return place ? std::optional(std::move(place->at)) : std::nullopt;
     return place && place->bounds.empty() ? std::nullopt : std::optional(at);
   }

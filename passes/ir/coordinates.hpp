@@ -47,7 +47,7 @@ Coordinates operand_coordinates(const Value& user, const Value& operand, const C
 /// The condition that `index` is in `[0, extent)`.
 struct Bound {
   Index index;
-  std::int64_t extent;
+  SymInt extent;
 };
 
 /// The element of a region that lies at `at`, which means nothing unless all the bounds hold.
@@ -57,8 +57,8 @@ struct InRegion {
 };
 
 /// Undoes a view whose own shape is `shape`. There is no answer if `at` is never in the region.
-std::optional<InRegion> locate(const graph::View& region, const Shape& shape,
-                               const Coordinates& at);
+std::optional<InRegion> locate(const graph::View& region, const Shape& shape, const Coordinates& at,
+                               const Lengths& lengths);
 
 /// Where an update puts the element `at` of its part, whose shape is `shape`.
 Coordinates written_at(const graph::Update& update, const Shape& shape, Coordinates at);

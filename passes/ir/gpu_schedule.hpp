@@ -44,7 +44,7 @@ enum class Staging : std::uint8_t {
   crosswise,  ///< A tile of each array whose neighbours lie along the tile's other axis.
 };
 
-/// A block of an elementwise kernel that spans two axes.
+/// A block that spans two axes. In a column kernel, it is one batch of the block.
 struct Tile {
   std::size_t cross_axis;
   int width;  ///< Threads along the lane axis.
@@ -90,7 +90,7 @@ struct GpuSchedule {
 
   /// The elements that a tile spans along the lane axis, and along its other one.
   int tile_width() const { return tile.value().width * lanes; }
-  int tile_height() const { return kept_threads / tile.value().width * items; }
+  int tile_height() const { return block_threads() / tile.value().width * items; }
 };
 
 /// The steps that threads take along an axis: chunks of the lane axis, and elements of the others.

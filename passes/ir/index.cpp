@@ -45,7 +45,7 @@ bool Index::is_shallow() const {
   });
 }
 
-std::optional<bool> Index::is_within(std::int64_t extent) const {
+std::optional<bool> Index::is_within(SymInt extent) const {
   const auto [low, high] = reach();
   if (high - low < extent && constant_ + low >= 0 && constant_ + high < extent) return true;
   if (constant_ + high < 0 || constant_ + low >= extent) return false;

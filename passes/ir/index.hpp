@@ -57,7 +57,7 @@ class Index {
   Range reach() const;
 
   /// Whether it is sure to be in `[0, extent)`, or sure not to be. The plan is tied to the answer.
-  std::optional<bool> is_within(std::int64_t extent) const;
+  std::optional<bool> is_within(SymInt extent) const;
 
   /// This index, which is in `[0, extent)`, moved by `shift` and wrapped round into that range.
   Index rolled(SymInt shift, std::int64_t extent) const;

@@ -85,11 +85,6 @@ bool Kernel::follows_indices() const {
   });
 }
 
-bool Kernel::divides_by_number(const Instruction& any) const {
-  return (any.op == graph::Op::floor_divide || any.op == graph::Op::remainder) &&
-         !graph::is_inexact(any.dtype) && code[any.operands[1]].kind == Kind::parameter;
-}
-
 bool Kernel::is_dense(const Affine& address) const {
   std::int64_t expected = 1;
   for (std::size_t axis = extents.size(); axis-- > 0; expected *= extents[axis]) {

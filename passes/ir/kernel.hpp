@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -60,12 +61,13 @@ struct Instruction {
   std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
   std::optional<Ref> predicate =
       {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
-  std::int64_t extent = 0;
+  SymInt extent = 0;
   /// If not 0, a store adds up partials. `array` has this many rows, and each of the kernel's rows
   /// adds to one of them.
   std::int64_t partials = 0;
   bool may_contract = false;  ///< It adds a term to a sum, and so may take in a product unrounded.
   bool may_overflow = false;  ///< A scan's partial sums of real floats may, though its results fit.
+  bool by_reciprocal = false;  ///< It divides integers by a parameter that is sure to be positive.
 
   Level level = Level::uniform;
   int stage = 0;  ///< How many sweeps must finish before its result exists.
@@ -98,6 +100,8 @@ struct Kernel {
   std::size_t kept_axes = 0;          ///< At least one; as are the reduced, unless elementwise.
   bool in_order = false;              ///< Stores to one element must combine in a fixed order.
   Table<Ref, Instruction> code;       ///< Each instruction follows those that it uses.
+  /// If not empty, the true length of each axis, for which its extent may be only a capacity.
+  std::vector<SymInt> lengths = {};
 
   const Instruction& operator[](Ref ref) const { return code[ref]; }
 
@@ -114,8 +118,8 @@ struct Kernel {
   /// Whether it checks an index or computes an address, which it may not do from stray values.
   bool follows_indices() const;
 
-  /// Whether an instruction divides integers by a parameter, which a multiplication can replace.
-  bool divides_by_number(const Instruction& any) const;
+  /// The true length of an axis.
+  SymInt length(std::size_t axis) const { return lengths.empty() ? extents[axis] : lengths[axis]; }
 
   /// The axis whose neighbouring elements are processed together.
   std::size_t lane_axis() const {
@@ -136,6 +140,15 @@ struct Kernel {
   /// The bytes that a load or store touches, counting each element once.
   std::int64_t footprint(const Instruction& access) const;
 };
+
+/// The kernel without its padding, given what each length now is.
+template <class ValueOf>
+Kernel with_lengths(Kernel kernel, ValueOf&& value_of) {
+  for (std::size_t axis = 0; axis < kernel.lengths.size(); ++axis)
+    kernel.extents[axis] = std::invoke(value_of, kernel.lengths[axis]);
+  kernel.lengths.clear();
+  return kernel;
+}
 
 /// Instructions that run together: once in all, once for each row, or in one sweep.
 struct Section {

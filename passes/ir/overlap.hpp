@@ -12,7 +12,7 @@ enum class Overlap : std::uint8_t {
 };
 
 /// For coordinates in one array, as functions of the same axes.
-Overlap overlap(const Coordinates& read, const Coordinates& written);
+Overlap overlap(const Coordinates& read, const Coordinates& written, const Lengths& lengths);
 
 /// For `reader` and `write`, which have the same array as their first operand. The overlap is exact
 /// if the one is a view of just the other's region.

@@ -9,6 +9,7 @@
 #include "graph/buffer.hpp"
 #include "graph/guards.hpp"
 #include "graph/primitive.hpp"
+#include "passes/ir/lengths.hpp"
 #include "passes/ir/reason.hpp"
 #include "passes/ir/table.hpp"
 
@@ -94,6 +95,7 @@ struct Program {
   std::vector<ValueId> kept = {};   ///< The `held_as` of the last outputs, which passes have added.
   graph::Guards* guards = nullptr;  ///< Null if the plan will run only once.
   Memory memory = Memory::ample;
+  Lengths lengths = {};
 
   const Value& operator[](ValueId id) const { return values[id]; }
 };
@@ -134,7 +136,8 @@ Program rewrite(Program program, Replace&& replace) {
                .outputs = program.outputs,
                .kept = std::move(program.kept),
                .guards = program.guards,
-               .memory = program.memory};
+               .memory = program.memory,
+               .lengths = std::move(program.lengths)};
   next.values.reserve(program.values.size());
   PerValue<ValueId> renamed(program.values.size());
   for (const ValueId id : program.values.ids()) {

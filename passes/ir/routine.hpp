@@ -124,4 +124,12 @@ class CallWithRoutines : public graph::Call {
   virtual Rewrite rewrite() const { return nullptr; }
 };
 
+/// That of a call's `streamed_operand`; none for any other primitive.
+inline std::optional<std::size_t> streamed_operand(const graph::Primitive& primitive,
+                                                   const graph::Types& operands) {
+  const auto* invoke = std::get_if<graph::Invoke>(&primitive);
+  const auto* call = invoke ? dynamic_cast<const CallWithRoutines*>(invoke->call.get()) : nullptr;
+  return call ? call->streamed_operand(operands) : std::nullopt;
+}
+
 }  // namespace sinter::passes

@@ -28,7 +28,7 @@ std::size_t leading_address(const std::vector<Column>& columns, std::size_t addr
 }
 
 bool continues(const Column& outer, const Column& inner) {
-  return outer.axis.reduced == inner.axis.reduced &&
+  return outer.axis.reduced == inner.axis.reduced && !outer.axis.length && !inner.axis.length &&
          std::ranges::equal(outer.strides, inner.strides, [&](std::int64_t far, std::int64_t near) {
            return far == near * inner.axis.extent;
          });
@@ -80,10 +80,13 @@ Kernel collapse_axes(Traversal traversal, const std::vector<Axis>& axes,
     return std::tuple(column.axis.reduced, stride != 0, -std::abs(stride));
   });
 
+  const bool varies =
+      std::ranges::any_of(axes, [](const Axis& any) { return any.length.has_value(); });
   Kernel kernel{.traversal = traversal, .extents = {}, .code = {}};
   for (Affine* address : addresses) address->strides.clear();
   for (const Column& column : joined(std::move(columns))) {
     kernel.extents.push_back(column.axis.extent);
+    if (varies) kernel.lengths.push_back(column.axis.length.value_or(column.axis.extent));
     if (!column.axis.reduced) ++kernel.kept_axes;
     for (std::size_t i = 0; i < addresses.size(); ++i)
       addresses[i]->strides.push_back(column.strides[i]);

@@ -94,7 +94,7 @@ Ref KernelBuilder::quotient(const Index::Quotient& quotient) {
     const DType dtype = narrow ? int32 : int64;
     const Ref numerator = cast(integer(quotient.numerator), dtype);
     const Ref divisor = parameter(graph::make_literal(quotient.divisor, dtype), dtype);
-    return cast(apply(Op::floor_divide, dtype, {numerator, divisor}), int64);
+    return cast(divide(Op::floor_divide, numerator, divisor), int64);
   });
 }
 
@@ -123,6 +123,14 @@ Ref KernelBuilder::apply(const graph::CustomFunction& function, DType dtype,
               .operands = std::move(operands),
               .op = Op::custom,
               .custom = &function});
+}
+
+Ref KernelBuilder::divide(Op op, Ref dividend, Ref divisor) {
+  return add({.kind = Kind::apply,
+              .dtype = dtype_of(dividend),
+              .operands = {dividend, divisor},
+              .op = op,
+              .by_reciprocal = true});
 }
 
 Ref KernelBuilder::holds(const Bound& bound) {

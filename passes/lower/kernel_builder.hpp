@@ -10,6 +10,7 @@ namespace sinter::passes {
 struct Axis {
   std::int64_t extent;
   bool reduced;
+  std::optional<SymInt> length = {};  ///< If the extent is only a capacity.
 };
 
 /// The condition under which something is needed; none if it always is.
@@ -28,6 +29,8 @@ class KernelBuilder {
   Ref integer(const Index& index);
   Ref apply(graph::Op op, DType dtype, std::vector<Ref> operands);
   Ref apply(const graph::CustomFunction& function, DType dtype, std::vector<Ref> operands);
+  /// An integer `floor_divide` or `remainder`, by a parameter that is sure to be positive.
+  Ref divide(graph::Op op, Ref dividend, Ref divisor);
   Ref load(ValueId array, DType dtype, const Index& address, Predicate predicate);
   bool has_loaded(ValueId array, const Index& address, Predicate predicate) const {
     return loads_.contains({array, address, predicate});
@@ -72,7 +75,7 @@ class KernelBuilder {
   std::vector<Axis> axes_;
   Table<Ref, Instruction> code_;
   std::map<std::tuple<ValueId, Index, Predicate>, Ref> loads_;
-  std::map<std::pair<Index, std::int64_t>, Ref> bounds_;
+  std::map<std::pair<Index, Index>, Ref> bounds_;
   std::map<std::pair<Ref, Ref>, Ref> conjunctions_;
   std::map<std::pair<Ref, std::int64_t>, Ref> carries_;
   std::map<std::pair<double, DType>, Ref> constants_;

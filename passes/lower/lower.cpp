@@ -51,7 +51,7 @@ class Lowering {
         fusion_(fusion),
         group_(group),
         hardware_(hardware),
-        axes_(refine_axes(group)),
+        axes_(refine_axes(group, program.lengths)),
         shared_axis_(shared_axis),
         builder_(without(axes_.axes, shared_axis)) {}
 
@@ -78,7 +78,7 @@ class Lowering {
     });
     if (!only_rows || group_.domain.row_length() < shortest_row_worth_sharing) return std::nullopt;
     for (std::size_t axis = 0; axis < axes_.axes.size(); ++axis) {
-      const auto [extent, reduced] = axes_.axes[axis];
+      const auto [extent, reduced, length] = axes_.axes[axis];
       if (reduced || extent == 1 || extent > budget::longest_shared_axis) continue;
       if (group_.weight * extent <= budget::weight_per_kernel &&
           instructions_constant_along(axis) >= least_instructions_shared) {
@@ -210,11 +210,19 @@ class Lowering {
     const Value& terms = program_[operand];
     const ValueId all_terms =
         is<graph::PartialReduce>(terms.primitive) ? terms.operands[0] : operand;
-    Totals totals(builder_, combiner, program_[all_terms].size() / value.size(),
+    Totals totals(builder_, combiner, true_count(program_[all_terms].size() / value.size()),
                   may_overflow_in_sweep(combiner, operand) && !is_contraction(operand));
     const DType working = hardware_.is_gpu() ? value.dtype : float64;
     const Ref result = totals.reduce(value.dtype, working, element, within);
     return all_terms == operand ? result : out_of_partials(builder_, result);
+  }
+
+  // The terms of a mean, of which `count` includes the padding. At most one of their axes has any.
+  SymInt true_count(std::int64_t count) const {
+    for (const Axis& axis : axes_.axes) {
+      if (axis.reduced && axis.length) return *axis.length * (count / axis.extent);
+    }
+    return count;
   }
 
   // The CPU's sweeps add single precision in double.
@@ -303,7 +311,8 @@ class Lowering {
   Predicate in_range(Need need, const Coordinates& at, const Shape& shape) {
     std::vector<Bound> bounds;
     for (std::size_t axis = 0; need.may_stray && axis < at.size(); ++axis) {
-      if (at[axis].is_within(shape[axis]) != true) bounds.push_back({at[axis], shape[axis]});
+      const SymInt length = program_.lengths.of(shape[axis]);
+      if (at[axis].is_within(length) != true) bounds.push_back({at[axis], length});
     }
     return builder_.narrowed(need.predicate, bounds);
   }
@@ -331,7 +340,8 @@ class Lowering {
 
   Ref choose_between(ValueId base, ValueId part, const graph::View& region, const Coordinates& at,
                      Need need) {
-    const std::optional<InRegion> place = locate(region, program_[part].shape, at);
+    const std::optional<InRegion> place =
+        locate(region, program_[part].shape, at, program_.lengths);
     if (!place || !is_needed(part))
       return is_needed(base) ? element_of(base, at, need) : unused(base);
     if (place->bounds.empty()) return element_of(part, place->at, need);
@@ -357,6 +367,20 @@ class Lowering {
       return load(id, at, predicate);
     return load(id, at,
                 builder_.both(predicate, builder_.apply(graph::Op::invert, bool_, {inside})));
+  }
+
+  // A GPU has no instruction that divides integers, so it is worth a plan for this case.
+  bool divides_by_positive_number(const Value& map) const {
+    const Value& divisor = program_[map.operands.back()];
+    if (!hardware_.is_gpu() || graph::is_inexact(map.dtype) ||
+        !is<graph::Constant>(divisor.primitive) ||
+        !(applies(map, graph::Op::floor_divide) || applies(map, graph::Op::remainder))) {
+      return false;
+    }
+    const std::uint64_t sign =
+        graph::is_signed(map.dtype) ? 1ULL << (8 * itemsize(map.dtype) - 1) : 0;
+    return matches(program_, number_in(divisor), {{}, {{~sign, 0}}}) &&
+           !matches(program_, number_in(divisor), {});
   }
 
   Ref compute(ValueId id, const Coordinates& at, Need need) {
@@ -392,6 +416,7 @@ class Lowering {
     if (const auto* check = value.as<graph::CheckIndex>())
       return builder_.check(id, operands[0], check->extent, predicate);
     const auto [op, custom] = *value.as<graph::Map>();
+    if (divides_by_positive_number(value)) return builder_.divide(op, operands[0], operands[1]);
     return custom ? builder_.apply(*custom, value.dtype, std::move(operands))
                   : builder_.apply(op, value.dtype, std::move(operands));
   }

@@ -10,15 +10,19 @@ struct Split {
   std::int64_t inner_extent;
 };
 
-std::optional<Split> useful_split(const Index& index) {
+std::optional<Split> useful_split(const Index& index, const Lengths& lengths) {
   for (const Index::Term& outer : index.terms()) {
     if (!outer.quotient) continue;
     const auto& [numerator, divisor, range, is_carry] = *outer.quotient;
-    if (const auto nested = useful_split(numerator)) return nested;
+    if (const auto nested = useful_split(numerator, lengths)) return nested;
     for (const Index::Term& term : numerator.terms()) {
-      if (is_carry || !term.is_axis() || divisor % term.coefficient != 0) continue;
+      if (is_carry || !term.is_axis() || lengths.varies(term.extent) ||
+          divisor % term.coefficient != 0)
+        continue;
       const std::int64_t period = divisor / std::abs(term.coefficient);
-      if (period < term.extent && term.extent % period == 0) return Split{term.variable, period};
+      if (period < term.extent && !lengths.varies(period) &&
+          !lengths.varies(term.extent / period) && term.extent % period == 0)
+        return Split{term.variable, period};
     }
   }
   return std::nullopt;
@@ -40,18 +44,20 @@ Coordinates apply(const Split& split, std::vector<Axis>& axes) {
 
 }  // namespace
 
-RefinedAxes refine_axes(const Group& group) {
+RefinedAxes refine_axes(const Group& group, const Lengths& lengths) {
   const Domain& domain = group.domain;
   RefinedAxes refined{{}, variables(domain.extents)};
   for (std::size_t axis = 0; axis < domain.extents.size(); ++axis) {
-    refined.axes.push_back({domain.extents[axis], domain.reduced[axis]});
+    const std::int64_t extent = domain.extents[axis];
+    refined.axes.push_back({extent, domain.reduced[axis]});
+    if (lengths.varies(extent)) refined.axes.back().length = lengths.of(extent);
   }
   const auto refine_for = [&](const Index& index) {
     if (std::ranges::none_of(index.terms(),
                              [](const auto& term) { return term.quotient != nullptr; })) {
       return;
     }
-    while (const auto split = useful_split(index.substitute(refined.original))) {
+    while (const auto split = useful_split(index.substitute(refined.original), lengths)) {
       const Coordinates old = apply(*split, refined.axes);
       for (Index& axis : refined.original) axis = axis.substitute(old);
     }

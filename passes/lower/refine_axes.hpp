@@ -11,6 +11,6 @@ struct RefinedAxes {
 };
 
 /// Splits axes wherever that turns a division in one of the group's addresses into a stride.
-RefinedAxes refine_axes(const Group& group);
+RefinedAxes refine_axes(const Group& group, const Lengths& lengths);
 
 }  // namespace sinter::passes

@@ -66,7 +66,9 @@ Ref Totals::fold(std::vector<Ref> elements) {
 Ref Totals::divided(Ref total) {
   if (combiner_ != Combiner::mean) return total;
   const DType dtype = builder_.dtype_of(total);
-  const Ref count = builder_.parameter(graph::make_literal(count_, dtype), dtype);
+  const Ref count = count_.varies()
+                        ? builder_.cast(builder_.integer(count_), dtype)
+                        : builder_.parameter(graph::make_literal(count_.planned(), dtype), dtype);
   return builder_.apply(Op::divide, dtype, {total, count});
 }
 

@@ -16,7 +16,7 @@ namespace sinter::passes {
 class Totals {
  public:
   /// Each result combines `count` elements. Unless a sum `may_overflow`, it runs only once.
-  Totals(KernelBuilder& builder, graph::Combiner combiner, std::int64_t count, bool may_overflow)
+  Totals(KernelBuilder& builder, graph::Combiner combiner, SymInt count, bool may_overflow)
       : builder_(builder), combiner_(combiner), count_(count), may_overflow_(may_overflow) {}
 
   /// The reduction along a row, as `dtype`. A mean is added up and divided in `working`.
@@ -40,7 +40,7 @@ class Totals {
 
   KernelBuilder& builder_;
   graph::Combiner combiner_;
-  std::int64_t count_;
+  SymInt count_;
   bool may_overflow_;
 };
 

@@ -64,7 +64,7 @@ std::int64_t argument_bytes(const KernelStep& work) {
     if (any.kind == Kind::parameter) bytes += itemsize(any.dtype);
     if (any.has_address()) bytes += any.kind == Kind::within ? 2 * index : 8;
     if (any.kind == Kind::check) bytes += 24;
-    if (work.kernel.divides_by_number(any)) bytes += 32;
+    if (any.by_reciprocal) bytes += 32;
     for (const std::int64_t stride : any.address.strides)
       bytes += stride == 0 || stride == 1 ? 0 : index;
   }

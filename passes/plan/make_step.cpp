@@ -47,7 +47,8 @@ double share_of_points(const Kernel& kernel, Ref predicate) {
   if (test.op == graph::Op::invert) return 1 - share_of_points(kernel, test.operands[0]);
   if (test.kind != Kind::within) return 1;
   const auto [low, high] = kernel.reach(test.address);
-  return std::min(static_cast<double>(test.extent) / static_cast<double>(high - low + 1), 1.0);
+  return std::min(static_cast<double>(test.extent.planned()) / static_cast<double>(high - low + 1),
+                  1.0);
 }
 
 std::int64_t bytes_loaded(const Kernel& kernel, const Instruction& load) {

@@ -48,7 +48,7 @@ void check_map(const Program& program, const Value& value, const graph::Map& map
   }
 }
 
-void check_view(const Value& view, const Value& operand) {
+void check_view(const Value& view, const Value& operand, const Lengths& lengths) {
   require(view.dtype == operand.dtype, "a view changes dtype");
   if (is<graph::Reshape>(view.primitive)) {
     require(view.size() == operand.size(), "a reshape changes size");
@@ -57,9 +57,9 @@ void check_view(const Value& view, const Value& operand) {
   require(view.as<graph::View>()->picks.size() == operand.shape.size(), "a view misses an axis");
   const Coordinates picked = operand_coordinates(view, operand, variables(view.shape));
   for (std::size_t axis = 0; axis < picked.size(); ++axis) {
-    const auto [low, high] = picked[axis].reach();
-    const std::int64_t start = picked[axis].constant().planned();
-    require(start + low >= 0 && start + high < operand.shape[axis], "a view leaves its operand");
+    const auto [low, high] = lengths.ends_of(picked[axis]);
+    require(low.planned() >= 0 && high.planned() < lengths.of(operand.shape[axis]).planned(),
+            "a view leaves its operand");
   }
 }
 
@@ -67,7 +67,8 @@ void check(const Program& program, ValueId id) {
   const Value& value = program[id];
   for (const ValueId operand : value.operands) require(operand < id, "an operand follows its user");
   if (const auto* map = value.as<graph::Map>()) check_map(program, value, *map);
-  if (graph::is_view(value.primitive)) check_view(value, program[value.operands[0]]);
+  if (graph::is_view(value.primitive))
+    check_view(value, program[value.operands[0]], program.lengths);
   if (graph::is_write(value.primitive)) {
     const Value& base = program[value.operands[0]];
     require(base.shape == value.shape && base.dtype == value.dtype,
@@ -146,7 +147,10 @@ Plan verified(Plan plan) {
             "a value is read from a slot that does not hold it");
   };
   for (const Step& step : plan.steps) {
-    if (const auto* work = std::get_if<KernelStep>(&step.work)) check(plan, work->kernel);
+    if (const auto* work = std::get_if<KernelStep>(&step.work)) {
+      check(plan, with_lengths(work->kernel, &SymInt::planned));
+      if (work->interior) check(plan, work->interior->kernel);
+    }
     if (std::holds_alternative<CallStep>(step.work)) {
       const std::size_t several = site_of(plan, step).value.as<graph::Invoke>()->several.size();
       require(step.writes.size() == std::max<std::size_t>(several, 1), "a call has lost a result");

@@ -79,16 +79,11 @@ void route(const Program& program, Value& call, const Routine& routine, Needs ne
 
 // The array beneath the views of the one operand that a value reads through once, if it has one.
 std::optional<ValueId> streamed_by(const Program& program, const Value& value) {
-  std::optional<std::size_t> position;
-  if (is<graph::Reduce>(value.primitive)) position = 0;
-  const auto* invoke = value.as<Invoke>();
-  if (const auto* call =
-          invoke ? dynamic_cast<const CallWithRoutines*>(invoke->call.get()) : nullptr) {
-    graph::Types operands;
-    for (const ValueId id : value.operands)
-      operands.push_back({program[id].dtype, program[id].shape});
-    position = call->streamed_operand(operands);
-  }
+  graph::Types operands;
+  for (const ValueId id : is_call(value.primitive) ? value.operands : std::vector<ValueId>())
+    operands.push_back({program[id].dtype, program[id].shape});
+  const std::optional<std::size_t> position =
+      is<graph::Reduce>(value.primitive) ? 0 : streamed_operand(value.primitive, operands);
   if (!position) return std::nullopt;
   ValueId id = value.operands[*position];
   while (graph::is_view(program[id].primitive)) id = program[id].operands[0];
@@ -96,6 +91,7 @@ std::optional<ValueId> streamed_by(const Program& program, const Value& value) {
 }
 
 // The calls that stream an array which is yet to be computed, or which something else streams too.
+// No routine takes a length that varies.
 PerValue<bool> find_fusible_calls(const Program& program) {
   PerValue<std::optional<ValueId>> streamed;
   PerValue<int> readers(program.values.size());
@@ -107,7 +103,11 @@ PerValue<bool> find_fusible_calls(const Program& program) {
     if (!streamed[id] || !is_call(program[id].primitive)) continue;
     const bool is_pending =
         is<graph::Map, graph::Roll, graph::Gather, graph::Iota>(program[*streamed[id]].primitive);
-    fusible[id] = is_pending || readers[*streamed[id]] > 1;
+    const auto varies = [&](std::int64_t extent) { return program.lengths.varies(extent); };
+    const bool is_padded = std::ranges::any_of(program[id].operands, [&](ValueId operand) {
+      return std::ranges::any_of(program[operand].shape, varies);
+    });
+    fusible[id] = is_padded || is_pending || readers[*streamed[id]] > 1;
   }
   return fusible;
 }

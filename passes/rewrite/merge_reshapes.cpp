@@ -33,7 +33,7 @@ std::optional<View> as_slice(const Program& program, ValueId id, ValueId source)
 }  // namespace
 
 Program merge_reshapes(Program program) {
-  if (!has(program, is<Reshape>)) return program;
+  if (!has(program, is<Reshape>) || !program.lengths.empty()) return program;
   PerValue<Chain> chains;
   return rewrite(std::move(program), [&](Program& next, Value value) {
     const auto add = [&](Value added) {

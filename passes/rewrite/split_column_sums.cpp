@@ -118,7 +118,7 @@ class RowReads {
 }  // namespace
 
 Program split_column_sums(Program program, const Options& options, const Hardware& hardware) {
-  if (!options.fuse || !hardware.is_gpu()) return program;
+  if (!options.fuse || !hardware.is_gpu() || !program.lengths.empty()) return program;
   std::optional<RowReads> row_reads;
   std::vector<std::int64_t> partials;
   for (const Value& value : program.values) {

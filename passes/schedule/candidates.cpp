@@ -144,7 +144,27 @@ class Enumerator {
         schedule.kept_threads = across;
         schedule.row_threads = block / across;
         deal_row(schedule);
+        if (block == usual_block) deal_column_tiles(schedule);
       }
+    }
+  }
+
+  // An array whose neighbours lie along the rows is turned round in shared memory, batch by batch.
+  void deal_column_tiles(GpuSchedule schedule) {
+    const std::size_t along = kernel_.lane_axis();
+    const bool stays_in_line =
+        along == 0 || steps_along(kernel_, schedule, along) % schedule.kept_threads == 0;
+    if (analysis_.sweeps > 1 || analysis_.scans || kernel_.extents.size() != along + 2 ||
+        !stays_in_line || schedule.kept_threads > 2 * warp_size)
+      return;
+    schedule.tile = {along + 1, schedule.kept_threads};
+    schedule.staging = Staging::crosswise;
+    schedule.kept_blocks = ceil_div(kept_steps(kernel_, schedule), schedule.kept_threads);
+    for (schedule.items = 1; schedule.items <= 16; schedule.items *= 2) {
+      const std::int64_t batches = ceil_div(kernel_.row_length(), schedule.tile_height());
+      if (!suits_tile(schedule) || batches < 2 || windows(kernel_, schedule).empty()) continue;
+      add(schedule);
+      split_row(schedule, batches);
     }
   }
 

@@ -12,6 +12,23 @@ namespace {
 
 std::optional<GpuSchedule> fastest(const Kernel& kernel, const CostAnalysis& analysis,
                                    const Hardware& hardware) {
+  if (const char* pick = std::getenv("X_PICK");
+      pick && std::atoi(std::getenv("X_WHICH")) == int(kernel.traversal)) {
+    auto all = candidates(kernel, analysis, hardware);
+    std::ranges::stable_sort(
+        all, {}, [&](auto& s) { return estimated_clocks(kernel, analysis, s, hardware); });
+    if (std::getenv("X_STAGED"))
+      std::erase_if(all, [](auto& s) { return s.staging == Staging::none; });
+    if (std::size_t(std::atoi(pick)) < all.size()) {
+      auto& s = all[std::size_t(std::atoi(pick))];
+      if (kernel.rows() > 1 &&
+          (kernel.sweeps() > 0 ||
+           std::ranges::count(kernel.code, true, &Instruction::by_reciprocal) == 3))
+        std::printf("[%.0f %s]\n", estimated_clocks(kernel, analysis, s, hardware),
+                    describe(kernel, s).c_str());
+      return s;
+    }
+  }
   std::optional<GpuSchedule> best;
   double least = std::numeric_limits<double>::infinity();
   for (const GpuSchedule& schedule : candidates(kernel, analysis, hardware)) {
@@ -31,7 +48,9 @@ bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
     largest += schedule.splits * schedule.row_threads * schedule.items;  // The loop's last step.
   }
   for (const Instruction& instruction : kernel.code) {
-    std::int64_t span = instruction.kind == Instruction::Kind::within ? instruction.extent : 0;
+    std::int64_t span = instruction.kind == Instruction::Kind::within
+                            ? instruction.extent.planned() * (instruction.extent.varies() ? 2 : 1)
+                            : 0;
     for (std::size_t axis = 0; axis < instruction.address.strides.size(); ++axis) {
       span += std::abs(instruction.address.strides[axis]) * kernel.extents[axis];
     }
@@ -49,7 +68,7 @@ GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
   std::optional<GpuSchedule> schedule;
   if (kernel.partials() > 0) {
     schedule = fastest(kernel, analysis, hardware).value();  // No small schedule keeps partials.
-  } else if (!kernel.in_order && !is_small(kernel, hardware)) {
+  } else if (!kernel.in_order && kernel.lengths.empty() && !is_small(kernel, hardware)) {
     schedule = fastest(kernel, analysis, hardware);
   }
   if (!schedule) schedule = small_schedule(kernel, analysis, hardware);

@@ -45,7 +45,7 @@ bool is_second_run(const Kernel& kernel, const Instruction& sum) {
 double instructions_of(const Kernel& kernel, const Instruction& instruction) {
   switch (instruction.kind) {
     case Kind::apply:
-      if (kernel.divides_by_number(instruction)) return itemsize(instruction.dtype) == 8 ? 20 : 6;
+      if (instruction.by_reciprocal) return itemsize(instruction.dtype) == 8 ? 20 : 6;
       return graph::cost(instruction.op, kernel[instruction.operands.back()].dtype);
     case Kind::reduce:
       if (is_second_run(kernel, instruction)) return 0;

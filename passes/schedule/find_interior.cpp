@@ -19,13 +19,18 @@ using Kind = Instruction::Kind;
 constexpr std::int64_t longest_unrolled_axis = 8;
 constexpr std::int64_t most_unrolled_instructions = 1200;
 constexpr std::int64_t widest_exact_margin = 4;
+constexpr std::int64_t long_row_bytes = 6 * 1024;
+constexpr std::size_t most_growth = 3;  // Of the code, for keeping the tests along short rows.
 
 // Patches of rows suit neither an array whose neighbours lie across them, nor work that threads
 // share in other ways.
 bool may_have_interior(const Kernel& kernel, const Hardware& hardware) {
-  if (kernel.traversal != Traversal::elementwise || is_small(kernel, hardware)) return false;
+  if (kernel.traversal != Traversal::elementwise || !kernel.lengths.empty() ||
+      is_small(kernel, hardware))
+    return false;
   return std::ranges::none_of(kernel.code, [&](const Instruction& any) {
-    if (any.kind == Kind::check || any.op == graph::Op::draw || any.custom) return true;
+    if (any.kind == Kind::check || any.op == graph::Op::draw || any.custom || any.extent.varies())
+      return true;
     if (!any.accesses_memory()) return false;
     const std::int64_t step = std::abs(any.address.strides.back()) * itemsize(any.dtype);
     const bool is_large = kernel.footprint(any) / itemsize(any.dtype) * 4 > kernel.rows();
@@ -72,12 +77,13 @@ void avoid_seams(const Instruction& test, const Kernel& whole, const Points& poi
     return;
   const auto axis = static_cast<std::size_t>(moving - strides.begin());
   const std::int64_t offset = test.address.offset.planned();
+  const std::int64_t length = test.extent.planned();
   const std::int64_t holds_from =
-      points.first[axis] + (*moving > 0 ? -offset : offset - test.extent + 1);
+      points.first[axis] + (*moving > 0 ? -offset : offset - length + 1);
   const std::int64_t extent = whole.extents[axis];
   std::int64_t first = narrow.first[axis];
   std::int64_t end = first + narrow.extents[axis];
-  for (const std::int64_t seam : {holds_from, holds_from + test.extent}) {
+  for (const std::int64_t seam : {holds_from, holds_from + length}) {
     if (seam <= widest_margin(extent)) first = std::max(first, rounded(seam));
     if (extent - seam <= widest_margin(extent))
       end = std::min(end, extent - rounded(extent - seam));
@@ -87,13 +93,16 @@ void avoid_seams(const Instruction& test, const Kernel& whole, const Points& poi
 }
 
 // One test's answer can be part of another's index, so this goes on until nothing changes.
-Kernel narrow_down(const Kernel& kernel, Points& points, std::span<const std::int64_t> patch) {
+Kernel narrow_down(const Kernel& kernel, Points& points, std::span<const std::int64_t> patch,
+                   bool keeps_rows_whole) {
   while (true) {
     Kernel inside = specialize(kernel, points, patch);
     Points narrow = points;
     for (const Instruction& any : inside.code) {
       if (any.kind == Kind::within) avoid_seams(any, kernel, points, narrow);
     }
+    if (keeps_rows_whole)
+      std::tie(narrow.first.back(), narrow.extents.back()) = std::pair(0, kernel.extents.back());
     if (narrow.extents == points.extents) return inside;
     points = std::move(narrow);
   }
@@ -114,7 +123,17 @@ std::optional<Interior> find_interior(const Kernel& kernel, const Hardware& hard
   if (tests_in(kernel) == 0 && !gains_from_patches(kernel)) return std::nullopt;
   Points points{std::vector<std::int64_t>(kernel.extents.size()), kernel.extents};
   std::vector<std::int64_t> patch = unrolled_axes(kernel);
-  const Kernel inside = narrow_down(kernel, points, patch);
+  Points whole_rows = points;
+  Kernel inside = narrow_down(kernel, points, patch, false);
+  // A frame at the ends of short rows takes as long as many tests, since it uses so little of each
+  // sector.
+  if (hardware.is_gpu() &&
+      kernel.extents.back() * itemsize(inside.code.end()[-1].dtype) <
+          (std::getenv("X_ROW") ? std::atoi(std::getenv("X_ROW")) : long_row_bytes)) {
+    Kernel tested = narrow_down(kernel, whole_rows, patch, true);
+    if (tested.code.size() <= most_growth * inside.code.size())
+      std::tie(inside, points) = std::pair(std::move(tested), whole_rows);
+  }
   if (tests_in(inside) >= tests_in(kernel) && !gains_from_patches(inside)) return std::nullopt;
 
   const Patch chosen = choose_patch(inside, hardware);

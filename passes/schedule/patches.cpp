@@ -29,12 +29,13 @@ void knobs(const char* name, std::vector<T>& all) {
   }
 }
 
-constexpr std::int64_t most_bytes_loaded = 384;  // By one thread, which holds them in registers.
+constexpr std::int64_t most_bytes_loaded = 768;  // By one thread, which holds them in registers.
 constexpr std::int64_t least_bytes_loaded = 32;  // Fewer in flight would leave memory idle.
 constexpr std::int64_t most_instructions = 2400;
-constexpr std::int64_t most_points_along = 8;
+constexpr std::int64_t most_points_along = 4;
 constexpr double least_gain = 0.93;  // In loads for each point, for a patch twice as large.
-constexpr int usual_width = 64;
+constexpr int narrowest_block =
+    64;  // In threads, unless the rows are shorter or would leave many idle.
 
 std::int64_t product(const Extents& extents) {
   return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
@@ -135,6 +136,8 @@ void choose_lanes(const Kernel& kernel, Patch& patch) {
   for (std::int64_t lanes = vector_bytes / widest; lanes > 1; lanes /= 2) {
     Extents extents = patch.extents;
     extents[axis] = lanes / std::gcd(lanes, step);
+    // Each of a thread's stores would otherwise fill only a part of many sectors.
+    if (step > 1 && extents[axis] * step * widest > sector_bytes) continue;
     if (bytes_loaded(kernel, extents) > knob("X_BYTES", most_bytes_loaded) ||
         extents[axis] * static_cast<std::int64_t>(kernel.code.size()) > most_instructions)
       continue;
@@ -189,9 +192,11 @@ std::vector<int> choose_block(const Kernel& kernel) {
   const std::size_t last = threads.size() - 1;
   const std::int64_t length = kernel.extents[last];
   const auto idle = [&](int width) { return graph::ceil_div(length, width) * width - length; };
-  threads[last] = length <= usual_width              ? static_cast<int>(length)
-                  : idle(usual_width) * 16 <= length ? usual_width
-                                                     : warp_size;
+  bool shares_rows = false;
+  for (std::size_t axis = 0; axis < last; ++axis) shares_rows |= has_neighbours_along(kernel, axis);
+  int width = shares_rows ? usual_block / (last >= 2 ? 4 : 2) : usual_block;
+  while (width > warp_size && idle(width) * 16 > length) width /= 2;
+  threads[last] = length <= narrowest_block ? static_cast<int>(length) : width;
   // The rest make the block as square as may be, so that the cache serves its neighbours.
   int rows = usual_block / threads[last];
   if (last >= 2 && rows >= 4 && rows % 2 == 0 && has_neighbours_along(kernel, last - 2)) {

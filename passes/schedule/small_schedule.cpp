@@ -76,7 +76,9 @@ class SmallScheduler {
 
   void deal_elements() {
     schedule_.kept_threads = usual_block;
-    schedule_.kept_blocks = ceil_div(kept_steps(kernel_, schedule_), usual_block);
+    if (kernel_.rows() > 8 * threads_to_fill_) schedule_.items = usual_items();
+    schedule_.kept_blocks =
+        ceil_div(kept_steps(kernel_, schedule_), std::int64_t{usual_block} * schedule_.items);
   }
 
   // Gives a row to at most `most_threads`, in registers if they can hold it.

@@ -1,6 +1,7 @@
 #include "backend/cuda/codegen/codegen.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 
 #include <fmt/format.h>
@@ -32,12 +33,6 @@ const passes::KernelStep& work_of(const passes::Step& step) {
 
 const GpuSchedule& schedule_of(const passes::Step& step) {
   return std::get<GpuSchedule>(work_of(step).schedule);
-}
-
-bool divides_together(const Kernel& kernel, const GpuSchedule& schedule) {
-  return schedule.shares_reciprocals ||
-         std::ranges::any_of(kernel.code,
-                             [&](const Instruction& any) { return kernel.divides_by_number(any); });
 }
 
 // Only the parts that a kernel uses, since NVRTC must parse them all.
@@ -79,7 +74,8 @@ std::vector<std::string_view> preludes_for(passes::Launch steps) {
   if (has(Kind::scan)) parts.push_back(prelude::scan);
   if (scheduled([](const GpuSchedule& s) { return s.staging != passes::Staging::none; }))
     parts.push_back(prelude::staging);
-  if (any_step(divides_together)) parts.push_back(prelude::division);
+  if (scheduled(std::mem_fn(&GpuSchedule::shares_reciprocals)) || any(&Instruction::by_reciprocal))
+    parts.push_back(prelude::division);
   if (has(Kind::within) || has(Kind::check) || any([](const Instruction& i) {
         return i.kind == Kind::store && !i.is_plain_access() && i.partials == 0;
       })) {

@@ -29,6 +29,19 @@ std::string misalignment(KernelText& text) {
                      strided_offset(text, address, false, text.kernel.lane_axis()), lanes - 1);
 }
 
+// A row in the padding repeats the last true one, since its threads must stay for the barriers.
+// Returns whether that has declared the coordinate.
+bool skip_padding(KernelText& text, std::size_t axis, std::string_view step) {
+  if (axis >= text.kernel.kept_axes || text.kernel.traversal == passes::Traversal::elementwise) {
+    const int lanes = axis == text.kernel.lane_axis() ? text.schedule.lanes : 1;
+    text.out.line("if ({} * {} >= {}) continue;", step, lanes, text.extent(axis));
+    return false;
+  }
+  text.out.line("live &= {} < {};", step, text.extent(axis));
+  text.out.line("const Index c{} = minimum({}, {} - 1);", axis, step, text.extent(axis));
+  return true;
+}
+
 }  // namespace
 
 void write_kept_coordinates(KernelText& text, std::string_view position) {
@@ -41,6 +54,7 @@ void write_reduced_coordinates(KernelText& text, std::string_view position) {
 
 void write_coordinate(KernelText& text, std::size_t axis, std::string_view step) {
   const passes::GpuSchedule& schedule = text.schedule;
+  if (text.kernel.length(axis).varies() && skip_padding(text, axis, step)) return;
   if (axis != text.kernel.lane_axis() || schedule.lanes == 1 ||
       schedule.layout == LaneLayout::flat) {
     return text.out.line("const Index c{} = {};", axis, step);

@@ -30,7 +30,7 @@ struct KernelText {
 
   /// The parameter that holds the extent of `axis`.
   std::string extent(std::size_t axis) {
-    return signature.index(fmt::format("extent{}", axis), kernel.extents[axis]);
+    return signature.index(fmt::format("extent{}", axis), kernel.length(axis));
   }
 };
 

@@ -54,7 +54,7 @@ class ReductionWriter {
   void run() {
     code_.write(sections_[0], {});
     find_block();
-    addressing_.stage_in();
+    if (!schedule_.tile) addressing_.stage_in();
     find_threads();
     if (takes_shares()) {
       write_share();
@@ -162,15 +162,19 @@ class ReductionWriter {
 
   void find_row(std::string_view row) {
     out_.line("const Index row = {};", row);
-    if (schedule_.kept_threads == 1) {
+    const bool is_padded = std::ranges::any_of(
+        kernel_.lengths | std::views::take(kernel_.kept_axes), &graph::SymInt::varies);
+    if (schedule_.kept_threads == 1 && !is_padded) {
       out_.line("constexpr bool live = true;");
       out_.line("Index position = row;");
     } else {
       const std::string rows = signature_.index("rows", kept_steps(kernel_, schedule_));
-      out_.line("const bool live = row < {};  // The others stay for the barriers.", rows);
+      out_.line("{}bool live = row < {};  // The others stay for the barriers.",
+                is_padded ? "" : "const ", rows);
       out_.line("Index position = live ? row : {} - 1;", rows);
     }
     write_kept_coordinates(text_, "position");
+    if (is_padded) out_.line("if (!__syncthreads_or(live)) return;");
   }
 
   // Along the rows of a column kernel, each lane is a row of its own.
@@ -276,7 +280,20 @@ class ReductionWriter {
     if (!reductions_.empty()) finish_reductions();
   }
 
+  // A block's columns lie in one line, and its batch starts at `first`.
+  void stage_tile() {
+    const std::size_t along = kernel_.lane_axis();
+    out_.line("Index corner = first_row;");
+    out_.line(
+        "const Index origin{} = take_digit(corner, {}) * {}, origin{} = first;", along,
+        signature_.divisor(fmt::format("steps{}", along), steps_along(kernel_, schedule_, along)),
+        schedule_.lanes, along + 1);
+    out_.line("__syncthreads();  // Until the last tile has been read.");
+    addressing_.stage_in();
+  }
+
   void write_batch(const Section& section, const SectionShape& shape) {
+    if (schedule_.tile) stage_tile();
     auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
     for (const Ref ref : batched) {
       const std::string type =

@@ -326,7 +326,7 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   std::vector<std::string_view> operands;
   operands.reserve(instruction.operands.size());
   for (const Ref operand : instruction.operands) operands.emplace_back(names_[operand]);
-  if (kernel_.divides_by_number(instruction)) {
+  if (instruction.by_reciprocal) {
     const Ref divisor = instruction.operands[1];
     return fmt::format("{}({}, {})", info(instruction.op).name, fmt::join(operands, ", "),
                        signature_.reciprocal(variable(divisor) + "_inverse", kernel_[divisor]));

@@ -43,20 +43,20 @@ struct Reciprocal {
 };
 
 template <class T>
-SINTER_FN T floor_divide(T a, T b, Reciprocal inverse) {
-  if (b <= T(1)) return floor_divide(a, b);
+SINTER_FN T floor_divide(T a, T /*b*/, Reciprocal inverse) {
   using Word = decltype(wrapping(a));
   // Flipping the bits of a negative number, before and after, rounds its quotient down.
   const Word flip = is_negative(a) ? ~Word(0) : 0;
   const Word n = Word(a) ^ flip;
   const Word high = inverse.high_part(n);
-  if constexpr (T(-1) < T(0)) return T(((n + high) >> inverse.shift) ^ flip);
-  return T((high + ((n - high) >> 1)) >> (inverse.shift - 1));
+  if constexpr (is_signed<T>) return T(((n + high) >> inverse.shift) ^ flip);
+  const u32 first = minimum(inverse.shift, 1U);  // The sum could overflow without it.
+  return T((high + ((n - high) >> first)) >> (inverse.shift - first));
 }
 
 template <class T>
 SINTER_FN T remainder(T a, T b, Reciprocal inverse) {
-  return b == T(0) ? T(0) : subtract(a, multiply(floor_divide(a, b, inverse), b));
+  return subtract(a, multiply(floor_divide(a, b, inverse), b));
 }
 
 }  // namespace sinter::scalar

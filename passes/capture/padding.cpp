@@ -1,0 +1,132 @@
+#include "passes/capture/padding.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "passes/ir/routine.hpp"
+
+namespace sinter::passes {
+namespace {
+
+using graph::Node;
+
+constexpr std::int64_t least_capacity = 64;           // No pass unrolls so long an axis.
+constexpr std::int64_t roomy_capacity = 1024;         // While no array then passes `small_array`.
+constexpr std::int64_t small_array = 1 << 18;         // In elements.
+constexpr std::int64_t most_padded_result = 1 << 20;  // In bytes. It keeps its padding.
+
+bool is_padded(const Padding& padding, std::int64_t length) {
+  return std::ranges::count(padding, length, &Padded::length) > 0;
+}
+
+graph::AxisSet padded_axes(const Padding& padding, const Shape& shape) {
+  graph::AxisSet axes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    axes[axis] = is_padded(padding, shape[axis]);
+  return axes;
+}
+
+// Whether row-major positions over some `axes` are the same with padding as without.
+bool keeps_positions(const Padding& padding, const Shape& shape,
+                     graph::AxisSet axes = ~graph::AxisSet{}) {
+  bool is_outermost = true;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!axes[axis] || shape[axis] == 1) continue;
+    if (!std::exchange(is_outermost, false) && is_padded(padding, shape[axis])) return false;
+  }
+  return true;
+}
+
+// The padded lengths, with the elements before, between and after them. A reshape must keep these.
+std::vector<std::int64_t> outline(const Padding& padding, const Shape& shape) {
+  std::vector<std::int64_t> runs{1};
+  for (const std::int64_t extent : shape) {
+    if (is_padded(padding, extent)) {
+      runs.insert(runs.end(), {extent, 1});
+    } else {
+      runs.back() *= extent;
+    }
+  }
+  return runs;
+}
+
+// Such a call is decomposed.
+bool can_pad_call(const Node& call, const Padding& padding) {
+  graph::Types operands;
+  graph::AxisSet padded = padded_axes(padding, call.shape);
+  for (const Node* operand : call.operands) {
+    operands.push_back({operand->dtype, operand->shape});
+    padded |= padded_axes(padding, operand->shape);
+  }
+  return padded.none() || streamed_operand(call.primitive, operands);
+}
+
+bool can_pad(const Node& node, const Padding& padding) {
+  const graph::Primitive& primitive = node.primitive;
+  if (graph::is_call(primitive)) return can_pad_call(node, padding);
+  if (is<graph::Roll, graph::Result>(primitive)) return padded_axes(padding, node.shape).none();
+  if (is<graph::Iota>(primitive)) return keeps_positions(padding, node.shape);
+  if (is<graph::Reshape>(primitive))
+    return outline(padding, node.shape) == outline(padding, node.operands[0]->shape);
+  if (const auto* scatter = std::get_if<graph::Scatter>(&primitive)) return !scatter->in_order;
+  const auto* reduce = std::get_if<graph::Reduce>(&primitive);
+  if (!reduce) return !node.buffer || node.buffer->owner != graph::Owner::destination;
+  const Shape& terms = node.operands[0]->shape;
+  if (finds_position(reduce->combiner)) return keeps_positions(padding, terms, reduce->axes);
+  return reduce->combiner != graph::Combiner::mean ||
+         (padded_axes(padding, terms) & reduce->axes).count() <= 1;
+}
+
+// Small arrays can afford a capacity that lasts them a whole loop.
+std::int64_t least_capacity_for(const graph::Walk& walk, const Padding& padding) {
+  std::int64_t least = roomy_capacity;
+  for (const graph::Walk::Visit& visit : walk.visits()) {
+    const Shape& shape = visit.node->shape;
+    const graph::AxisSet padded = padded_axes(padding, shape);
+    if (padded.none()) continue;
+    const std::int64_t room = small_array / graph::element_count(shape, ~padded);
+    const auto bits =
+        static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(room | 1))) - 1;
+    least = std::min(least, std::int64_t{1} << (bits / padded.count()));
+  }
+  return std::max(least, least_capacity);
+}
+
+}  // namespace
+
+std::int64_t capacity_for(const Padding& padding, std::int64_t length) {
+  const auto found = std::ranges::find(padding, length, &Padded::length);
+  return found != padding.end() ? found->capacity : length;
+}
+
+void choose_padding(const graph::Walk& walk, std::span<const std::int64_t> lengths,
+                    Padding& padding) {
+  padding.clear();
+  for (const std::int64_t length : lengths) padding.push_back({length, 0});
+  const auto is_taken = [&](std::int64_t extent) {
+    return std::ranges::count(padding, extent, &Padded::capacity) > 0 ||
+           (!is_padded(padding, extent) &&
+            std::ranges::any_of(walk.visits(), [&](const graph::Walk::Visit& visit) {
+              return std::ranges::count(visit.node->shape, extent) > 0;
+            }));
+  };
+  const std::int64_t least = least_capacity_for(walk, padding);
+  for (Padded& padded : padding) {
+    auto capacity = static_cast<std::int64_t>(
+        std::bit_ceil(static_cast<std::uint64_t>(std::max(padded.length, least))));
+    while (is_taken(capacity)) capacity += 16;  // Rows stay aligned.
+    padded.capacity = capacity;
+  }
+}
+
+bool can_pad(const graph::Walk& walk, const Padding& padding) {
+  return std::ranges::all_of(walk.visits(), [&](const graph::Walk::Visit& visit) {
+    const Node& node = *visit.node;
+    if (!can_pad(node, padding)) return false;
+    if (!visit.is_output || padded_axes(padding, node.shape).none()) return true;
+    return keeps_positions(padding, node.shape) &&
+           graph::element_count(node.shape) * itemsize(node.dtype) <= most_padded_result;
+  });
+}
+
+}  // namespace sinter::passes
