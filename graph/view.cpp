@@ -22,6 +22,14 @@ View canonical(View view, const Shape& shape) {
   return view;
 }
 
+AxisSet moving_axes(const View& view) {
+  AxisSet moving;
+  for (const View::Pick& pick : view.picks) {
+    if (pick.step != 0) moving.set(pick.axis);
+  }
+  return moving;
+}
+
 Array make_view(const Array& a, View view, const Shape& shape) {
   view = canonical(std::move(view), shape);
   if (shape == a.shape() && view == identity_view(shape)) return a;

@@ -13,6 +13,9 @@ View broadcast_view(const Shape& from, const Shape& to);
 /// `view` in the one form that all views picking the same elements share.
 View canonical(View view, const Shape& shape);
 
+/// The axes of a view along which it moves through its operand. It broadcasts along the rest.
+AxisSet moving_axes(const View& view);
+
 /// `a` seen through `view`; `a` itself if that changes nothing.
 Array make_view(const Array& a, View view, const Shape& shape);
 

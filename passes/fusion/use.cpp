@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/view.hpp"
 #include "passes/ir/budget.hpp"
 
 namespace sinter::passes {
@@ -10,11 +11,9 @@ namespace {
 bool leaves_some_out(const Value& value, const Value& operand, const Lengths& lengths) {
   const auto* view = value.as<graph::View>();
   if (!view) return false;
-  graph::AxisSet moving;
-  for (const graph::View::Pick& pick : view->picks) {
-    if (pick.step != 0 && !lengths.varies(value.shape[pick.axis])) moving.set(pick.axis);
-  }
-  return graph::element_count(value.shape, moving) < operand.size();
+  return graph::element_count(value.shape, moving_axes(*view)) < operand.size() ||
+         std::ranges::any_of(
+             value.shape, [&](std::int64_t extent) { return lengths.varies(extent); });
 }
 
 }  // namespace

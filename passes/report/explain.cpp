@@ -69,9 +69,10 @@ void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step
   }
   for (const ValueId id : step.writes) {
     const Value& value = plan.program[id];
-    lines.push_back(value.in_place ? fmt::format("changes part of {} in place", describe(value))
-                                   : fmt::format("stores {} from {} because {}", describe(value),
-                                                 value.operation, describe(plan.reasons[id])));
+    lines.push_back(step.overwrites.contains(id)
+                        ? fmt::format("changes part of {} in place", describe(value))
+                        : fmt::format("stores {} from {} because {}", describe(value),
+                                      value.operation, describe(plan.reasons[id])));
   }
 }
 

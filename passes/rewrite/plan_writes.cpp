@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "graph/view.hpp"
 #include "passes/ir/alias.hpp"
 #include "passes/ir/budget.hpp"
 #include "passes/ir/coordinates.hpp"
@@ -29,6 +30,11 @@ bool repeats_elements(const graph::Layout& layout, const Shape& shape) {
     if (shape[axis] > 1 && layout.strides[axis] == 0) return true;
   }
   return false;
+}
+
+bool is_broadcast(const Value& value) {
+  const auto* view = value.as<graph::View>();
+  return view && graph::element_count(value.shape, graph::moving_axes(*view)) < value.size();
 }
 
 // Every element pays for testing each fused update's region, but a small array pays less for that
@@ -70,8 +76,7 @@ class WritePlanner {
             graph::is_call(value.primitive) ? alias(program, operand).base : operand;
         has_fusible_reader_[source] = has_fusible_reader_[source] || may_fuse_with(value, operand);
         // A reader that a later step needs is stored early, which a broadcast is too large for.
-        const bool too_large =
-            graph::is_view(value.primitive) && value.size() > program[source].size();
+        const bool too_large = is_broadcast(value);
         needed_until_[source] =
             std::max(needed_until_[source], too_large ? ValueId(program.values.size()) : id);
       }

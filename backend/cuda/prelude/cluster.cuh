@@ -1,5 +1,14 @@
 // Merging across the blocks of a cluster, on sm_90 and later.
 
+// A full acquire empties the first-level cache. Newer compilers can limit one to shared memory.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define SINTER_WAIT_ORDER ".relaxed"
+#define SINTER_AFTER_WAIT "fence.acquire.sync_restrict::shared::cluster.cluster;"
+#else
+#define SINTER_WAIT_ORDER ".acquire"
+#define SINTER_AFTER_WAIT ""
+#endif
+
 namespace sinter::scalar {
 
 // Shared memory to which each of `blocks` sends a state for each of `rows`. Sending is far
@@ -46,13 +55,14 @@ struct Inbox {
                    : "memory");
     }
     for (u32 full = 0; full == 0;) {
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.acquire.cluster.shared.b64 p, [%1], %2;"
-          " selp.u32 %0, 1, 0, p; }"
-          : "=r"(full)
-          : "r"(counter()), "r"(parity)
-          : "memory");
+      asm volatile("{ .reg .pred p; mbarrier.try_wait.parity" SINTER_WAIT_ORDER
+                   ".cluster.shared.b64 p, [%1], %2;"
+                   " selp.u32 %0, 1, 0, p; }"
+                   : "=r"(full)
+                   : "r"(counter()), "r"(parity)
+                   : "memory");
     }
+    asm volatile(SINTER_AFTER_WAIT : : : "memory");
   }
 #else
   SINTER_FN void open() const {}
