@@ -91,7 +91,8 @@ Array padded_from_itself(const Array& a, const Shape& shape, const PerAxis& corn
     selection.picks.indexed.push_back(axis);
     selection.indices.push_back(source_of(position - corner[axis], extent, mode).astype(int64));
   }
-  return read(a, selection);
+  // Only the margin then needs its indices.
+  return selection.indices.empty() ? a : placed(read(a, selection), a, corner);
 }
 
 }  // namespace

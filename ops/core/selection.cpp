@@ -182,7 +182,8 @@ class Selector {
   }
 
   Selection finish() {
-    if (indices_.empty()) return {sliced_, {canonical(std::move(picks_.view), sliced_), {}}};
+    if (indices_.empty() && indexed_.empty())
+      return {sliced_, {canonical(std::move(picks_.view), sliced_), {}}};
     const std::size_t place = place_.value_or(0);
     const auto with_indexed = [&](const Shape& around, const Shape& inside) {
       Shape shape;

@@ -29,7 +29,7 @@ class EarlyReads {
     Targets wanted;
     for_each_reader(Targets().set(), [&](ValueId id, Targets read) {
       for (std::size_t target = 0; target < targets_.size(); ++target) {
-        if (read[target]) targets_[target].spare_bytes -= program_[id].bytes();
+        if (read[target]) targets_[target].spare_bytes -= program_.unpadded_bytes(id);
       }
     });
     for (std::size_t target = 0; target < targets_.size(); ++target)
@@ -55,7 +55,7 @@ class EarlyReads {
         target = targets_.size();
         targets_.push_back({value.bytes() - 1});
       }
-      if (target) targets_[*target].spare_bytes -= program_[value.operands[1]].bytes();
+      if (target) targets_[*target].spare_bytes -= program_.unpadded_bytes(value.operands[1]);
     }
   }
 

@@ -41,7 +41,7 @@ PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
     const int generation = generation_of(captured, id);
     cheaper[id] = (generation > 0 || is<graph::Scatter>(value.primitive)) &&
                   !has_results(value.primitive) &&
-                  (value.bytes() <= largest_held[id] + bytes_to_spend(generation) ||
+                  (program.unpadded_bytes(id) <= largest_held[id] + bytes_to_spend(generation) ||
                    (depth[id] > long_history && value.bytes() <= largest_output));
   }
   return cheaper;

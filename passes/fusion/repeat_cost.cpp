@@ -49,7 +49,8 @@ std::optional<Expression> measure(const Program& program, const PerValue<Reason>
     } else if (!is<graph::Update>(value.primitive)) {
       expression.instructions += copies[next] * budget::instructions(program, value);
     }
-    for (const ValueId operand : value.operands) {
+    for (const ValueId operand :
+         std::span(value.operands).subspan(leaves_only_walls(program, value) ? 1 : 0)) {
       const bool is_free = is<graph::Constant>(program[operand].primitive);
       if (is_free || std::ranges::find(found, operand) != found.end()) continue;
       found.push_back(operand);
@@ -102,8 +103,10 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
   const auto pointwise = [&](const Use& use) { return is_pointwise(program, value, use); };
   if (is_stored && std::ranges::all_of(uses, pointwise)) return false;
   if (count == 0) return true;
-  if (!is_stored && count == 1 && evaluations(program, value, uses.front()) <= value.size())
-    return true;
+  if (!is_stored && count == 1) {
+    const std::int64_t times = evaluations(program, value, uses.front());
+    if (times <= value.size() || budget::is_most_of(value.size(), times)) return true;
+  }
 
   const std::optional<Expression> expression = measure(program, roots, id);
   if (!expression) return false;
@@ -130,7 +133,8 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
     return std::max(instructions - hidden_instructions, 0.0) / instructions_per_byte;
   };
   const double width = std::max(real(itemsize(value.dtype)) / 4, 1.0);
-  const double for_neighbours = (std::getenv("X_FUSE") ? std::atof(std::getenv("X_FUSE")) : 1) * neighbours * width * (expression->instructions + expression->views);
+  const double for_neighbours = (std::getenv("X_FUSE") ? std::atof(std::getenv("X_FUSE")) : 1) *
+                                neighbours * width * (expression->instructions + expression->views);
   const double repeating = (real(passes.size()) - 1) * expression->bytes_read +
                            repeats * exposed(expression->instructions) +
                            real(value.size()) * exposed(for_neighbours);

@@ -18,6 +18,11 @@ bool leaves_some_out(const Value& value, const Value& operand, const Lengths& le
 
 }  // namespace
 
+bool leaves_only_walls(const Program& program, const Value& value) {
+  return is<graph::Update>(value.primitive) && !value.in_place &&
+         budget::is_most_of(program[value.operands[1]], value);
+}
+
 const Shape& extents_of(const Program& program, ValueId root) {
   const Value& value = program[root];
   if (value.in_place) return program[value.operands[1]].shape;
@@ -43,7 +48,9 @@ std::optional<Use> extended(const Program& program, Use use, ValueId id, std::si
     ++use.reshapes;
   use.partial |= (is<graph::Gather>(value.primitive) && position == 0) ||
                  leaves_some_out(value, operand, program.lengths);
-  use.for_wall |= places && value.is_wall;
+  use.for_wall |=
+      places ? value.is_wall
+             : position == 0 && leaves_only_walls(program, value) && !sweeps(program[use.root]);
   return use;
 }
 

@@ -22,6 +22,9 @@ struct Use {
   }
 };
 
+/// Whether a value is an update that leaves nothing of its first operand but the walls.
+bool leaves_only_walls(const Program& program, const Value& value);
+
 /// The extents that the kernel of a root runs over.
 const Shape& extents_of(const Program& program, ValueId root);
 

@@ -28,10 +28,13 @@ inline constexpr int rows_per_share = 128;
 /// The longest kept axis that a thread takes all of, so that its elements share work.
 inline constexpr std::int64_t longest_shared_axis = 4;
 
-/// Whether a pass over the `whole` of an array costs hardly more than one over `part` of it.
-inline bool is_most_of(const Value& part, const Value& whole) {
+/// Whether a pass over `whole` elements costs hardly more than one over `part` of them.
+constexpr bool is_most_of(std::int64_t part, std::int64_t whole) {
   constexpr std::int64_t small_array = 1 << 16;
-  return whole.size() - part.size() < whole.size() / (whole.size() <= small_array ? 2 : 8);
+  return whole - part < whole / (whole <= small_array ? 2 : 8);
+}
+inline bool is_most_of(const Value& part, const Value& whole) {
+  return is_most_of(part.size(), whole.size());
 }
 
 /// Whether ops can do a reduction one element at a time. None splits a complex factor from its

@@ -79,7 +79,7 @@ struct GpuSchedule {
   std::optional<Tile> tile = {};
   std::optional<Prefetch> prefetch = {};
   int resident_blocks = 0;  ///< How many the compiler must leave registers for; 0 leaves it free.
-  bool backwards = false;   ///< The blocks of an elementwise kernel start from its end.
+  bool backwards = false;   ///< The blocks start from the last row.
   bool wide_index = false;  ///< Index arithmetic needs 64 bits.
 
   int block_threads() const { return row_threads * kept_threads; }

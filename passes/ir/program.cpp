@@ -2,6 +2,12 @@
 
 namespace sinter::passes {
 
+std::int64_t Program::unpadded_bytes(ValueId id) const {
+  std::int64_t bytes = itemsize(values[id].dtype);
+  for (const std::int64_t extent : values[id].shape) bytes *= lengths.of(extent).planned();
+  return bytes;
+}
+
 bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern) {
   return number.variable ? program.guards->ask(*number.variable, pattern)
                          : pattern.matches(number.value);

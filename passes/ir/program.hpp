@@ -57,6 +57,8 @@ struct Value {
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
   bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
+  bool is_product =
+      false;  ///< A sum that stands for a matrix product, and may overflow as one may.
   /// Its id when it was captured, if it outlives the evaluation and may be kept.
   std::optional<ValueId> held_as = {};
   std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
@@ -98,6 +100,9 @@ struct Program {
   Lengths lengths = {};
 
   const Value& operator[](ValueId id) const { return values[id]; }
+
+  /// The bytes of a value without its padding, at the lengths at hand. Only speed may rest on it.
+  std::int64_t unpadded_bytes(ValueId id) const;
 };
 
 /// Something about each value of a program.

@@ -14,7 +14,8 @@ bool may_reverse(Step& step) {
   const GpuSchedule* schedule = gpu_schedule(step);
   if (!schedule || schedule->prefetch) return false;
   const Kernel& kernel = std::get<KernelStep>(step.work).kernel;
-  return kernel.traversal == Traversal::elementwise && !kernel.in_order && step.overwrites.empty();
+  return kernel.traversal != Traversal::columns && schedule->sharing == Sharing::none &&
+         kernel.partials() == 0 && !kernel.in_order && step.overwrites.empty();
 }
 
 bool touches(const Step& step, ValueId array) {

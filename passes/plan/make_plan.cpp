@@ -36,7 +36,8 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("adopt_views", adopt_views);
   run("simplify", simplify);
   run("merge_common", cse);
-  if (options.fuse && has_stacks(program)) run("split_stacks", split_stacks);
+  if (const Stacks stacks = options.fuse ? find_stacks(program) : Stacks(); stacks.size() > 0)
+    run("split_stacks", split_stacks, stacks);
   run("rescale_sums", online_softmax, options, hardware);
   run("prune", dce);
   run("place_operands", place_operands);

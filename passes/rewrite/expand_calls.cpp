@@ -182,6 +182,7 @@ class Expander {
     }
     Capture parts = capture(Walk(*results));
     const bool has_calls = has(parts.program, graph::is_call);
+    const bool is_product = streamed_operand(call.primitive, types_of(operands)).has_value();
 
     PerValue<ValueId> renamed;
     for (const ValueId id : parts.program.values.ids()) {
@@ -189,6 +190,7 @@ class Expander {
       for (ValueId& operand : value.operands) operand = renamed[operand];
       value.operation = call.operation;
       value.ends_operation = false;
+      value.is_product = is_product && is<graph::Reduce>(value.primitive);
       const auto original = known.find(parts.nodes[id]);
       if (original == known.end() && is<graph::Stored>(value.primitive)) {
         if (value.size() > 0) throw std::logic_error(which + " is decomposed with data of its own");

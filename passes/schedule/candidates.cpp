@@ -113,8 +113,7 @@ class Enumerator {
     if (std::getenv("X_SPLITS")) schedule.splits = std::atoi(std::getenv("X_SPLITS"));
     schedule.hold_rows = true;
     schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), partials));
-    for (int threads = schedule.splits > 1 ? least_cluster_block : warp_size;
-         threads <= largest_block; threads *= 2) {
+    for (int threads = warp_size; threads <= largest_block; threads *= 2) {
       if (std::getenv("X_THREADS") && std::atoi(std::getenv("X_THREADS")) != threads) continue;
       schedule.row_threads = threads;
       schedule.kept_threads =

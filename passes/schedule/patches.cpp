@@ -15,10 +15,6 @@ namespace {
 using Kind = Instruction::Kind;
 using Extents = std::vector<std::int64_t>;
 
-std::int64_t knob(const char* name, std::int64_t usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
 template <class T>
 void knobs(const char* name, std::vector<T>& all) {
   if (const char* text = std::getenv(name)) {
@@ -33,7 +29,7 @@ constexpr std::int64_t most_bytes_loaded = 768;  // By one thread, which holds t
 constexpr std::int64_t least_bytes_loaded = 32;  // Fewer in flight would leave memory idle.
 constexpr std::int64_t most_instructions = 2400;
 constexpr std::int64_t most_points_along = 4;
-constexpr double least_gain = 0.93;  // In loads for each point, for a patch twice as large.
+constexpr double least_gain = 0.85;  // In loads for each point, for a patch twice as large.
 constexpr int narrowest_block =
     64;  // In threads, unless the rows are shorter or would leave many idle.
 
@@ -138,7 +134,7 @@ void choose_lanes(const Kernel& kernel, Patch& patch) {
     extents[axis] = lanes / std::gcd(lanes, step);
     // Each of a thread's stores would otherwise fill only a part of many sectors.
     if (step > 1 && extents[axis] * step * widest > sector_bytes) continue;
-    if (bytes_loaded(kernel, extents) > knob("X_BYTES", most_bytes_loaded) ||
+    if (bytes_loaded(kernel, extents) > most_bytes_loaded ||
         extents[axis] * static_cast<std::int64_t>(kernel.code.size()) > most_instructions)
       continue;
     // Starting at a sector as well spares partial writes, if the row is long enough to afford it.
@@ -171,13 +167,13 @@ Patch choose_patch(const Kernel& kernel, const Hardware& hardware) {
   while (2 * product(patch.extents) <= most_points) {
     const std::int64_t now = bytes_loaded(kernel, patch.extents);
     std::optional<Extents> best;
-    std::int64_t least = knob("X_BYTES", most_bytes_loaded) + 1;
+    std::int64_t least = most_bytes_loaded;
     for (std::size_t axis = lane_axis_of(kernel); axis-- > 0;) {
       const std::int64_t points = 2 * patch.extents[axis];
       if (points > most_points_along || kernel.extents[axis] % points * 32 > kernel.extents[axis])
         continue;
       const std::int64_t bytes = bytes_loaded(kernel, doubled(patch.extents, axis));
-      if (bytes < least) std::tie(best, least) = std::pair(doubled(patch.extents, axis), bytes);
+      if (bytes <= least) std::tie(best, least) = std::pair(doubled(patch.extents, axis), bytes);
     }
     const bool shares = static_cast<double>(least) < least_gain * 2 * static_cast<double>(now);
     if (!best || !(shares || (hardware.is_gpu() && now < least_bytes_loaded))) break;

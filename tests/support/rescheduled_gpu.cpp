@@ -3,6 +3,7 @@
 #include <map>
 
 #include "backend/api/devices.hpp"
+#include "passes/schedule/choose_schedule.hpp"
 
 namespace sinter::testing {
 namespace {
@@ -45,8 +46,9 @@ class RescheduledGpu final : public backend::Backend {
       for (passes::Instruction& any : work->kernel.code)
         any.address.offset = memory.value_of(any.address.offset);
       auto& schedule = std::get<passes::GpuSchedule>(work->schedule);
+      if (std::exchange(work->interior, std::nullopt))
+        schedule = schedule_for_gpu(work->kernel, hardware_);
       schedule = rescheduler()(work->kernel, schedule, hardware_);
-      work->interior.reset();
       step.joins_previous = step.follows_previous = false;
       step.workspace_bytes = workspace_of(work->kernel, schedule).bytes;
       if (step.workspace_bytes == 0) continue;

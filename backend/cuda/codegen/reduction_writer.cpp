@@ -292,8 +292,8 @@ class ReductionWriter {
     addressing_.stage_in();
   }
 
-  void write_batch(const Section& section, const SectionShape& shape) {
-    if (schedule_.tile) stage_tile();
+  void write_batch(const Section& section, SectionShape shape) {
+    if (schedule_.tile) shape.stage_in = [this] { stage_tile(); };
     auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
     for (const Ref ref : batched) {
       const std::string type =

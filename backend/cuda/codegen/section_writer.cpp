@@ -110,12 +110,23 @@ void SectionWriter::for_each_item(const SectionShape& shape, Body&& body) {
 void SectionWriter::write(const Section& section, const SectionShape& shape) {
   if (section.code.empty()) return;
   const auto collectives = std::views::filter([&](Ref ref) { return is_collective(ref); });
-  const std::vector<Phase> all =
+  std::vector<Phase> all =
       shape.lanes == 0 ? std::vector<Phase>{section.code} : phases(kernel_, schedule_, section);
   vector_loads_ = vectorize_loads(kernel_, section.code);
   if (text_.is_in_patches) vector_loads_.merge(vectorize_loads(kernel_, section.code, Kind::store));
   vectors_loaded_.clear();
   declare(all, shape);
+  if (shape.stage_in) {
+    const auto is_direct = [&](Ref ref) {
+      return kernel_[ref].kind == Kind::load && moves_chunks(ref, shape) &&
+             !addressing_.is_staged(ref);
+    };
+    Phase direct;
+    std::ranges::copy_if(all[0], std::back_inserter(direct), is_direct);
+    std::erase_if(all[0], is_direct);
+    write_phase(direct, shape);
+    shape.stage_in();
+  }
   for (const Phase& phase : all) {
     for (const Ref ref : phase | collectives) {
       const auto each_item = out_.unrolled('i', shape.items);

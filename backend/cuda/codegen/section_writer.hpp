@@ -19,6 +19,8 @@ struct SectionShape {
   std::string in_range = {};  ///< Any condition on that position, `at`.
   std::string may_act = {};   ///< A condition on stores and reports of faults.
   bool evicts = false;        ///< Its vectors are of no further use to the cache.
+  /// Fills shared memory for the section, while its other loads are in flight.
+  std::function<void()> stage_in = {};
   std::function<void()> write_coordinates = {};           ///< Declares those that follow from `at`.
   std::function<void()> write_lane_coordinates = {};      ///< Likewise for each flat lane.
   std::function<std::string(passes::Ref)> state_of = {};  ///< What a reduction adds to.

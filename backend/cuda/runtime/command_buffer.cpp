@@ -45,7 +45,8 @@ void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, 
 }
 
 void CommandBuffer::get_ready() {
-  if (!is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
+  static const bool x_no = std::getenv("X_NOGRAPH");
+  if (x_no || !is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
   try {
     make_graph();
   } catch (const OutOfMemory&) {

@@ -144,13 +144,15 @@ TEST(CpuThreadsOverlap, AndDoNotOverwriteWhatTheOtherReads) {
 }
 
 TEST(CpuThreadsOverlap, OrTakeTurnsIfOnlyOneHasRoom) {
-  const Array x = input({1 << 18});
+  const Array x = input({2, 1 << 17});
+  const auto product = [&](const Array& stored) {
+    return sum(matmul(stored, transpose(x))).item<float>();
+  };
   set_memory_limit(memory_usage().in_use + 1500 * std::int64_t{1024});
   std::future<float> waiting;
-  overlap([&] { EXPECT_EQ(matmul(held_up(x), x).item<float>(), 0); },
+  overlap([&] { EXPECT_EQ(product(held_up(x)), 0); },
           [&] {
-            waiting =
-                std::async(std::launch::async, [&] { return matmul(x + 1, x).item<float>(); });
+            waiting = std::async(std::launch::async, [&] { return product(x + 1); });
             EXPECT_EQ(waiting.wait_for(50ms), std::future_status::timeout);
           });
   EXPECT_NO_THROW(EXPECT_EQ(waiting.get(), 0));

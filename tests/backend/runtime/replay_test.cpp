@@ -296,9 +296,8 @@ TEST_P(Replay, NewLengthsCompileFewKernels) {
 }
 
 TEST_P(Replay, OldPlansAreForgotten) {
-  const Array x = input({2000});
   const auto evaluate = [&](int64_t length) {
-    Array y = window(x, 0, length);
+    Array y = from_host(std::vector<float>(std::size_t(length)));
     for (int i = 0; i < 64; ++i) y = -y;
     eval(y);
   };

@@ -122,7 +122,7 @@ TEST_P(SharedLaunch, AWriteInPlaceWaitsForItsReaders) {
     x.array.at(0) = x.array(1) + 1;
     all.push_back(std::move(x.array));
   }
-  EXPECT_EQ(launches_for(all), 2);
+  EXPECT_EQ(launches_for(all), 1);
   for (std::size_t k = 0; k < 2; ++k) {
     const int64_t width = all[2 * k].size();
     EXPECT_TRUE(matches(all[2 * k], tabulate(width, [&](auto i) { return xs[k][i] + 1; })));
