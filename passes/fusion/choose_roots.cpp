@@ -107,7 +107,8 @@ class RootChooser {
       return false;
     }
     return !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) {
-      return !sweeps(program_[use.root]) && extents_of(program_, use.root) == value.shape;
+      return !sweeps(program_[use.root]) &&
+             common_extents(program_, extents_of(program_, use.root), value.shape);
     });
   }
 

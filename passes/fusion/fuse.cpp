@@ -6,6 +6,7 @@
 #include "passes/fusion/choose_roots.hpp"
 #include "passes/fusion/dependencies.hpp"
 #include "passes/fusion/hazards.hpp"
+#include "passes/fusion/use.hpp"
 #include "passes/ir/budget.hpp"
 #include "passes/ir/capacity.hpp"
 
@@ -132,17 +133,18 @@ class Fuser {
       std::swap(host_id, guest_id);
     }
 
-    const Group& host = groups_[host_id];
     const Group& original = groups_[guest_id];
-    std::optional<Group> guest = restate(original, host.domain, program_.lengths);
-    if (!guest) return Reason::different_extents;
-    if (!partner.is_producer && original.domain != host.domain && !share_a_read(host, *guest)) {
+    std::optional pair = over_one_domain(groups_[host_id], original);
+    if (!pair) return Reason::different_extents;
+    auto& [host, guest] = *pair;
+    if (!partner.is_producer && original.domain != groups_[host_id].domain &&
+        !share_a_read(host, guest)) {
       return Reason::other_element;
     }
     if (original.domain.reduces && traversal(program_, original) != traversal(program_, host)) {
       return Reason::different_direction;
     }
-    Group merged = joined(host, std::move(*guest));
+    Group merged = joined(std::move(host), std::move(guest));
     if (!partials_fit(merged)) return Reason::over_budget;
     if (hazards_.in(merged)) return Reason::read_before_write;
     if (const Reason objection = objection_to(merged); objection != Reason::none) return objection;
@@ -153,6 +155,21 @@ class Fuser {
     groups_[guest_id] = {};
     dependencies_.contract(host_id, guest_id);
     return Reason::none;
+  }
+
+  std::optional<std::pair<Group, Group>> over_one_domain(const Group& host,
+                                                         const Group& guest) const {
+    const bool may_widen = !host.domain.reduces && host.domain != guest.domain;
+    if (const auto common =
+            may_widen ? common_extents(program_, host.domain.extents, guest.domain.extents)
+                      : std::nullopt) {
+      std::optional<Group> wide_host = widened(program_, host, {*common});
+      std::optional<Group> wide_guest = widened(program_, guest, {*common});
+      if (wide_host && wide_guest) return std::pair(std::move(*wide_host), std::move(*wide_guest));
+    }
+    std::optional<Group> restated = restate(guest, host.domain, program_.lengths);
+    if (!restated) return std::nullopt;
+    return std::pair(host, std::move(*restated));
   }
 
   static bool share_a_read(const Group& a, const Group& b) {

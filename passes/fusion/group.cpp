@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "passes/fusion/use.hpp"
 #include "passes/ir/budget.hpp"
 
 namespace sinter::passes {
@@ -73,6 +74,16 @@ bool gathers_runs(const Index& address) {
          any([](const Index::Term& term) { return term.is_axis() && term.coefficient == 1; });
 }
 
+Group substituted(Group group, const Domain& domain, const Coordinates& axes) {
+  group.domain = domain;
+  for (Member& member : group.members) member.position = member.position.substitute(axes);
+  for (Read& read : group.reads) {
+    read.address = read.address.substitute(axes);
+    for (Index& coordinate : read.at) coordinate = coordinate.substitute(axes);
+  }
+  return group;
+}
+
 // An axis whose length varies can stand only for another of that length.
 bool keeps_length(const Index& restated, std::int64_t extent, const Lengths& lengths) {
   const std::vector<Index::Term>& terms = restated.terms();
@@ -129,6 +140,8 @@ Group make_group(const Program& program, const Roots& roots, ValueId root, bool 
 std::optional<Group> restate(const Group& guest, const Domain& host, const Lengths& lengths) {
   const Domain& own = guest.domain;
   if (own == host) return guest;
+  if (std::ranges::any_of(guest.members, [](const Member& any) { return !any.at.empty(); }))
+    return std::nullopt;
   Coordinates axes;
   if (own.reduces) {
     if (own.rows() != host.rows() || own.row_length() != host.row_length()) return std::nullopt;
@@ -144,14 +157,18 @@ std::optional<Group> restate(const Group& guest, const Domain& host, const Lengt
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     if (!keeps_length(axes[axis], own.extents[axis], lengths)) return std::nullopt;
   }
-  Group restated = guest;
-  restated.domain = host;
-  for (Member& member : restated.members) member.position = member.position.substitute(axes);
-  for (Read& read : restated.reads) {
-    read.address = read.address.substitute(axes);
-    for (Index& coordinate : read.at) coordinate = coordinate.substitute(axes);
+  return substituted(guest, host, axes);
+}
+
+std::optional<Group> widened(const Program& program, Group group, const Domain& domain) {
+  if (group.domain == domain) return group;
+  const Coordinates axes = variables(domain.extents);
+  for (Member& member : group.members) {
+    if (member.at.empty() && extents_of(program, member.value) != group.domain.extents)
+      return std::nullopt;
+    member.at = axes;
   }
-  return restated;
+  return substituted(std::move(group), domain, axes);
 }
 
 Group joined(Group host, Group guest) {

@@ -30,6 +30,8 @@ struct Domain {
 struct Member {
   ValueId value;
   Index position;
+  Coordinates at =
+      {};  ///< Only if the domain is wider than the root, and they may be out of range.
 };
 
 /// An element of an input or root that a member needs, by its address.
@@ -57,6 +59,9 @@ Group make_group(const Program& program, const Roots& roots, ValueId root, bool 
 
 /// `guest` restated over the domain `host`, if their extents allow.
 std::optional<Group> restate(const Group& guest, const Domain& host, const Lengths& lengths);
+
+/// An elementwise group over a wider `domain` of the same rank, unless it has been restated.
+std::optional<Group> widened(const Program& program, Group group, const Domain& domain);
 
 /// One group of the members of two that have the same domain.
 Group joined(Group host, Group guest);

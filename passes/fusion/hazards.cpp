@@ -18,13 +18,14 @@ Hazards::Hazards(const Program& program) : program_(program) {
 
 bool Hazards::in(const Group& group) const {
   std::vector<std::pair<ValueId, Coordinates>> earlier;
-  for (const auto& [id, position] : group.members) {
+  for (const auto& [id, position, at] : group.members) {
     const Value& write = program_[id];
     if (!write.in_place) continue;
     const ValueId base = write.operands[0];
     if (group.domain.reduces || (find_member(group, base) && !program_[base].in_place)) return true;
     const Shape& part = program_[write.operands[1]].shape;
-    Coordinates written = written_at(*write.as<graph::Update>(), part, unflatten(position, part));
+    Coordinates written =
+        written_at(*write.as<graph::Update>(), part, at.empty() ? unflatten(position, part) : at);
 
     // A point loads before it stores, so it may read the old value of its own element.
     for (const Read& read : group.reads) {

@@ -29,6 +29,23 @@ const Shape& extents_of(const Program& program, ValueId root) {
   return sweeps(value) ? program[value.operands[0]].shape : value.shape;
 }
 
+std::optional<Shape> common_extents(const Program& program, const Shape& a, const Shape& b) {
+  constexpr std::int64_t widest_stagger = 4;
+  constexpr std::int64_t least_staggered = 8;
+  if (a == b) return a;
+  if (a.size() != b.size() || !program.lengths.empty()) return std::nullopt;
+  Shape common;
+  for (std::size_t axis = 0; axis < a.size(); ++axis) {
+    const auto [least, most] = std::minmax({a[axis], b[axis]});
+    if (least != most && (most - least > widest_stagger || least < least_staggered))
+      return std::nullopt;
+    common.push_back(most);
+  }
+  const std::int64_t smaller = std::min(graph::element_count(a), graph::element_count(b));
+  return budget::is_most_of(smaller, graph::element_count(common)) ? std::optional(common)
+                                                                   : std::nullopt;
+}
+
 Use own_use(const Program& program, ValueId root) {
   return {root, std::make_shared<const Coordinates>(variables(extents_of(program, root)))};
 }

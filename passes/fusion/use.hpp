@@ -28,6 +28,10 @@ bool leaves_only_walls(const Program& program, const Value& value);
 /// The extents that the kernel of a root runs over.
 const Shape& extents_of(const Program& program, ValueId root);
 
+/// The extents that cover both `a` and `b`, if those differ only as the grids of a staggered scheme
+/// do, so that one kernel can run over both.
+std::optional<Shape> common_extents(const Program& program, const Shape& a, const Shape& b);
+
 /// The use that a root makes of itself.
 Use own_use(const Program& program, ValueId root);
 

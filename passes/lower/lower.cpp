@@ -41,6 +41,13 @@ struct Need {
       false;  // They may be even where the predicate holds, so each load checks its own.
 };
 
+struct Store {
+  ValueId array;
+  Index address;
+  Ref element;
+  Predicate predicate = {};
+};
+
 // Recursion here is as deep as one root's expression, which the kernel's budget bounds.
 class Lowering {
  public:
@@ -121,49 +128,52 @@ class Lowering {
   }
 
   void compute_members() {
-    std::vector<std::tuple<ValueId, Index, Ref>> stores;
+    std::vector<Store> stores;
     for (const Coordinates& domain : domains()) {
       members_.clear();
       for (const Member& member : group_.members) {
-        const Index position = member.position.substitute(domain);
-        const Value& value = program_[member.value];
-        if (is<graph::PartialReduce>(value.primitive)) {
+        if (is<graph::PartialReduce>(program_[member.value].primitive)) {
           add_to_partials(member.value, domain);
           continue;
         }
-        if (value.in_place) {
-          stores.push_back(update_in_place(member.value, position));
-          continue;
-        }
-        const Ref result = root_element(member.value, position, domain);
-        members_.emplace(member.value, result);
-        if (fusion_.stored[member.value]) stores.emplace_back(member.value, position, result);
+        const Store store = compute_member(member, domain);
+        if (!program_[member.value].in_place) members_.emplace(member.value, store.element);
+        if (fusion_.stored[member.value]) stores.push_back(store);
       }
     }
     // Stores come last, so that one may overwrite an input that the other results are made from.
-    for (const auto& [value, position, result] : stores) {
-      builder_.store(value, program_[value].dtype, position, result);
-    }
+    for (const auto& [array, place, element, predicate] : stores)
+      builder_.store(array, program_[array].dtype, place, element, graph::Op::copy, predicate);
   }
 
-  Ref root_element(ValueId id, const Index& position, const Coordinates& domain) {
-    if (is<graph::Reduce>(program_[id].primitive)) return reduce(id, position, domain);
-    const Coordinates at = unflatten(position, program_[id].shape);
-    return fusion_.roots.recomputed[id] ? element_of(id, at, {}) : compute(id, at, {});
+  Store compute_member(const Member& member, const Coordinates& domain) {
+    const ValueId id = member.value;
+    const Value& value = program_[id];
+    const Index position = member.position.substitute(domain);
+    if (is<graph::Reduce>(value.primitive)) return {id, position, reduce(id, position, domain)};
+    const Shape& shape = value.in_place ? program_[value.operands[1]].shape : value.shape;
+    const Need need{.may_stray = !member.at.empty()};
+    Coordinates at = need.may_stray ? member.at : unflatten(position, shape);
+    for (std::size_t axis = 0; axis < member.at.size(); ++axis)
+      at[axis] = at[axis].substitute(domain);
+    const Predicate is_own = in_range(need, at, shape);
+    if (!value.in_place)
+      return {id, position,
+              fusion_.roots.recomputed[id] ? element_of(id, at, need) : compute(id, at, need),
+              is_own};
+    computed_.push_back(id);
+    return {last_write_after(id),
+            address(written_at(*value.as<graph::Update>(), shape, at), layout_of(value)),
+            element_of(value.operands[1], at, need), is_own};
   }
 
   // The kernel's writes to one array are all stores to the last of them.
-  std::tuple<ValueId, Index, Ref> update_in_place(ValueId id, const Index& position) {
-    computed_.push_back(id);
-    const Value& write = program_[id];
-    const Shape& part = program_[write.operands[1]].shape;
-    const Coordinates at = unflatten(position, part);
+  ValueId last_write_after(ValueId id) const {
     for (const Member& later : group_.members) {
       if (program_[later.value].in_place && program_[later.value].operands[0] == id)
         id = later.value;
     }
-    return {id, address(written_at(*write.as<graph::Update>(), part, at), layout_of(write)),
-            element_of(write.operands[1], at, {})};
+    return id;
   }
 
   // The domain is the region that is written.

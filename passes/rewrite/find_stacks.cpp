@@ -12,6 +12,7 @@ using graph::View;
 constexpr std::int64_t most_slabs = 32;
 constexpr std::int64_t least_slab = 256;  // In elements.
 constexpr std::int64_t least_run = 8;     // Of a slab's neighbours in memory.
+constexpr std::int64_t few_channels = 4;  // Interleaved, they are as quickly chosen among.
 
 // The axis along which an update replaces one whole slab, if it does.
 std::optional<std::size_t> slab_axis(const Program& program, const Value& value) {
@@ -33,8 +34,8 @@ std::optional<std::size_t> slab_axis(const Program& program, const Value& value)
     last = pick.axis;
     if (found) run *= value.shape[axis];
   }
-  if (!found || value.shape[*found] > most_slabs || part.size() < least_slab || run < least_run)
-    return std::nullopt;
+  if (!found || value.shape[*found] > most_slabs || part.size() < least_slab) return std::nullopt;
+  if (run < least_run && value.shape[*found] <= few_channels) return std::nullopt;
   return found;
 }
 

@@ -212,7 +212,8 @@ ValueId add_staged(Program& program, ValueId id, const char* operation, CopyReas
 void take_over_roll(const Program& program, Value& write) {
   auto* update = std::get_if<graph::Update>(&write.primitive);
   const Value& part = program[write.operands[1]];
-  if (!update || !is<graph::Roll>(part.primitive)) return;
+  // Stores that interleave must stay together.
+  if (!update || !is<graph::Roll>(part.primitive) || update->region.picks.back().step == 0) return;
   if (const auto rolled = try_alias(program, part.operands[0]);
       rolled && is<graph::Stored>(program[rolled->base].primitive)) {
     return;

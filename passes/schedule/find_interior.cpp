@@ -18,6 +18,7 @@ using Kind = Instruction::Kind;
 
 constexpr std::int64_t longest_unrolled_axis = 8;
 constexpr std::int64_t most_unrolled_instructions = 1200;
+constexpr std::int64_t line_bytes = 128;
 constexpr std::int64_t widest_exact_margin = 4;
 constexpr std::int64_t long_row_bytes = 6 * 1024;
 constexpr std::size_t most_growth = 3;  // Of the code, for keeping the tests along short rows.
@@ -34,7 +35,13 @@ bool may_have_interior(const Kernel& kernel, const Hardware& hardware) {
     if (!any.accesses_memory()) return false;
     const std::int64_t step = std::abs(any.address.strides.back()) * itemsize(any.dtype);
     const bool is_large = kernel.footprint(any) / itemsize(any.dtype) * 4 > kernel.rows();
-    return any.op != graph::Op::copy || (step > sector_bytes && is_large);
+    const auto is_nearer = [&](std::int64_t stride) {
+      return stride != 0 && std::abs(stride) * itemsize(any.dtype) < step;
+    };
+    const bool lies_across =
+        step > line_bytes ||
+        (step > sector_bytes && std::ranges::any_of(any.address.strides, is_nearer));
+    return any.op != graph::Op::copy || (lies_across && is_large);
   });
 }
 

@@ -133,7 +133,9 @@ void choose_lanes(const Kernel& kernel, Patch& patch) {
     Extents extents = patch.extents;
     extents[axis] = lanes / std::gcd(lanes, step);
     // Each of a thread's stores would otherwise fill only a part of many sectors.
-    if (step > 1 && extents[axis] * step * widest > sector_bytes) continue;
+    if (step > 1 && 2 * step * widest <= sector_bytes &&
+        extents[axis] * step * widest > sector_bytes)
+      continue;
     if (bytes_loaded(kernel, extents) > most_bytes_loaded ||
         extents[axis] * static_cast<std::int64_t>(kernel.code.size()) > most_instructions)
       continue;
