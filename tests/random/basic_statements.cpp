@@ -30,7 +30,8 @@ Term number_for(Choices& choices, const Term& a) {
 void input(Composer& program) {
   Choices& choices = program.choices();
   const DType dtype = draw_dtype(choices);
-  const Sizes shape = draw_shape(choices, 0, 5);
+  const Sizes shape =
+      choices.theme() == Theme::grids ? draw_grid(choices) : draw_shape(choices, 0, 5);
   program.assign(draw_input(choices, dtype, shape, draw_palette(choices)));
 }
 

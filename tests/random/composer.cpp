@@ -39,6 +39,7 @@ void Composer::attempt(std::string_view kind, std::size_t label, Choices& choice
                        void (*statement)(Composer&)) {
   choices_ = &choices;
   label_ = label;
+  results_ = 0;
   dropped_.clear();
   try {
     statement(*this);
@@ -146,7 +147,8 @@ Term Composer::partner(const Term& a, std::string_view kinds) {
   return fitting(is_alike ? a.dtype() : draw_dtype(*choices_, kinds), a.shape());
 }
 
-const Variable& Composer::declare(Tensor value, std::size_t result) {
+const Variable& Composer::declare(Tensor value) {
+  const std::size_t result = results_++;
   if (result == 0) {
     Tape tape = choices_for(value);
     tape.insert(tape.begin(), 0);
@@ -157,10 +159,11 @@ const Variable& Composer::declare(Tensor value, std::size_t result) {
   return live_.back();
 }
 
-void Composer::assign(const Term& value) {
-  const std::size_t number = declare(value.value(), 0).number;
+Variable Composer::assign(const Term& value) {
+  const std::size_t number = declare(value.value()).number;
   replay_.lines.push_back({fmt::format("auto v{} = {};", number, value.text()),
                            [=](Variables& v, const Options&) { v[number] = value(v); }});
+  return live_.back();
 }
 
 void Composer::assign(const std::string& text, const std::vector<Tensor>& values,
@@ -168,18 +171,19 @@ void Composer::assign(const std::string& text, const std::vector<Tensor>& values
   const std::size_t first = replay_.variables;
   std::vector<Term> names;
   names.reserve(values.size());
-  for (const Tensor& value : values) names.push_back(declare(value, names.size()).term);
+  for (const Tensor& value : values) names.push_back(declare(value).term);
   replay_.lines.push_back(
       {fmt::format("auto [{}] = {};", listed(names), text),
        [=](Variables& v, const Options&) { std::ranges::move(build(v), &v[first]); }});
 }
 
-void Composer::change(const Variable& target, const std::string& text, Tensor value,
-                      const std::function<void(Variables&)>& write) {
+Variable Composer::change(const Variable& target, const std::string& text, Tensor value,
+                          const std::function<void(Variables&)>& write) {
   std::erase(dropped_, target.number);
   std::erase_if(live_, [&](const Variable& v) { return v.number == target.number; });
   live_.push_back({target.key, target.number, named(target.number, std::move(value))});
   replay_.lines.push_back({text + ';', [=](Variables& v, const Options&) { write(v); }});
+  return live_.back();
 }
 
 void Composer::drop(const Variable& variable) { dropped_.push_back(variable.number); }

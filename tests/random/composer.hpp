@@ -45,13 +45,13 @@ class Composer {
   Term partner(const Term& a, std::string_view kinds = "bifc");
 
   /// `auto v3 = value;`
-  void assign(const Term& value);
+  Variable assign(const Term& value);
   /// `auto [v3, v4] = text;`
   void assign(const std::string& text, const std::vector<Tensor>& values,
               const std::function<std::vector<Array>(const Variables&)>& build);
-  /// A line that gives `target` a new value.
-  void change(const Variable& target, const std::string& text, Tensor value,
-              const std::function<void(Variables&)>& write);
+  /// A line that gives `target` a new value, with which it is returned.
+  Variable change(const Variable& target, const std::string& text, Tensor value,
+                  const std::function<void(Variables&)>& write);
   /// Makes this statement the last to use the variable.
   void drop(const Variable& variable);
   /// Evaluates each variable for which `is_chosen` says so, all together.
@@ -63,7 +63,7 @@ class Composer {
   std::optional<Variable> pick(const std::function<bool(const Tensor&)>& fits);
   Term use(const Variable& variable);
   void retire(std::size_t number);
-  const Variable& declare(Tensor value, std::size_t result);
+  const Variable& declare(Tensor value);
 
   Primitive primitive_;
   Replay replay_;
@@ -72,6 +72,7 @@ class Composer {
   // Of the statement in hand.
   Choices* choices_ = nullptr;
   std::size_t label_ = 0;
+  std::size_t results_ = 0;
   std::vector<std::size_t> dropped_;
 };
 

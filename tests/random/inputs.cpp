@@ -87,6 +87,20 @@ Term upload(Choices& choices, Tensor value) {
   return {std::move(text), std::move(value), std::move(build)};
 }
 
+// Some have enough points for an interior on the emulator, and the rest on the small CPU.
+Sizes grid_of_rank(std::mt19937_64& source, std::size_t rank) {
+  Sizes shape =
+      rank == 1 ? any_of<Sizes>(source, {{300}, {2200}, {4200}})
+      : rank == 2
+          ? any_of<Sizes>(source,
+                          {{16, 17}, {48, 48}, {18, 128}, {130, 18}, {66, 66}, {3, 800}, {700, 3}})
+          : any_of<Sizes>(
+                source,
+                {{17, 16, 17}, {3, 28, 28}, {28, 28, 3}, {2, 47, 48}, {18, 2, 64}, {4, 16, 16}});
+  for (std::size_t& extent : shape) extent += source() % 2 == 0 ? 0 : source() % 4;
+  return shape;
+}
+
 std::mt19937_64 draw_source(Choices& choices) {
   return std::mt19937_64(choices.varied(1 << 20, 80));
 }
@@ -114,7 +128,7 @@ std::size_t draw_extent(Choices& choices) {
                      : any_of<std::size_t>(source, {4096, 8192, 20'000, 66'000, 140'000});
     return near - source() % 3;
   });
-  return (less_one + 1) % bound;
+  return choices.drifted((less_one + 1) % bound);
 }
 
 Sizes draw_shape(Choices& choices, std::size_t least_rank, std::size_t most_rank) {
@@ -126,6 +140,20 @@ Sizes draw_shape(Choices& choices, std::size_t least_rank, std::size_t most_rank
   const std::size_t most = std::clamp<std::size_t>(5 * longest, 9000, Tensor::most_elements);
   for (std::size_t axis = 0; naive::count_of(shape) > most; axis = (axis + 1) % shape.size()) {
     if (&shape[axis] != &*std::ranges::max_element(shape)) shape[axis] = (shape[axis] + 1) / 2;
+  }
+  return shape;
+}
+
+// It is recorded as `draw_shape` would, so that shrinking may put any shape in its place.
+Sizes draw_grid(Choices& choices) {
+  constexpr std::size_t rank_weights[] = {0, 2, 10, 6, 0, 0};
+  Sizes shape(choices.weighted(rank_weights));
+  Sizes drawn;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] = 1 + choices.below(Tensor::most_elements, [&](std::mt19937_64& source) {
+      if (drawn.empty()) drawn = grid_of_rank(source, shape.size());
+      return drawn[axis] - 1;
+    });
   }
   return shape;
 }

@@ -15,6 +15,9 @@ DType draw_dtype(Choices& choices, std::string_view kinds = "bifc");
 std::size_t draw_extent(Choices& choices);
 Sizes draw_shape(Choices& choices, std::size_t least_rank = 0, std::size_t most_rank = 4);
 
+/// The shape of a grid, whose kernels are large for a device with a multiprocessor or two.
+Sizes draw_grid(Choices& choices);
+
 /// Any palette.
 Palette draw_palette(Choices& choices);
 

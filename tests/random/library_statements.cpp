@@ -7,6 +7,7 @@
 #include <sinter/linalg.hpp>
 #include <sinter/nn.hpp>
 
+#include "tests/random/idioms.hpp"
 #include "tests/random/naive/layers.hpp"
 #include "tests/random/naive/products.hpp"
 #include "tests/random/statements.hpp"
@@ -29,6 +30,17 @@ Term draw_product(Composer& program, std::string_view kinds) {
   shape.insert(shape.end(), {a.shape().back(), draw_extent(choices)});
   const Term b = program.shaped(a.dtype(), shape);
   return {fmt::format("matmul({}, {})", a.text(), b.text()), matmul(a.value(), b.value()),
+          [=](const Variables& v) { return matmul(a(v), b(v)); }};
+}
+
+Term times_vector(const Term& matrix, const Term& vector, bool is_on_left) {
+  const std::size_t length = vector.value().size();
+  const Tensor value = is_on_left
+                           ? matmul(naive::reshape(vector.value(), {1, length}), matrix.value())
+                           : matmul(matrix.value(), naive::reshape(vector.value(), {length, 1}));
+  const Term& a = is_on_left ? vector : matrix;
+  const Term& b = is_on_left ? matrix : vector;
+  return {fmt::format("matmul({}, {})", a.text(), b.text()), naive::reshape(value, {value.size()}),
           [=](const Variables& v) { return matmul(a(v), b(v)); }};
 }
 
@@ -114,6 +126,16 @@ class Images {
 }  // namespace
 
 void matrix_product(Composer& program) { program.assign(draw_product(program, "bifc")); }
+
+void vector_product(Composer& program) {
+  Choices& choices = program.choices();
+  const Term a =
+      draw_map(program, program.array({.kinds = "ifc", .least_rank = 2, .most_rank = 2}));
+  const bool is_on_left = choices.chance(50);
+  const Term vector = program.shaped(a.dtype(), {a.shape()[is_on_left ? 0 : 1]});
+  const Term once = times_vector(a, vector, is_on_left);
+  program.assign(choices.chance(35) ? times_vector(a, once, !is_on_left) : once);
+}
 
 void product_with_epilogue(Composer& program) {
   Choices& choices = program.choices();

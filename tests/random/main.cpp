@@ -8,21 +8,24 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "passes/plan/verify.hpp"
 #include "tests/emulator/emulated_gpu.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/random/shrink.hpp"
+#include "tests/random/small_cpu.hpp"
 
 namespace {
 
 using namespace sinter::programs;
 
 constexpr const char* usage = R"(usage: sinter_random [option value]...
-  --device D    cpu, cuda, cuda:N or emulated; by default Sinter's own choice
+  --device D    cpu, small-cpu, cuda, cuda:N or emulated; by default Sinter's own choice
   --seed S      the seed of the first program; each next one adds 1 (default 0)
   --count C     how many programs all the shards run together (default 1000)
   --shard I/N   run every Nth of them, from the Ith on, counting from 0
   --seconds T   start no program after this time
   --length L    the typical number of statements in a program
+  --theme T     anything, grids or lengths (default anything)
   --failures F  stop after this many (default 5)
   --print       list the programs instead of running them
 )";
@@ -44,6 +47,7 @@ std::uint64_t number_in(std::string_view text) {
 
 sinter::Device device_named(std::string_view name) {
   if (name == "cpu") return sinter::Device::cpu();
+  if (name == "small-cpu") return small_cpu();
   if (name == "cuda") return sinter::Device::cuda();
   if (name == "emulated") {
     if (const auto& reason = sinter::emulator::why_unavailable()) throw std::runtime_error(*reason);
@@ -52,6 +56,13 @@ sinter::Device device_named(std::string_view name) {
   if (!name.starts_with("cuda:"))
     throw std::invalid_argument(fmt::format("'{}' is not a device", name));
   return sinter::Device::cuda(static_cast<int>(number_in(name.substr(5))));
+}
+
+Theme theme_named(std::string_view name) {
+  const auto* found = std::ranges::find(theme_names, name);
+  if (found == theme_names.end())
+    throw std::invalid_argument(fmt::format("'{}' is not a theme", name));
+  return static_cast<Theme>(found - theme_names.begin());
 }
 
 Arguments parse(const std::vector<std::string_view>& words) {
@@ -80,6 +91,8 @@ Arguments parse(const std::vector<std::string_view>& words) {
     } else if (option == "--length") {
       arguments.primitive.length = number_in(value());
       if (arguments.primitive.length < 2) throw std::invalid_argument("the length is at least 2");
+    } else if (option == "--theme") {
+      arguments.primitive.theme = theme_named(value());
     } else if (option == "--failures") {
       arguments.failures = number_in(value());
     } else if (option == "--print") {
@@ -88,7 +101,8 @@ Arguments parse(const std::vector<std::string_view>& words) {
       throw std::invalid_argument(fmt::format("{} is not an option", option));
     }
   }
-  arguments.primitive.for_gpu = sinter::default_device().is_cuda();
+  arguments.primitive.for_gpu =
+      sinter::default_device().is_cuda() && sinter::default_device() != small_cpu();
   return arguments;
 }
 
@@ -103,6 +117,7 @@ void say_last_words(int signal) {
 
 int run(const Arguments& arguments) {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(signal, say_last_words);
+  sinter::passes::set_verifying(true);
   const Primitive& primitive = arguments.primitive;
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed = [&] {

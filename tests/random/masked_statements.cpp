@@ -100,7 +100,10 @@ void masked_reduction(Composer& program) {
   }
   const bool keepdims = choices.chance(30);
   const std::string_view name = choices.one_of({"sum", "mean", "prod", "any", "all", "max", "var"});
-  if (name != "var") return program.assign(reduce(name, work, axes, keepdims));
+  if (name != "var") {
+    program.assign(reduce(name, work, axes, keepdims));
+    return;
+  }
   program.assign(
       {fmt::format("var({}, Axes{}, {{.keepdims = {}}})", work.text(), braced(axes), keepdims),
        naive::reduce(name, work.value(), axes, keepdims),

@@ -11,12 +11,13 @@ struct Statement {
   std::string_view kind;
   std::size_t weight;
   void (*compose)(Composer&);
+  std::size_t weight_on_grids = weight / 4;
 };
 
 // A program begins with the first, and shrinking turns other statements into it.
 constexpr Statement statements[] = {
-    {"input", 14, input},
-    {"eval", 22, evaluate},
+    {"input", 14, input, 6},
+    {"eval", 22, evaluate, 26},
     {"read", 6, read_back},
     {"copy", 5, copy},
     {"drop", 3, drop},
@@ -45,6 +46,16 @@ constexpr Statement statements[] = {
     {"masked read", 4, masked_read},
     {"masked update", 6, masked_update},
     {"masked reduce", 5, masked_reduction},
+    {"rolls", 5, rolls, 16},
+    {"rolled write", 2, rolled_write, 6},
+    {"nested stencil", 2, nested_stencil, 12},
+    {"half-steps", 2, half_steps, 14},
+    {"walls", 4, walls, 20},
+    {"fluxes", 2, fluxes, 12},
+    {"named rows", 4, named_rows, 10},
+    {"stack", 2, stack_slabs, 6},
+    {"assemble", 1, assemble, 6},
+    {"rewrite slabs", 2, rewrite_slabs, 12},
     {"reduce", 18, reduction},
     {"arg reduce", 5, arg_reduction},
     {"var", 4, variance},
@@ -54,6 +65,7 @@ constexpr Statement statements[] = {
     {"scan", 8, scan},
     {"sort", 5, sort},
     {"matmul", 6, matrix_product},
+    {"matvec", 5, vector_product, 5},
     {"epilogue", 6, product_with_epilogue},
     {"gemm", 3, scaled_product},
     {"gemm_batched", 2, listed_products},
@@ -66,7 +78,9 @@ constexpr Statement statements[] = {
 Replay compose_replay(Script& script, std::size_t replay, const Primitive& primitive,
                       std::mt19937_64* source) {
   Tape weights;
-  for (const Statement& statement : statements) weights.push_back(statement.weight);
+  for (const Statement& statement : statements)
+    weights.push_back(primitive.theme == Theme::grids ? statement.weight_on_grids
+                                                      : statement.weight);
   Composer composer(primitive);
   const Draws* previous = nullptr;
   for (Draws& draws : script.statements) {
@@ -75,7 +89,7 @@ Replay compose_replay(Script& script, std::size_t replay, const Primitive& primi
       draws.fixed = previous->fixed;
       draws.varied[0] = previous->varied[0];
     }
-    Choices choices(draws, replay, source);
+    Choices choices(draws, replay, source, primitive.theme);
     const Statement& statement =
         statements[previous || !source ? choices.weighted(weights) : choices.below(1)];
     composer.attempt(statement.kind, draws.label, choices, statement.compose);
@@ -102,7 +116,7 @@ Program draw_program(std::uint64_t seed, const Primitive& primitive) {
   const std::size_t longest = primitive.length * (source() % 16 == 0 ? 6 : 2);
   script.statements.resize(2 + source() % std::max<std::size_t>(longest - 4, 2));
   for (std::size_t label = 0; Draws & draws : script.statements) draws.label = label++;
-  script.replays = 2 + source() % 2;
+  script.replays = primitive.theme == Theme::lengths ? most_replays : 2 + source() % 2;
   script.decompose_batch_norm = source() % 2 == 0;
   return compose_all(std::move(script), primitive, &source);
 }

@@ -43,6 +43,7 @@ struct Replay {
 struct Primitive {
   std::size_t length = 8;  ///< The typical number of statements.
   bool for_gpu = false;    ///< Allow for cuDNN's algorithms in the expected values.
+  Theme theme = Theme::anything;
 };
 
 /// A script, and the replays that it makes.

@@ -29,10 +29,19 @@ std::size_t Choices::weighted(std::span<const std::size_t> weights) {
 }
 
 std::size_t Choices::varied(std::size_t bound, std::size_t percent) {
+  // What seldom varies changes the graph, and a length is padded only if the graph has stayed.
+  if (theme_ == Theme::lengths && percent < 50) percent /= 8;
   const bool has_precedent = replay_ > 0 && next_varied_ < draws_.varied[replay_ - 1].size();
   std::size_t drawn = has_precedent ? draws_.varied[replay_ - 1][next_varied_] : 0;
   if (source_ && (!has_precedent || (*source_)() % 100 < percent)) drawn = (*source_)() % bound;
   return next(draws_.varied[replay_], next_varied_, bound, drawn);
+}
+
+std::size_t Choices::drifted(std::size_t length) {
+  if (theme_ != Theme::lengths) return length;
+  const std::size_t way = varied(4, 0);
+  if (way < 2 || length == 0) return length;
+  return length + (way == 2 ? replay_ : most_replays - 1 - replay_);
 }
 
 }  // namespace sinter::programs

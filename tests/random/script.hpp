@@ -9,11 +9,21 @@
 #include <optional>
 #include <random>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace sinter::programs {
 
-inline constexpr std::size_t most_replays = 3;
+inline constexpr std::size_t most_replays = 5;
+
+/// What programs are mostly about.
+enum class Theme : std::uint8_t {
+  anything,
+  grids,    ///< Rolls, stencils, walls and slabs, on arrays of a few thousand elements.
+  lengths,  ///< Extents that grow or shrink by one in each replay, until plans are padded.
+};
+
+inline constexpr std::array<std::string_view, 3> theme_names = {"anything", "grids", "lengths"};
 
 using Tape = std::vector<std::size_t>;
 
@@ -35,8 +45,10 @@ struct Script {
 /// ones or, without a source of randomness, gives 0.
 class Choices {
  public:
-  Choices(Draws& draws, std::size_t replay, std::mt19937_64* source)
-      : draws_(draws), replay_(replay), source_(source) {}
+  Choices(Draws& draws, std::size_t replay, std::mt19937_64* source, Theme theme)
+      : draws_(draws), replay_(replay), source_(source), theme_(theme) {}
+
+  Theme theme() const { return theme_; }
 
   /// A number below `bound` that is the same in every replay. A new one comes from `draw(source)`.
   template <class Draw>
@@ -62,6 +74,8 @@ class Choices {
   /// The same for a choice that changes the plan but no shape. It seldom varies, and yet a plan
   /// cache that overlooks it is caught.
   std::size_t detail(std::size_t bound) { return varied(bound, 6); }
+  /// `length` or, where lengths are the theme, perhaps one that moves on from it in each replay.
+  std::size_t drifted(std::size_t length);
 
  private:
   std::size_t next(Tape& tape, std::size_t& place, std::size_t bound, std::size_t drawn) const;
@@ -69,6 +83,7 @@ class Choices {
   Draws& draws_;
   std::size_t replay_;
   std::mt19937_64* source_;
+  Theme theme_;
   std::size_t next_fixed_ = 0, next_varied_ = 0;
 };
 

@@ -31,13 +31,22 @@ void Selection::add_slice(Choices& choices, std::size_t length) {
     const int64_t stop = low - 1 - static_cast<int64_t>(extent);
     add({Form::slice, high, -step, length}, fmt::format("Slice{{{}, {}, {}}}", high, stop, -step),
         Slice{high, stop, -step});
-  } else if (length == extent) {
-    add({Form::slice, 0, 1, length}, "_", _);
   } else {
-    add({Form::slice, low, step, length},
-        fmt::format("Slice{{{}, {}{}}}", low, high + 1, step > 1 ? fmt::format(", {}", step) : ""),
-        Slice{low, high + 1, step});
+    add_range(static_cast<std::size_t>(low), length, stride);
   }
+}
+
+void Selection::add_range(std::size_t start, std::size_t length, std::size_t stride) {
+  if (length == next_extent()) return add({Form::slice, 0, 1, length}, "_", _);
+  const auto low = static_cast<int64_t>(start), step = static_cast<int64_t>(stride);
+  const auto stop = static_cast<int64_t>(start + (length - 1) * stride + 1);
+  add({Form::slice, low, step, length},
+      fmt::format("Slice{{{}, {}{}}}", low, stop, step > 1 ? fmt::format(", {}", step) : ""),
+      Slice{low, stop, step});
+}
+
+void Selection::add_integer(int64_t index) {
+  add({Form::integer, index}, std::to_string(index), index);
 }
 
 void Selection::add_any(Choices& choices) {
@@ -47,10 +56,11 @@ void Selection::add_any(Choices& choices) {
   const std::size_t form = extent == 0 ? 0 : choices.weighted(weights);
   if (form == 0) return add_slice(choices, extent);
   if (form == 1) return add_slice(choices, extent - std::min(choices.between(1, 2), extent - 1));
-  if (form == 2) return add_slice(choices, choices.chance(3) ? 0 : choices.between(1, extent));
+  if (form == 2 && choices.chance(3)) return add_slice(choices, 0);
+  if (form == 2)
+    return add_slice(choices, std::min(choices.drifted(choices.between(1, extent)), extent));
   const auto front = static_cast<int64_t>(choices.varied(extent));
-  const int64_t index = choices.chance(30) ? front - static_cast<int64_t>(extent) : front;
-  add({Form::integer, index}, std::to_string(index), index);
+  add_integer(choices.chance(30) ? front - static_cast<int64_t>(extent) : front);
 }
 
 void Selection::add_indices(const Term& indices) {

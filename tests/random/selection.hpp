@@ -17,6 +17,9 @@ class Selection {
 
   /// A slice that keeps so many elements. Its start changes between replays.
   void add_slice(Choices& choices, std::size_t length);
+  /// The slice of `length` from `start` on.
+  void add_range(std::size_t start, std::size_t length, std::size_t stride = 1);
+  void add_integer(std::int64_t index);
   /// Mostly a slice of any length; else an integer, or a new axis.
   void add_any(Choices& choices);
   void add_indices(const Term& indices);

@@ -5,6 +5,7 @@
 #include <sinter/creation.hpp>
 
 #include "tests/emulator/emulated_gpu.hpp"
+#include "tests/random/small_cpu.hpp"
 
 namespace sinter::programs {
 namespace {
@@ -115,9 +116,11 @@ Program shrink(Script script, const Primitive& primitive, const Fails& fails,
 
 std::string command_to_rerun(std::uint64_t seed, const Primitive& primitive) {
   const Device device = default_device();
-  return fmt::format("sinter_random --device {} --length {} --seed {} --count 1",
-                     emulator::is_emulated(device) ? "emulated" : to_string(device),
-                     primitive.length, seed);
+  const std::string name = device == small_cpu() ? "small-cpu" : to_string(device);
+  return fmt::format("sinter_random --device {} --theme {} --length {} --seed {} --count 1",
+                     emulator::is_emulated(device) ? "emulated" : name,
+                     theme_names[static_cast<std::size_t>(primitive.theme)], primitive.length,
+                     seed);
 }
 
 std::string report(std::uint64_t seed, const Primitive& primitive, Failure failure) {

@@ -46,6 +46,27 @@ void masked_read(Composer& program);
 void masked_update(Composer& program);
 void masked_reduction(Composer& program);
 
+// grid_statements.cpp
+/// A roll, or a sum of several.
+void rolls(Composer& program);
+void rolled_write(Composer& program);
+/// A stencil, or a stencil of one.
+void nested_stencil(Composer& program);
+/// Stencils that are written to the insides of two arrays in turn, or of one.
+void half_steps(Composer& program);
+void walls(Composer& program);
+/// `q.at(tail) -= p(head)`, in several directions.
+void fluxes(Composer& program);
+
+// slab_statements.cpp
+/// A write or a swap of rows, through a variable that stays alive.
+void named_rows(Composer& program);
+void stack_slabs(Composer& program);
+/// Fills zeros slab by slab.
+void assemble(Composer& program);
+/// Replaces each slab of an array with work on another of them.
+void rewrite_slabs(Composer& program);
+
 // reducing_statements.cpp
 void reduction(Composer& program);
 void arg_reduction(Composer& program);
@@ -60,6 +81,8 @@ void sort(Composer& program);
 
 // library_statements.cpp
 void matrix_product(Composer& program);
+/// An expression times a vector, on either side, and perhaps by the same matrix again.
+void vector_product(Composer& program);
 void product_with_epilogue(Composer& program);
 void scaled_product(Composer& program);
 void listed_products(Composer& program);
