@@ -1,5 +1,6 @@
 #include "tests/random/inputs.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include <fmt/core.h>
@@ -66,10 +67,36 @@ std::vector<std::byte> bytes_of(const Tensor& a, std::size_t before, std::size_t
   return bytes;
 }
 
+// A length is padded only while the arrays in memory keep their sizes.
+Sizes with_room_to_drift(Sizes shape) {
+  for (std::size_t& extent : shape) extent = extent > 1 ? std::bit_ceil(extent + 10) - 1 : extent;
+  return shape;
+}
+
+// The elements as the corner of a larger array.
+Term upload_in_corner(Tensor value, const std::string& text) {
+  const Sizes room = with_room_to_drift(value.shape);
+  const std::vector<std::byte> own = bytes_of(value, 0, 0);
+  const std::size_t width = own.size() / value.size();
+  std::vector<std::byte> bytes(naive::count_of(room) * width, std::byte{1});
+  naive::for_each_point(value.shape, [&](const Sizes& at) {
+    std::size_t place = 0;
+    for (std::size_t axis = 0; axis < at.size(); ++axis) place = place * room[axis] + at[axis];
+    std::memcpy(&bytes[place * width], &own[value.position(at) * width], width);
+  });
+  std::vector<Subscript> corner;
+  for (const std::size_t extent : value.shape) corner.emplace_back(Slice{0, extent});
+  Term::Build build = [=, dtype = value.dtype](const Variables&) {
+    return from_bytes(bytes, room, dtype)(corner);
+  };
+  return {fmt::format("{} /* the corner of {} */", text, braced(room)), std::move(value),
+          std::move(build)};
+}
+
 // Some arrays are cut from a longer one, which has the same length in every replay.
 Term upload(Choices& choices, Tensor value) {
   constexpr std::size_t most_listed = 24;
-  const std::size_t spare = choices.chance(25) ? 8 : 0;
+  const std::size_t spare = choices.theme() != Theme::lengths && choices.chance(25) ? 8 : 0;
   const std::size_t offset = spare > 0 ? choices.varied(spare + 1) : 0;
   std::vector<std::string> texts;
   for (std::size_t i = 0; i < std::min(value.size(), most_listed); ++i)
@@ -78,6 +105,9 @@ Term upload(Choices& choices, Tensor value) {
       "from_host({{{}{}}}, {}, {}{})", listed(texts), value.size() > most_listed ? ", …" : "",
       braced(value.shape), spelled(value.dtype),
       spare > 0 ? fmt::format(" /* after {} other elements */", offset) : "");
+  if (choices.theme() == Theme::lengths && value.size() > 1 &&
+      naive::count_of(with_room_to_drift(value.shape)) <= Tensor::most_elements)
+    return upload_in_corner(std::move(value), text);
   Term::Build build = [=, bytes = bytes_of(value, offset, spare - offset), shape = value.shape,
                        dtype = value.dtype, size = value.size()](const Variables&) {
     if (spare == 0) return from_bytes(bytes, shape, dtype);

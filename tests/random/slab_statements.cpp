@@ -39,7 +39,9 @@ void use_stack(Composer& program, const Variable& stacked, std::size_t axis) {
     case 1: program.assign(slab_of(a, axis, choices.varied(a.shape()[axis]))); break;
     case 2: program.assign(draw_roll(choices, a)); break;
     default:
-      const char* name = choices.one_of({"sum", "sum", "max", "mean", "prod", "argmin", "any"});
+      const char* name = a.value().format().is_among("c")
+                             ? "sum"
+                             : choices.one_of({"sum", "max", "mean", "prod", "argmin", "any"});
       program.assign(reduce(name, a, {axis}, choices.chance(40)));
   }
 }
