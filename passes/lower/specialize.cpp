@@ -136,7 +136,7 @@ class Specializer {
   Ref numbered(Instruction any) {
     std::vector<std::int64_t> key = any.address.strides;
     const auto add = [&](auto... parts) { (key.push_back(static_cast<std::int64_t>(parts)), ...); };
-    add(any.kind, any.dtype, any.op, any.array, any.extent.planned(), any.may_contract,
+    add(any.kind, any.level, any.dtype, any.op, any.array, any.extent.planned(), any.may_contract,
         any.address.offset.planned(), any.predicate.has_value(),
         any.variable ? number(*any.variable) + 1 : 0, any.literal.bits[0], any.literal.bits[1]);
     any.for_each_input(add);
