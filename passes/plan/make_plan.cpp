@@ -1,5 +1,8 @@
 #include "passes/plan/make_plan.hpp"
 
+#include <algorithm>
+
+#include "passes/fusion/choose_roots.hpp"
 #include "passes/plan/alternate_directions.hpp"
 #include "passes/plan/assign_memory.hpp"
 #include "passes/plan/chain_writes.hpp"
@@ -22,6 +25,19 @@
 #include "passes/rewrite/write_directly.hpp"
 
 namespace sinter::passes {
+namespace {
+
+// Each wall and each corner computes its array again. If one kernel cannot hold all that, a second
+// launch for the walls costs far less than storing pieces of the array's expression.
+Program plan_writes_within_budget(Program program, const Options& options) {
+  Program fused = plan_writes(program, options, Walls::fused);
+  if (std::ranges::none_of(fused.values, &Value::is_wall)) return fused;
+  const Roots roots = choose_roots(place_operands(fused), options);
+  if (std::ranges::count(roots.reasons, Reason::over_budget) == 0) return fused;
+  return plan_writes(std::move(program), options, Walls::in_place);
+}
+
+}  // namespace
 
 Plan make_plan(Program program, const Options& options, const Hardware& hardware,
                const PassObserver& observe) {
@@ -44,7 +60,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   program = keep_results(std::move(program));
   if (has(program, graph::is_write)) {
     run("delay_writes", delay_writes);
-    run("plan_writes", plan_writes, options);
+    run("plan_writes", plan_writes_within_budget, options);
     // A write in place keeps its array's strides, which its readers may be unable to address.
     run("place_operands", place_operands);
     run("write_directly", write_directly);

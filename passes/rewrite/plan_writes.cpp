@@ -60,9 +60,10 @@ bool is_wall(const Value& write, const Value& part) {
 
 class WritePlanner {
  public:
-  WritePlanner(const Program& program, const Options& options)
+  WritePlanner(const Program& program, const Options& options, Walls walls)
       : program_(program),
         options_(options),
+        walls_(walls),
         needed_until_(program.values.size()),
         is_result_(program.values.size()),
         has_fusible_reader_(program.values.size()),
@@ -134,7 +135,7 @@ class WritePlanner {
     const int fused = decision_for(base).fused_updates;
     if (!is_in_memory(base) && fused < most_fused_updates(write)) {
       // If it reads the array, its part computes that again.
-      const bool wall = reads_base && !is_most && is_wall(write, part);
+      const bool wall = walls_ == Walls::fused && reads_base && !is_most && is_wall(write, part);
       if (!reads_base || is_most || wall) {
         const bool copies = graph::is_view(program_[base].primitive);
         return {.copy = copies ? CopyReason::layout : CopyReason::none,
@@ -194,6 +195,7 @@ class WritePlanner {
 
   const Program& program_;
   const Options& options_;
+  Walls walls_;
   PerValue<ValueId> needed_until_;
   PerValue<bool> is_result_;
   PerValue<bool> has_fusible_reader_;
@@ -238,8 +240,8 @@ void carry_out(const Decision& decision, Program& program, Value& write) {
 
 }  // namespace
 
-Program plan_writes(Program program, const Options& options) {
-  const std::map<ValueId, Decision> decisions = WritePlanner(program, options).run();
+Program plan_writes(Program program, const Options& options, Walls walls) {
+  const std::map<ValueId, Decision> decisions = WritePlanner(program, options, walls).run();
   auto decided = decisions.begin();
   return dce(rewrite(std::move(program), [&](Program& next, Value value) {
     if (graph::is_write(value.primitive)) carry_out(decided++->second, next, value);
