@@ -22,6 +22,7 @@
 #include "passes/rewrite/split_column_sums.hpp"
 #include "passes/rewrite/split_stacks.hpp"
 #include "passes/rewrite/unroll_reductions.hpp"
+#include "passes/rewrite/untranspose_sums.hpp"
 #include "passes/rewrite/write_directly.hpp"
 
 namespace sinter::passes {
@@ -53,6 +54,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   run("simplify", simplify);
   run("merge_common", cse);
   if (options.fuse && has_stacks(program)) run("split_stacks", split_stacks);
+  program = untranspose_sums(std::move(program), options);
   run("rescale_sums", online_softmax, options, hardware);
   run("prune", dce);
   run("place_operands", place_operands);
