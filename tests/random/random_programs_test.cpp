@@ -3,6 +3,7 @@
 
 #include "tests/emulator/on_emulated_gpu.hpp"
 #include "tests/random/shrink.hpp"
+#include "tests/random/small_cpu.hpp"
 #include "tests/support/on_device.hpp"
 
 namespace sinter::programs {
@@ -26,6 +27,25 @@ TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
   if (primitive.for_gpu) return;  // Its run is too short to reach everything.
   EXPECT_EQ(tally.statements.size(), kinds_of_statement());
   EXPECT_EQ(tally.dtypes.size(), static_cast<std::size_t>(complex128) + 1);
+}
+
+void check_theme(Theme theme, std::uint64_t count, bool for_gpu) {
+  const Primitive primitive{.length = 5, .for_gpu = for_gpu, .theme = theme};
+  Tally tally;
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    const std::optional<Failure> failure = check(draw_program(seed, primitive), tally);
+    ASSERT_FALSE(failure) << report(seed, primitive, *failure);
+  }
+}
+
+TEST_P(RandomPrograms, OnGridsAgreeToo) {
+  const bool for_gpu = GetParam().is_cuda();
+  if (!for_gpu) set_default_device(small_cpu());
+  check_theme(Theme::grids, for_gpu ? 4 : 20, for_gpu);
+}
+
+TEST_P(RandomPrograms, WithDriftingLengthsAgreeToo) {
+  check_theme(Theme::lengths, GetParam().is_cuda() ? 4 : 40, GetParam().is_cuda());
 }
 
 SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
