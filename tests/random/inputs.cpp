@@ -1,5 +1,6 @@
 #include "tests/random/inputs.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include <fmt/core.h>
@@ -66,10 +67,36 @@ std::vector<std::byte> bytes_of(const Tensor& a, std::size_t before, std::size_t
   return bytes;
 }
 
+// A length is padded only while the arrays in memory keep their sizes.
+Sizes with_room_to_drift(Sizes shape) {
+  for (std::size_t& extent : shape) extent = extent > 1 ? std::bit_ceil(extent + 10) - 1 : extent;
+  return shape;
+}
+
+// The elements as the corner of a larger array.
+Term upload_in_corner(Tensor value, const std::string& text) {
+  const Sizes room = with_room_to_drift(value.shape);
+  const std::vector<std::byte> own = bytes_of(value, 0, 0);
+  const std::size_t width = own.size() / value.size();
+  std::vector<std::byte> bytes(naive::count_of(room) * width, std::byte{1});
+  naive::for_each_point(value.shape, [&](const Sizes& at) {
+    std::size_t place = 0;
+    for (std::size_t axis = 0; axis < at.size(); ++axis) place = place * room[axis] + at[axis];
+    std::memcpy(&bytes[place * width], &own[value.position(at) * width], width);
+  });
+  std::vector<Subscript> corner;
+  for (const std::size_t extent : value.shape) corner.emplace_back(Slice{0, extent});
+  Term::Build build = [=, dtype = value.dtype](const Variables&) {
+    return from_bytes(bytes, room, dtype)(corner);
+  };
+  return {fmt::format("{} /* the corner of {} */", text, braced(room)), std::move(value),
+          std::move(build)};
+}
+
 // Some arrays are cut from a longer one, which has the same length in every replay.
 Term upload(Choices& choices, Tensor value) {
   constexpr std::size_t most_listed = 24;
-  const std::size_t spare = choices.chance(25) ? 8 : 0;
+  const std::size_t spare = choices.theme() != Theme::lengths && choices.chance(25) ? 8 : 0;
   const std::size_t offset = spare > 0 ? choices.varied(spare + 1) : 0;
   std::vector<std::string> texts;
   for (std::size_t i = 0; i < std::min(value.size(), most_listed); ++i)
@@ -78,6 +105,9 @@ Term upload(Choices& choices, Tensor value) {
       "from_host({{{}{}}}, {}, {}{})", listed(texts), value.size() > most_listed ? ", …" : "",
       braced(value.shape), spelled(value.dtype),
       spare > 0 ? fmt::format(" /* after {} other elements */", offset) : "");
+  if (choices.theme() == Theme::lengths && value.size() > 1 &&
+      naive::count_of(with_room_to_drift(value.shape)) <= Tensor::most_elements)
+    return upload_in_corner(std::move(value), text);
   Term::Build build = [=, bytes = bytes_of(value, offset, spare - offset), shape = value.shape,
                        dtype = value.dtype, size = value.size()](const Variables&) {
     if (spare == 0) return from_bytes(bytes, shape, dtype);
@@ -85,6 +115,20 @@ Term upload(Choices& choices, Tensor value) {
                            shape);
   };
   return {std::move(text), std::move(value), std::move(build)};
+}
+
+// Some have enough points for an interior on the emulator, and the rest on the small CPU.
+Sizes grid_of_rank(std::mt19937_64& source, std::size_t rank) {
+  Sizes shape =
+      rank == 1 ? any_of<Sizes>(source, {{300}, {2200}, {4200}})
+      : rank == 2
+          ? any_of<Sizes>(source,
+                          {{16, 17}, {48, 48}, {18, 128}, {130, 18}, {66, 66}, {3, 800}, {700, 3}})
+          : any_of<Sizes>(
+                source,
+                {{17, 16, 17}, {3, 28, 28}, {28, 28, 3}, {2, 47, 48}, {18, 2, 64}, {4, 16, 16}});
+  for (std::size_t& extent : shape) extent += source() % 2 == 0 ? 0 : source() % 4;
+  return shape;
 }
 
 std::mt19937_64 draw_source(Choices& choices) {
@@ -114,7 +158,7 @@ std::size_t draw_extent(Choices& choices) {
                      : any_of<std::size_t>(source, {4096, 8192, 20'000, 66'000, 140'000});
     return near - source() % 3;
   });
-  return (less_one + 1) % bound;
+  return choices.drifted((less_one + 1) % bound);
 }
 
 Sizes draw_shape(Choices& choices, std::size_t least_rank, std::size_t most_rank) {
@@ -126,6 +170,20 @@ Sizes draw_shape(Choices& choices, std::size_t least_rank, std::size_t most_rank
   const std::size_t most = std::clamp<std::size_t>(5 * longest, 9000, Tensor::most_elements);
   for (std::size_t axis = 0; naive::count_of(shape) > most; axis = (axis + 1) % shape.size()) {
     if (&shape[axis] != &*std::ranges::max_element(shape)) shape[axis] = (shape[axis] + 1) / 2;
+  }
+  return shape;
+}
+
+// It is recorded as `draw_shape` would, so that shrinking may put any shape in its place.
+Sizes draw_grid(Choices& choices) {
+  constexpr std::size_t rank_weights[] = {0, 2, 10, 6, 0, 0};
+  Sizes shape(choices.weighted(rank_weights));
+  Sizes drawn;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] = 1 + choices.below(Tensor::most_elements, [&](std::mt19937_64& source) {
+      if (drawn.empty()) drawn = grid_of_rank(source, shape.size());
+      return drawn[axis] - 1;
+    });
   }
   return shape;
 }
