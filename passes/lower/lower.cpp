@@ -220,9 +220,9 @@ class Lowering {
     const Value& terms = program_[operand];
     const ValueId all_terms =
         is<graph::PartialReduce>(terms.primitive) ? terms.operands[0] : operand;
-    Totals totals(
-        builder_, combiner, true_count(program_[all_terms].size() / value.size()),
-        may_overflow_in_sweep(combiner, operand) && !value.is_product && !is_contraction(operand));
+    Totals totals(builder_, combiner, true_count(program_[all_terms].size() / value.size()),
+                  may_overflow_in_sweep(combiner, operand) && !value.is_unguarded &&
+                      !is_contraction(operand));
     const DType working = hardware_.is_gpu() ? value.dtype : float64;
     const Ref result = totals.reduce(value.dtype, working, element, within);
     return all_terms == operand ? result : out_of_partials(builder_, result);

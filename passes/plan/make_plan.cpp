@@ -11,19 +11,20 @@
 #include "passes/plan/verify.hpp"
 #include "passes/rewrite/adopt_views.hpp"
 #include "passes/rewrite/cse.hpp"
-#include "passes/rewrite/delay_writes.hpp"
 #include "passes/rewrite/expand_calls.hpp"
 #include "passes/rewrite/keep_results.hpp"
 #include "passes/rewrite/online_softmax.hpp"
 #include "passes/rewrite/place_operands.hpp"
-#include "passes/rewrite/plan_writes.hpp"
 #include "passes/rewrite/rewrite_calls.hpp"
 #include "passes/rewrite/simplify.hpp"
 #include "passes/rewrite/split_column_sums.hpp"
-#include "passes/rewrite/split_stacks.hpp"
+#include "passes/rewrite/split_mixed_reductions.hpp"
 #include "passes/rewrite/unroll_reductions.hpp"
 #include "passes/rewrite/untranspose_sums.hpp"
-#include "passes/rewrite/write_directly.hpp"
+#include "passes/writes/delay_writes.hpp"
+#include "passes/writes/plan_writes.hpp"
+#include "passes/writes/split_stacks.hpp"
+#include "passes/writes/write_directly.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -68,6 +69,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     run("place_operands", place_operands);
     run("write_directly", write_directly);
   }
+  program = split_mixed_reductions(std::move(program), options, hardware);
   run("fold_short_axes", unroll_reductions, options);
   run("split_column_sums", split_column_sums, options, hardware);
 

@@ -21,7 +21,7 @@ bool same_operand(const Program& program, ValueId a, ValueId b) {
 
 bool same(const Program& program, const Value& a, const Value& b) {
   return a.dtype == b.dtype && a.shape == b.shape && a.input == b.input &&
-         a.is_product == b.is_product && (!a.routing || a.routing->numbers.empty()) &&
+         a.is_unguarded == b.is_unguarded && (!a.routing || a.routing->numbers.empty()) &&
          std::ranges::equal(a.operands, b.operands,
                             [&](ValueId x, ValueId y) { return same_operand(program, x, y); }) &&
          a.primitive == b.primitive;

@@ -190,7 +190,7 @@ class Expander {
       for (ValueId& operand : value.operands) operand = renamed[operand];
       value.operation = call.operation;
       value.ends_operation = false;
-      value.is_product = is_product && is<graph::Reduce>(value.primitive);
+      value.is_unguarded = is_product && is<graph::Reduce>(value.primitive);
       const auto original = known.find(parts.nodes[id]);
       if (original == known.end() && is<graph::Stored>(value.primitive)) {
         if (value.size() > 0) throw std::logic_error(which + " is decomposed with data of its own");

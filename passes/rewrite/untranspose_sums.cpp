@@ -50,6 +50,7 @@ ValueId add_untransposed(Program& program, const Value& sum) {
   const ValueId turned = add(terms.primitive, terms.dtype, swapped(terms.shape), terms.operands);
   const ValueId total = add(graph::Reduce{combiner, axes ^ graph::AxisSet(0b11)}, sum.dtype,
                             sum.shape.size() == 2 ? swapped(sum.shape) : sum.shape, {turned});
+  program.values[total].is_unguarded = sum.is_unguarded;
   return sum.shape.size() == 2 ? add(graph::Reshape{}, sum.dtype, sum.shape, {total}) : total;
 }
 

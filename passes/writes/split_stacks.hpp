@@ -1,6 +1,6 @@
 #pragma once
 
-#include "passes/rewrite/find_stacks.hpp"
+#include "passes/writes/find_stacks.hpp"
 
 namespace sinter::passes {
 

@@ -1,4 +1,4 @@
-#include "passes/rewrite/write_directly.hpp"
+#include "passes/writes/write_directly.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "passes/rewrite/plan_writes.hpp"
+#include "passes/writes/plan_writes.hpp"
 
 #include <algorithm>
 #include <map>

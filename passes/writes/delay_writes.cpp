@@ -1,4 +1,4 @@
-#include "passes/rewrite/delay_writes.hpp"
+#include "passes/writes/delay_writes.hpp"
 
 #include <queue>
 

@@ -1,4 +1,4 @@
-#include "passes/rewrite/split_stacks.hpp"
+#include "passes/writes/split_stacks.hpp"
 
 #include <map>
 

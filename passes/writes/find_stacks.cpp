@@ -1,4 +1,4 @@
-#include "passes/rewrite/find_stacks.hpp"
+#include "passes/writes/find_stacks.hpp"
 
 #include <algorithm>
 
