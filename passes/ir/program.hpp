@@ -56,9 +56,8 @@ struct Value {
   std::shared_ptr<const graph::Layout> layout = {};  ///< Of a write in place.
   Reason pinned = Reason::none;  ///< Why it must go through memory, whatever that costs.
   CopyReason whole_copy = CopyReason::none;  ///< Why a write copies a whole array here.
-  bool survives = false;  ///< A reduction that stays pending, so a later plan may redo it.
-  bool is_product =
-      false;  ///< A sum that stands for a matrix product, and may overflow as one may.
+  bool survives = false;      ///< A reduction that stays pending, so a later plan may redo it.
+  bool is_unguarded = false;  ///< A sum that may overflow on the way, as a matrix product may.
   /// Its id when it was captured, if it outlives the evaluation and may be kept.
   std::optional<ValueId> held_as = {};
   std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
