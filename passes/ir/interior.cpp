@@ -45,7 +45,7 @@ std::string describe(const Interior& interior) {
                   fmt::join(interior.patch, " x "));
   if (!interior.threads.empty())
     text += fmt::format(", blocks of {} threads", fmt::join(interior.threads, " x "));
-  return text;
+  return interior.prefetched.empty() ? text : text + ", prefetching";
 }
 
 }  // namespace sinter::passes

@@ -23,7 +23,7 @@ Table<Ref, Instruction> in_order_of_use(Table<Ref, Instruction> code) {
     if (needed[ref]) code[ref].for_each_input([&](Ref input) { needed[input] = true; });
   }
   const auto turn_of = [](const Instruction& any) {
-    return any.kind == Kind::store ? 2 : any.is_plain_access() && !std::getenv("X_LATE") ? 0 : 1;
+    return any.kind == Kind::store ? 2 : any.is_plain_access() ? 0 : 1;
   };
   Table<Ref, Instruction> ordered;
   Table<Ref, Ref> renamed(code.size());

@@ -52,7 +52,6 @@ std::int64_t partials_for(const Program& program, const Value& sum, const Hardwa
       budget::share_bytes_per_block / sum.bytes(), 1, most_rows_at_a_time));
   const auto fill =
       hardware.multiprocessors / blocks * static_cast<std::int64_t>(std::bit_floor(fitting));
-  if (std::getenv("X_SHARES")) return std::atoi(std::getenv("X_SHARES"));
   if (fill == 0 || rows < least_rows_in_share * fill) return 0;
   return fill * graph::ceil_div(rows, fill * budget::rows_per_share);
 }

@@ -110,11 +110,9 @@ class Enumerator {
       schedule.splits *= 2;
       schedule.sharing = Sharing::cluster;
     }
-    if (std::getenv("X_SPLITS")) schedule.splits = std::atoi(std::getenv("X_SPLITS"));
     schedule.hold_rows = true;
     schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), partials));
     for (int threads = warp_size; threads <= largest_block; threads *= 2) {
-      if (std::getenv("X_THREADS") && std::atoi(std::getenv("X_THREADS")) != threads) continue;
       schedule.row_threads = threads;
       schedule.kept_threads =
           static_cast<int>(std::gcd(std::max(usual_block / 2 / threads, 1), partials));
@@ -126,7 +124,8 @@ class Enumerator {
         add(schedule);
       // No other kind of schedule can run the kernel, so it must spill registers if need be.
       if (found_.empty() && threads == largest_block) found_.push_back(completed(schedule));
-      if (has_few_lanes && !found_.empty()) return;
+      // Each warp of a cluster pays for every merge, so the fewest are the fastest.
+      if ((has_few_lanes || schedule.splits > 1) && !found_.empty()) return;
     }
   }
 
@@ -136,7 +135,6 @@ class Enumerator {
     const int least = schedule.layout == LaneLayout::spread ? 16 : 1;
     const int narrowest = power_of_two(sector_bytes / chunk_bytes, least, std::max(widest, least));
     for (int across = narrowest; across <= widest; across *= 2) {
-      if (std::getenv("X_ACROSS") && std::atoi(std::getenv("X_ACROSS")) != across) continue;
       if (across > 2 * warp_size && across < usual_block) continue;
       for (int block = usual_block; block <= largest_block; block *= 2) {
         if (block > usual_block && (analysis_.sweeps == 1 || across == usual_block)) break;

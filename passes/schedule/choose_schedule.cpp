@@ -12,23 +12,6 @@ namespace {
 
 std::optional<GpuSchedule> fastest(const Kernel& kernel, const CostAnalysis& analysis,
                                    const Hardware& hardware) {
-  if (const char* pick = std::getenv("X_PICK");
-      pick && std::atoi(std::getenv("X_WHICH")) == int(kernel.traversal)) {
-    auto all = candidates(kernel, analysis, hardware);
-    std::ranges::stable_sort(
-        all, {}, [&](auto& s) { return estimated_clocks(kernel, analysis, s, hardware); });
-    if (std::getenv("X_STAGED"))
-      std::erase_if(all, [](auto& s) { return s.staging == Staging::none; });
-    if (std::size_t(std::atoi(pick)) < all.size()) {
-      auto& s = all[std::size_t(std::atoi(pick))];
-      if (kernel.rows() > 1 &&
-          (kernel.sweeps() > 0 ||
-           std::ranges::count(kernel.code, true, &Instruction::by_reciprocal) == 3))
-        std::printf("[%.0f %s]\n", estimated_clocks(kernel, analysis, s, hardware),
-                    describe(kernel, s).c_str());
-      return s;
-    }
-  }
   std::optional<GpuSchedule> best;
   double least = std::numeric_limits<double>::infinity();
   for (const GpuSchedule& schedule : candidates(kernel, analysis, hardware)) {

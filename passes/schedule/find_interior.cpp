@@ -9,6 +9,7 @@
 #include "passes/lower/specialize.hpp"
 #include "passes/schedule/choose_schedule.hpp"
 #include "passes/schedule/patches.hpp"
+#include "passes/schedule/prefetch.hpp"
 #include "passes/schedule/small_schedule.hpp"
 
 namespace sinter::passes {
@@ -152,7 +153,10 @@ std::optional<Interior> find_interior(const Kernel& kernel, const Hardware& hard
   }
   if (points.size() * 2 < kernel.rows()) return std::nullopt;
   Interior interior{points, patch, collapsed(specialize(kernel, points, patch))};
-  if (hardware.is_gpu()) interior.threads = choose_block(interior.kernel);
+  if (hardware.is_gpu()) {
+    interior.threads = choose_block(interior.kernel);
+    interior.prefetched = streams_to_prefetch(interior.kernel, hardware);
+  }
   return interior;
 }
 

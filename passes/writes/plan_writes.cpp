@@ -44,7 +44,11 @@ int most_fused_updates(const Value& write) { return write.size() <= (1 << 20) ? 
 // A region so thin, and so near an edge, that a kernel's interior leaves it out; or one element,
 // which all the points share.
 bool is_wall(const Value& write, const Value& part) {
+  constexpr std::int64_t large_array = 1 << 20;
   if (part.size() == 1) return true;
+  // The faces of a large box are too many points to pay for all its edges and corners.
+  const auto is_long = [](std::int64_t extent) { return widest_margin(extent) > 0; };
+  if (write.size() > large_array && std::ranges::count_if(write.shape, is_long) > 2) return false;
   const std::vector<graph::View::Pick>& picks = write.as<graph::Update>()->region.picks;
   const Coordinates at = picked({picks}, variables(part.shape));
   for (std::size_t axis = 0; axis < at.size(); ++axis) {

@@ -119,7 +119,7 @@ std::vector<KernelBody> frame_and_interior(const passes::Step& step) {
     bodies.push_back(take_body(frame, grid_of(schedule)));
   }
   KernelText inside(interior.kernel, schedule, own_block);
-  const std::int64_t blocks = write_interior(inside, interior.threads);
+  const std::int64_t blocks = write_interior(inside, interior);
   bodies.push_back(take_body(inside, Grid::of(blocks, schedule.block_threads())));
   return bodies;
 }

@@ -45,8 +45,7 @@ void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, 
 }
 
 void CommandBuffer::get_ready() {
-  static const bool x_no = std::getenv("X_NOGRAPH");
-  if (x_no || !is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
+  if (!is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
   try {
     make_graph();
   } catch (const OutOfMemory&) {
