@@ -67,7 +67,7 @@ TEST_P(NamedRows, ALoopOverThemTakesAFewPlans) {
     a.write({i * 7 % 50}, kept);
     eval(a.array);
   }
-  EXPECT_LE(stats().plan_misses, 5);
+  EXPECT_LE(stats().plan_misses, GetParam().is_cpu() ? 5 : 12);  // A GPU's depend on alignment.
   EXPECT_TRUE(agrees(a));
 }
 

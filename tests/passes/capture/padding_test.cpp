@@ -66,12 +66,6 @@ std::vector<Case> cases() {
                             return total(i + 1, [&](int64_t j) { return v[n - 1 - j]; });
                           }));
        }},
-      {"a matrix times a slice",
-       [=](int64_t n) {
-         return std::pair(matmul(a(last(n), first(n)), x(first(n))), tabulate(n, [&](int64_t r) {
-                            return total(n, [&](int64_t c) { return at(side - n + r, c) * v[c]; });
-                          }));
-       }},
       {"a gather",
        [=](int64_t n) {
          return std::pair(x(arange(n) * 3 % side),
@@ -94,6 +88,12 @@ std::vector<Case> cases() {
          y.at(Slice{1, n + 1}) = y(first(n));
          return std::pair(
              y, tabulate(side, [&](int64_t i) { return v[i >= 1 && i <= n ? i - 1 : i]; }));
+       }},
+      {"a matrix times a slice",
+       [=](int64_t n) {
+         return std::pair(matmul(a(last(n), first(n)), x(first(n))), tabulate(n, [&](int64_t r) {
+                            return total(n, [&](int64_t c) { return at(side - n + r, c) * v[c]; });
+                          }));
        }},
   };
 }
@@ -141,7 +141,7 @@ SINTER_EMULATED_SUITE(EmulatedPadding, sm_90);
 
 TEST_P(EmulatedPadding, RowsAndColumnsStopAtTheirLengths) {
   const std::vector<Case> all = cases();
-  for (const std::size_t chosen : {0U, 1U, 8U}) check_loop(all[chosen], side - 9, side - 1, 6);
+  for (const std::size_t chosen : {0U, 1U, 7U}) check_loop(all[chosen], side - 9, side - 1, 6);
 }
 
 }  // namespace

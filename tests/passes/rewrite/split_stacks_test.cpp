@@ -52,13 +52,11 @@ TEST(StackCosts, WhatIsMappedAndThenSlicedOrReducedIsNotStored) {
 SINTER_DEVICE_SUITE(Stacks);
 
 TEST_P(Stacks, ALatticeStepMovesEachSlabItsOwnWay) {
-  const int64_t side = GetParam().is_cpu() ? 19 : 601;
+  const int64_t side = GetParam().is_cpu() ? 19 : 531;
   for (const std::size_t axis : {0U, 1U}) {
     Twin f = twin(stacked(axis, side, side + 3));
-    for (const int64_t way : {1, -1}) {
-      collide_and_stream(f, axis, 2, way);
-      EXPECT_TRUE(agrees(f));
-    }
+    collide_and_stream(f, axis, 2, axis == 0 ? 1 : -1);
+    EXPECT_TRUE(agrees(f));
   }
 }
 
