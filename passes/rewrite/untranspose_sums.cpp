@@ -34,10 +34,10 @@ bool is_transposed_product(const Program& program, const Value& sum) {
 }
 
 ValueId add_untransposed(Program& program, const Value& sum) {
-  const auto add = [&](graph::Primitive primitive, DType dtype, Shape shape,
+  const auto add = [&](graph::Primitive primitive, DType dtype, const Shape& shape,
                        std::vector<ValueId> operands) {
     return program.values.add(
-        {std::move(primitive), dtype, std::move(shape), std::move(operands), sum.operation});
+        {std::move(primitive), dtype, shape, std::move(operands), sum.operation});
   };
   Value terms = program[sum.operands[0]];
   for (ValueId& id : terms.operands) {

@@ -1,4 +1,5 @@
 // Statements that write an array a row or a slab at a time.
+#include <algorithm>
 #include <numeric>
 
 #include <fmt/core.h>

@@ -1,5 +1,6 @@
 #include "tests/support/twin.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <random>
 

@@ -1,4 +1,6 @@
 // Loops over slices of changing length, which share a few plans for padded arrays.
+#include <algorithm>
+
 #include "tests/emulator/on_emulated_gpu.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/samples.hpp"

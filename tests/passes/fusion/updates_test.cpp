@@ -1,4 +1,5 @@
 // Walls, fluxes and stencils of stencils, in every order and direction.
+#include <algorithm>
 #include <numeric>
 
 #include "tests/support/costs.hpp"
