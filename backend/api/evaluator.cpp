@@ -230,8 +230,10 @@ const PreparedPlan* Evaluator::find_padded(Job& job, const Options& options,
   if (lengths.empty()) return nullptr;
   job.key.pad(job.walk, lengths);
   const PreparedPlan* known = plans_.find(job.key);
-  if (!known && !can_pad(job.walk, job.key.padding())) job.key.describe(job.walk, options, memory);
-  return known;
+  if (known || can_pad(job.walk, job.key.padding())) return known;
+  lengths_.forget(job.key);
+  job.key.describe(job.walk, options, memory);
+  return nullptr;
 }
 
 bool Evaluator::is_being_planned(const PlanKey& key) const {

@@ -32,13 +32,13 @@ std::span<const std::int64_t> LengthHistory::varying_in(const graph::Walk& walk,
                                                         const PlanKey& key) {
   extents_.clear();
   for (const graph::Walk::Visit& visit : walk.visits())
-    extents_.insert(extents_.end(), visit.node->shape.begin(), visit.node->shape.end());
+    for (const std::int64_t extent : visit.node->shape) extents_.push_back(extent);
   if (extents_.empty()) return {};
   if (extents_kept_ > most_extents_kept) {
     by_outline_.clear();
     extents_kept_ = 0;
   }
-  Record& record = by_outline_[key.outline(walk)];
+  Record& record = by_outline_[key.outline()];
   if (record.varies.size() != extents_.size()) {
     record = {extents_, std::vector<bool>(extents_.size())};
     extents_kept_ += extents_.size() + 16;
@@ -53,5 +53,7 @@ std::span<const std::int64_t> LengthHistory::varying_in(const graph::Walk& walk,
   }
   return lengths_;
 }
+
+void LengthHistory::forget(const PlanKey& key) { by_outline_.erase(key.outline()); }
 
 }  // namespace sinter::backend

@@ -14,6 +14,9 @@ class LengthHistory {
   /// for, which last until the next call.
   std::span<const std::int64_t> varying_in(const graph::Walk& walk, const PlanKey& key);
 
+  /// Starts afresh for graphs like this one, in which fewer extents may vary from here on.
+  void forget(const PlanKey& key);
+
  private:
   struct Record {
     std::vector<std::int64_t> extents;  // Of all the nodes, when last seen.

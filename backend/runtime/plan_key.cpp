@@ -1,5 +1,7 @@
 #include "backend/runtime/plan_key.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace sinter::backend {
@@ -198,21 +200,14 @@ void PlanKey::describe(const Walk& walk, const Options& options, passes::Memory 
   length_ = static_cast<std::size_t>(end - words_.data());
 }
 
-std::uint64_t PlanKey::outline(const Walk& walk) const {
-  // A sum, from which the extents can be taken out again, and whose terms need not wait in turn.
-  const auto term = [&](std::size_t place) {
-    const std::uint64_t mixed = (words_[place] + place * 0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15;
-    return mixed ^ (mixed >> 29);
+std::uint64_t PlanKey::outline() const {
+  std::uint64_t hash = 0;
+  const auto mix = [&](std::size_t place) {
+    hash = std::rotl(hash ^ words_[place], 23) * 0x9e3779b97f4a7c15;
   };
-  std::uint64_t sum = 0;
-  for (std::size_t place = 0; place < length_; ++place) sum += term(place);
-  for (auto heading = headings_.begin(); const Walk::Visit& visit : walk.visits()) {
-    for (std::size_t place = *heading++; const std::int64_t extent : visit.node->shape) {
-      ++place;
-      if (extent > 1) sum -= term(place);
-    }
-  }
-  return sum;
+  for (std::size_t place = 0; place < headings_[0]; ++place) mix(place);
+  std::ranges::for_each(headings_, mix);
+  return hash;
 }
 
 void PlanKey::pad(const Walk& walk, std::span<const std::int64_t> lengths) {

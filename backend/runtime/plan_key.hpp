@@ -18,8 +18,8 @@ class PlanKey {
   /// Describes `walk` afresh, in the memory of the last description.
   void describe(const graph::Walk& walk, const Options& options, passes::Memory memory);
 
-  /// A hash of the structure, but for those of the extents that are over 1.
-  std::uint64_t outline(const graph::Walk& walk) const;
+  /// A hash of the inputs and of the kinds of the nodes, which leaves out their extents.
+  std::uint64_t outline() const;
   /// Describes the walk as it is with `lengths` padded, which become the last of the offsets.
   void pad(const graph::Walk& walk, std::span<const std::int64_t> lengths);
 

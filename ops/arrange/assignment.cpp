@@ -22,7 +22,9 @@ using ops::Selection;
 
 // The right side, in the dtype in which it meets `target`.
 Array typed(const Array& target, const Operand& values, Op op) {
-  if (op == Op::copy) return ops::as_array(values, target.dtype(), target.device());
+  const bool is_alike = values.array() && values.array()->dtype() == target.dtype() &&
+                        graph::is_inexact(target.dtype());
+  if (op == Op::copy || is_alike) return ops::as_array(values, target.dtype(), target.device());
   const Array element = ops::constant(0, target.dtype(), target.device());
   const DType result = ops::map(ApiScope::name(), op, element, values).dtype();
   graph::require_within_kind(result, target.dtype());

@@ -101,19 +101,23 @@ Array ordered_norm(const Array& a, const Shape& axes, double ord) {
   fail<ValueError>("a matrix has no norm of order {}; for norms of vectors give one axis", ord);
 }
 
+bool are_paired_vectors(const Array& a, const Array& b) {
+  return a.ndim() == 1 && (are_paired_selections(a, b) || a.shape() == b.shape());
+}
+
 }  // namespace
 
 Array dot(const Array& a, const Array& b) {
   const ApiScope scope("dot");
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
-  if (a.ndim() == 1 && are_paired_selections(a, b)) return sum_of_products(a, b);
+  if (are_paired_vectors(a, b)) return sum_of_products(a, b);
   return tensordot(a, b, -1, b.ndim() == 1 ? -1 : -2);
 }
 
 Array inner(const Array& a, const Array& b) {
   const ApiScope scope("inner");
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
-  if (a.ndim() == 1 && are_paired_selections(a, b)) return sum_of_products(a, b);
+  if (are_paired_vectors(a, b)) return sum_of_products(a, b);
   return tensordot(a, b, -1, -1);
 }
 

@@ -101,8 +101,8 @@ PerValue<bool> find_fusible_calls(const Program& program) {
   PerValue<bool> fusible(program.values.size());
   for (const ValueId id : program.values.ids()) {
     if (!streamed[id] || !is_call(program[id].primitive)) continue;
-    const bool is_pending =
-        is<graph::Map, graph::Roll, graph::Gather, graph::Iota>(program[*streamed[id]].primitive);
+    const bool is_pending = is<graph::Map, graph::Roll, graph::Gather, graph::Update, graph::Iota>(
+        program[*streamed[id]].primitive);
     const auto varies = [&](std::int64_t extent) { return program.lengths.varies(extent); };
     const bool is_padded = std::ranges::any_of(program[id].operands, [&](ValueId operand) {
       return std::ranges::any_of(program[operand].shape, varies);
