@@ -85,15 +85,18 @@ void time_steps() {
     sn::eval(rows);
   });
 
-  // Twenty nodes. The lengths come round again only after their plans have been forgotten.
+  // Twenty nodes.
   const Array line = source.uniform({32000}).array();
   int64_t length = 0;
-  time_step("new length", [&] {
+  const auto sum_over_longer = [&](bool rolls) {
     length = length % 20000 + 1;
     const auto from = [&](int64_t start) { return line(Slice{start, start + 1000 + length}); };
     const Array x = from(0), y = from(4), z = from(8);
-    sn::eval(sum(chain(x, y, z) + x * y * y + z));
-  });
+    sn::eval(sum(chain(x, y, z) + x * y * y + (rolls ? roll(z, 1, 0) : z)));
+  };
+  time_step("new length", [&] { sum_over_longer(false); });
+  // A length that is rolled cannot vary. Each comes round only after its plan has been forgotten.
+  time_step("new plan", [&] { sum_over_longer(true); });
 }
 
 void watch_memory(int64_t steps) {

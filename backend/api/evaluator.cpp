@@ -7,7 +7,6 @@
 #include "backend/api/foreign_memory.hpp"
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/forks.hpp"
-#include "passes/report/explain.hpp"  // X_
 #include "passes/report/widenings.hpp"
 
 namespace sinter::backend {
@@ -261,7 +260,6 @@ Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& op
     passes::Plan plan = make_plan_and_dump(std::move(snapshot.program), options, backend.hardware(),
                                            std::move(snapshot.remarks));
     ++counters.plan_misses;
-    if (std::getenv("X_EXPLAIN")) std::fputs(passes::explain(plan).c_str(), stderr);
     outputs.insert(outputs.end(), plan.program.kept.begin(), plan.program.kept.end());
     auto made =
         std::make_shared<PreparedPlan>(std::move(plan), std::move(guards), device_, backend);

@@ -133,8 +133,7 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
     return std::max(instructions - hidden_instructions, 0.0) / instructions_per_byte;
   };
   const double width = std::max(real(itemsize(value.dtype)) / 4, 1.0);
-  const double for_neighbours = (std::getenv("X_FUSE") ? std::atof(std::getenv("X_FUSE")) : 1) *
-                                neighbours * width * (expression->instructions + expression->views);
+  const double for_neighbours = neighbours * width * (expression->instructions + expression->views);
   const double repeating = (real(passes.size()) - 1) * expression->bytes_read +
                            repeats * exposed(expression->instructions) +
                            real(value.size()) * exposed(for_neighbours);

@@ -45,7 +45,7 @@ std::string describe(const Interior& interior) {
                   fmt::join(interior.patch, " x "));
   if (!interior.threads.empty())
     text += fmt::format(", blocks of {} threads", fmt::join(interior.threads, " x "));
-  return interior.prefetched.empty() ? text : text + ", prefetching";
+  return text;
 }
 
 }  // namespace sinter::passes

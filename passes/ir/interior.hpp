@@ -15,13 +15,6 @@ struct Points {
   std::int64_t size() const;
 };
 
-/// Elements that the blocks share out, to ask the cache for those that later blocks will want.
-struct Stream {
-  Ref load;  ///< They start where it does.
-  std::int64_t length;
-  std::int64_t ahead;
-};
-
 struct Interior {
   Points points;
   /// The extents of the *patch* that each point of `kernel` computes. Neighbours in it share loads
@@ -29,7 +22,6 @@ struct Interior {
   std::vector<std::int64_t> patch;
   Kernel kernel;
   std::vector<int> threads = {};  ///< Of a GPU's block, along each axis of `kernel`.
-  std::vector<Stream> prefetched = {};
 };
 
 /// How much of each end of an axis a frame may take.

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdio>
-#include <cstdlib>
 
 #include "passes/lower/collapse_axes.hpp"
 #include "passes/lower/specialize.hpp"
 #include "passes/schedule/choose_schedule.hpp"
 #include "passes/schedule/patches.hpp"
-#include "passes/schedule/prefetch.hpp"
 #include "passes/schedule/small_schedule.hpp"
 
 namespace sinter::passes {
@@ -126,7 +123,6 @@ Kernel collapsed(Kernel kernel) {
 }  // namespace
 
 std::optional<Interior> find_interior(const Kernel& kernel, const Hardware& hardware) {
-  if (std::getenv("X_OFF")) return std::nullopt;
   if (!may_have_interior(kernel, hardware)) return std::nullopt;
   if (tests_in(kernel) == 0 && !gains_from_patches(kernel)) return std::nullopt;
   Points points{std::vector<std::int64_t>(kernel.extents.size()), kernel.extents};
@@ -136,8 +132,7 @@ std::optional<Interior> find_interior(const Kernel& kernel, const Hardware& hard
   // A frame at the ends of short rows takes as long as many tests, since it uses so little of each
   // sector.
   if (hardware.is_gpu() &&
-      kernel.extents.back() * itemsize(inside.code.end()[-1].dtype) <
-          (std::getenv("X_ROW") ? std::atoi(std::getenv("X_ROW")) : long_row_bytes)) {
+      kernel.extents.back() * itemsize(inside.code.end()[-1].dtype) < long_row_bytes) {
     Kernel tested = narrow_down(kernel, whole_rows, patch, true);
     if (tested.code.size() <= most_growth * inside.code.size())
       std::tie(inside, points) = std::pair(std::move(tested), whole_rows);
@@ -153,10 +148,7 @@ std::optional<Interior> find_interior(const Kernel& kernel, const Hardware& hard
   }
   if (points.size() * 2 < kernel.rows()) return std::nullopt;
   Interior interior{points, patch, collapsed(specialize(kernel, points, patch))};
-  if (hardware.is_gpu()) {
-    interior.threads = choose_block(interior.kernel);
-    interior.prefetched = streams_to_prefetch(interior.kernel, hardware);
-  }
+  if (hardware.is_gpu()) interior.threads = choose_block(interior.kernel);
   return interior;
 }
 

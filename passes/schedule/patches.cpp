@@ -1,11 +1,9 @@
 #include "passes/schedule/patches.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <numeric>
 #include <set>
-#include <sstream>
 
 #include "passes/ir/gpu_schedule.hpp"
 
@@ -14,16 +12,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 using Extents = std::vector<std::int64_t>;
-
-template <class T>
-void knobs(const char* name, std::vector<T>& all) {
-  if (const char* text = std::getenv(name)) {
-    std::istringstream in(text);
-    std::vector<T> got;
-    for (T x; in >> x;) got.push_back(x);
-    if (got.size() == all.size()) all = got;
-  }
-}
 
 constexpr std::int64_t most_bytes_loaded = 768;  // By one thread, which holds them in registers.
 constexpr std::int64_t least_bytes_loaded = 32;  // Fewer in flight would leave memory idle.
@@ -181,7 +169,6 @@ Patch choose_patch(const Kernel& kernel, const Hardware& hardware) {
     if (!best || !(shares || (hardware.is_gpu() && now < least_bytes_loaded))) break;
     patch.extents = *best;
   }
-  knobs("X_PATCH", patch.extents);
   return patch;
 }
 
@@ -207,7 +194,6 @@ std::vector<int> choose_block(const Kernel& kernel) {
     rows /= taken;
   }
   threads[last] *= rows;
-  knobs("X_BLOCK", threads);
   return threads;
 }
 

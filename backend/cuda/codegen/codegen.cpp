@@ -119,7 +119,7 @@ std::vector<KernelBody> frame_and_interior(const passes::Step& step) {
     bodies.push_back(take_body(frame, grid_of(schedule)));
   }
   KernelText inside(interior.kernel, schedule, own_block);
-  const std::int64_t blocks = write_interior(inside, interior);
+  const std::int64_t blocks = write_interior(inside, interior.threads);
   bodies.push_back(take_body(inside, Grid::of(blocks, schedule.block_threads())));
   return bodies;
 }
@@ -142,9 +142,7 @@ std::pair<Generated, std::string> begin_kernel(passes::Launch steps) {
       .grid = grid_of(schedule),
       .cleared_bytes = workspace_of(kernel, schedule).states,
       .custom_ops = custom_definitions(kernel)};
-  std::string head = head_of(generated, std::getenv("X_RES") && work_of(step).interior
-                                            ? std::atoi(std::getenv("X_RES"))
-                                            : schedule.resident_blocks);
+  std::string head = head_of(generated, schedule.resident_blocks);
   return {std::move(generated), std::move(head)};
 }
 

@@ -13,27 +13,12 @@ void write_point(KernelText& text) {
   for (const passes::Section& section : sections) code.write(section, {});
 }
 
-void write_prefetch(KernelText& text, const passes::Stream& stream, std::int64_t blocks) {
-  const auto index = [&](std::string_view name, std::int64_t value) {
-    return text.signature.index(fmt::format("{}{}", name, passes::number(stream.load)), value);
-  };
-  const std::string share = index("share", graph::ceil_div(stream.length, blocks));
-  text.out.line("prefetch_run<{}>({}, block * {} + {}, {}, {});", text.schedule.block_threads(),
-                text.signature.array(stream.load, text.kernel[stream.load]), share,
-                index("ahead", text.schedule.backwards ? -stream.ahead : stream.ahead), share,
-                index("length", stream.length));
-}
-
 }  // namespace
 
-std::int64_t write_interior(KernelText& text, const passes::Interior& interior) {
-  const std::vector<int>& threads = interior.threads;
+std::int64_t write_interior(KernelText& text, std::span<const int> threads) {
   text.is_in_patches = true;
   text.out.line("Index block = {};", text.block);
   std::int64_t blocks = 1;
-  for (std::size_t axis = 0; axis < threads.size(); ++axis)
-    blocks *= graph::ceil_div(text.kernel.extents[axis], threads[axis]);
-  for (const passes::Stream& stream : interior.prefetched) write_prefetch(text, stream, blocks);
   int inner_threads = 1;
   for (std::size_t axis = threads.size(); axis-- > 0;) {
     const std::int64_t count = graph::ceil_div(text.kernel.extents[axis], threads[axis]);
@@ -44,6 +29,7 @@ std::int64_t write_interior(KernelText& text, const passes::Interior& interior) 
     text.out.line("const Index c{0} = {1} * {2} + Index(threadIdx.x / {3} % {2});", axis, place,
                   threads[axis], inner_threads);
     text.out.line("if (c{} >= {}) return;", axis, text.extent(axis));
+    blocks *= count;
     inner_threads *= threads[axis];
   }
   if (inner_threads < text.schedule.block_threads())

@@ -23,17 +23,6 @@ struct FrameWalk {
   }
 };
 
-// A block asks the cache for `count` elements from `first` on, as far as they are within `length`.
-template <int threads, class T, class Index>
-SINTER_FN void prefetch_run(const T* array, Index first, Index count, Index length) {
-  constexpr int sector = 32 / sizeof(T);
-  const Index end = minimum(first + count, length);
-  SINTER_NO_UNROLL for (Index at = first + Index(threadIdx.x) * sector; at < end;
-                        at += threads * sector) {
-    if (at >= 0) prefetch<1>(array + at, 0);
-  }
-}
-
 // Waits until all the `blocks` before this part's are done. Blocks start in order, so they will be.
 SINTER_FN void await_turn(u32* done, u32 blocks) {
   if (threadIdx.x == 0) {

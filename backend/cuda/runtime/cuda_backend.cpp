@@ -146,8 +146,7 @@ class CudaBackend final : public backend::Backend {
         libraries_(queue_),
         launcher_(queue_, hardware_.architecture, pool_.acquire(passes::counter_bytes)) {
     hardware_.libraries = &libraries_;
-    if (hardware_.largest_cluster() > 1)
-      hardware_.cluster_room = std::getenv("X_CLUSTER") ? 8 : cluster_room(queue_, device_);
+    if (hardware_.largest_cluster() > 1) hardware_.cluster_room = cluster_room(queue_, device_);
   }
 
   std::string name() const override {
