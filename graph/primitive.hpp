@@ -141,8 +141,8 @@ struct Gather {
 /// updates of a constant array.
 struct Update {
   View region;
-  Roll roll =
-      {};  ///< Of the second operand, on its way. Only a pass gives one, to a write in place.
+  /// Of the second operand, on its way. Only a pass gives one, to a write in place.
+  Roll roll = {};
   friend bool operator==(const Update&, const Update&) = default;
 };
 

@@ -30,8 +30,8 @@ struct Domain {
 struct Member {
   ValueId value;
   Index position;
-  Coordinates at =
-      {};  ///< Only if the domain is wider than the root, and they may be out of range.
+  /// Only if the domain is wider than the root, and they may be out of range.
+  Coordinates at = {};
 };
 
 /// An element of an input or root that a member needs, by its address.

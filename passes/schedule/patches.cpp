@@ -18,8 +18,8 @@ constexpr std::int64_t least_bytes_loaded = 32;  // Fewer in flight would leave 
 constexpr std::int64_t most_instructions = 2400;
 constexpr std::int64_t most_points_along = 4;
 constexpr double least_gain = 0.85;  // In loads for each point, for a patch twice as large.
-constexpr int narrowest_block =
-    64;  // In threads, unless the rows are shorter or would leave many idle.
+// In threads, unless the rows are shorter or would leave many idle.
+constexpr int narrowest_block = 64;
 
 std::int64_t product(const Extents& extents) {
   return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
