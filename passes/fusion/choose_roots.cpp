@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "passes/fusion/repeat_cost.hpp"
 #include "passes/ir/alias.hpp"
@@ -86,6 +87,7 @@ class RootChooser {
         reasons_[id] = Reason::written_to;
         require(value.operands[0], Reason::written_to);
         overwritten_by_[value.operands[0]] = id;
+        writes_.insert(id);
       }
       if (comes_from_call(value.primitive)) reasons_[id] = Reason::from_library;
       if (!graph::is_call(value.primitive)) continue;
@@ -106,8 +108,10 @@ class RootChooser {
         !is<graph::Map, graph::Update, graph::Roll>(value.primitive)) {
       return false;
     }
+    // A write in place between the two may change what the result is computed from.
+    const auto write = writes_.upper_bound(id);
     return !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) {
-      return !sweeps(program_[use.root]) &&
+      return (write == writes_.end() || use.root <= *write) && !sweeps(program_[use.root]) &&
              common_extents(program_, extents_of(program_, use.root), value.shape);
     });
   }
@@ -197,6 +201,7 @@ class RootChooser {
   PerValue<Spending> spent_;  // By root.
   PerValue<std::uint64_t> looks_;
   PerValue<std::optional<ValueId>> overwritten_by_;
+  std::set<ValueId> writes_;  // Those in place.
 };
 
 }  // namespace

@@ -12,8 +12,7 @@ bool leaves_some_out(const Value& value, const Value& operand, const Lengths& le
   const auto* view = value.as<graph::View>();
   if (!view) return false;
   return graph::element_count(value.shape, moving_axes(*view)) < operand.size() ||
-         std::ranges::any_of(
-             value.shape, [&](std::int64_t extent) { return lengths.varies(extent); });
+         lengths.any_varies(value.shape);
 }
 
 }  // namespace
@@ -33,7 +32,8 @@ std::optional<Shape> common_extents(const Program& program, const Shape& a, cons
   constexpr std::int64_t widest_stagger = 4;
   constexpr std::int64_t least_staggered = 8;
   if (a == b) return a;
-  if (a.size() != b.size() || !program.lengths.empty()) return std::nullopt;
+  if (a.size() != b.size() || program.lengths.any_varies(a) || program.lengths.any_varies(b))
+    return std::nullopt;
   Shape common;
   for (std::size_t axis = 0; axis < a.size(); ++axis) {
     const auto [least, most] = std::minmax({a[axis], b[axis]});

@@ -2,7 +2,10 @@
 // for arrays that are padded to a *capacity*, and its kernels stop at the true length.
 #pragma once
 
+#include <algorithm>
 #include <map>
+
+#include <sinter/shape.hpp>
 
 #include "passes/ir/index.hpp"
 
@@ -16,6 +19,10 @@ class Lengths {
 
   bool empty() const { return by_capacity_.empty(); }
   bool varies(std::int64_t extent) const { return by_capacity_.contains(extent); }
+
+  bool any_varies(const Shape& shape) const {
+    return std::ranges::any_of(shape, [&](std::int64_t extent) { return varies(extent); });
+  }
 
   /// The true length of an axis that is planned with `extent`.
   SymInt of(std::int64_t extent) const {

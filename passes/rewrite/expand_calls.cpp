@@ -103,9 +103,8 @@ PerValue<bool> find_fusible_calls(const Program& program) {
     if (!streamed[id] || !is_call(program[id].primitive)) continue;
     const bool is_pending = is<graph::Map, graph::Roll, graph::Gather, graph::Update, graph::Iota>(
         program[*streamed[id]].primitive);
-    const auto varies = [&](std::int64_t extent) { return program.lengths.varies(extent); };
     const bool is_padded = std::ranges::any_of(program[id].operands, [&](ValueId operand) {
-      return std::ranges::any_of(program[operand].shape, varies);
+      return program.lengths.any_varies(program[operand].shape);
     });
     fusible[id] = is_padded || is_pending || readers[*streamed[id]] > 1;
   }

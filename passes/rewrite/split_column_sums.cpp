@@ -43,6 +43,7 @@ std::optional<AxisSet> columns_summed(const Program& program, const Value& value
 std::int64_t partials_for(const Program& program, const Value& sum, const Hardware& hardware) {
   // One that stays pending must give the same bits when it is computed alone.
   if (!columns_summed(program, sum) || sum.survives || sum.size() < shortest_row) return 0;
+  if (program.lengths.any_varies(program[sum.operands[0]].shape)) return 0;
   const std::int64_t rows = program[sum.operands[0]].size() / sum.size();
   // The blocks of a cluster take a part each of a row that is too long for one.
   const auto blocks = static_cast<std::int64_t>(std::bit_ceil(
@@ -117,7 +118,7 @@ class RowReads {
 }  // namespace
 
 Program split_column_sums(Program program, const Options& options, const Hardware& hardware) {
-  if (!options.fuse || !hardware.is_gpu() || !program.lengths.empty()) return program;
+  if (!options.fuse || !hardware.is_gpu()) return program;
   std::optional<RowReads> row_reads;
   std::vector<std::int64_t> partials;
   for (const Value& value : program.values) {

@@ -45,7 +45,7 @@ bool is_mixed(const Program& program, const Value& value,
   const std::size_t last = shape.size() - 1;
   const graph::AxisSet mixed = directions[value.operands[0]] & reduce->axes;
   return mixed.count() == 2 && mixed[last] && mixed[last - 1] &&
-         std::min(shape[last], shape[last - 1]) >= least_side;
+         std::min(shape[last], shape[last - 1]) >= least_side && !program.lengths.any_varies(shape);
 }
 
 class Splitter {
@@ -97,8 +97,7 @@ class Splitter {
 }  // namespace
 
 Program split_mixed_reductions(Program program, const Options& options, const Hardware& hardware) {
-  if (!options.fuse || !hardware.is_gpu() || !program.lengths.empty() || !has(program, is<Reduce>))
-    return program;
+  if (!options.fuse || !hardware.is_gpu() || !has(program, is<Reduce>)) return program;
   const PerValue<graph::AxisSet> directions = find_directions(program);
   std::vector<bool> mixed;
   for (const Value& value : program.values) mixed.push_back(is_mixed(program, value, directions));
