@@ -6,12 +6,13 @@ namespace sinter::backend {
 namespace {
 
 constexpr int steps_to_notice = 2;
+constexpr std::int64_t short_length = 1024;
 constexpr std::size_t most_lengths = 8;
 constexpr std::size_t most_extents_kept = 1 << 18;
 
 // Sizes that are far apart would not share a capacity, and are better off with plans of their own.
 bool is_small_step(std::int64_t from, std::int64_t to) {
-  return std::abs(to - from) <= std::max<std::int64_t>(from / 8, 16);
+  return std::max(from, to) <= short_length || std::abs(to - from) <= from / 4;
 }
 
 }  // namespace
