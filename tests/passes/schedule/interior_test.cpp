@@ -1,4 +1,6 @@
 // A large kernel's interior, which tests no bounds, and the frame around it.
+#include <algorithm>
+
 #include <gmock/gmock.h>
 
 #include "tests/emulator/on_emulated_gpu.hpp"
@@ -50,6 +52,19 @@ TEST_P(Interiors, OfAPlane) {
 TEST_P(Interiors, OfABox) {
   check_stencil_with_walls(large(GetParam(), {49, 51, 55}), int8);
   check_rolls(large(GetParam(), {49, 52, 56}), float32);
+}
+
+TEST_P(Interiors, OfAPadThatRepeatsTheEdge) {
+  const Twin a = twin(large(GetParam(), {83, 1601}));
+  const std::int64_t rows = a.array.shape(0), columns = a.array.shape(1);
+  const auto nearest = [&](std::int64_t i) {
+    const auto row = std::clamp<std::int64_t>(i / (columns + 2) - 1, 0, rows - 1);
+    const auto column = std::clamp<std::int64_t>(i % (columns + 2) - 1, 0, columns - 1);
+    return a.host[static_cast<std::size_t>(row * columns + column)];
+  };
+  const Twin padded{pad(a.array, 1, {.mode = PadMode::edge}),
+                    tabulate((rows + 2) * (columns + 2), nearest)};
+  expect_interior_agrees(neighbours(padded));
 }
 
 // In the interior, what each point squares turns out to be what is squared once for all of them.

@@ -21,12 +21,13 @@ void collide_and_stream(Twin& f, std::size_t axis, int64_t first, int64_t way) {
 }
 
 Shape stacked(std::size_t axis, int64_t rows, int64_t columns) {
-  return axis == 0 ? Shape{slabs, rows, columns} : Shape{rows, slabs, columns};
+  if (axis == 0) return {slabs, rows, columns};
+  return axis == 1 ? Shape{rows, slabs, columns} : Shape{rows, columns, slabs};
 }
 
 TEST(StackCosts, ALatticeStepReadsAndWritesOnceInAnyOrder) {
   for (const int64_t side : {24, 600}) {
-    for (const std::size_t axis : {0U, 1U}) {
+    for (const std::size_t axis : {0U, 1U, 2U}) {
       for (const auto& [first, way] : {std::pair(0, 1), {4, -1}, {2, 1}}) {
         Twin f = counted(stacked(axis, side, side + 8));
         collide_and_stream(f, axis, first, way);
@@ -53,7 +54,7 @@ SINTER_DEVICE_SUITE(Stacks);
 
 TEST_P(Stacks, ALatticeStepMovesEachSlabItsOwnWay) {
   const int64_t side = GetParam().is_cpu() ? 19 : 531;
-  for (const std::size_t axis : {0U, 1U}) {
+  for (const std::size_t axis : {0U, 1U, 2U}) {
     Twin f = twin(stacked(axis, side, side + 3));
     collide_and_stream(f, axis, 2, axis == 0 ? 1 : -1);
     EXPECT_TRUE(agrees(f));
