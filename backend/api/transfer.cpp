@@ -7,6 +7,7 @@
 #include "backend/api/dense.hpp"
 #include "backend/api/devices.hpp"
 #include "backend/api/foreign_memory.hpp"
+#include "backend/api/pages.hpp"
 #include "backend/api/reclaim.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/runtime/counters.hpp"
@@ -24,14 +25,17 @@ void convert(std::byte* destination, DType to, const std::byte* source, DType fr
   cpu::cast_loop(from, to)(destination, {source}, count);
 }
 
-Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, Device device) {
+// Null for no bytes.
+graph::BufferRef allocate(std::int64_t bytes, Device device) {
   backend::Backend& target = backend::backend_for(device);
-  graph::BufferRef buffer;
-  if (!bytes.empty()) {
-    buffer = backend::retrying([&] { return target.memory().allocate(std::ssize(bytes)); },
-                               [&] { backend::release_caches(device); });
-    target.upload(buffer->data, bytes);
-  }
+  if (bytes == 0) return {};
+  return backend::retrying([&] { return target.memory().allocate(bytes); },
+                           [&] { backend::release_caches(device); });
+}
+
+Array upload(std::span<const std::byte> bytes, const Shape& shape, DType dtype, Device device) {
+  graph::BufferRef buffer = allocate(std::ssize(bytes), device);
+  if (buffer) backend::backend_for(device).upload(buffer->data, bytes);
   return graph::make_stored(std::move(buffer), dtype, shape, device);
 }
 
@@ -53,7 +57,12 @@ void download(const Array& array, std::byte* destination) {
 
 std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
   backend::require_host_room(count * itemsize(dtype));
-  return std::vector<std::byte>(static_cast<std::size_t>(count * itemsize(dtype)));
+  const auto size = static_cast<std::size_t>(count * itemsize(dtype));
+  std::vector<std::byte> room;
+  room.reserve(size);
+  backend::touch_pages(room.data(), size);
+  room.resize(size);
+  return room;
 }
 
 }  // namespace
@@ -89,6 +98,28 @@ Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dty
   return upload(converted, shape, target, default_device());
 }
 
+Array graph::from_pieces(const Shape& shape, DType dtype, const Filler& fill,
+                         const std::function<void(std::size_t)>& progress) {
+  constexpr std::size_t between_reports = 64 << 20;
+  const ApiScope scope("from_host");
+  check_shape(shape);
+  const Device device = default_device();
+  const auto bytes = static_cast<std::size_t>(element_count(shape) * itemsize(dtype));
+  BufferRef buffer = allocate(static_cast<std::int64_t>(bytes), device);
+  for (std::size_t done = 0; done < bytes;) {
+    const std::span part(buffer->data + done, std::min(between_reports, bytes - done));
+    backend::backend_for(device).upload_pieces(part,
+                                               [&](std::span<std::byte> piece, std::size_t offset) {
+                                                 fill(piece, done + offset);
+                                                 if (dtype != bool_) return;
+                                                 for (std::byte& flag : piece)
+                                                   flag = std::byte{flag != std::byte{0}};
+                                               });
+    progress(done += part.size());
+  }
+  return make_stored(std::move(buffer), dtype, shape, device);
+}
+
 std::vector<std::byte> Array::to_bytes() const {
   const ApiScope scope("to_bytes");
   std::vector<std::byte> bytes = room_for(size(), dtype());
@@ -107,6 +138,10 @@ std::size_t Array::size_to_read(DType as) const {
   const ApiScope scope("to_vector");
   backend::require_host_room(size() * itemsize(as));
   return static_cast<std::size_t>(size());
+}
+
+void Array::prepare_to_read(void* destination, std::size_t bytes) {
+  backend::touch_pages(destination, bytes);
 }
 
 void Array::read(void* destination, DType as) const {

@@ -6,25 +6,42 @@
 #include "backend/runtime/threads.hpp"
 
 namespace sinter::backend {
+namespace {
+
+void fill_in_parallel(std::span<std::byte> destination, const graph::Filler& fill) {
+  constexpr std::int64_t piece = 4 << 20;
+  const std::int64_t bytes = std::ssize(destination);
+  const auto fill_pieces = [&](std::int64_t first, std::int64_t end, int /*thread*/) {
+    fill({destination.begin() + first * piece, destination.begin() + std::min(end * piece, bytes)},
+         static_cast<std::size_t>(first * piece));
+  };
+  parallel_for(graph::ceil_div(bytes, piece), most_threads(), fill_pieces);
+}
+
+}  // namespace
+
+graph::Filler copy_of(const std::byte* source) {
+  return [source](std::span<std::byte> piece, std::size_t offset) {
+    std::copy_n(source + offset, piece.size(), piece.begin());
+  };
+}
 
 void* Backend::allocate_shared(std::size_t bytes) { return ::operator new(bytes); }
 
 void Backend::upload(std::byte* destination, std::span<const std::byte> source) {
-  std::ranges::copy(source, destination);
+  Backend::copy(destination, source);
+}
+
+void Backend::upload_pieces(std::span<std::byte> destination, const graph::Filler& fill) {
+  fill_in_parallel(destination, fill);
 }
 
 void Backend::download(std::span<std::byte> destination, const std::byte* source) {
-  std::copy_n(source, destination.size(), destination.begin());
+  Backend::copy(destination.data(), {source, destination.size()});
 }
 
 void Backend::copy(std::byte* destination, std::span<const std::byte> source) {
-  constexpr std::int64_t piece = 4 << 20;
-  const std::int64_t bytes = std::ssize(source);
-  const auto copy_pieces = [&](std::int64_t first, std::int64_t end, int /*thread*/) {
-    std::copy(source.begin() + first * piece, source.begin() + std::min(end * piece, bytes),
-              destination + first * piece);
-  };
-  parallel_for(graph::ceil_div(bytes, piece), most_threads(), copy_pieces);
+  fill_in_parallel({destination, source.size()}, copy_of(source.data()));
 }
 
 std::vector<double> Backend::time(std::span<const Command> launches, const Bindings& memory) {

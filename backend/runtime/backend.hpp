@@ -9,6 +9,7 @@
 #include "backend/runtime/block_cache.hpp"
 #include "backend/runtime/command.hpp"
 #include "graph/base/api_scope.hpp"
+#include "graph/base/filler.hpp"
 
 namespace sinter::backend {
 
@@ -31,6 +32,9 @@ class Backend {
 
   /// Copies from the host, which may reuse its bytes on return.
   virtual void upload(std::byte* destination, std::span<const std::byte> source);
+
+  /// Likewise for bytes that are made piece by piece, on a few threads.
+  virtual void upload_pieces(std::span<std::byte> destination, const graph::Filler& fill);
 
   /// Copies to the host once earlier work has finished, and waits.
   virtual void download(std::span<std::byte> destination, const std::byte* source);
@@ -63,6 +67,9 @@ class Backend {
   /// The bytes that its memory can read and write in a second.
   virtual double bandwidth();
 };
+
+/// Fills pieces from memory on the host.
+graph::Filler copy_of(const std::byte* source);
 
 /// For a destructor's call to a device. A device that has failed says so again at the next wait.
 template <class Call>

@@ -98,7 +98,11 @@ class Array {
       read(flags.data(), bool_);
       return {flags.begin(), flags.end()};
     } else {
-      std::vector<T> values(size_to_read(dtype_of<T>));
+      const std::size_t count = size_to_read(dtype_of<T>);
+      std::vector<T> values;
+      values.reserve(count);
+      prepare_to_read(values.data(), count * sizeof(T));
+      values.resize(count);
       read(values.data(), dtype_of<T>);
       return values;
     }
@@ -169,6 +173,7 @@ class Array {
 
   Array subscripted(detail::Subscripts subscripts) const;
   std::size_t size_to_read(DType as) const;
+  static void prepare_to_read(void* destination, std::size_t bytes);
   void read(void* destination, DType as) const;
   void read_one(void* destination, DType as, const char* caller) const;
 

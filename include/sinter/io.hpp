@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <optional>
@@ -76,6 +77,17 @@ void save_npz(const std::filesystem::path& path, const std::map<std::string, Arr
 /// Reads the tensors of a safetensors file onto the default device. One that Sinter cannot hold,
 /// such as one of 8-bit floats, throws a `FileError` when it is used.
 std::map<std::string, Array> load_safetensors(const std::filesystem::path& path);
+
+/// Options of `load_safetensors`.
+struct LoadSafetensorsOptions {
+  /// Is told the bytes of the tensors that are loaded, and those of them all, on the caller's
+  /// thread. That happens after each tensor and each 64 MiB. It may stop the load by throwing.
+  std::function<void(std::int64_t done, std::int64_t total)> progress = {};
+};
+
+/// `load_safetensors` that shows its progress.
+std::map<std::string, Array> load_safetensors(const std::filesystem::path& path,
+                                              const LoadSafetensorsOptions& options);
 
 /// The `__metadata__` of a safetensors file, which is empty if it has none. Reads no tensor.
 std::map<std::string, std::string> load_safetensors_metadata(const std::filesystem::path& path);

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <sinter/error.hpp>
 
@@ -39,6 +40,17 @@ std::vector<std::byte> InputFile::read(std::size_t count, std::string_view what)
   }
   position_ += count;
   return bytes;
+}
+
+void InputFile::read_at(std::size_t position, std::span<std::byte> bytes,
+                        std::string_view what) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t got = pread(fileno(stream_.get()), &bytes[done], bytes.size() - done,
+                              static_cast<off_t>(position + done));
+    check_system(got >= 0);
+    if (got == 0) fail_truncated(what, bytes.size(), done);
+    done += static_cast<std::size_t>(got);
+  }
 }
 
 void InputFile::skip(std::size_t count, std::string_view what) {

@@ -33,6 +33,13 @@ class InputFile final : public Source {
 
   std::vector<std::byte> read(std::size_t count, std::string_view what) override;
 
+  /// Fills `bytes` from `position` on without moving, which a pipe cannot do. Threads may do this
+  /// at once.
+  void read_at(std::size_t position, std::span<std::byte> bytes, std::string_view what) const;
+
+  /// How many bytes lie before the next to be read.
+  std::size_t position() const { return position_; }
+
   /// Passes over the bytes that `read` would give.
   void skip(std::size_t count, std::string_view what);
 

@@ -4,6 +4,7 @@
 #include <sinter/creation.hpp>
 #include <sinter/io.hpp>
 
+#include "graph/base/filler.hpp"
 #include "graph/unreadable.hpp"
 #include "io/bytes/elements.hpp"
 #include "io/bytes/error_context.hpp"
@@ -14,6 +15,7 @@ namespace sinter {
 namespace {
 
 constexpr std::string_view loading = "load_safetensors: cannot read";
+constexpr std::size_t least_streamed_bytes = 1 << 20;
 
 // A file of the wrong length fails before any tensor is read. A pipe's length is unknown.
 void check_data_length(const io::InputFile& file, const io::TensorLayout& layout) {
@@ -24,19 +26,41 @@ void check_data_length(const io::InputFile& file, const io::TensorLayout& layout
     throw FileError(fmt::format("it ends with {} bytes that no tensor claims", found - needed));
 }
 
-io::NamedArrays read_tensors(const std::filesystem::path& path) {
+// A pipe may not have the bytes that its header claims, so the device's memory waits for them.
+Array read_tensor(io::InputFile& file, const io::TensorEntry& tensor,
+                  const std::function<void(std::size_t)>& progress) {
+  const std::size_t bytes = tensor.end - tensor.begin;
+  if (!file.remaining() || bytes < least_streamed_bytes) {
+    Array whole =
+        from_bytes(io::read_data(file, tensor.dtype, tensor.shape), tensor.shape, tensor.dtype);
+    progress(bytes);
+    return whole;
+  }
+  const std::size_t start = file.position();
+  file.skip(bytes, "its data");
+  const auto fill = [&](std::span<std::byte> piece, std::size_t offset) {
+    file.read_at(start + offset, piece, "a piece of its data");
+  };
+  return graph::from_pieces(tensor.shape, tensor.dtype, fill, progress);
+}
+
+io::NamedArrays read_tensors(const std::filesystem::path& path,
+                             const LoadSafetensorsOptions& options) {
   io::InputFile file(path);
   const io::TensorLayout layout = io::read_safetensors_header(file).tensors;
   check_data_length(file, layout);
   io::NamedArrays arrays;
   for (const io::TensorEntry& tensor : layout) {
+    const auto progress = [&](std::size_t done) {
+      if (!options.progress) return;
+      options.progress(static_cast<std::int64_t>(tensor.begin + done),
+                       static_cast<std::int64_t>(layout.back().end));
+    };
     const std::string context = io::describe_tensor(tensor.name);
     arrays[tensor.name] = io::in_context(context, [&] {
-      if (tensor.obstacle.empty()) {
-        return from_bytes(io::read_data(file, tensor.dtype, tensor.shape), tensor.shape,
-                          tensor.dtype);
-      }
+      if (tensor.obstacle.empty()) return read_tensor(file, tensor, progress);
       file.skip(tensor.end - tensor.begin, "its data");
+      progress(tensor.end - tensor.begin);
       return graph::make_unreadable(
           fmt::format("{}: {}: {}", io::file_context(loading, path), context, tensor.obstacle));
     });
@@ -47,7 +71,12 @@ io::NamedArrays read_tensors(const std::filesystem::path& path) {
 }  // namespace
 
 std::map<std::string, Array> load_safetensors(const std::filesystem::path& path) {
-  return io::on_file(loading, path, [&] { return read_tensors(path); });
+  return load_safetensors(path, {});
+}
+
+std::map<std::string, Array> load_safetensors(const std::filesystem::path& path,
+                                              const LoadSafetensorsOptions& options) {
+  return io::on_file(loading, path, [&] { return read_tensors(path, options); });
 }
 
 std::map<std::string, std::string> load_safetensors_metadata(const std::filesystem::path& path) {

@@ -23,6 +23,9 @@ class RescheduledGpu final : public backend::Backend {
   void upload(std::byte* destination, std::span<const std::byte> source) override {
     gpu_.upload(destination, source);
   }
+  void upload_pieces(std::span<std::byte> destination, const graph::Filler& fill) override {
+    gpu_.upload_pieces(destination, fill);
+  }
   void download(std::span<std::byte> destination, const std::byte* source) override {
     gpu_.download(destination, source);
   }

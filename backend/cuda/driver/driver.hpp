@@ -31,6 +31,7 @@ struct Driver {
   SINTER_IMPORT(cuStreamGetCtx);
   SINTER_IMPORT(cuEventCreate);
   SINTER_IMPORT(cuEventRecord);
+  SINTER_IMPORT(cuEventSynchronize);
   SINTER_IMPORT(cuEventElapsedTime);
   SINTER_IMPORT(cuEventDestroy);
   SINTER_IMPORT(cuLaunchHostFunc);

@@ -9,6 +9,7 @@
 
 #include "backend/cuda/driver/allocation.hpp"
 #include "backend/cuda/driver/memory_pool.hpp"
+#include "backend/cuda/driver/pinned_copies.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/runtime/cluster_room.hpp"
 #include "backend/cuda/runtime/launcher.hpp"
@@ -134,6 +135,12 @@ Survey take_survey() {
   }
 }
 
+// The GPU reaches memory that CUDA knows directly.
+bool is_worth_staging(std::span<const std::byte> host) {
+  return host.size() >= PinnedCopies::least_bytes &&
+         allocation_at(host.data()).kind == Allocation::Kind::unknown;
+}
+
 class CudaBackend final : public backend::Backend {
  public:
   explicit CudaBackend(int index)
@@ -143,6 +150,7 @@ class CudaBackend final : public backend::Backend {
         queue_(Device::cuda(index), device_),
         pool_(index, queue_),
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
+        copies_(queue_),
         libraries_(queue_),
         launcher_(queue_, hardware_.architecture, pool_.acquire(passes::counter_bytes)) {
     hardware_.libraries = &libraries_;
@@ -171,6 +179,8 @@ class CudaBackend final : public backend::Backend {
   // A copy with the host may take long, so it holds no turn.
   void upload(std::byte* destination, std::span<const std::byte> source) override {
     const ContextScope scope(queue_.context());
+    if (is_worth_staging(source))
+      return copies_.upload({destination, source.size()}, backend::copy_of(source.data()));
     check(driver().cuMemcpyHtoDAsync(device_pointer(destination), source.data(), source.size(),
                                      queue_.join()),
           "copying to the GPU");
@@ -179,8 +189,16 @@ class CudaBackend final : public backend::Backend {
     if (allocation_at(source.data()).kind != Allocation::Kind::unknown) synchronize();
   }
 
+  void upload_pieces(std::span<std::byte> destination, const graph::Filler& fill) override {
+    copies_.upload(destination, fill);
+  }
+
   void download(std::span<std::byte> destination, const std::byte* source) override {
     const ContextScope scope(queue_.context());
+    if (is_worth_staging(destination)) {
+      synchronize();  // Before taking the buffers, which another thread may want meanwhile.
+      return copies_.download(destination, source);
+    }
     CUstream stream = queue_.join();
     check(driver().cuMemcpyDtoHAsync(destination.data(), device_pointer(source), destination.size(),
                                      stream),
@@ -242,6 +260,7 @@ class CudaBackend final : public backend::Backend {
   Queue queue_;
   MemoryPool pool_;
   backend::BlockCache cache_;
+  PinnedCopies copies_;
   Libraries libraries_;
   Launcher launcher_;
 };
