@@ -55,13 +55,9 @@ void time_others(int64_t n) {
     std::printf("%-28s %10.0f us\n", name, microseconds(build));
   };
   const Array x = InputSource(1).uniform({n}, sn::float32, {.low = 0}).array();
-  const Array labels = (x * 1000).astype(sn::int32), edges = sn::linspace(0, 1, 1000, sn::float32);
-  sn::eval(labels, edges);
+  const Array edges = sn::linspace(0, 1, 1000, sn::float32);
+  sn::eval(edges);
   report("searchsorted in 1000", [&] { return searchsorted(edges, x); });
-  report("histogram in 100 bins",
-         [&] { return histogram(x, 100, {.range = sn::Interval(0, 1)}).counts; });
-  report("bincount of 1000 labels", [&] { return bincount(labels); });
-  report("unique of 1000 labels", [&] { return unique(labels); });
   sn::random::Generator generator(1);
   report("uniform float32", [&] { return generator.uniform({n}, sn::float32); });
   report("normal float32", [&] { return generator.normal({n}, sn::float32); });

@@ -43,7 +43,8 @@ class Library:
         return a.copy()
 
     def cast(self, a: Array, dtype: str) -> Array:
-        return a.astype(getattr(self.xp, dtype))
+        has_it = hasattr(self.xp, dtype)
+        return a.astype(getattr(self.xp if has_it else importlib.import_module("ml_dtypes"), dtype))
 
     def arange(self, n: int) -> Array:
         return self.xp.arange(n, dtype=self.xp.int64)
@@ -66,6 +67,25 @@ class Library:
     def add_at(self, a: Array, at: Array, v: Array) -> Array:
         self.xp.add.at(a, at, v)
         return a
+
+    def least(self, a: Array, axis: int) -> Array:
+        return self.xp.amin(a, axis)
+
+    def bincount(self, a: Array, length: int) -> Array:
+        """Only a compiler is told the `length` of the result, as in `unique`."""
+        return self.xp.bincount(a)
+
+    def unique(self, a: Array, length: int) -> Array:
+        return self.xp.unique(a)
+
+    def histogram(self, a: Array, bins: int, low: float, high: float) -> Array:
+        return self.xp.histogram(a, bins, (low, high))[0]
+
+    def upload(self, host: Any) -> Array:
+        return self.xp.array(host)
+
+    def download(self, a: Array) -> Any:
+        return a.copy()
 
     def loop(self, first: int, stop: int, body: Body, state: Results) -> Results:
         for i in range(first, stop):
@@ -90,6 +110,9 @@ class Cupy(Library):
 
     def free_memory(self) -> None:
         self.xp.get_default_memory_pool().free_all_blocks()
+
+    def download(self, a: Array) -> Any:
+        return a.get()
 
 
 class Jax(Library):
@@ -130,6 +153,19 @@ class Jax(Library):
     def add_at(self, a: Array, at: Array, v: Array) -> Array:
         return a.at[at].add(v)
 
+    def bincount(self, a: Array, length: int) -> Array:
+        return self.xp.bincount(a, length=length)
+
+    def unique(self, a: Array, length: int) -> Array:
+        return self.xp.unique(a, size=length)
+
+    def upload(self, host: Any) -> Array:
+        return self._jax.device_put(host, may_alias=False).block_until_ready()
+
+    def download(self, a: Array) -> Any:
+        # An array keeps its copy on the host, so only a new one has to fetch it.
+        return importlib.import_module("numpy").array(a.copy(), copy=self.device == "cpu" or None)
+
     def loop(self, first: int, stop: int, body: Body, state: Results) -> Results:
         return tuple(self._jax.lax.fori_loop(first, stop, lambda i, s: body(i, *s), state))
 
@@ -166,6 +202,15 @@ class Torch(Library):
 
     def add_at(self, a: Array, at: Array, v: Array) -> Array:
         return a.index_add_(0, at, v)
+
+    def histogram(self, a: Array, bins: int, low: float, high: float) -> Array:
+        return self.xp.histc(a, bins, low, high)
+
+    def upload(self, host: Any) -> Array:
+        return self.xp.from_numpy(host).to(self.device, copy=True)
+
+    def download(self, a: Array) -> Any:
+        return a.to("cpu", copy=True).numpy()
 
 
 # In the order of a race. The slowest come last, in case time runs out.

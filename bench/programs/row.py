@@ -24,7 +24,9 @@ class Row:
     medium: Scale
     small: Scale
     inputs: Callable[[int], Results]
-    in_torch: bool = True  # False if it has no step of fixed shapes to compile.
+    # The libraries that cannot run it. Torch needs a step of fixed shapes to compile.
+    not_in: tuple[str, ...] = ()
+    is_compiled: bool = True  # False if it passes through the host.
 
     @property
     def name(self) -> str:

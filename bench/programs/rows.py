@@ -40,7 +40,7 @@ WHOLE = [
         Scale(160),
         Scale(12),
         lambda n: fields((n + 1, n, 80), (n, n, 80), (n, n, 80), (n, n, 80)),
-        in_torch=False,
+        not_in=("torch",),
     ),
     Row(
         fluids.cavity_flow,
@@ -72,7 +72,7 @@ WHOLE = [
         Scale(800, 30),
         Scale(40, 20),
         lambda n: [-2.1 + 2.7 / n * ramp(n), -1.2 + 2.4 / n * ramp(n)],
-        in_torch=False,
+        not_in=("torch",),
     ),
     Row(
         points.nbody,
@@ -102,7 +102,7 @@ WHOLE = [
         Scale(1000),
         Scale(50),
         lambda n: [1 / (ramp(n) + 2)],
-        in_torch=False,
+        not_in=("torch",),
     ),
     Row(
         points.kmeans,

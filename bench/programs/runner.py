@@ -63,10 +63,8 @@ class Race:
         return Contestant(["env", f"SINTER_PEER={library}", *worker], device)
 
     def _rows_of(self, library: str) -> list[str]:
-        if library != "torch":
-            return self.rows
-        offered = (name for name in self.rows if ROWS[name].in_torch)
-        return sorted(offered, key=lambda name: name in SLOW_TO_COMPILE)
+        offered = [name for name in self.rows if library not in ROWS[name].not_in]
+        return sorted(offered, key=lambda name: library == "torch" and name in SLOW_TO_COMPILE)
 
     def _ask(self, contestant: Contestant, row: str, deadline: float) -> Line:
         if time.monotonic() >= deadline:

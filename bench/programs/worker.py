@@ -22,7 +22,9 @@ ENOUGH_SECONDS = 1.5
 
 def measure(row: Row, scale: Scale) -> dict[str, Any]:
     """The times of the first run and of a warm one, and the checksums."""
-    inputs, program = row.inputs(scale.n), library.whole(partial(row.run, scale))
+    inputs, program = row.inputs(scale.n), partial(row.run, scale)
+    if row.is_compiled:
+        program = library.whole(program)
     library.wait(inputs)
 
     def timed(calls: int) -> tuple[float, Results]:

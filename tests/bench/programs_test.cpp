@@ -41,7 +41,9 @@ void expect_numpys_checksums(programs::Group group) {
     const std::vector<double>& expected = recorded[row.name];
     ASSERT_EQ(results.size(), expected.size());
     for (std::size_t i = 0; i < results.size(); ++i, ++checked) {
-      const double tolerance = results[i].dtype() == float32 ? 1e-5 : 1e-10;
+      const double tolerance = results[i].dtype() == bfloat16  ? 1e-3
+                               : results[i].dtype() == float32 ? 1e-5
+                                                               : 1e-10;
       EXPECT_NEAR(programs::checksum(results[i]), expected[i], tolerance * expected[i])
           << "result " << i;
     }
