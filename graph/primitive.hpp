@@ -150,9 +150,18 @@ struct Update {
 /// in the second's dtype. The index arrays follow, and then perhaps a mask of the writes that take
 /// place.
 struct Scatter {
+  /// How several writes to one element come together.
+  enum class Repeats : std::uint8_t {
+    any_order,
+    in_order,  ///< They must combine in a fixed order.
+    /// They are neighbours along the first axis, and are added up before they are rounded. Only an
+    /// array on a GPU has such a scatter.
+    in_runs,
+  };
+
   Picks picks;
   Op op;
-  bool in_order;  ///< Writes to one element must combine in a fixed order.
+  Repeats repeats;
   friend bool operator==(const Scatter&, const Scatter&) = default;
 };
 

@@ -125,9 +125,9 @@ class Writer {
   }
 
   void write(const Scatter& scatter, const Node& node) {
-    const auto& [picks, op, in_order] = scatter;
+    const auto& [picks, op, repeats] = scatter;
     write(picks, node);
-    put(op, in_order);
+    put(op, repeats);
   }
 
   // Its key, which may have any length, follows the node's.

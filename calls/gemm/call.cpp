@@ -4,6 +4,7 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/reduction.hpp>
 
+#include "calls/gemm/cost.hpp"
 #include "calls/gemm/fold_epilogues.hpp"
 
 namespace sinter::calls {
@@ -37,12 +38,20 @@ std::optional<std::size_t> Gemm::streamed_operand(const Types& operands) const {
   return operands[0].shape[last - 1] == 1 ? std::optional<std::size_t>(1) : std::nullopt;
 }
 
+std::optional<std::string> Gemm::reason_to_decompose(const CallSite& site,
+                                                     const passes::Neighbours& neighbours) const {
+  return reason_to_generate(site, neighbours);
+}
+
 std::optional<std::vector<Array>> Gemm::decompose(const std::vector<Array>& operands) const {
   const Array &a = operands[0], &b = operands[1];
+  const DType wide = graph::compute_dtype(a.dtype());
   const std::optional<std::size_t> matrix =
       streamed_operand({{a.dtype(), a.shape()}, {b.dtype(), b.shape()}});
-  if (!matrix) return std::nullopt;
-  const DType wide = graph::compute_dtype(a.dtype());
+  if (!matrix) {
+    const Array terms = expand_dims(a, -1).astype(wide) * expand_dims(b, -3).astype(wide);
+    return std::vector{sum(terms, -2).astype(result)};
+  }
   const Array terms =
       operands[*matrix].astype(wide) * swapaxes(operands[1 - *matrix], -1, -2).astype(wide);
   return std::vector{sum(terms, *matrix == 0 ? -1 : -2, {.keepdims = true}).astype(result)};

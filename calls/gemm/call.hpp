@@ -24,7 +24,10 @@ struct Gemm final : CallWithRoutines {
   void write_key(KeyWriter& key) const override;
   std::vector<const Routine*> routines() const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
+  bool is_product() const override { return true; }
   std::optional<std::size_t> streamed_operand(const Types& operands) const override;
+  std::optional<std::string> reason_to_decompose(
+      const CallSite& site, const passes::Neighbours& neighbours) const override;
   Rewrite rewrite() const override;
 
   DType result;

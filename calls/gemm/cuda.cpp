@@ -32,7 +32,8 @@ struct OnCublas final : cuda::Routine {
     const GemmStep gemm = gemm_step(site).value();
     const std::optional workspace = cublas_workspace(gemm, site);
     if (!workspace) fail<DeviceError>("cuBLASLt declines a call that it had accepted");
-    return {StepKind::gemm, "cuBLAS", describe(gemm), *workspace};
+    return {StepKind::gemm, "cuBLAS", describe(gemm) + "; a generated kernel would be no quicker",
+            *workspace};
   }
   backend::Command prepare(const CallSite& site, const passes::Step& step) const override {
     if constexpr (cuda::has_toolkit) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include <sinter/elementwise.hpp>
+#include <sinter/eval.hpp>
 #include <sinter/joining.hpp>
 #include <sinter/order.hpp>
 #include <sinter/reduction.hpp>
@@ -74,15 +75,47 @@ bool suits_radix(const Array& rows) {
          !graph::is_complex(rows.dtype());
 }
 
-Array by_radix(const Array& rows, bool gives_positions, bool descending) {
-  const Array keys = ordered_keys(rows, descending);
-  return call({.gives_positions = gives_positions, .radix_bits = width(rows.dtype())},
-              keys.astype(result_type(keys.dtype(), uint32)));
-}
+// Keys for a radix sort, less the bits that are the same in them all.
+class RadixKeys {
+ public:
+  RadixKeys(const Array& rows, bool descending)
+      : keys_(ordered_keys(rows, descending)), word_(keys_.dtype()), bits_(width(rows.dtype())) {
+    constexpr std::int64_t worth_a_wait = 1 << 22;
+    if (graph::is_inexact(rows.dtype()) || bits_ < 32 || rows.size() < worth_a_wait) return;
+    // Computed anew, an element might differ from the one that was measured.
+    eval(rows);
+    const Array gap = keys_ - keys_(0, 0);
+    const auto ends =
+        stack({min(keys_), max(keys_), min((gap - 1) & ~gap)}).to_vector<std::uint64_t>();
+    least_ = ends[0];
+    shift_ = ends[0] == ends[1] ? 0 : std::popcount(ends[2]);
+    const auto varying = static_cast<int>(std::bit_width((ends[1] - least_) >> shift_ | 1));
+    bits_ = (varying + 7) / 8 * 8;  // A pass takes eight.
+    keys_ = (keys_ - least_) >> shift_;
+  }
+
+  Array positions() const { return sort(true); }
+  Array sorted() const {
+    const Array keys = sort(false).astype(word_);
+    return least_ == 0 && shift_ == 0 ? keys : (keys << shift_) + least_;
+  }
+
+ private:
+  Array sort(bool gives_positions) const {
+    return call({.gives_positions = gives_positions, .radix_bits = bits_},
+                keys_.astype(bits_ <= 32 ? uint32 : uint64));
+  }
+
+  Array keys_;
+  DType word_;
+  int bits_;
+  std::uint64_t least_ = 0;
+  int shift_ = 0;
+};
 
 Array sorted_positions(const Array& rows, bool descending) {
   if (rows.shape(1) == 1) return ops::fill(rows.shape(), 0, int64, rows.device());
-  if (suits_radix(rows)) return by_radix(rows, true, descending);
+  if (suits_radix(rows)) return RadixKeys(rows, descending).positions();
   return call({.gives_positions = true, .descending = descending}, rows);
 }
 
@@ -91,7 +124,7 @@ Array sorted_values(const Array& rows, bool descending) {
   if (rows.shape(1) == 1) return rows;
   if (!suits_radix(rows)) return call({.descending = descending}, rows);
   if (!graph::is_inexact(dtype)) {
-    return (by_radix(rows, false, descending) ^ flips(dtype, descending)).astype(dtype);
+    return (RadixKeys(rows, descending).sorted() ^ flips(dtype, descending)).astype(dtype);
   }
   // Keys would lose the signs of zeros.
   const auto oriented = [&](const Array& x) { return descending ? -x : x; };

@@ -334,6 +334,12 @@ Selection select_flat(const Array& a, const Subscript& subscript) {
   return selection;
 }
 
+Shape varying_shape(const Selection& selection) {
+  Shape shape = filled(selection.shape.size(), 1);
+  for (const Array& indices : selection.indices) shape = broadcast(shape, indices.shape());
+  return shape;
+}
+
 Array read(const Array& a, Selection selection) {
   if (selection.indices.empty())
     return make_view(a, std::move(selection.picks.view), selection.shape);

@@ -19,6 +19,9 @@ struct Selection {
   bool may_repeat = false;  ///< Two elements of `shape` may be the same one of the array.
 };
 
+/// The selection's extents along the axes where its indices vary, and 1 along the rest.
+Shape varying_shape(const Selection& selection);
+
 /// What becomes of negative indices.
 enum class Negatives : std::uint8_t { from_the_end, refused };
 

@@ -8,16 +8,10 @@
 
 #include "graph/view.hpp"
 #include "ops/core/map.hpp"
+#include "ops/core/sorted_sums.hpp"
 
 namespace sinter::ops {
 namespace {
-
-// The selection's extents along the axes where its indices vary, and 1 along the rest.
-Shape varying_shape(const Selection& selection) {
-  Shape shape = filled(selection.shape.size(), 1);
-  for (const Array& indices : selection.indices) shape = broadcast(shape, indices.shape());
-  return shape;
-}
 
 bool repeats_may_differ(const Selection& selection, const Array& values) {
   const Shape varying = varying_shape(selection);
@@ -33,7 +27,8 @@ Array scatter(const Array& base, const Selection& selection, const Array& values
   // Rounding makes order matter. Sums alone are allowed to vary, since they must be fast.
   const bool in_order = (op == Op::multiply || op == Op::divide) && is_inexact(base.dtype()) &&
                         repeats_may_differ(selection, values);
-  return make_node(Scatter{selection.picks, op, in_order}, base.dtype(), base.shape(), operands);
+  const auto repeats = in_order ? Scatter::Repeats::in_order : Scatter::Repeats::any_order;
+  return make_node(Scatter{selection.picks, op, repeats}, base.dtype(), base.shape(), operands);
 }
 
 // Each write's own number, and that of one write to the same element: the last if `op` is the
@@ -120,8 +115,9 @@ bool loses_by_repeats(const Array& base, const Selection& selection, Op op) {
 // The wide array is the smaller of the whole base and the writes, so the cost follows the writes.
 Array write_rounding_once(const Array& base, const Selection& selection, const Array& values,
                           Op op) {
-  constexpr std::int64_t small_array = 1 << 12;  // A pass over it costs less than another launch.
-  if (base.size() <= std::max(element_count(selection.shape), small_array))
+  if (std::optional sums = add_in_runs(base, selection, values, op)) return *sums;
+  // A pass over a small array costs less than another launch.
+  if (base.size() <= std::max(element_count(selection.shape), most_private_totals(base.dtype())))
     return accumulated(base, selection, values, op, std::identity());
   const Selection chosen = representatives(base, selection);
   const auto own_total = [&](const Array& totals) { return read(totals, chosen); };

@@ -4,8 +4,8 @@
 
 #include <sinter/custom_op.hpp>
 
-#include "backend/cuda/codegen/custom_source.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
+#include "backend/cuda/source/custom_source.hpp"
 #include "backend/runtime/forks.hpp"
 #include "ops/core/map.hpp"
 

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <functional>
+#include <limits>
 
 #include <sinter/cutting.hpp>
 #include <sinter/eval.hpp>
@@ -12,14 +11,16 @@
 
 #include "backend/api/reclaim.hpp"
 #include "ops/core/lookup.hpp"
-#include "ops/core/update.hpp"
 #include "ops/reduce/reduction.hpp"
+#include "ops/reduce/tally.hpp"
 
 namespace sinter {
 namespace {
 
 using graph::ApiScope;
 using graph::fail;
+using ops::evaluated_ends;
+using ops::tally;
 
 // What each element adds to its bin.
 Array amounts(const Array& a, const std::optional<Array>& weights) {
@@ -28,36 +29,6 @@ Array amounts(const Array& a, const std::optional<Array>& weights) {
     fail<ShapeError>("weights of shape {} need the array's shape {}", weights->shape(), a.shape());
   }
   return flatten(*weights).astype(graph::total_dtype(weights->dtype()));
-}
-
-// Threads that add to one address wait for each other, so a GPU fills many copies of few bins.
-std::int64_t copies_of(std::int64_t bins, const Array& indices) {
-  constexpr std::int64_t enough_addresses = 1 << 16;
-  if (indices.device() == Device::cpu() || bins == 0) return 1;
-  const std::int64_t wanted = std::min(indices.size() / 16, enough_addresses) / bins;
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted) | 1));
-}
-
-// The sum of the `amounts` for each of `bins`, given a vector of `indices` below that. Floats give
-// double precision.
-Array tally(const Array& indices, std::int64_t bins, const Array& amounts) {
-  const std::int64_t copies = copies_of(bins, indices);
-  const Array copy = ops::positions_up_to(indices.size(), indices.device()) & (copies - 1);
-  const DType given = amounts.dtype();
-  const DType dtype = graph::is_inexact(given) ? result_type(given, float64) : given;
-  const Array zeros = ops::fill({bins * copies}, 0, dtype, indices.device());
-  const ops::Selection places = ops::select_in_vector(indices * copies + copy, true);
-  const Array sums = dtype != given ? ops::add_each(zeros, places, amounts.astype(dtype))
-                                    : ops::write(zeros, places, amounts, graph::Op::add);
-  return copies == 1 ? sums : sum(reshape(sums, {bins, copies}), 1);
-}
-
-MinMaxResult evaluated_ends(const Array& a) {
-  // Computed anew, an element might differ from the one that was measured.
-  eval(a);
-  MinMaxResult ends = minmax(a);
-  eval(ends.min, ends.max);
-  return ends;
 }
 
 struct Ends {
@@ -85,17 +56,19 @@ std::vector<double> spaced_as(Ends range, std::int64_t bins) {
   return edges;
 }
 
-Array equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
+DType dtype_of_edges(const Array& a) { return graph::compute_dtype(ops::mean_dtype(a.dtype())); }
+
+std::vector<double> equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
   constexpr std::int64_t most_bins = 1 << 30;
   if (bins < 1 || bins > most_bins) fail<ValueError>("bins is {}, not from 1 to 2^30", bins);
-  backend::require_host_room(2 * bins * itemsize(float64));
+  backend::require_host_room(3 * bins * itemsize(float64));
   const auto& given = wanted.ends();
   const Ends range = given ? Ends{given->first, given->second} : extent_of(a);
   if (!std::isfinite(range.low) || !std::isfinite(range.high) || range.low > range.high) {
     fail<ValueError>("the range {} to {} is not finite and ascending; give one that is", range.low,
                      range.high);
   }
-  const DType dtype = graph::compute_dtype(ops::mean_dtype(a.dtype()));
+  const DType dtype = dtype_of_edges(a);
   std::vector<double> edges =
       dtype == float32 && !given ? spaced_as<float>(range, bins) : spaced_as<double>(range, bins);
   if (dtype == float32) {
@@ -108,14 +81,52 @@ Array equal_edges(const Array& a, std::int64_t bins, const Interval& wanted) {
     fail<ValueError>("{} cannot cut the range {} to {} into {} bins", dtype, range.low, range.high,
                      bins);
   }
-  return ops::upload_to(a.device(), edges, {bins + 1}).astype(dtype);
+  return edges;
 }
 
-HistogramResult between(const Array& a, const Array& edges, const HistogramOptions& options) {
-  const Array x = flatten(a);
+// For each element, how many of the edges it has reached, though the last must be passed. So 0 and
+// one more than the bins stand for what lies outside them, and for NaN.
+Array edges_reached(const Array& x, const Array& edges) {
+  return where(x == edges(-1), edges.size() - 1, searchsorted(edges, x, {.side = Side::right}));
+}
+
+// The same for equal bins. Arithmetic finds the nearest edge, and one comparison the side of it.
+// That is exact if each edge is found to be nearest to itself, since rounding keeps the order.
+template <class T>
+std::optional<Array> equal_edges_reached(const Array& x, std::vector<T> edges) {
+  const T low = edges.front();
+  const auto bins = static_cast<T>(edges.size() - 1);
+  const T scale = bins / (edges.back() - low);
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    const double nearest = std::floor(std::fmin((edges[i] - low) * scale + T(0.5), bins));
+    if (nearest != static_cast<double>(i)) return std::nullopt;
+  }
+  edges.back() = std::nextafter(edges.back(), std::numeric_limits<T>::infinity());
+  const Array table = ops::upload_to(x.device(), edges, {std::ssize(edges)});
+  const Array value = x.astype(dtype_of<T>);
+  const Array nearest =
+      clip(((value - low) * scale + T(0.5)).astype(int32), 0, std::ssize(edges) - 1);
+  return (nearest + (value >= ops::look_up(table, nearest.astype(int64)))).astype(int64);
+}
+
+// Most labels are small, so one pass usually counts them, and finds the largest too. A bin at each
+// end catches the rest.
+std::optional<Array> count_small_labels(const Array& a, std::int64_t minlength) {
+  constexpr std::int64_t room = 4094;
+  constexpr std::int64_t worth_a_guess = 1 << 16;
+  if (a.size() < worth_a_guess || minlength > room) return std::nullopt;
+  const Array counts = tally(clip(a.astype(int64), -1, room) + 1, room + 2);
+  const Array ends = ops::positions_up_to(room + 2, a.device());
+  const Array last = max(where(counts > 0, where(ends == 0, room + 1, ends), 0));
+  eval(counts, last);
+  const auto length = last.item<std::int64_t>();
+  if (length > room) return std::nullopt;
+  return counts(Slice{1, 1 + std::max(length, minlength)});
+}
+
+HistogramResult between(const Array& a, const Array& edges, const Array& bin,
+                        const HistogramOptions& options) {
   const std::int64_t bins = edges.size() - 1;
-  // Two more bins catch what lies below and above, and NaN.
-  const Array bin = where(x == edges(-1), bins, searchsorted(edges, x, {.side = Side::right}));
   Array added = amounts(a, options.weights);
   // A density does not depend on the weights' scale, so their totals need not overflow.
   if (options.density && graph::real_dtype(added.dtype()) == float64)
@@ -141,6 +152,8 @@ Array bincount(const Array& a, const BincountOptions& options) {
   Array added = amounts(a, options.weights);
   if (options.weights && !graph::is_inexact(added.dtype())) added = added.astype(float64);
   if (a.size() == 0) return tally(a.astype(int64), options.minlength, added);
+  if (auto counts = options.weights ? std::nullopt : count_small_labels(a, options.minlength))
+    return *counts;
   const auto [low, high] = evaluated_ends(a);
   if (low.item<double>() < 0) fail<ValueError>("{} is negative", low.item<std::int64_t>());
   if (high.item<double>() >= static_cast<double>(graph::max_elements)) {
@@ -151,7 +164,14 @@ Array bincount(const Array& a, const BincountOptions& options) {
 
 HistogramResult histogram(const Array& a, std::int64_t bins, const HistogramOptions& options) {
   const ApiScope scope("histogram");
-  return between(a, equal_edges(ops::real_only(a), bins, options.range), options);
+  const std::vector<double> wide = equal_edges(ops::real_only(a), bins, options.range);
+  const auto count = [&]<class T>(const std::vector<T>& spaced) {
+    const Array edges = ops::upload_to(a.device(), spaced, {bins + 1});
+    const std::optional bin = equal_edges_reached(flatten(a), spaced);
+    return between(a, edges, bin ? *bin : edges_reached(flatten(a), edges), options);
+  };
+  return dtype_of_edges(a) == float32 ? count(std::vector<float>(wide.begin(), wide.end()))
+                                      : count(wide);
 }
 
 HistogramResult histogram(const Array& a, const Array& edges, const HistogramOptions& options) {
@@ -163,7 +183,7 @@ HistogramResult histogram(const Array& a, const Array& edges, const HistogramOpt
   if (!all(edges(Slice{0, -1}) <= edges(Slice{1, edges.size()}))) {
     fail<ValueError>("the edges must ascend, and none may be NaN");
   }
-  return between(ops::real_only(a), edges, options);
+  return between(a, edges, edges_reached(flatten(ops::real_only(a)), edges), options);
 }
 
 }  // namespace sinter

@@ -12,6 +12,7 @@
 #include "ops/core/lookup.hpp"
 #include "ops/core/map.hpp"
 #include "ops/core/update.hpp"
+#include "ops/reduce/tally.hpp"
 
 namespace sinter {
 namespace {
@@ -63,26 +64,62 @@ class Runs {
   Array starts_;
 };
 
+// Integers from a short range need no sort: a count of each says which are there.
+class Census {
+ public:
+  static std::optional<Census> of(const Array& a) {
+    constexpr std::int64_t worth_a_wait = 1 << 14;
+    if (graph::is_inexact(a.dtype()) || a.size() < worth_a_wait) return std::nullopt;
+    const auto [low, high] = ops::evaluated_ends(a);
+    const auto least = low.item<std::uint64_t>();
+    const std::uint64_t spread = high.item<std::uint64_t>() - least;
+    if (spread >= static_cast<std::uint64_t>(a.size() / 4)) return std::nullopt;
+    return Census(a, least, static_cast<std::int64_t>(spread) + 1);
+  }
+
+  Array values() const { return (present_.astype(uint64) + least_).astype(dtype_); }
+  Array counts() const { return look_up(counts_, present_); }
+  Array memberships() const { return look_up(cumsum(counts_ > 0) - 1, places_); }
+
+ private:
+  Census(const Array& a, std::uint64_t least, std::int64_t range)
+      : dtype_(a.dtype()),
+        least_(least),
+        places_((a.astype(uint64) - least).astype(int64)),
+        counts_(evaluated(ops::tally(flatten(places_), range))),
+        present_(flatnonzero(counts_)) {}
+
+  DType dtype_;
+  std::uint64_t least_;
+  Array places_;
+  Array counts_;
+  Array present_;
+};
+
 }  // namespace
 
 Array unique(const Array& a) {
   const ApiScope scope("unique");
+  if (const std::optional census = Census::of(a)) return census->values();
   return Runs(sort(a, all_axes), Nans::equal).values();
 }
 
 Array unique_values(const Array& a) {
   const ApiScope scope("unique_values");
+  if (const std::optional census = Census::of(a)) return census->values();
   return Runs(sort(a, all_axes)).values();
 }
 
 UniqueCountsResult unique_counts(const Array& a) {
   const ApiScope scope("unique_counts");
+  if (const std::optional census = Census::of(a)) return {census->values(), census->counts()};
   const Runs runs(sort(a, all_axes));
   return {runs.values(), runs.lengths()};
 }
 
 UniqueInverseResult unique_inverse(const Array& a) {
   const ApiScope scope("unique_inverse");
+  if (const std::optional census = Census::of(a)) return {census->values(), census->memberships()};
   const UniqueAllResult all = unique_all(a);
   return {all.values, all.inverse_indices};
 }

@@ -58,7 +58,8 @@ bool can_pad_call(const Node& call, const Padding& padding) {
     operands.push_back({operand->dtype, operand->shape});
     padded |= padded_axes(padding, operand->shape);
   }
-  return padded.none() || streamed_operand(call.primitive, operands);
+  const CallWithRoutines* with_routines = call_with_routines(call.primitive);
+  return padded.none() || (with_routines && with_routines->streamed_operand(operands));
 }
 
 bool can_pad(const Node& node, const Padding& padding) {
@@ -68,7 +69,8 @@ bool can_pad(const Node& node, const Padding& padding) {
   if (is<graph::Iota>(primitive)) return keeps_positions(padding, node.shape);
   if (is<graph::Reshape>(primitive))
     return outline(padding, node.shape) == outline(padding, node.operands[0]->shape);
-  if (const auto* scatter = std::get_if<graph::Scatter>(&primitive)) return !scatter->in_order;
+  if (const auto* scatter = std::get_if<graph::Scatter>(&primitive))
+    return scatter->repeats == graph::Scatter::Repeats::any_order;
   const auto* reduce = std::get_if<graph::Reduce>(&primitive);
   if (!reduce) return !node.buffer || node.buffer->owner != graph::Owner::destination;
   const Shape& terms = node.operands[0]->shape;

@@ -69,6 +69,39 @@ std::string_view describe(Staging staging) {
   return "";
 }
 
+std::string_view describe(Tally::Method method) {
+  switch (method) {
+    case Tally::Method::counts: return ", counting in shared memory";
+    case Tally::Method::teams: return ", with each thread's totals in shared memory";
+    case Tally::Method::warps: return ", with each warp's totals in shared memory";
+    case Tally::Method::majority: return ", with atomic sums but for a thread's commonest element";
+    case Tally::Method::runs: break;
+  }
+  return ", adding up sorted runs";
+}
+
+std::string describe(const Kernel& kernel, const GpuSchedule& schedule, const Tiling& tiling) {
+  const auto& [rows, columns] = tiling.sides;
+  std::string text = fmt::format(
+      "{} blocks of {} threads, a contraction in tiles of {} x {} x {}, {} x {} results a thread",
+      schedule.blocks(), schedule.block_threads(), rows.extent(), columns.extent(), tiling.depth,
+      rows.each, columns.each);
+  if (schedule.row_threads > 1) text += fmt::format(", {} threads a result", schedule.row_threads);
+  if (kernel.is_nested()) text += ", reduced again without being stored";
+  if (schedule.splits > 1) text += fmt::format(", split {} ways", schedule.splits);
+  return text;
+}
+
+std::int64_t tally_bytes(const Kernel& kernel, const GpuSchedule& schedule, const Tally& tally) {
+  // Each thread leaves its first run and its last.
+  if (tally.method == Tally::Method::runs)
+    return 2 * schedule.blocks() * schedule.block_threads() * run_bytes(kernel, schedule);
+  const Instruction& store = store_of(kernel);
+  return tally.keeps_copies() && schedule.blocks() > 1
+             ? schedule.blocks() * store.extent.planned() * itemsize(store.dtype)
+             : 0;
+}
+
 }  // namespace
 
 int GpuSchedule::lane_gap() const {
@@ -152,7 +185,7 @@ std::optional<SharedDraw> shared_draw(const Kernel& kernel, const GpuSchedule& s
 }
 
 int thread_stride(const Kernel& kernel, const GpuSchedule& schedule) {
-  return kernel.traversal == Traversal::columns ? schedule.kept_threads : 1;
+  return kernel.traversal == Traversal::columns || schedule.tiling ? schedule.kept_threads : 1;
 }
 
 int scan_team(const Kernel& kernel, const GpuSchedule& schedule) {
@@ -163,41 +196,53 @@ int scan_team(const Kernel& kernel, const GpuSchedule& schedule) {
 }
 
 int rows_per_thread(const Kernel& kernel, const GpuSchedule& schedule) {
+  if (schedule.tiling) return schedule.tiling->patch();
   return kernel.traversal == Traversal::columns ? schedule.lanes : 1;
 }
 
 DType running_dtype(const Kernel& kernel, const GpuSchedule& schedule, const Instruction& total) {
   const DType element = kernel[total.operands[0]].dtype;
-  const bool many_batches = !schedule.hold_rows || schedule.sharing == Sharing::decoupled_lookback;
+  const bool many_batches =
+      schedule.tiling ? total.stage > 1 || kernel.row_length() > longest_narrow_sum
+                      : !schedule.hold_rows || schedule.sharing == Sharing::decoupled_lookback;
   // A long single-precision sum would drift, and the exponent of such a product overflow.
   const bool drifts = (total.combiner == Combiner::sum || total.combiner == Combiner::prod) &&
                       graph::real_dtype(element) == float32;
   return many_batches && drifts ? result_type(element, float64) : element;
 }
 
-std::int64_t thread_state_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
+std::int64_t row_state_bytes(const Kernel& kernel, const GpuSchedule& schedule, int sweep) {
   const auto size_of = [&](const Instruction& reduce) {
     return state_size(reduce.combiner, running_dtype(kernel, schedule, reduce));
   };
-  auto reductions = kernel.code | std::views::filter([](const Instruction& any) {
-                      return any.kind == Kind::reduce;
+  auto reductions = kernel.code | std::views::filter([&](const Instruction& any) {
+                      return any.kind == Kind::reduce && any.stage == sweep;
                     });
+  std::int64_t alignment = 1;
+  std::int64_t bytes = 0;
+  for (const Instruction& reduce : reductions)
+    alignment = std::max(alignment, size_of(reduce).alignment);
+  for (const Instruction& reduce : reductions)
+    bytes += rounded_up(size_of(reduce).bytes, alignment);
+  return bytes;
+}
+
+std::int64_t thread_state_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
+  if (kernel.is_nested())
+    return row_state_bytes(kernel, schedule, 2) * schedule.tiling.value().rows().each;
   std::int64_t most = 0;
-  for (int stage = 1, sweeps = kernel.sweeps(); stage <= sweeps; ++stage) {
-    std::int64_t alignment = 1;
-    std::int64_t bytes = 0;
-    for (const Instruction& reduce : reductions) {
-      if (reduce.stage == stage) alignment = std::max(alignment, size_of(reduce).alignment);
-    }
-    for (const Instruction& reduce : reductions) {
-      if (reduce.stage == stage) bytes += rounded_up(size_of(reduce).bytes, alignment);
-    }
-    most = std::max(most, bytes);
-  }
+  for (int sweep = 1, sweeps = kernel.sweeps(); sweep <= sweeps; ++sweep)
+    most = std::max(most, row_state_bytes(kernel, schedule, sweep));
   return most * rows_per_thread(kernel, schedule);
 }
 
 std::int64_t scratch_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
+  if (schedule.tiling) {
+    constexpr std::int64_t chunk_bytes = 32;  // A patch's states are merged a few at a time.
+    const bool merges = kernel.is_nested() || schedule.row_threads > 1;
+    const std::int64_t state = row_state_bytes(kernel, schedule, kernel.sweeps());
+    return merges ? std::max(state, chunk_bytes) * schedule.block_threads() : 0;
+  }
   const int stride = thread_stride(kernel, schedule);
   if (schedule.row_threads == 1 || stride * schedule.row_threads <= warp_size) return 0;
   std::int64_t bytes = thread_state_bytes(kernel, schedule);
@@ -213,9 +258,12 @@ std::int64_t scratch_bytes(const Kernel& kernel, const GpuSchedule& schedule) {
 }
 
 Workspace workspace_of(const Kernel& kernel, const GpuSchedule& schedule) {
+  if (schedule.tally) return {.bytes = tally_bytes(kernel, schedule, *schedule.tally)};
   Workspace layout;
   if (schedule.sharing == Sharing::none || schedule.sharing == Sharing::cluster) return layout;
-  const std::int64_t places = schedule.blocks() * schedule.kept_threads;
+  const std::int64_t places =
+      schedule.blocks() *
+      (kernel.is_nested() ? schedule.tiling.value().rows().threads : schedule.kept_threads);
   for (const Ref ref : kernel.code.ids()) {
     if (kernel[ref].kind != Kind::scan) continue;
     const std::int64_t total =
@@ -230,6 +278,7 @@ Workspace workspace_of(const Kernel& kernel, const GpuSchedule& schedule) {
 }
 
 std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
+  if (schedule.tiling) return describe(kernel, schedule, *schedule.tiling);
   std::string text = fmt::format("{} blocks of {} threads, {} x {}{} elements a thread",
                                  schedule.blocks(), schedule.block_threads(), schedule.items,
                                  schedule.lanes, describe(schedule.layout));
@@ -252,6 +301,7 @@ std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
   }
   if (schedule.turns > 1) text += fmt::format(", {} rows a thread", schedule.turns);
   if (kernel.partials() > 0) text += ", keeping subtotals";
+  if (schedule.tally) text += describe(schedule.tally->method);
   if (schedule.backwards) text += ", backwards";
   if (schedule.prefetch) text += ", prefetching";
   return text.append(describe(schedule.staging));

@@ -6,12 +6,15 @@
 #include <string>
 
 #include "passes/ir/kernel.hpp"
+#include "passes/ir/tally.hpp"
+#include "passes/ir/tiling.hpp"
 
 namespace sinter::passes {
 
 inline constexpr int warp_size = 32;
 inline constexpr int usual_block = 256;
 inline constexpr int largest_block = 1024;
+inline constexpr int registers_per_multiprocessor = 64 * 1024;
 inline constexpr int vector_bytes = 16;
 inline constexpr int sector_bytes = 32;  ///< The least that the caches move.
 
@@ -77,6 +80,9 @@ struct GpuSchedule {
   Sharing sharing = Sharing::none;
   Staging staging = Staging::none;
   std::optional<Tile> tile = {};
+  /// The `kept_threads` then span a tile, and the `row_threads` share each batch.
+  std::optional<Tiling> tiling = {};
+  std::optional<Tally> tally = {};
   std::optional<Prefetch> prefetch = {};
   int resident_blocks = 0;  ///< How many the compiler must leave registers for; 0 leaves it free.
   bool backwards = false;   ///< The blocks start from the last row.
@@ -130,17 +136,29 @@ int thread_stride(const Kernel& kernel, const GpuSchedule& schedule);
 /// a stretch of the row with its items.
 int scan_team(const Kernel& kernel, const GpuSchedule& schedule);
 
-/// The rows for which a thread keeps states: one for each lane of a column kernel.
+/// The rows for which a thread keeps states: one for each lane of a column kernel, or of a patch.
 int rows_per_thread(const Kernel& kernel, const GpuSchedule& schedule);
 
 /// The dtype in which a reduction or scan keeps its total from one batch to the next.
 DType running_dtype(const Kernel& kernel, const GpuSchedule& schedule, const Instruction& total);
+
+/// Room for one row's states of all the reductions in a sweep, counted from 1.
+std::int64_t row_state_bytes(const Kernel& kernel, const GpuSchedule& schedule, int sweep);
 
 /// Room for a thread's states of all the reductions in any one sweep.
 std::int64_t thread_state_bytes(const Kernel& kernel, const GpuSchedule& schedule);
 
 /// The shared memory through which a block's warps merge and scan.
 std::int64_t scratch_bytes(const Kernel& kernel, const GpuSchedule& schedule);
+
+/// The store of a scatter, which is its last instruction.
+inline const Instruction& store_of(const Kernel& scatter) { return scatter.code.end()[-1]; }
+
+/// Room for a run's place, and its totals in twice the precision of its target.
+inline std::int64_t run_bytes(const Kernel& scatter, const GpuSchedule& schedule) {
+  return vector_bytes +
+         schedule.lanes * itemsize(store_of(scatter).dtype == float64 ? complex128 : float64);
+}
 
 /// Where in its scratch memory a split kernel keeps what its blocks tell one another.
 struct Workspace {

@@ -109,7 +109,8 @@ std::int64_t Kernel::footprint(const Instruction& access) const {
     const Level level = axis < kept_axes ? Level::row : Level::element;
     if (access.address.strides[axis] != 0 || scattered >= level) bytes *= extents[axis];
   }
-  return bytes;
+  const std::int64_t span = access.kind == Kind::store ? access.extent.planned() : 0;
+  return span > 0 ? std::min(bytes, span * itemsize(access.dtype)) : bytes;
 }
 
 std::vector<Section> sections(const Kernel& kernel, bool hold_rows) {
@@ -122,6 +123,34 @@ std::vector<Section> sections(const Kernel& kernel, bool hold_rows) {
     all.push_back(outside_sweeps(kernel, Level::row, number + 1));
   }
   return all;
+}
+
+Table<Ref, KernelAxes> varying_axes(const Kernel& kernel) {
+  Table<Ref, KernelAxes> all;
+  for (const Instruction& any : kernel.code) {
+    KernelAxes axes;
+    for (std::size_t axis = 0; axis < any.address.strides.size(); ++axis)
+      axes[axis] = any.address.strides[axis] != 0;
+    any.for_each_input([&](Ref input) { axes |= all[input]; });
+    all.add(axes);
+  }
+  return all;
+}
+
+Section section_for(const Kernel& kernel, std::span<const Ref> wanted, std::span<const Ref> known) {
+  Table<Ref, bool> needed(kernel.code.size());
+  for (const Ref ref : wanted) needed[ref] = true;
+  Section section{Level::element, {}};
+  for (const Ref ref : kernel.code.ids_backwards()) {
+    if (!needed[ref] || std::ranges::find(known, ref) != known.end()) continue;
+    section.code.push_back(ref);
+    kernel[ref].for_each_input([&](Ref input) {
+      if (kernel[input].level != Level::uniform && kernel[input].kind != Kind::reduce)
+        needed[input] = true;
+    });
+  }
+  std::ranges::reverse(section.code);
+  return section;
 }
 
 }  // namespace sinter::passes

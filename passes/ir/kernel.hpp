@@ -1,9 +1,11 @@
 // The form in which both back ends receive a kernel.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "passes/ir/index.hpp"
@@ -13,6 +15,9 @@ namespace sinter::passes {
 
 /// The result of an instruction.
 enum class Ref : std::uint32_t {};
+
+/// Some of a kernel's axes, which may be more than an array can have.
+using KernelAxes = std::bitset<64>;
 
 /// `offset` plus each axis's coordinate times its stride.
 struct Affine {
@@ -61,12 +66,16 @@ struct Instruction {
   std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
   std::optional<Ref> predicate =
       {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
+  /// For a scatter's store, the elements from its offset on that it may reach, or 0 if some lie
+  /// before that.
   SymInt extent = 0;
   /// If not 0, a store adds up partials. `array` has this many rows, and each of the kernel's rows
   /// adds to one of them.
   std::int64_t partials = 0;
   bool may_contract = false;  ///< It adds a term to a sum, and so may take in a product unrounded.
   bool may_overflow = false;  ///< A scan's partial sums of real floats may, though its results fit.
+  bool in_runs =
+      false;  ///< A store's terms for one element follow each other along the first axis.
   bool by_reciprocal = false;  ///< It divides integers by a parameter that is sure to be positive.
 
   Level level = Level::uniform;
@@ -102,6 +111,8 @@ struct Kernel {
   Table<Ref, Instruction> code;       ///< Each instruction follows those that it uses.
   /// If not empty, the true length of each axis, for which its extent may be only a capacity.
   std::vector<SymInt> lengths = {};
+  /// The kept axes over which the reductions of stage 2 run, if they reduce those of stage 1 again.
+  KernelAxes outer_axes = {};
 
   const Instruction& operator[](Ref ref) const { return code[ref]; }
 
@@ -111,6 +122,9 @@ struct Kernel {
 
   /// The number of shares that its partials have; 0 if it keeps none.
   std::int64_t partials() const;
+
+  /// Whether it reduces the results of its only sweep again.
+  bool is_nested() const { return outer_axes.any(); }
 
   /// Whether any instruction is of this kind.
   bool has(Instruction::Kind kind) const;
@@ -159,5 +173,13 @@ struct Section {
 /// Lays a kernel out in time: the uniform section, then row sections with a sweep between each two.
 /// If `hold_rows`, a sweep reuses what earlier ones computed; if not, it computes it again.
 std::vector<Section> sections(const Kernel& kernel, bool hold_rows);
+
+/// For each instruction, the axes along which its result may vary.
+Table<Ref, KernelAxes> varying_axes(const Kernel& kernel);
+
+/// The instructions that compute `wanted` for one point, from uniform ones, from the results of
+/// reductions, and from those that are `known`.
+Section section_for(const Kernel& kernel, std::span<const Ref> wanted,
+                    std::span<const Ref> known = {});
 
 }  // namespace sinter::passes

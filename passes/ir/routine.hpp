@@ -105,15 +105,32 @@ class Routine {
   ~Routine() = default;
 };
 
-/// A call that is decomposed only where none of its routines accepts it.
+/// What a call's decomposition could fuse with.
+struct Neighbours {
+  std::vector<bool> is_pending;  ///< For each operand, whether only a routine would have it stored.
+  bool is_only_reduced = false;  ///< Nothing needs its result but one further reduction.
+};
+
+/// A call that is decomposed only where that is quicker, or where none of its routines accepts it.
 class CallWithRoutines : public graph::Call {
  public:
   /// For all kinds of device. The first that accepts wins.
   virtual std::vector<const Routine*> routines() const = 0;
 
+  /// Whether the sums in its decomposition may overflow on the way, as those of a matrix product
+  /// do.
+  virtual bool is_product() const { return false; }
+
   /// The operand that it merely reads through once, if there is one. Its decomposition is then as
   /// quick as a routine, and is taken where that spares the operand a trip through memory.
   virtual std::optional<std::size_t> streamed_operand(const graph::Types& /*operands*/) const {
+    return std::nullopt;
+  }
+
+  /// Why its decomposition is quicker here than a routine, if it is, in words that can follow
+  /// "because".
+  virtual std::optional<std::string> reason_to_decompose(const CallSite& /*site*/,
+                                                         const Neighbours& /*neighbours*/) const {
     return std::nullopt;
   }
 
@@ -124,12 +141,10 @@ class CallWithRoutines : public graph::Call {
   virtual Rewrite rewrite() const { return nullptr; }
 };
 
-/// That of a call's `streamed_operand`; none for any other primitive.
-inline std::optional<std::size_t> streamed_operand(const graph::Primitive& primitive,
-                                                   const graph::Types& operands) {
+/// The call of a primitive, if it is one that has routines.
+inline const CallWithRoutines* call_with_routines(const graph::Primitive& primitive) {
   const auto* invoke = std::get_if<graph::Invoke>(&primitive);
-  const auto* call = invoke ? dynamic_cast<const CallWithRoutines*>(invoke->call.get()) : nullptr;
-  return call ? call->streamed_operand(operands) : std::nullopt;
+  return invoke ? dynamic_cast<const CallWithRoutines*>(invoke->call.get()) : nullptr;
 }
 
 }  // namespace sinter::passes

@@ -72,7 +72,10 @@ Kernel collapse_axes(Traversal traversal, const std::vector<Axis>& axes,
   ensure_one(false);
   if (traversal != Traversal::elementwise) ensure_one(true);
 
-  const std::size_t leader = leading_address(columns, addresses.size(), touches_memory);
+  // A store does not move along its runs, so they come first if it leads.
+  const std::size_t leader = code.end()[-1].in_runs
+                                 ? addresses.size() - 1
+                                 : leading_address(columns, addresses.size(), touches_memory);
   const bool scans = std::ranges::count(code, Instruction::Kind::scan, &Instruction::kind) > 0;
   std::ranges::stable_sort(columns, {}, [&](const Column& column) {
     // A scan's order is part of its meaning.

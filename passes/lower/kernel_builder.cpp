@@ -99,6 +99,11 @@ Ref KernelBuilder::quotient(const Index::Quotient& quotient) {
 }
 
 Ref KernelBuilder::cast(Ref value, DType dtype) {
+  // A half type holds every 8-bit integer, so the way through it changes nothing.
+  if (const Instruction& half = code_[value]; dtype == float32 && graph::is_half(half.dtype) &&
+                                              half.kind == Kind::apply && half.op == Op::cast &&
+                                              itemsize(dtype_of(half.operands[0])) == 1)
+    value = half.operands[0];
   if (code_[value].dtype == dtype) return value;
   return shared(casts_, {value, dtype}, [&] {
     return add({.kind = Kind::apply, .dtype = dtype, .operands = {value}, .op = Op::cast});
@@ -218,6 +223,14 @@ Ref KernelBuilder::store(ValueId array, DType dtype, const Index& address, Ref v
   store.op = op;
   store.predicate = predicate;
   return add(std::move(store));
+}
+
+void KernelBuilder::scatter(ValueId array, DType dtype, const Index& address, Ref value, Op op,
+                            Predicate predicate, bool in_runs) {
+  const Ref added = store(array, dtype, address, value, op, predicate);
+  const auto [low, high] = address.reach();
+  code_[added].extent = low < 0 ? 0 : high + 1;
+  code_[added].in_runs = in_runs;
 }
 
 void KernelBuilder::add_to_partial(ValueId array, std::int64_t partials, const Index& place,

@@ -46,6 +46,9 @@ class KernelBuilder {
   Ref check(ValueId fault, Ref index, std::int64_t extent, Predicate predicate);
   Ref store(ValueId array, DType dtype, const Index& address, Ref value,
             graph::Op op = graph::Op::copy, Predicate predicate = {});
+  /// A store whose address several points may share.
+  void scatter(ValueId array, DType dtype, const Index& address, Ref value, graph::Op op,
+               Predicate predicate, bool in_runs);
   /// Adds `element` at `place` in whichever of the array's `partials` rows its own row is dealt to.
   void add_to_partial(ValueId array, std::int64_t partials, const Index& place, Ref element);
 

@@ -175,14 +175,15 @@ class Lowering {
     const Value& write = program_[id];
     const Coordinates& at = axes_.original;
     const Ref element = elements_.of(write.operands[1], at);
-    const auto& [picks, op, in_order] = *write.as<graph::Scatter>();
-    in_order_ = in_order;
+    const auto& [picks, op, repeats] = *write.as<graph::Scatter>();
+    in_order_ = repeats == graph::Scatter::Repeats::in_order;
     const auto rest = std::span(write.operands).subspan(2);
     const Coordinates target = elements_.follow(picks, write.shape, rest, at);
     const Predicate mask = rest.size() > picks.indexed.size()
                                ? Predicate(elements_.broadcast(rest.back(), at))
                                : Predicate();
-    builder_.store(id, write.dtype, address(target, layout_of(write)), element, op, mask);
+    builder_.scatter(id, write.dtype, address(target, layout_of(write)), element, op, mask,
+                     repeats == graph::Scatter::Repeats::in_runs);
   }
 
   // The row-major position along `axes` of the group's domain.

@@ -12,7 +12,7 @@ GpuSchedule* gpu_schedule(Step& step) {
 
 bool may_reverse(Step& step) {
   const GpuSchedule* schedule = gpu_schedule(step);
-  if (!schedule || schedule->prefetch) return false;
+  if (!schedule || schedule->prefetch || schedule->tiling || schedule->tally) return false;
   const Kernel& kernel = std::get<KernelStep>(step.work).kernel;
   return kernel.traversal != Traversal::columns && schedule->sharing == Sharing::none &&
          kernel.partials() == 0 && !kernel.in_order && step.overwrites.empty();

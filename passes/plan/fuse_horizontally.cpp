@@ -25,7 +25,8 @@ bool may_share(const Step& step, const Hardware& hardware) {
   const auto* work = std::get_if<KernelStep>(&step.work);
   if (!work || !is_small(work->kernel, hardware) || work->kernel.in_order) return false;
   const auto* schedule = std::get_if<GpuSchedule>(&work->schedule);
-  return !schedule || schedule->sharing == Sharing::none;
+  return !schedule || (schedule->sharing == Sharing::none && !schedule->tiling &&
+                       workspace_of(work->kernel, *schedule).bytes == 0);
 }
 
 const KernelStep& work_of(const Plan& plan, GroupId id) {
@@ -41,6 +42,7 @@ Likeness likeness(const KernelStep& work) {
   const auto add = [&](auto... parts) { (words.push_back(static_cast<std::int64_t>(parts)), ...); };
   add(kernel.traversal, kernel.kept_axes, kernel.extents.size());
   if (gpu) {
+    add(gpu->tally.has_value());
     add(gpu->lanes, gpu->items, gpu->row_threads, gpu->kept_threads, gpu->hold_rows,
         gpu->wide_index);
   }

@@ -8,6 +8,7 @@
 #include "passes/plan/chain_writes.hpp"
 #include "passes/plan/fuse_horizontally.hpp"
 #include "passes/plan/make_step.hpp"
+#include "passes/plan/nest_reductions.hpp"
 #include "passes/plan/verify.hpp"
 #include "passes/rewrite/adopt_views.hpp"
 #include "passes/rewrite/cse.hpp"
@@ -70,7 +71,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     run("write_directly", write_directly);
   }
   program = split_mixed_reductions(std::move(program), options, hardware);
-  run("fold_short_axes", unroll_reductions, options);
+  run("fold_short_axes", unroll_reductions, options, hardware);
   run("split_column_sums", split_column_sums, options, hardware);
 
   const Fusion fusion = fuse(program, options, hardware);
@@ -81,6 +82,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   for (const ValueId output : plan.program.outputs) {
     plan.outputs.push_back(alias(plan.program, output));
   }
+  if (options.fuse && hardware.is_gpu()) nest_reductions(plan);
   if (options.fuse) fuse_horizontally(plan, hardware);
   alternate_directions(plan, hardware);
   assign_memory(plan);

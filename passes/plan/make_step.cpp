@@ -4,9 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "passes/lower/lower.hpp"
+#include "passes/interior/find_interior.hpp"
 #include "passes/schedule/choose_schedule.hpp"
-#include "passes/schedule/find_interior.hpp"
 #include "passes/schedule/schedule_cpu.hpp"
 
 namespace sinter::passes {
@@ -60,6 +59,30 @@ std::int64_t bytes_loaded(const Kernel& kernel, const Instruction& load) {
       most, std::llround(std::min(points, static_cast<double>(most))) * itemsize(load.dtype));
 }
 
+Step call_step(const Program& program, const Group& group, const Options& options,
+               const Hardware& hardware) {
+  const ValueId id = group.members[0].value;
+  const Value& call = program[id];
+  Step step{call.routing->routine->plan({program, call, id, options, hardware})};
+  step.workspace_bytes = std::get<CallStep>(step.work).workspace_bytes;
+  step.name = graph::name(call.primitive);
+  for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
+    const ValueId array = group.reads[operand].source;
+    step.reads.push_back(array);
+    step.bytes_read += step.bytes_of_reads.emplace_back(
+        std::min(program[call.operands[operand]].bytes(), program[array].bytes()));
+  }
+  for (const Member& member : group.members) {
+    step.computed.push_back(member.value);
+    if (has_results(program[member.value].primitive)) continue;
+    step.writes.push_back(member.value);
+    step.bytes_written += program[member.value].bytes();
+  }
+  return step;
+}
+
+}  // namespace
+
 Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardware) {
   Step step{KernelStep{std::move(lowered.kernel), {}}, kernel_name(program, lowered.computed),
             std::move(lowered.computed)};
@@ -89,30 +112,6 @@ Step kernel_step(const Program& program, Lowered lowered, const Hardware& hardwa
   }
   return step;
 }
-
-Step call_step(const Program& program, const Group& group, const Options& options,
-               const Hardware& hardware) {
-  const ValueId id = group.members[0].value;
-  const Value& call = program[id];
-  Step step{call.routing->routine->plan({program, call, id, options, hardware})};
-  step.workspace_bytes = std::get<CallStep>(step.work).workspace_bytes;
-  step.name = graph::name(call.primitive);
-  for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
-    const ValueId array = group.reads[operand].source;
-    step.reads.push_back(array);
-    step.bytes_read += step.bytes_of_reads.emplace_back(
-        std::min(program[call.operands[operand]].bytes(), program[array].bytes()));
-  }
-  for (const Member& member : group.members) {
-    step.computed.push_back(member.value);
-    if (has_results(program[member.value].primitive)) continue;
-    step.writes.push_back(member.value);
-    step.bytes_written += program[member.value].bytes();
-  }
-  return step;
-}
-
-}  // namespace
 
 Step make_step(const Program& program, const Fusion& fusion, const Group& group,
                const Options& options, const Hardware& hardware) {

@@ -21,6 +21,8 @@ std::string describe_work(const KernelStep& work) {
   if (kernel.traversal == Traversal::elementwise) {
     return fmt::format("elementwise over {}; {}", kernel.rows(), schedule);
   }
+  if (const auto* gpu = std::get_if<GpuSchedule>(&work.schedule); gpu && gpu->tiling)
+    return fmt::format("{} results of {} terms; {}", kernel.rows(), kernel.row_length(), schedule);
   const char* line = kernel.traversal == Traversal::rows ? "row" : "column";
   return fmt::format("{} of {} in {}; {}", counted(static_cast<std::size_t>(kernel.rows()), line),
                      kernel.row_length(),

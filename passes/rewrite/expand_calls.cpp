@@ -8,6 +8,7 @@
 
 #include "passes/capture/capture.hpp"
 #include "passes/ir/routine.hpp"
+#include "passes/rewrite/fusible_calls.hpp"
 #include "passes/rewrite/keep_results.hpp"
 
 namespace sinter::passes {
@@ -77,53 +78,18 @@ void route(const Program& program, Value& call, const Routine& routine, Needs ne
   call.routing = std::make_shared<Routing>(std::move(routing));
 }
 
-// The array beneath the views of the one operand that a value reads through once, if it has one.
-std::optional<ValueId> streamed_by(const Program& program, const Value& value) {
-  graph::Types operands;
-  for (const ValueId id : is_call(value.primitive) ? value.operands : std::vector<ValueId>())
-    operands.push_back({program[id].dtype, program[id].shape});
-  const std::optional<std::size_t> position =
-      is<graph::Reduce>(value.primitive) ? 0 : streamed_operand(value.primitive, operands);
-  if (!position) return std::nullopt;
-  ValueId id = value.operands[*position];
-  while (graph::is_view(program[id].primitive)) id = program[id].operands[0];
-  return id;
-}
-
-// The calls that stream an array which is yet to be computed, or which something else streams too.
-// No routine takes a length that varies.
-PerValue<bool> find_fusible_calls(const Program& program) {
-  PerValue<std::optional<ValueId>> streamed;
-  PerValue<int> readers(program.values.size());
-  for (const Value& value : program.values) {
-    if (const auto array = streamed[streamed.add(streamed_by(program, value))]) ++readers[*array];
-  }
-  PerValue<bool> fusible(program.values.size());
-  for (const ValueId id : program.values.ids()) {
-    if (!streamed[id] || !is_call(program[id].primitive)) continue;
-    const bool is_pending = is<graph::Map, graph::Roll, graph::Gather, graph::Update, graph::Iota>(
-        program[*streamed[id]].primitive);
-    const bool is_padded = std::ranges::any_of(program[id].operands, [&](ValueId operand) {
-      return program.lengths.any_varies(program[operand].shape);
-    });
-    fusible[id] = is_padded || is_pending || readers[*streamed[id]] > 1;
-  }
-  return fusible;
-}
-
 class Expander {
  public:
   Expander(const Options& options, const Hardware& hardware, std::set<std::string>& remarks)
       : options_(options), hardware_(hardware), remarks_(remarks) {}
 
-  ValueId add(Program& program, Value value, bool is_fusible = false) {
+  ValueId add(Program& program, Value value, const std::optional<Fusible>& fusible = {}) {
     if (const auto* result = value.as<graph::Result>()) {
       const auto parts = replaced_.find(value.operands[0]);
       if (parts != replaced_.end()) return parts->second[result->index];
     }
     if (!is_call(value.primitive)) return program.values.add(std::move(value));
-    const std::string refusals =
-        is_fusible ? "it then fuses with other work on its matrix" : choose_routine(program, value);
+    const std::string refusals = fusible ? fusible->reason : choose_routine(program, value);
     if (value.routing &&
         !(value.routing->needs.lacks_half_types && has_half_operand(program, value)))
       return program.values.add(std::move(value));
@@ -140,7 +106,7 @@ class Expander {
  private:
   // Routes the call, or else returns why its routines will not run it.
   std::string choose_routine(const Program& program, Value& value) const {
-    const auto* call = dynamic_cast<const CallWithRoutines*>(value.as<Invoke>()->call.get());
+    const auto* call = call_with_routines(value.primitive);
     if (!call) return {};
     const CallSite site{program, value, ValueId(program.values.size()), options_, hardware_};
     std::vector<std::string> reasons;
@@ -181,7 +147,8 @@ class Expander {
     }
     Capture parts = capture(Walk(*results));
     const bool has_calls = has(parts.program, graph::is_call);
-    const bool is_product = streamed_operand(call.primitive, types_of(operands)).has_value();
+    const CallWithRoutines* with_routines = call_with_routines(call.primitive);
+    const bool is_product = with_routines && with_routines->is_product();
 
     PerValue<ValueId> renamed;
     for (const ValueId id : parts.program.values.ids()) {
@@ -222,8 +189,7 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
   if (!has(program, graph::is_call)) return program;
   Expander expander(options, hardware, remarks);
   const PerValue<int> uses = count_uses(program);
-  const PerValue<bool> fusible =
-      options.fuse ? find_fusible_calls(program) : PerValue<bool>(uses.size());
+  const PerValue<std::optional<Fusible>> fusible = find_fusible_calls(program, options, hardware);
   std::vector<ValueId> results;
   program =
       rewrite(std::move(program), [&, place = std::size_t{0}](Program& next, Value value) mutable {
@@ -231,9 +197,10 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
         const bool is_read = uses[old] > 0;
         const bool is_result = comes_from_call(value.primitive);
         const ValueId id = expander.add(next, std::move(value), fusible[old]);
+        const bool stays_pending =
+            is_read && expander.fuses(id) && (!fusible[old] || fusible[old]->may_stay_pending);
         // A call's only result waits, since the call may yet take over what reads it.
-        if (is_result && !is_call(next[id].primitive) && !(is_read && expander.fuses(id)))
-          results.push_back(id);
+        if (is_result && !is_call(next[id].primitive) && !stays_pending) results.push_back(id);
         return id;
       });
   for (const ValueId id : results) keep(program, id);

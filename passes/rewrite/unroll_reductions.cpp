@@ -59,7 +59,21 @@ PerValue<Sinks> find_sinks(const Program& program) {
   return sinks;
 }
 
-bool gains_from_unrolling(const Value& value, const Value& operand, Sources from, Sinks to) {
+// A product, or a table over all pairs of small arrays, shares far more loads in a GPU's tiles. If
+// a reduction follows, though, a thread keeps a short operand in its registers for the whole of
+// that.
+bool suits_tiles(const Value& value, const Value& operand, Sources from, Sinks to,
+                 const Hardware& hardware) {
+  constexpr std::int64_t least_tiled = 1 << 15;  // For a multiprocessor.
+  const bool is_table = from.largest_input * least_broadcast <= value.size();
+  const std::int64_t longest_untiled = to.largest_stored == 0 ? 16 : is_table ? 4 : 8;
+  return hardware.is_gpu() && (is_table || value.is_unguarded) &&
+         operand.size() / value.size() > longest_untiled &&
+         operand.size() >= least_tiled * hardware.multiprocessors;
+}
+
+bool gains_from_unrolling(const Value& value, const Value& operand, Sources from, Sinks to,
+                          const Hardware& hardware) {
   const std::int64_t length = operand.size() / value.size();
   if (!budget::can_unroll(value.as<Reduce>()->combiner, value.dtype) || length < 2 ||
       length > longest_unrolled)
@@ -69,7 +83,12 @@ bool gains_from_unrolling(const Value& value, const Value& operand, Sources from
   // A write in place shares its kernel only with elementwise work.
   if (to.in_place)
     return !value.as<Reduce>()->axes[operand.shape.size() - 1] && value.size() >= least_slab;
-  if (from.largest_input * least_broadcast <= operand.size()) return true;
+  if (from.largest_input * least_broadcast <= operand.size())
+    return !suits_tiles(value, operand, from, to, hardware);
+  // A row of a product's operand then serves several results.
+  if (value.is_unguarded && from.largest_input < operand.size() &&
+      length * itemsize(operand.dtype) <= 32)
+    return true;
   // Alone it would be swept, and should then give the same bits.
   return !value.survives && to.largest_stored == 0 && to.largest_reduced <= value.size() &&
          loads_well(length * itemsize(operand.dtype));
@@ -77,7 +96,7 @@ bool gains_from_unrolling(const Value& value, const Value& operand, Sources from
 
 }  // namespace
 
-Program unroll_reductions(Program program, const Options& options) {
+Program unroll_reductions(Program program, const Options& options, const Hardware& hardware) {
   if (!options.fuse) return program;
   const PerValue<Sinks> sinks = find_sinks(program);
   PerValue<Sources> sources(program.values.size());
@@ -86,7 +105,7 @@ Program unroll_reductions(Program program, const Options& options) {
     Value& value = program.values[id];
     if (const auto* reduce = value.as<Reduce>()) {
       const ValueId operand = value.operands[0];
-      if (gains_from_unrolling(value, program[operand], sources[operand], sinks[id])) {
+      if (gains_from_unrolling(value, program[operand], sources[operand], sinks[id], hardware)) {
         value.primitive = graph::UnrolledReduce{reduce->combiner, reduce->axes};
       }
     }

@@ -2,6 +2,7 @@
 
 #include <sinter/options.hpp>
 
+#include "passes/ir/hardware.hpp"
 #include "passes/ir/program.hpp"
 
 namespace sinter::passes {
@@ -9,6 +10,6 @@ namespace sinter::passes {
 /// Turns a reduction over a few elements into an `UnrolledReduce`, which fuses like an elementwise
 /// op, if it sums over a broadcast, feeds another reduction, or goes across slabs to a write in
 /// place.
-Program unroll_reductions(Program program, const Options& options);
+Program unroll_reductions(Program program, const Options& options, const Hardware& hardware);
 
 }  // namespace sinter::passes

@@ -8,6 +8,8 @@
 #include "passes/schedule/cost.hpp"
 #include "passes/schedule/prefetch.hpp"
 #include "passes/schedule/staging.hpp"
+#include "passes/schedule/tallies.hpp"
+#include "passes/schedule/tilings.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -332,7 +334,12 @@ class Enumerator {
 
 std::vector<GpuSchedule> candidates(const Kernel& kernel, const CostAnalysis& analysis,
                                     const Hardware& hardware) {
-  return Enumerator(kernel, analysis, hardware).run();
+  std::vector<GpuSchedule> all = tallies(kernel, hardware);
+  if (!all.empty()) return all;
+  if (!kernel.is_nested()) all = Enumerator(kernel, analysis, hardware).run();
+  if (analysis.contraction)
+    std::ranges::copy(tilings(kernel, *analysis.contraction, hardware), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace sinter::passes

@@ -6,6 +6,7 @@
 #include "passes/schedule/candidates.hpp"
 #include "passes/schedule/cost.hpp"
 #include "passes/schedule/small_schedule.hpp"
+#include "passes/schedule/tallies.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -26,7 +27,10 @@ std::optional<GpuSchedule> fastest(const Kernel& kernel, const CostAnalysis& ana
 bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
   // The margin covers the positions past the end that a last, partial batch computes.
   constexpr std::int64_t limit = std::numeric_limits<std::int32_t>::max() - (1 << 26);
-  std::int64_t largest = std::max(kernel.rows(), kernel.row_length());
+  // No position in a tile counts all the results.
+  const std::int64_t rows = schedule.tiling ? std::ranges::max(kernel.extents) : kernel.rows();
+  std::int64_t largest =
+      std::max({rows, kernel.row_length(), kernel.is_nested() ? kernel.rows() / 16 : 0});
   if (schedule.sharing == Sharing::last_merges) {
     largest += schedule.splits * schedule.row_threads * schedule.items;  // The loop's last step.
   }
@@ -49,8 +53,10 @@ bool needs_wide_index(const Kernel& kernel, const GpuSchedule& schedule) {
 GpuSchedule schedule_for_gpu(const Kernel& kernel, const Hardware& hardware) {
   const CostAnalysis analysis(kernel);
   std::optional<GpuSchedule> schedule;
-  if (kernel.partials() > 0) {
-    schedule = fastest(kernel, analysis, hardware).value();  // No small schedule keeps partials.
+  if (const std::vector ways = tallies(kernel, hardware); !ways.empty()) {
+    schedule = ways[0];
+  } else if (kernel.partials() > 0 || kernel.is_nested()) {
+    schedule = fastest(kernel, analysis, hardware).value();  // No small schedule serves these.
   } else if (!kernel.in_order && kernel.lengths.empty() && !is_small(kernel, hardware)) {
     schedule = fastest(kernel, analysis, hardware);
   }

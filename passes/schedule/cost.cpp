@@ -44,7 +44,6 @@ constexpr double slowdown_per_item = 0.0043;
 
 constexpr double instructions_per_random_block = 60;  // Its wide products count twice.
 constexpr double weight_of_batch_ends = 4;  // Widening takes a slow unit, unless memory hides it.
-constexpr int registers_per_multiprocessor = 65536;
 constexpr int most_registers = 168;
 constexpr int most_resident_blocks = 32;
 
@@ -53,9 +52,11 @@ double doublings(int count) { return std::countr_zero(static_cast<unsigned>(coun
 
 int registers_needed(const Kernel& kernel, const CostAnalysis& analysis,
                      const GpuSchedule& schedule) {
-  const std::int64_t per_element =
-      std::max({schedule.hold_rows ? analysis.bytes_held : 0,
-                analysis.bytes_in_flight(schedule.lanes), analysis.bytes_scanned, std::int64_t{4}});
+  // In a loop, what the first-level cache serves is loaded just before its use.
+  const std::int64_t loaded_late = schedule.hold_rows ? 0 : analysis.bytes_of_vectors;
+  const std::int64_t per_element = std::max({schedule.hold_rows ? analysis.bytes_held : 0,
+                                             analysis.bytes_in_flight(schedule.lanes) - loaded_late,
+                                             analysis.bytes_scanned, std::int64_t{4}});
   const std::int64_t bytes =
       ((per_element + analysis.bytes_totalled) * schedule.lanes + analysis.bytes_broadcast) *
           schedule.items +
@@ -259,6 +260,8 @@ int blocks_that_fit_registers(const Kernel& kernel, const CostAnalysis& analysis
 
 double estimated_clocks(const Kernel& kernel, const CostAnalysis& analysis,
                         const GpuSchedule& schedule, const Hardware& hardware) {
+  if (schedule.tiling)
+    return estimated_clocks(analysis.contraction.value(), kernel, schedule, hardware);
   return Estimate(kernel, analysis, schedule, hardware).clocks();
 }
 

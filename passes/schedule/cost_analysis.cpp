@@ -12,8 +12,6 @@ using Kind = Instruction::Kind;
 constexpr double unrolled_instructions = 4000;  // Bounds compile time.
 constexpr int most_items = 32;
 
-std::int64_t register_bytes(DType dtype) { return std::max<std::int64_t>(itemsize(dtype), 4); }
-
 // In instructions.
 struct CombinerCost {
   double element, batch, merge;
@@ -39,24 +37,6 @@ bool is_second_run(const Kernel& kernel, const Instruction& sum) {
          std::ranges::any_of(kernel.code, [&](const Instruction& other) {
            return other.kind == Kind::reduce && other.operands[0] == term.operands[0];
          });
-}
-
-// Loads and stores are left out, since what they cost depends on the schedule.
-double instructions_of(const Kernel& kernel, const Instruction& instruction) {
-  switch (instruction.kind) {
-    case Kind::apply:
-      if (instruction.by_reciprocal) return itemsize(instruction.dtype) == 8 ? 20 : 6;
-      return graph::cost(instruction.op, kernel[instruction.operands.back()].dtype);
-    case Kind::reduce:
-      if (is_second_run(kernel, instruction)) return 0;
-      return cost_of(instruction.combiner).element *
-             (graph::is_complex(kernel[instruction.operands[0]].dtype) ? 4 : 1);
-    case Kind::scan: return instruction.combiner == graph::Combiner::prod ? 30 : 8;
-    case Kind::check: return 8;
-    case Kind::coordinate:
-    case Kind::within: return 2;
-    default: return 0;
-  }
 }
 
 Table<Ref, bool> varies_with_lane(const Kernel& kernel) {
@@ -108,6 +88,9 @@ void count_loads(const Kernel& kernel, CostAnalysis& analysis) {
     } else if (arrays.insert(load.array).second || analysis.vector_loads.contains(ref)) {
       analysis.bytes_loaded += itemsize(load.dtype);
       analysis.bytes_loaded_singly += register_bytes(load.dtype);
+      if (analysis.sweeps == 1 && kernel.rows() > 1 && kernel.traversal == Traversal::rows &&
+          kernel.footprint(load) <= kernel.row_length() * itemsize(load.dtype))
+        analysis.bytes_of_vectors += itemsize(load.dtype);
     }
   }
   analysis.bytes_loaded = std::max(analysis.bytes_loaded, widest_predicated);
@@ -149,9 +132,27 @@ std::int64_t row_bytes_of(const Kernel& kernel) {
 
 }  // namespace
 
+double instructions_of(const Kernel& kernel, const Instruction& instruction) {
+  switch (instruction.kind) {
+    case Kind::apply:
+      if (instruction.by_reciprocal) return itemsize(instruction.dtype) == 8 ? 20 : 6;
+      return graph::cost(instruction.op, kernel[instruction.operands.back()].dtype);
+    case Kind::reduce:
+      if (is_second_run(kernel, instruction)) return 0;
+      return cost_of(instruction.combiner).element *
+             (graph::is_complex(kernel[instruction.operands[0]].dtype) ? 4 : 1);
+    case Kind::scan: return instruction.combiner == graph::Combiner::prod ? 30 : 8;
+    case Kind::check: return 8;
+    case Kind::coordinate:
+    case Kind::within: return 2;
+    default: return 0;
+  }
+}
+
 CostAnalysis::CostAnalysis(const Kernel& kernel)
     : sweeps(kernel.sweeps()), scans(kernel.has(Kind::scan)) {
   if (const auto largest = anchor(kernel)) itemsize = sinter::itemsize(kernel[*largest].dtype);
+  if (std::optional found = as_contraction(kernel)) contraction.emplace(kernel, std::move(*found));
   const std::vector<Section> held = sections(kernel, true);
   holding_rows = work_of(kernel, held);
   reading_again = sweeps > 1 ? work_of(kernel, sections(kernel, false)) : holding_rows;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "passes/ir/gpu_schedule.hpp"
+#include "passes/schedule/tiling_cost.hpp"
 #include "passes/schedule/vectorize_loads.hpp"
 
 namespace sinter::passes {
@@ -34,6 +36,7 @@ struct CostAnalysis {
   std::int64_t bytes_loaded = 0;     ///< In flight together.
   std::int64_t bytes_broadcast = 0;  ///< Likewise, but loaded once for a whole chunk.
   std::int64_t bytes_loaded_singly = 0;  ///< `bytes_loaded`, at a register for each load.
+  std::int64_t bytes_of_vectors = 0;     ///< Of `bytes_loaded`, what all the rows of a sweep share.
   std::int64_t bytes_held = 0;           ///< In registers from one sweep to the next.
   std::int64_t bytes_scanned = 0;        ///< In a running product, with its exponent.
   std::int64_t bytes_totalled = 0;       ///< In registers from one row to the next.
@@ -41,6 +44,7 @@ struct CostAnalysis {
   int most_unrolled = 1;                 ///< Elements for each thread, to bound compile time.
   int sweeps = 0;
   bool scans = false;
+  std::optional<ContractionWork> contraction;
 
   /// Whether every load is one for a whole chunk, as in a reduction over all pairs.
   bool only_broadcasts() const { return bytes_loaded == 0 && bytes_broadcast > 0; }
@@ -53,6 +57,15 @@ struct CostAnalysis {
   /// Chunks of `lanes` that keep about `bytes` of a thread's loads in flight; a power of two.
   int items_for(std::int64_t bytes, int lanes) const;
 };
+
+/// Rough GPU instructions for one of a kernel's. Loads and stores are left out, since what they
+/// cost depends on the schedule.
+double instructions_of(const Kernel& kernel, const Instruction& instruction);
+
+/// What a value takes in registers.
+inline std::int64_t register_bytes(DType dtype) {
+  return std::max<std::int64_t>(itemsize(dtype), 4);
+}
 
 /// The power of two that reaches `wanted`, held between two others.
 int power_of_two(std::int64_t wanted, std::int64_t least, std::int64_t most);

@@ -10,6 +10,9 @@ namespace sinter::passes {
 /// What a block may declare without asking the driver for more.
 inline constexpr std::int64_t most_shared_bytes = 48 * 1024;
 
+/// What the system takes of a multiprocessor's shared memory for each block.
+inline constexpr std::int64_t reserved_shared_bytes = 1024;
+
 /// A piece of shared memory that stands in for part of an array.
 struct Window {
   DType dtype;

@@ -52,6 +52,7 @@ TEST(Calls, BatchesOfTinyMatricesTakeAKernel) {
     return gpu_plan({matmul(input(shape), input(shape))}).steps().at(0).kind;
   };
   EXPECT_EQ(kind({100, 8, 8}), StepKind::kernel);
+  EXPECT_EQ(kind({100, 24, 24}), StepKind::kernel);
   EXPECT_EQ(kind({100, 64, 64}), StepKind::gemm);
   EXPECT_EQ(kind({8, 8}), StepKind::gemm);
 }

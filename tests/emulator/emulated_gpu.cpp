@@ -54,15 +54,19 @@ class EmulatedGpu final : public backend::Backend {
       if (step.calls_library()) {
         throw Refusal(fmt::format("{} has no library for {}", name(), step.name));
       }
-      for (const cuda::Generated& kernel : cuda::generate(plan, steps)) {
+      for (bool is_first = true; const cuda::Generated& kernel : cuda::generate(plan, steps)) {
         if (kernel.grid.cluster > 1 && hardware_.architecture < first_with_clusters) {
           throw DeviceError(fmt::format("{} has no clusters for {}", name(), step.name));
         }
         if (!kernel.table.empty()) {
           throw Refusal(fmt::format("{} cannot follow the pointers in a table", name()));
         }
-        kernels.emplace_back(
-            [this, kernel, &step](const backend::Bindings& memory) { run(kernel, step, memory); });
+        // A step's later kernels take up what the first has left in the workspace.
+        kernels.emplace_back([this, kernel, &step, resets = std::exchange(is_first, false)](
+                                 const backend::Bindings& memory) {
+          if (resets) reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
+          run(kernel, step, memory);
+        });
       }
     }
     return backend::in_sequence(std::move(kernels));
@@ -110,9 +114,6 @@ class EmulatedGpu final : public backend::Backend {
     for (const cuda::Argument& argument : kernel.arguments) {
       const Pointer pointer = pointer_for(argument, kernel, step, memory);
       if (pointer.buffer.data()) pointers.push_back(pointer);
-    }
-    if (std::holds_alternative<passes::KernelStep>(step.work)) {  // A sort's passes share theirs.
-      reset_workspace(workspace_of(step, memory), kernel.cleared_bytes);
     }
     launched_kernels().push_back(kernel);
 

@@ -64,7 +64,7 @@ TEST_P(EmulatedRandomPrograms, AgreeWithTheNaiveEvaluator) {
 TEST_P(EmulatedRandomPrograms, OneThatIsRefusedIsCountedAndIsNoFailure) {
   Program program = draw_program(0, {.for_gpu = true});
   const auto calls_library = [](Variables&, const Options&) {
-    eval(matmul(ones({64, 64}), ones({64, 64})));
+    eval(matmul(ones({256, 256}), ones({256, 256})));
   };
   program.replays[0].lines = {{"eval(matmul(a, b));", calls_library}};
   Tally tally;

@@ -1,6 +1,6 @@
 #include "backend/cuda/codegen/call_kernel.hpp"
 
-#include "backend/cuda/codegen/kernel_body.hpp"
+#include "backend/cuda/source/kernel_body.hpp"
 
 namespace sinter::cuda {
 

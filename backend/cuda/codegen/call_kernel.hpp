@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
-#include "backend/cuda/codegen/signature.hpp"
-#include "backend/cuda/codegen/source_writer.hpp"
 #include "backend/cuda/prelude/prelude.hpp"
+#include "backend/cuda/source/signature.hpp"
+#include "backend/cuda/source/source_writer.hpp"
 
 namespace sinter::cuda {
 

@@ -2,20 +2,21 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 
 #include <fmt/format.h>
 
-#include "backend/cuda/codegen/custom_source.hpp"
 #include "backend/cuda/codegen/elementwise_writer.hpp"
 #include "backend/cuda/codegen/interior_writer.hpp"
 #include "backend/cuda/codegen/joined_body.hpp"
 #include "backend/cuda/codegen/reduction_writer.hpp"
 #include "backend/cuda/codegen/routine.hpp"
-#include "backend/cuda/codegen/section_writer.hpp"
+#include "backend/cuda/codegen/runs_writer.hpp"
 #include "backend/cuda/codegen/shared_kernel.hpp"
+#include "backend/cuda/codegen/tally_writer.hpp"
+#include "backend/cuda/codegen/tile_writer.hpp"
 #include "backend/cuda/prelude/prelude.hpp"
-#include "graph/base/api_scope.hpp"
+#include "backend/cuda/source/custom_source.hpp"
+#include "backend/cuda/source/states.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -56,7 +57,7 @@ std::vector<std::string_view> preludes_for(passes::Launch steps) {
   };
 
   std::vector parts{prelude::types, prelude::real};
-  if (any([](const Instruction& i) { return graph::is_complex(i.dtype); })) {
+  if (any([](const Instruction& i) { return graph::is_complex(i.dtype) || i.in_runs; })) {
     parts.push_back(prelude::complex);
   }
   parts.push_back(prelude::prelude);
@@ -64,8 +65,8 @@ std::vector<std::string_view> preludes_for(passes::Launch steps) {
   if (applies(Op::draw) || applies(Op::high_product) || applies(Op::probit)) {
     parts.insert(parts.end(), {prelude::random, prelude::drawing});
   }
-  if (any_step([](const Kernel& kernel, const GpuSchedule&) {
-        return kernel.traversal != passes::Traversal::elementwise;
+  if (any_step([](const Kernel& kernel, const GpuSchedule& schedule) {
+        return kernel.traversal != passes::Traversal::elementwise || schedule.tally;
       }))
     parts.insert(parts.end(), {prelude::combiners, prelude::merging});
   if (any(revisits)) parts.push_back(prelude::revisiting);
@@ -81,6 +82,8 @@ std::vector<std::string_view> preludes_for(passes::Launch steps) {
       })) {
     parts.push_back(prelude::indexing);
   }
+  if (schedule_of(steps[0]).tiling) parts.push_back(prelude::tiles);
+  if (schedule_of(steps[0]).tally) parts.push_back(prelude::tally);
   if (steps.size() > 1 || work_of(steps[0]).interior) parts.push_back(prelude::parts);
   return parts;
 }
@@ -90,22 +93,28 @@ Grid grid_of(const GpuSchedule& schedule) {
   return Grid::of(schedule.blocks(), schedule.block_threads(), in_clusters ? schedule.splits : 1);
 }
 
-KernelBody take_body(KernelText& text, Grid grid) {
-  return {text.shared.text() + text.out.text(), text.signature.take_declarations(),
-          text.signature.take_arguments(), grid};
+KernelBody take_body(KernelText& text, Grid grid, std::optional<passes::SlotId> workspace = {}) {
+  KernelBody body{text.shared.text() + text.out.text(), text.signature.take_declarations(),
+                  text.signature.take_arguments(), grid};
+  for (Argument& argument : body.arguments)
+    argument.workspace = workspace.value_or(passes::SlotId());
+  return body;
 }
 
 KernelBody write_body(const passes::Step& step, std::string_view block) {
   KernelText text(work_of(step).kernel, schedule_of(step), block);
-  if (text.kernel.traversal == passes::Traversal::elementwise) {
+  if (text.schedule.tiling) {
+    write_tiles(text);
+  } else if (store_of(text.kernel).in_runs) {
+    write_runs(text);
+  } else if (text.schedule.tally) {
+    write_tally(text);
+  } else if (text.kernel.traversal == passes::Traversal::elementwise) {
     write_elementwise(text);
   } else {
     write_reduction(text);
   }
-  KernelBody body = take_body(text, grid_of(text.schedule));
-  for (Argument& argument : body.arguments)
-    argument.workspace = step.workspace.value_or(passes::SlotId());
-  return body;
+  return take_body(text, grid_of(text.schedule), step.workspace);
 }
 
 // The frame's blocks are the slower, and so start first.
@@ -167,26 +176,16 @@ Generated generate_one(passes::Launch steps) {
   return std::move(kernel);
 }
 
+Generated generate_tally_ending(const passes::Step& step) {
+  Generated kernel = begin_kernel({&step, 1}).first;
+  KernelText text(work_of(step).kernel, schedule_of(step), "blockIdx.x");
+  kernel.entry_point += "_totals";
+  kernel.grid = store_of(text.kernel).in_runs ? write_ends_of_runs(text) : write_tally_ending(text);
+  write_kernel(kernel, head_of(kernel, 0), take_body(text, kernel.grid, step.workspace));
+  return kernel;
+}
+
 }  // namespace
-
-Grid Grid::of(std::int64_t blocks, std::int64_t threads, std::int64_t cluster) {
-  if (blocks > std::numeric_limits<std::int32_t>::max())
-    graph::fail<LimitError>("a kernel would need 2^31 blocks or more; evaluate the array in parts");
-  return {static_cast<unsigned>(blocks), static_cast<unsigned>(threads),
-          static_cast<unsigned>(cluster)};
-}
-
-std::string Generated::own_source() const {
-  return fmt::format("{}namespace sinter::scalar {{\n\n{}\n}}  // namespace sinter::scalar\n",
-                     custom_ops, function);
-}
-
-std::string Generated::complete_source() const {
-  return fmt::format(
-      "// Generated by Sinter. Compile with --fmad=false, so that each operation rounds by "
-      "itself.\n{}\n{}",
-      fmt::join(preludes, ""), own_source());
-}
 
 std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) {
   if (std::holds_alternative<passes::CallStep>(steps[0].work)) {
@@ -196,6 +195,8 @@ std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) 
   std::vector<Generated> kernels;
   if (!steps.back().joins_previous) {
     kernels.push_back(generate_one(steps));
+    if (schedule_of(steps[0]).tally && steps[0].workspace_bytes > 0)
+      kernels.push_back(generate_tally_ending(steps[0]));
     return kernels;
   }
   struct Alike {

@@ -1,80 +1,8 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "passes/ir/plan.hpp"
+#include "backend/cuda/source/generated.hpp"
 
 namespace sinter::cuda {
-
-/// One value that a kernel is given.
-struct Argument {
-  enum class Kind : std::uint8_t {
-    bytes,         ///< `bytes`, the same in every run.
-    number,        ///< The run's `number`.
-    reciprocal,    ///< `reciprocal_of` that, which has `dtype`.
-    offset,        ///< The value of `offset`.
-    array,         ///< The address of the element `offset` of `array`.
-    workspace,     ///< The address `offset` bytes into `workspace`.
-    counters,      ///< The address of the device's counters.
-    fault_record,  ///< Where the check `array` reports,
-    fault_serial,  ///< and what it writes there.
-  };
-
-  Kind kind = Kind::bytes;
-  std::size_t size = sizeof(void*);
-  graph::Literal bytes = {};
-  graph::NumberId number = {};
-  DType dtype = {};
-  passes::ValueId array = {};
-  passes::SlotId workspace = {};
-  graph::SymInt offset = 0;
-  std::size_t place = 0;  ///< Among the bytes of the parameters.
-};
-
-/// The multiplier and shift that stand in for a division by a positive integer.
-graph::Literal reciprocal_of(const graph::Literal& number, DType dtype);
-
-/// The argument that points to an element of an array.
-inline Argument address(passes::ValueId array, graph::SymInt offset = 0) {
-  return {.kind = Argument::Kind::array, .array = array, .offset = offset};
-}
-inline Argument address(const passes::Alias& array) {
-  return address(array.base, array.layout.offset);
-}
-
-/// The distance between the places of parameters, which suits the alignment of any.
-inline constexpr std::size_t parameter_pitch = 16;
-
-/// The threads of one launch.
-struct Grid {
-  unsigned blocks = 1;
-  unsigned threads = 1;
-  unsigned cluster = 1;  ///< Neighbouring blocks that run together; the source says so too.
-
-  /// Throws `LimitError` for more blocks than a grid can have.
-  static Grid of(std::int64_t blocks, std::int64_t threads, std::int64_t cluster = 1);
-};
-
-/// A kernel in CUDA C++. Numbers, extents, strides and offsets are arguments, not text.
-struct Generated {
-  std::string entry_point;
-  std::string function;
-  std::vector<Argument> arguments;
-  std::size_t parameters = 0;  ///< One for each argument, or one table of them all.
-  std::size_t parameter_bytes = 0;
-  std::vector<std::string_view> preludes = {};
-  Grid grid = {};
-  std::int64_t cleared_bytes = 0;    ///< How much of the workspace must be zero at the launch.
-  std::vector<Argument> table = {};  ///< What the workspace must hold at the launch.
-  std::string custom_ops = {};       ///< The definitions of those that the function calls.
-
-  /// All that follows the prelude. Two kernels with the same are the same kernel.
-  std::string own_source() const;
-
-  /// That, after its prelude: all that NVRTC needs, with no header.
-  std::string complete_source() const;
-};
 
 /// The kernels of a launch, which follow its library's work if it has any. Steps that share a
 /// launch are one kernel, unless they turn out to differ in their source.

@@ -1,7 +1,7 @@
 #include "backend/cuda/codegen/elementwise_writer.hpp"
 
-#include "backend/cuda/codegen/coordinates.hpp"
-#include "backend/cuda/codegen/section_writer.hpp"
+#include "backend/cuda/source/coordinates.hpp"
+#include "backend/cuda/source/section_writer.hpp"
 
 namespace sinter::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #include "backend/cuda/codegen/interior_writer.hpp"
 
-#include "backend/cuda/codegen/section_writer.hpp"
+#include "backend/cuda/source/section_writer.hpp"
 
 namespace sinter::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "backend/cuda/codegen/source_writer.hpp"
+#include "backend/cuda/source/source_writer.hpp"
 
 namespace sinter::cuda {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/codegen/kernel_body.hpp"
+#include "backend/cuda/source/kernel_body.hpp"
 
 namespace sinter::cuda {
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "backend/cuda/codegen/batches.hpp"
-#include "backend/cuda/codegen/coordinates.hpp"
-#include "backend/cuda/codegen/section_writer.hpp"
+#include "backend/cuda/source/batches.hpp"
+#include "backend/cuda/source/coordinates.hpp"
+#include "backend/cuda/source/section_writer.hpp"
+#include "backend/cuda/source/states.hpp"
 
 namespace sinter::cuda {
 namespace {
 
-using graph::Combiner;
 using passes::Instruction;
 using passes::number;
 using passes::Ref;
@@ -17,24 +17,6 @@ using passes::Section;
 using passes::Sharing;
 
 using Kind = Instruction::Kind;
-
-std::string_view state_name(const Instruction& total) {
-  const bool scans = total.kind == Kind::scan;
-  switch (state_of(total.combiner)) {
-    case Combiner::sum: return scans ? "RunningSum" : "Sum";
-    case Combiner::prod: return graph::is_inexact(total.dtype) ? "ScaledProd" : "Prod";
-    case Combiner::min: return scans ? "Min" : "Least";
-    case Combiner::max: return scans ? "Max" : "Greatest";
-    case Combiner::argmin: return "ArgMin";
-    case Combiner::argmax: return "ArgMax";
-    case Combiner::welford: return "Moments";
-    default: return "SumExp";
-  }
-}
-
-std::string state_type(const Instruction& total, DType dtype) {
-  return fmt::format("{}<{}>", state_name(total), type_name(dtype));
-}
 
 // Writes how threads find their rows and merge their reductions, around the kernel's sections.
 class ReductionWriter {
@@ -182,102 +164,48 @@ class ReductionWriter {
     return {.lanes = by_column_ ? schedule_.lanes : 0,
             .ragged = by_column_ && schedule_.ragged,
             .may_act = in_every_split ? "live && part == 0 && split == 0" : "live && part == 0",
-            .result_of = [this](Ref ref) { return result(ref, kernel_[ref].operands[0]); }};
+            .result_of = [this](Ref ref) { return states_->result(ref, own_lane()); }};
   }
 
-  std::string for_each_row(std::string_view type) const {
-    return fmt::format("Each<{}, {}>", type, rows_per_thread(kernel_, schedule_));
-  }
-  std::string_view own_lane() const { return by_column_ ? "[l]" : "[0]"; }
-
-  bool sees_positions_in_order(const Instruction& reduce) const {
-    return kernel_[reduce.operands[1]].kind == Kind::coordinate && goes_in_order(text_, sweep_);
-  }
-
-  DType element_dtype(Ref ref) const { return kernel_[kernel_[ref].operands[0]].dtype; }
-  std::string running_type(Ref ref) const {
-    if (finds_position(kernel_[ref].combiner) && sees_positions_in_order(kernel_[ref])) {
-      return fmt::format("FirstExtreme<{}, {}, Index>", type_name(element_dtype(ref)),
-                         kernel_[ref].combiner == Combiner::argmax);
-    }
-    if (kernel_[ref].is_unbounded()) return "UnboundedSum";
-    return state_type(kernel_[ref], running_dtype(kernel_, schedule_, kernel_[ref]));
-  }
-
-  // The states of a sweep's reductions are one variable, so that they are merged together.
-  void declare_states() {
-    if (reductions_.empty()) return;
-    std::string type = running_type(reductions_.back());
-    for (const Ref ref : reductions_ | std::views::reverse | std::views::drop(1)) {
-      type = fmt::format("Both<{}, {}>", running_type(ref), type);
-    }
-    out_.line("auto state{} = {}::none();", sweep_, for_each_row(type));
-  }
-
-  std::string state(Ref ref) const {
-    std::string name = fmt::format("state{}{}", sweep_, own_lane());
-    for (auto other = reductions_.begin(); *other != ref; ++other) name += ".rest";
-    return ref == reductions_.back() ? name : name + ".first";
-  }
-
-  // The value of `ref`, from the state of `reduce`. A state that has several names them.
-  std::string result(Ref ref, Ref reduce) const {
-    return fmt::format("cast<{}>({}.{}())", type_name(kernel_[ref].dtype), state(reduce),
-                       revisits(kernel_[reduce]) > 0 ? name(kernel_[ref].combiner) : "result");
-  }
-
-  // Some reductions see a batch by itself first.
-  bool goes_by_batch(Ref ref) const {
-    return revisits(kernel_[ref]) > 0 ||
-           running_dtype(kernel_, schedule_, kernel_[ref]) != batch_dtype(ref);
-  }
-  // A batch of counts or narrow integers cannot overflow 32 bits, which add twice as fast as 64.
-  DType batch_dtype(Ref ref) const {
-    const Instruction& element = kernel_[kernel_[ref].operands[0]];
-    if (kernel_[ref].combiner != Combiner::sum || element.op != graph::Op::cast ||
-        graph::is_inexact(element.dtype) || itemsize(element.dtype) < 8) {
-      return element.dtype;
-    }
-    const DType original = kernel_[element.operands[0]].dtype;
-    return !graph::is_inexact(original) && itemsize(original) <= 2 ? int32 : element.dtype;
-  }
-  std::string batch_state(Ref ref) const {
-    return fmt::format("batch{}{}", number(ref), own_lane());
-  }
+  std::string_view own_lane() const { return by_column_ ? "l" : "0"; }
 
   // Threads beyond the last row may repeat its work, unless they could meet a bad index.
   SectionShape sweep_shape(const Batch& batch) {
     std::string in_range = batch.in_range;
     if (kernel_.follows_indices())
       in_range = in_range.empty() ? "live" : fmt::format("live && ({})", in_range);
-    return {
-        .items = batch.items,
-        .lanes = schedule_.lanes,
-        .ragged = batch.ragged,
-        .position = batch.position,
-        .in_range = std::move(in_range),
-        .may_act = "live",
-        .evicts = schedule_.whole_batches && sweep_ > 1 && sweep_ == kernel_.sweeps(),
-        .write_coordinates = [this] { write_reduced_coordinates(text_, "at"); },
-        .state_of = [this](Ref ref) { return goes_by_batch(ref) ? batch_state(ref) : state(ref); },
-        .identity_of =
-            [this](Ref ref) {
-              return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().result()";
-            },
-        .write_scan = [this, items = batch.items](Ref ref) { write_scan(ref, items); }};
+    return {.items = batch.items,
+            .lanes = schedule_.lanes,
+            .ragged = batch.ragged,
+            .position = batch.position,
+            .in_range = std::move(in_range),
+            .may_act = "live",
+            .evicts = schedule_.whole_batches && sweep_ > 1 && sweep_ == kernel_.sweeps(),
+            .write_coordinates = [this] { write_reduced_coordinates(text_, "at"); },
+            .state_of = [this](Ref ref) { return states_->taker(ref, own_lane()); },
+            .identity_of =
+                [this](Ref ref) {
+                  return state_type(kernel_[ref], kernel_[ref].dtype) + "::none().result()";
+                },
+            .write_scan = [this, items = batch.items](Ref ref) { write_scan(ref, items); }};
   }
 
   void write_sweep(const Section& section) {
-    reductions_.clear();
+    std::vector<Ref> reductions;
+    std::ranges::copy_if(section.code, std::back_inserter(reductions),
+                         [&](Ref ref) { return kernel_[ref].kind == Kind::reduce; });
+    states_ =
+        std::make_unique<States>(text_, sweep_, std::move(reductions),
+                                 rows_per_thread(kernel_, schedule_), goes_in_order(text_, sweep_));
     for (const Ref ref : section.code) {
-      if (kernel_[ref].kind == Kind::reduce) reductions_.push_back(ref);
-      if (kernel_[ref].kind == Kind::scan && !schedule_.hold_rows)
-        out_.line("auto {} = Ends<{}>::none();", carry(ref), for_each_row(running_type(ref)));
+      if (kernel_[ref].kind != Kind::scan || schedule_.hold_rows) continue;
+      out_.line("auto {} = Ends<{}>::none();", carry(ref),
+                states_->for_each_row(states_->running_type(ref)));
     }
-    declare_states();
+    states_->declare();
     for_each_batch(text_, sweep_,
                    [&](const Batch& batch) { write_batch(section, sweep_shape(batch)); });
-    if (!reductions_.empty()) finish_reductions();
+    if (!states_->reductions().empty()) finish_reductions();
   }
 
   // A block's columns lie in one line, and its batch starts at `first`.
@@ -294,30 +222,28 @@ class ReductionWriter {
 
   void write_batch(const Section& section, SectionShape shape) {
     if (schedule_.tile) shape.stage_in = [this] { stage_tile(); };
-    auto batched = reductions_ | std::views::filter([&](Ref ref) { return goes_by_batch(ref); });
-    for (const Ref ref : batched) {
-      const std::string type =
-          fmt::format("{}{}<{}>", state_name(kernel_[ref]),
-                      revisits(kernel_[ref]) > 0 ? "Batch" : "", type_name(batch_dtype(ref)));
-      out_.line("auto batch{} = {}::none();", number(ref), for_each_row(type));
-    }
+    auto batched = states_->reductions() |
+                   std::views::filter([&](Ref ref) { return states_->goes_by_batch(ref); });
+    for (const Ref ref : batched) states_->declare_batch(ref);
     code_.write(section, shape);
     for (const Ref ref : batched) end_batch(ref, shape);
   }
 
   void end_batch(Ref ref, const SectionShape& shape) {
+    const std::string batch = states_->batch(ref, own_lane());
+    const std::string running = states_->running(ref, own_lane());
     for (int turn = 0; turn < revisits(kernel_[ref]); ++turn) {
       {
         const auto each_lane = out_.unrolled('l', row_shape().lanes);
-        out_.line("{}.begin({}, {});", batch_state(ref), turn, state(ref));
+        out_.line("{}.begin({}, {});", batch, turn, running);
       }
       code_.revisit(ref, shape, [&](std::string_view element) {
-        return fmt::format("{}.retake({}, {});", batch_state(ref), turn, element);
+        return fmt::format("{}.retake({}, {});", batch, turn, element);
       });
     }
     const auto each_lane = out_.unrolled('l', row_shape().lanes);
-    if (revisits(kernel_[ref]) > 0) return out_.line("{}.end({});", batch_state(ref), state(ref));
-    out_.line("{}.merge(kept_as<{}>({}));", state(ref), running_type(ref), batch_state(ref));
+    if (revisits(kernel_[ref]) > 0) return out_.line("{}.end({});", batch, running);
+    states_->merge_batch(ref, own_lane());
   }
 
   // A scan runs again in each sweep that reads its row again.
@@ -337,7 +263,7 @@ class ReductionWriter {
               scan.may_overflow ? std::string(type_name(scan.dtype)) : state_type(scan, scan.dtype),
               rows_per_thread(kernel_, schedule_), takes_stretch ? 1 : items, length,
               variable(ref));
-    const std::string total = fmt::format("scanned.total_as<{}>()", running_type(ref));
+    const std::string total = fmt::format("scanned.total_as<{}>()", states_->running_type(ref));
     if (schedule_.sharing == Sharing::decoupled_lookback) {
       const std::string links =
           signature_.workspace(fmt::format("links{}", number(ref)), workspace_.links.at(ref));
@@ -374,10 +300,10 @@ class ReductionWriter {
     } else if (schedule_.splits > 1) {
       merge_in_last_block();
     }
-    for (const Ref ref : reductions_) {
+    for (const Ref ref : states_->reductions()) {
       const std::string target = code_.declare_result(ref, row_shape());
       const auto each_lane = out_.unrolled('l', row_shape().lanes);
-      out_.line("{} = {};", target, result(ref, ref));
+      out_.line("{} = {};", target, states_->result(ref, own_lane()));
     }
   }
 
@@ -393,7 +319,7 @@ class ReductionWriter {
   SectionWriter code_;
 
   int sweep_ = 0;
-  std::vector<Ref> reductions_;  // Of this sweep.
+  std::unique_ptr<States> states_;  // Of this sweep.
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/codegen/kernel_text.hpp"
+#include "backend/cuda/source/kernel_text.hpp"
 
 namespace sinter::cuda {
 

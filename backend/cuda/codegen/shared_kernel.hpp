@@ -2,7 +2,7 @@
 // row of arguments for each, and a block searches that for the step which it belongs to.
 #pragma once
 
-#include "backend/cuda/codegen/kernel_body.hpp"
+#include "backend/cuda/source/kernel_body.hpp"
 
 namespace sinter::cuda {
 

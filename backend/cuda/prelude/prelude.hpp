@@ -22,5 +22,7 @@ extern const std::string_view division;
 extern const std::string_view indexing;
 extern const std::string_view drawing;
 extern const std::string_view parts;
+extern const std::string_view tiles;
+extern const std::string_view tally;
 
 }  // namespace sinter::cuda::prelude

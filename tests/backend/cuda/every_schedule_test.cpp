@@ -3,78 +3,27 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <set>
 
 #include <gmock/gmock.h>
 
 #include "backend/api/devices.hpp"
-#include "passes/schedule/candidates.hpp"
-#include "passes/schedule/small_schedule.hpp"
-#include "tests/emulator/on_rescheduled_gpu.hpp"
+#include "tests/emulator/with_every_schedule.hpp"
 #include "tests/support/lines.hpp"
 
 namespace sinter::testing {
 namespace {
 
 using namespace indexing;
-using passes::GpuSchedule;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-// Schedules that agree in all this take the same paths through the generator and the preludes.
-// Whatever a description puts in words counts, so a new kind is tried without being listed here.
-auto kind_of(const passes::Kernel& kernel, const GpuSchedule& schedule) {
-  std::string words = describe(kernel, schedule);
-  std::erase_if(words, [](char letter) { return letter >= '0' && letter <= '9'; });
-  return std::tuple(words, schedule.lanes > 1, schedule.hold_rows, schedule.row_threads > 1,
-                    schedule.row_threads > passes::warp_size);
-}
-
-class WithEverySchedule : public OnRescheduledGpu {
+class EverySchedule : public WithEverySchedule {
  protected:
   bool tried_clusters_if_any() const {
     return backend::backend_for(default_device()).hardware().largest_cluster() == 1 ||
            tried.find("clusters of") != std::string::npos;
   }
-  // Repeats `check` until its kernels have had each kind, and notes them in `tried`.
-  void with_every_schedule(const std::function<void()>& check) {
-    for (std::size_t turn = 0, turns = 1; turn < turns && !HasFailure(); ++turn) {
-      std::string latest;
-      rescheduler() = [&](const passes::Kernel& kernel, const GpuSchedule& planned,
-                          const passes::Hardware& hardware) {
-        const std::vector<GpuSchedule> kinds = one_of_each_kind(kernel, planned, hardware);
-        turns = std::max(turns, kinds.size());
-        GpuSchedule schedule = kinds[turn % kinds.size()];
-        schedule.wide_index = turn % 4 == 3;
-        schedule.backwards = planned.backwards;
-        latest += describe(kernel, schedule) + '\n';
-        return schedule;
-      };
-      check();
-      rescheduler() = {};
-      EXPECT_FALSE(HasFailure()) << latest;
-      tried += latest;
-    }
-  }
 
-  std::string tried;
-
- private:
-  static std::vector<GpuSchedule> one_of_each_kind(const passes::Kernel& kernel,
-                                                   const GpuSchedule& planned,
-                                                   const passes::Hardware& hardware) {
-    std::vector<GpuSchedule> kinds{planned};
-    if (is_small(kernel, hardware)) return kinds;
-    std::set seen{kind_of(kernel, planned)};
-    for (const GpuSchedule& schedule : candidates(kernel, passes::CostAnalysis(kernel), hardware)) {
-      if (seen.insert(kind_of(kernel, schedule)).second) kinds.push_back(schedule);
-    }
-    return kinds;
-  }
-};
-
-class EverySchedule : public WithEverySchedule {
- protected:
   void check_statistics(const Shape& shape, DType dtype = float32) {
     SCOPED_TRACE(to_string(shape));
     const Sample x = sample(shape, dtype);

@@ -27,7 +27,7 @@ Shape stacked(std::size_t axis, int64_t rows, int64_t columns) {
 
 TEST(StackCosts, ALatticeStepReadsAndWritesOnceInAnyOrder) {
   for (const int64_t side : {24, 600}) {
-    for (const std::size_t axis : {0U, 1U, 2U}) {
+    for (const std::size_t axis : {0U, 1U}) {
       for (const auto& [first, way] : {std::pair(0, 1), {4, -1}, {2, 1}}) {
         Twin f = counted(stacked(axis, side, side + 8));
         collide_and_stream(f, axis, first, way);

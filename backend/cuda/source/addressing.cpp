@@ -1,8 +1,8 @@
-#include "backend/cuda/codegen/addressing.hpp"
+#include "backend/cuda/source/addressing.hpp"
 
 #include <algorithm>
 
-#include "backend/cuda/codegen/coordinates.hpp"
+#include "backend/cuda/source/coordinates.hpp"
 
 namespace sinter::cuda {
 namespace {

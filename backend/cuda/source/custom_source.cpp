@@ -1,4 +1,4 @@
-#include "backend/cuda/codegen/custom_source.hpp"
+#include "backend/cuda/source/custom_source.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/codegen/codegen.hpp"
+#include "backend/cuda/source/generated.hpp"
 
 namespace sinter::cuda {
 

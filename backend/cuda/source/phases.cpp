@@ -1,4 +1,4 @@
-#include "backend/cuda/codegen/phases.hpp"
+#include "backend/cuda/source/phases.hpp"
 
 #include <algorithm>
 

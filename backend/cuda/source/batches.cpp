@@ -1,4 +1,4 @@
-#include "backend/cuda/codegen/batches.hpp"
+#include "backend/cuda/source/batches.hpp"
 
 #include <algorithm>
 

@@ -1,12 +1,16 @@
 // Writes how a thread gets from its position to a coordinate `c<axis>` along each axis.
 #pragma once
 
-#include "backend/cuda/codegen/kernel_text.hpp"
+#include "backend/cuda/source/kernel_text.hpp"
 
 namespace sinter::cuda {
 
-/// Declares the coordinates of the kept axes, or of the reduced ones, using up the variable
-/// `position`, which counts the schedule's steps over them.
+/// Declares the coordinates of the axes from `first` up to `end`, using up the variable `position`,
+/// which counts the schedule's steps over them.
+void write_coordinates(KernelText& text, std::string_view position, std::size_t first,
+                       std::size_t end);
+
+/// Likewise for the kept axes, or the reduced ones.
 void write_kept_coordinates(KernelText& text, std::string_view position);
 void write_reduced_coordinates(KernelText& text, std::string_view position);
 

@@ -1,4 +1,4 @@
-#include "passes/schedule/patches.hpp"
+#include "passes/interior/patches.hpp"
 
 #include <algorithm>
 #include <map>
@@ -69,6 +69,16 @@ bool has_neighbours_along(const Kernel& kernel, std::size_t axis) {
     seen.emplace(load.array, load.address.strides, offset);
   }
   return false;
+}
+
+// Whether all the points of a short last axis load the same several elements, as in a rotation.
+bool shares_loads_along_last(const Kernel& kernel) {
+  constexpr std::int64_t longest = 7;
+  const std::int64_t extent = kernel.extents.back();
+  return extent <= longest && extent != 4 && extent > 1 &&
+         std::ranges::count_if(kernel.code, [&](const Instruction& any) {
+           return any.kind == Kind::load && moves(any) && any.address.strides.back() == 0;
+         }) > 1;
 }
 
 // The last axis that is not already whole in each point.
@@ -144,8 +154,9 @@ bool gains_from_patches(const Kernel& kernel) {
   for (std::size_t axis = 0; axis < kernel.extents.size(); ++axis) {
     if (has_neighbours_along(kernel, axis)) return true;
   }
-  return std::ssize(leading_stores(kernel, lane_axis_of(kernel))) <
-         std::ranges::count(kernel.code, Kind::store, &Instruction::kind);
+  return shares_loads_along_last(kernel) ||
+         std::ssize(leading_stores(kernel, lane_axis_of(kernel))) <
+             std::ranges::count(kernel.code, Kind::store, &Instruction::kind);
 }
 
 Patch choose_patch(const Kernel& kernel, const Hardware& hardware) {

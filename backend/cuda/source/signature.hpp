@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "backend/cuda/codegen/codegen.hpp"
+#include "backend/cuda/source/generated.hpp"
 
 namespace sinter::cuda {
 

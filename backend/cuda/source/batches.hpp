@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "backend/cuda/codegen/kernel_text.hpp"
+#include "backend/cuda/source/kernel_text.hpp"
 
 namespace sinter::cuda {
 

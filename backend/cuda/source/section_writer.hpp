@@ -3,8 +3,8 @@
 #include <functional>
 #include <set>
 
-#include "backend/cuda/codegen/addressing.hpp"
-#include "backend/cuda/codegen/phases.hpp"
+#include "backend/cuda/source/addressing.hpp"
+#include "backend/cuda/source/phases.hpp"
 #include "passes/schedule/vectorize_loads.hpp"
 
 namespace sinter::cuda {
@@ -18,6 +18,7 @@ struct SectionShape {
   std::string position = {};  ///< Item `i`'s chunk, as an expression.
   std::string in_range = {};  ///< Any condition on that position, `at`.
   std::string may_act = {};   ///< A condition on stores and reports of faults.
+  std::string may_take = {};  ///< A condition on the elements that reductions take in.
   bool evicts = false;        ///< Its vectors are of no further use to the cache.
   /// Fills shared memory for the section, while its other loads are in flight.
   std::function<void()> stage_in = {};
@@ -29,13 +30,12 @@ struct SectionShape {
   std::function<std::string(passes::Ref)> identity_of = {};
   /// Scans a result, which holds its operand, in place.
   std::function<void(passes::Ref)> write_scan = {};
+  /// The statement that keeps a store's value for the caller, or nothing to let the store happen.
+  std::function<std::string(passes::Ref)> hold_back = {};
 };
 
 /// The variable that holds an instruction's result.
 std::string variable(passes::Ref ref);
-
-/// How often a reduction goes over each batch again, after taking it in.
-int revisits(const passes::Instruction& any);
 
 /// Writes a kernel's instructions as statements. In scope must be a coordinate `c<axis>` for each
 /// axis that they use, and for a ragged schedule the `valid` lanes.
@@ -57,6 +57,10 @@ class SectionWriter {
 
   /// Declares a result that the caller assigns, and returns it as the target of that assignment.
   std::string declare_result(passes::Ref ref, const SectionShape& shape);
+
+  /// How a result is read, and a way to say that for one which the caller has computed.
+  const std::string& name_of(passes::Ref ref) const { return names_[ref]; }
+  void bind(passes::Ref ref, std::string name) { names_[ref] = std::move(name); }
 
  private:
   void declare(const std::vector<Phase>& phases, const SectionShape& shape);

@@ -1,11 +1,12 @@
-#include "backend/cuda/codegen/section_writer.hpp"
+#include "backend/cuda/source/section_writer.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "backend/cuda/codegen/coordinates.hpp"
-#include "backend/cuda/codegen/custom_source.hpp"
+#include "backend/cuda/source/coordinates.hpp"
+#include "backend/cuda/source/custom_source.hpp"
+#include "backend/cuda/source/states.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -31,12 +32,6 @@ std::string both(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string variable(Ref ref) { return "v" + std::to_string(passes::number(ref)); }
-
-int revisits(const Instruction& any) {
-  if (any.kind != Kind::reduce) return 0;
-  const graph::Combiner state = state_of(any.combiner);
-  return state == graph::Combiner::welford ? 2 : state == graph::Combiner::sum_exp ? 1 : 0;
-}
 
 SectionWriter::SectionWriter(KernelText& text, Addressing& addressing,
                              const std::vector<Section>& sections)
@@ -367,6 +362,8 @@ void SectionWriter::store_in_run(Ref ref, const SectionShape& shape) {
 void SectionWriter::write_store(Ref ref, const SectionShape& shape) {
   const Instruction& store = kernel_[ref];
   const std::string condition = guarded(both(shape.may_act, in_use(ref, shape)));
+  if (const std::string held = shape.hold_back ? shape.hold_back(ref) : ""; !held.empty())
+    return out_.line("{}{}", condition, held);
   const std::string& value = names_[store.operands[0]];
   if (store.partials > 0) {
     const auto product = factors(store, store.operands[0]);
@@ -413,7 +410,7 @@ std::optional<Ref> SectionWriter::counted_flag(Ref reduce) const {
 
 void SectionWriter::write_take(Ref ref, const SectionShape& shape) {
   const std::vector<Ref>& operands = kernel_[ref].operands;
-  const std::string condition = guarded(in_use(ref, shape));
+  const std::string condition = guarded(both(shape.may_take, in_use(ref, shape)));
   const std::string state = shape.state_of(ref);
   if (const auto product = factors(kernel_[ref], operands[0])) {
     return out_.line("{0}{1}.value = multiply_add({2}, {1}.value);", condition, state, *product);

@@ -1,4 +1,4 @@
-#include "backend/cuda/codegen/kernel_body.hpp"
+#include "backend/cuda/source/kernel_body.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
-#include "backend/cuda/codegen/signature.hpp"
+#include "backend/cuda/source/signature.hpp"
 
 #include <bit>
 
-#include "backend/cuda/codegen/source_writer.hpp"
+#include "backend/cuda/source/source_writer.hpp"
 
 namespace sinter::cuda {
 namespace {

@@ -1,12 +1,12 @@
-#include "passes/schedule/find_interior.hpp"
+#include "passes/interior/find_interior.hpp"
 
 #include <algorithm>
 #include <bit>
 
+#include "passes/interior/patches.hpp"
 #include "passes/lower/collapse_axes.hpp"
 #include "passes/lower/specialize.hpp"
 #include "passes/schedule/choose_schedule.hpp"
-#include "passes/schedule/patches.hpp"
 #include "passes/schedule/small_schedule.hpp"
 
 namespace sinter::passes {

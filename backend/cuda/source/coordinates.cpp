@@ -1,4 +1,4 @@
-#include "backend/cuda/codegen/coordinates.hpp"
+#include "backend/cuda/source/coordinates.hpp"
 
 #include <fmt/format.h>
 
@@ -6,19 +6,6 @@ namespace sinter::cuda {
 namespace {
 
 using passes::LaneLayout;
-
-void write_coordinates(KernelText& text, std::string_view position, std::size_t first,
-                       std::size_t end) {
-  for (std::size_t axis = end - 1; axis > first; --axis) {
-    const std::string steps = text.signature.divisor(fmt::format("steps{}", axis),
-                                                     steps_along(text.kernel, text.schedule, axis));
-    text.out.line("const Index step{} = take_digit({}, {});", axis, position, steps);
-  }
-  write_coordinate(text, first, position);
-  for (std::size_t axis = first + 1; axis < end; ++axis) {
-    write_coordinate(text, axis, fmt::format("step{}", axis));
-  }
-}
 
 // How far the anchor's line starts past an aligned address.
 std::string misalignment(KernelText& text) {
@@ -43,6 +30,19 @@ bool skip_padding(KernelText& text, std::size_t axis, std::string_view step) {
 }
 
 }  // namespace
+
+void write_coordinates(KernelText& text, std::string_view position, std::size_t first,
+                       std::size_t end) {
+  for (std::size_t axis = end - 1; axis > first; --axis) {
+    const std::string steps = text.signature.divisor(fmt::format("steps{}", axis),
+                                                     steps_along(text.kernel, text.schedule, axis));
+    text.out.line("const Index step{} = take_digit({}, {});", axis, position, steps);
+  }
+  write_coordinate(text, first, position);
+  for (std::size_t axis = first + 1; axis < end; ++axis) {
+    write_coordinate(text, axis, fmt::format("step{}", axis));
+  }
+}
 
 void write_kept_coordinates(KernelText& text, std::string_view position) {
   write_coordinates(text, position, 0, text.kernel.kept_axes);

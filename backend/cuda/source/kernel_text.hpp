@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/cuda/codegen/signature.hpp"
-#include "backend/cuda/codegen/source_writer.hpp"
+#include "backend/cuda/source/signature.hpp"
+#include "backend/cuda/source/source_writer.hpp"
 
 namespace sinter::cuda {
 

@@ -1,0 +1,116 @@
+#include "passes/rewrite/fusible_calls.hpp"
+
+#include <algorithm>
+
+#include "passes/ir/routine.hpp"
+
+namespace sinter::passes {
+namespace {
+
+ValueId beneath_views(const Program& program, ValueId id) {
+  while (graph::is_view(program[id].primitive)) id = program[id].operands[0];
+  return id;
+}
+
+bool is_computed_by_points(const Value& value) {
+  return is<graph::Map, graph::Roll, graph::Gather, graph::Update, graph::Iota>(value.primitive);
+}
+
+// The one operand that a value reads through once, if it has one.
+std::optional<ValueId> streamed_by(const Program& program, const Value& value) {
+  if (is<graph::Reduce>(value.primitive)) return value.operands[0];
+  const CallWithRoutines* call = call_with_routines(value.primitive);
+  if (!call) return std::nullopt;
+  graph::Types operands;
+  for (const ValueId id : value.operands)
+    operands.push_back({program[id].dtype, program[id].shape});
+  const std::optional<std::size_t> position = call->streamed_operand(operands);
+  return position ? std::optional(value.operands[*position]) : std::nullopt;
+}
+
+// The values whose elements all go to reductions that can share one sweep, and nowhere else.
+PerValue<bool> find_only_reduced(const Program& program) {
+  struct Fate {
+    std::optional<ValueId> reduced_as = {};  // The operand of those reductions.
+    graph::AxisSet axes = {};
+    bool is_stored = false;
+  };
+  PerValue<Fate> fates(program.values.size());
+  for (const ValueId id : program.outputs) fates[id].is_stored = true;
+  PerValue<bool> only_reduced(program.values.size());
+  for (const ValueId id : program.values.ids_backwards()) {
+    const Value& value = program[id];
+    only_reduced[id] = fates[id].reduced_as && !fates[id].is_stored;
+    const std::optional<ValueId> streamed = streamed_by(program, value);
+    const auto* reduce = value.as<graph::Reduce>();
+    const bool hands_on = is<graph::Map>(value.primitive) || graph::is_view(value.primitive);
+    for (const ValueId operand : value.operands) {
+      Fate onward{.is_stored = true};
+      if (operand == streamed) onward = {operand, reduce ? reduce->axes : graph::AxisSet()};
+      if (hands_on && program[operand].size() == value.size()) onward = fates[id];
+      Fate& fate = fates[operand];
+      onward.is_stored |=
+          fate.is_stored ||
+          (fate.reduced_as && (fate.reduced_as != onward.reduced_as || fate.axes != onward.axes));
+      fate = onward;
+    }
+  }
+  return only_reduced;
+}
+
+// The values that nothing but one user has computed. What follows a call may be its epilogue.
+PerValue<bool> find_pending(const Program& program) {
+  const PerValue<int> uses = count_uses(program);
+  PerValue<bool> follows_call;
+  PerValue<bool> pending;
+  for (const ValueId id : program.values.ids()) {
+    const Value& value = program[id];
+    follows_call.add(comes_from_call(value.primitive) ||
+                     (!is<graph::Reduce>(value.primitive) &&
+                      std::ranges::any_of(value.operands, [&](ValueId operand) {
+                        return follows_call[operand] && program[operand].size() == value.size();
+                      })));
+    pending.add(uses[id] == 1 && is_computed_by_points(value) && !follows_call[id]);
+  }
+  return pending;
+}
+
+}  // namespace
+
+PerValue<std::optional<Fusible>> find_fusible_calls(const Program& program, const Options& options,
+                                                    const Hardware& hardware) {
+  PerValue<std::optional<Fusible>> fusible(program.values.size());
+  if (!options.fuse) return fusible;
+  PerValue<int> readers(program.values.size());
+  for (const Value& value : program.values) {
+    if (const auto array = streamed_by(program, value)) ++readers[beneath_views(program, *array)];
+  }
+  const PerValue<bool> only_reduced = find_only_reduced(program);
+  const PerValue<bool> pending = find_pending(program);
+  for (const ValueId id : program.values.ids()) {
+    const Value& value = program[id];
+    const CallWithRoutines* call = call_with_routines(value.primitive);
+    if (!call) continue;
+    if (const std::optional<ValueId> streamed = streamed_by(program, value)) {
+      const ValueId array = beneath_views(program, *streamed);
+      // No routine takes a length that varies.
+      const bool is_padded = std::ranges::any_of(value.operands, [&](ValueId operand) {
+        return program.lengths.any_varies(program[operand].shape);
+      });
+      if (is_padded || is_computed_by_points(program[array]) || fusible[array] ||
+          readers[array] > 1) {
+        fusible[id] = {"it then fuses with other work on its matrix", true};
+        continue;
+      }
+    }
+    Neighbours neighbours{{}, only_reduced[id]};
+    for (const ValueId operand : value.operands)
+      neighbours.is_pending.push_back(pending[beneath_views(program, operand)]);
+    if (auto reason =
+            call->reason_to_decompose({program, value, id, options, hardware}, neighbours))
+      fusible[id] = {std::move(*reason), only_reduced[id]};
+  }
+  return fusible;
+}
+
+}  // namespace sinter::passes
