@@ -101,11 +101,14 @@ Array from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dty
 Array graph::from_pieces(const Shape& shape, DType dtype, const Filler& fill,
                          const std::function<void(std::size_t)>& progress) {
   constexpr std::size_t between_reports = 64 << 20;
-  const ApiScope scope("from_host");
-  check_shape(shape);
   const Device device = default_device();
+  // The scope must not take in the caller's `progress`.
+  BufferRef buffer = [&] {
+    const ApiScope scope("from_host");
+    check_shape(shape);
+    return allocate(element_count(shape) * itemsize(dtype), device);
+  }();
   const auto bytes = static_cast<std::size_t>(element_count(shape) * itemsize(dtype));
-  BufferRef buffer = allocate(static_cast<std::int64_t>(bytes), device);
   for (std::size_t done = 0; done < bytes;) {
     const std::span part(buffer->data + done, std::min(between_reports, bytes - done));
     backend::backend_for(device).upload_pieces(part,

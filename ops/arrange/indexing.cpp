@@ -54,19 +54,19 @@ Subscript::Subscript(const Array& array) : value_(std::make_shared<const Array>(
 
 Subscript detail::run_of(Subscripts subscripts) { return ops::open_runs(subscripts); }
 
-Array Array::subscripted(detail::Subscripts given) const {
-  if (std::ranges::all_of(given, ops::is_basic)) {
+Array Array::subscripted(detail::Subscripts subscripts) const {
+  if (std::ranges::all_of(subscripts, ops::is_basic)) {
     const ApiScope scope("subscript", ApiScope::InAnyFloatMode{});
-    return ops::read(*this, ops::select(*this, given));
+    return ops::read(*this, ops::select(*this, subscripts));
   }
   const ApiScope scope("subscript");
-  const Subscript subscripts = detail::run_of(given);
-  if (const auto masked = ops::masked_region(*this, subscripts);
+  const Subscript opened = detail::run_of(subscripts);
+  if (const auto masked = ops::masked_region(*this, opened);
       masked && ops::can_stay_whole(*this, *masked)) {
     return ops::defer({ops::read(ops::compacted(*this), masked->region),
                        std::make_shared<ops::Mask>(masked->mask), masked->trailing});
   }
-  return ops::read(*this, ops::select(*this, subscripts));
+  return ops::read(*this, ops::select(*this, opened));
 }
 
 Array Array::flat(const Subscript& subscript) const {

@@ -122,6 +122,10 @@ class Fuser {
     if (groups_[host_id].stands_alone) return roots_.reasons[partner.root];
     if (partner.is_producer && is<graph::PartialReduce>(program_[partner.root].primitive))
       return Reason::partials;
+    // Products that share only a small operand would all be alive at once, and gain nothing.
+    if (!partner.is_producer && program_[root].is_unguarded && sweeps(program_[root]) &&
+        program_[root].bytes() > partner.bytes_saved)
+      return Reason::over_budget;
     if (!options_.fuse && program_[partner.root].ends_operation) return Reason::unfused;
     if (groups_[host_id].weight + groups_[guest_id].weight > budget::weight_per_kernel) {
       return Reason::over_budget;

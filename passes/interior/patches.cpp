@@ -177,7 +177,8 @@ Patch choose_patch(const Kernel& kernel, const Hardware& hardware) {
       if (bytes <= least) std::tie(best, least) = std::pair(doubled(patch.extents, axis), bytes);
     }
     const bool shares = static_cast<double>(least) < least_gain * 2 * static_cast<double>(now);
-    if (!best || !(shares || (hardware.is_gpu() && now < least_bytes_loaded))) break;
+    const bool is_light = hardware.is_gpu() && now < least_bytes_loaded;
+    if (!best || (!shares && !is_light)) break;
     patch.extents = *best;
   }
   return patch;

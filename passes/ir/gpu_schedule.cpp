@@ -301,7 +301,10 @@ std::string describe(const Kernel& kernel, const GpuSchedule& schedule) {
   }
   if (schedule.turns > 1) text += fmt::format(", {} rows a thread", schedule.turns);
   if (kernel.partials() > 0) text += ", keeping subtotals";
-  if (schedule.tally) text += describe(schedule.tally->method);
+  if (const auto& tally = schedule.tally) {
+    text += describe(tally->method);
+    if (tally->method == Tally::Method::majority && tally->room > 0) text += ", in shared memory";
+  }
   if (schedule.backwards) text += ", backwards";
   if (schedule.prefetch) text += ", prefetching";
   return text.append(describe(schedule.staging));

@@ -66,8 +66,8 @@ struct Instruction {
   std::optional<Ref> displacement = {};  ///< The part of an address that strides cannot express.
   std::optional<Ref> predicate =
       {};  ///< Where this is false, a load gives 0, and a store or check does nothing.
-  /// For a scatter's store, the elements from its offset on that it may reach, or 0 if some lie
-  /// before that.
+  /// For a scatter's store, the elements that it may reach from the lowest that its strides do. It
+  /// is 0 if its displacement may be negative.
   SymInt extent = 0;
   /// If not 0, a store adds up partials. `array` has this many rows, and each of the kernel's rows
   /// adds to one of them.

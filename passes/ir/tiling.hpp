@@ -26,6 +26,11 @@ struct Tiling {
   const Side& rows() const { return sides[0]; }
   const Side& columns() const { return sides[1]; }
   int patch() const { return rows().each * columns().each; }
+
+  /// The elements of a side that each of a block's `threads` stages in one batch.
+  int share(std::size_t side, int threads) const {
+    return (sides[side].extent() * depth + threads - 1) / threads;
+  }
 };
 
 /// The most terms that a thread adds up in single precision, before it adds them to a wider total.

@@ -229,7 +229,11 @@ void KernelBuilder::scatter(ValueId array, DType dtype, const Index& address, Re
                             Predicate predicate, bool in_runs) {
   const Ref added = store(array, dtype, address, value, op, predicate);
   const auto [low, high] = address.reach();
-  code_[added].extent = low < 0 ? 0 : high + 1;
+  const auto goes_back = [](const Index::Term& term) {
+    return !term.is_axis() &&
+           (term.coefficient < 0 || (term.quotient && term.quotient->range.low != 0));
+  };
+  code_[added].extent = std::ranges::any_of(address.terms(), goes_back) ? 0 : high - low + 1;
   code_[added].in_runs = in_runs;
 }
 

@@ -76,6 +76,7 @@ class MemoryAssigner {
   // Returns the slots that the step writes.
   std::vector<SlotId> assign(Step& step, std::span<const SlotId> read_alone, std::size_t now) {
     std::vector<SlotId> written;
+    written.reserve(step.overwrites.size() + step.writes.size() + 1);
     for (const auto& [value, old] : step.overwrites) written.push_back(plan_.slot_of[old]);
     for (const ValueId value : step.writes) {
       const auto reusable = [&](SlotId slot) {

@@ -4,6 +4,7 @@
 
 #include "passes/plan/make_step.hpp"
 #include "passes/schedule/candidates.hpp"
+#include "passes/schedule/cost.hpp"
 #include "passes/schedule/small_schedule.hpp"
 
 namespace sinter::passes {
@@ -11,9 +12,18 @@ namespace {
 
 using Kind = Instruction::Kind;
 
+// The estimates are rough, and sparing the memory is worth something too.
+constexpr double most_slowdown = 1.3;
+
 const Kernel* kernel_of(const Step& step) {
   const auto* work = std::get_if<KernelStep>(&step.work);
   return work && step.overwrites.empty() ? &work->kernel : nullptr;
+}
+
+double clocks_of(const Step& step, const Hardware& hardware) {
+  const auto& work = std::get<KernelStep>(step.work);
+  return estimated_clocks(work.kernel, CostAnalysis(work.kernel),
+                          std::get<GpuSchedule>(work.schedule), hardware);
 }
 
 // Where an axis of the inner kernel lies in one of the outer kernel's.
@@ -141,8 +151,12 @@ void nest_reductions(Plan& plan) {
     std::vector<ValueId> computed;
     std::ranges::set_union(step.computed, plan.steps[*reader].computed,
                            std::back_inserter(computed));
-    plan.steps[*reader] =
-        kernel_step(plan.program, {std::move(*both), std::move(computed)}, plan.hardware);
+    Step joined = kernel_step(plan.program, {std::move(*both), std::move(computed)}, plan.hardware);
+    // Blocks cannot then share the terms of a result, which they must if the results are few.
+    const double apart =
+        clocks_of(step, plan.hardware) + clocks_of(plan.steps[*reader], plan.hardware);
+    if (clocks_of(joined, plan.hardware) > most_slowdown * apart) continue;
+    plan.steps[*reader] = std::move(joined);
     step.computed.clear();
   }
   std::erase_if(plan.steps, [](const Step& step) { return step.computed.empty(); });

@@ -75,9 +75,10 @@ bool suits_tiles(const Value& value, const Value& operand, Sources from, Sinks t
 bool gains_from_unrolling(const Value& value, const Value& operand, Sources from, Sinks to,
                           const Hardware& hardware) {
   const std::int64_t length = operand.size() / value.size();
-  if (!budget::can_unroll(value.as<Reduce>()->combiner, value.dtype) || length < 2 ||
-      length > longest_unrolled)
+  if (!budget::can_unroll(value.as<Reduce>()->combiner, value.dtype) ||
+      (length < 2 && !value.is_unguarded) || length > longest_unrolled)
     return false;
+  if (length == 1) return true;  // An outer product.
   // Whole rows that are stored before or after are better served by sweeps.
   if (to.largest_stored > value.size() || from.largest_output > value.size()) return false;
   // A write in place shares its kernel only with elementwise work.

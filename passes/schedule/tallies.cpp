@@ -17,7 +17,8 @@ using Method = Tally::Method;
 constexpr std::int64_t least_room = 1024;    // So that kernels of many sizes have one source.
 constexpr std::int64_t least_threads = 320;  // Of a multiprocessor, to keep memory busy.
 constexpr std::int64_t most_counted = 1LL << 31;
-constexpr int most_terms = 16;  // That a thread holds.
+constexpr int blocks_of_runs = 6;  // With more, their registers would spill.
+constexpr int most_terms = 16;     // That a thread holds.
 
 // An element under 4 bytes is changed with its neighbours, and a single-precision one is never
 // the target of two terms.
@@ -56,6 +57,7 @@ class Tallier {
       deal_teams(least_threads);
       deal_warps();
       if (found_.empty()) deal_teams(0);
+      if (is_large) deal_blocks();
     }
     if (is_large) add({Method::majority, width_}, threads_for(usual_block / width_), 0);
     return std::move(found_);
@@ -65,7 +67,7 @@ class Tallier {
     GpuSchedule schedule{.lanes = static_cast<int>(
                              std::gcd(kernel_.extents.back(), store_.dtype == float64 ? 2 : 4)),
                          .kept_threads = usual_block / 2,
-                         .resident_blocks = 6};
+                         .resident_blocks = blocks_of_runs};
     schedule.items = std::clamp(analysis_.most_unrolled / schedule.lanes, 1, most_terms / 2);
     const std::int64_t across = chunks_across(kernel_, schedule);
     const std::int64_t stretches = std::max<std::int64_t>(
@@ -128,6 +130,14 @@ class Tallier {
     add({Method::warps, 1, room_for(warps * span_, bytes)}, warps * warp_size, bytes);
   }
 
+  // Atomic sums at so few addresses would queue in the cache.
+  void deal_blocks() {
+    const std::int64_t bytes = itemsize(store_.dtype);
+    if (span_ * bytes <= most_shared_bytes)
+      add({Method::majority, width_, room_for(span_, bytes)}, threads_for(usual_block / width_),
+          bytes);
+  }
+
   // Whole vectors, if every array along the last axis has them.
   int lanes() const {
     const GpuSchedule wide{.lanes = std::min(4, analysis_.most_unrolled)};
@@ -152,7 +162,7 @@ class Tallier {
     const int terms = resident * threads > largest_block / 2 ? most_terms / 2 : most_terms;
     schedule.items = std::max(std::min(terms, analysis_.most_unrolled) / schedule.lanes, 1);
     // Each block has its totals to clear and to merge.
-    const std::int64_t share = std::max<std::int64_t>(threads * terms, tally.room / 8);
+    const std::int64_t share = std::max(std::int64_t{threads} * terms, tally.room / 8);
     schedule.kept_blocks =
         std::max(std::min(ceil_div(kernel_.rows(), share), resident * hardware_.multiprocessors),
                  ceil_div(kernel_.rows(), most_counted));

@@ -110,8 +110,7 @@ class Estimate {
     const Tiling::Side& side = tiling_.sides[which];
     const Contraction::Side& operands = work_.contraction.sides[which];
     const auto& [instructions, loaded_bytes, loaded_words, staged_words] = work_.sides[which];
-    const double elements =
-        batches_ * real(ceil_div(side.extent() * tiling_.depth, schedule_.block_threads()));
+    const double elements = batches_ * real(tiling_.share(which, schedule_.block_threads()));
     const double writes = real(operands.staged.size()) / (side.runs_along_sweep ? 1 : side.run);
     instructions_ += elements * (writes + instructions + 4.0 / side.run);
     wavefronts_ += elements * (staged_words + loaded_words);
@@ -165,7 +164,7 @@ class Estimate {
     if (schedule_.splits == 1) return 0;
     const int sharing = kernel_.is_nested() ? tiling_.columns().threads : schedule_.row_threads;
     const std::int64_t waits = ceil_div(thread_state_bytes(kernel_, schedule_), sector_bytes) *
-                               ceil_div(schedule_.splits, 8 * sharing);
+                               ceil_div(schedule_.splits, std::int64_t{8} * sharing);
     return real(3 + waits) * merge_latency +
            real(workspace_of(kernel_, schedule_).bytes / schedule_.kept_blocks) /
                merged_bytes_per_clock;
@@ -229,11 +228,11 @@ ContractionWork::ContractionWork(const Kernel& kernel, Contraction found)
 
 int registers_for(const ContractionWork& work, const Kernel& kernel, const GpuSchedule& schedule) {
   const Tiling& tiling = schedule.tiling.value();
-  std::int64_t registers = spare_registers + tiling.patch() * work.words_a_result;
+  std::int64_t registers = spare_registers + std::int64_t{tiling.patch()} * work.words_a_result;
   for (std::size_t which = 0; which < 2; ++which) {
     const Tiling::Side& side = tiling.sides[which];
-    const std::int64_t elements = ceil_div(side.extent() * tiling.depth, schedule.block_threads());
-    registers += side.each * tiling.step * work.sides[which].staged_words;
+    const std::int64_t elements = tiling.share(which, schedule.block_threads());
+    registers += std::int64_t{side.each} * tiling.step * work.sides[which].staged_words;
     if (which >= staged_sides(kernel, work.contraction, tiling)) continue;
     registers += (side.run > 1 ? ceil_div(elements * work.sides[which].loaded_bytes, 4)
                                : elements * work.sides[which].loaded_words);

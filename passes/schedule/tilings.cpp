@@ -78,8 +78,7 @@ class Enumerator {
          tiling.depth <= std::max(least, most); tiling.depth *= 2) {
       for (std::size_t side = 0; side < 2; ++side)
         choose_runs(contraction_.sides[side], tiling.sides[side],
-                    ceil_div(tiling.sides[side].extent() * tiling.depth, schedule.block_threads()),
-                    tiling.depth);
+                    tiling.share(side, schedule.block_threads()), tiling.depth);
       schedule.tiling = tiling;
       schedule.ragged = kernel_.row_length() % tiling.depth != 0;
       const double each_step = tiling.patch() * tiling.step * work_.pair;

@@ -260,8 +260,9 @@ TEST_P(Updates, SweepsAndGrowingSlicesCompileAFewKernels) {
   EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(exp(x.array(Slice{_, i + 1}))); }), 2);
   EXPECT_LE(
       compilations_over_a_thousand([&](int i) { eval(sum(square(x.array(Slice{_, i + 1})))); }), 3);
+  // Lengths of 1, 2, 64 and 1000 each have a kernel of their own, and the rest share one.
   EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(mean(m.array(Slice{_, i + 1}), 0)); }),
-            4);
+            5);
   EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(max(m.array(Slice{_, i + 1}), 1)); }),
             4);
   EXPECT_LE(

@@ -26,7 +26,10 @@ class TallyWriter {
         sections_(passes::sections(kernel_, true)),
         addressing_(text),
         code_(text, addressing_, sections_),
-        target_(signature_.array(Ref(kernel_.code.size() - 1), store_)) {
+        low_(kernel_.reach(store_.address).low < 0
+                 ? signature_.index("low", kernel_.reach(store_.address).low)
+                 : "0"),
+        target_(signature_.array(Ref(kernel_.code.size() - 1), store_) + " + " + low_) {
     out_.line("using Sum = Total<{}, {}>;", type_name(store_.dtype), store_.op == Op::add_pairs);
   }
 
@@ -34,8 +37,10 @@ class TallyWriter {
     code_.write(sections_[0], {});
     declare_tally();
     tally_.team > 1 ? write_lines() : write_chunks();
-    if (!tally_.keeps_copies()) return out_.line("tally.finish();");
-    out_.line("tally.finish([&](int place, Sum total) {{ {} }});",
+    const bool is_atomic = tally_.method == Method::counts || tally_.method == Method::majority;
+    if (is_atomic) out_.line("tally.finish();");
+    if (!tally_.keeps_copies()) return;
+    out_.line("{}.finish([&](int place, Sum total) {{ {} }});", is_atomic ? "shared" : "tally",
               schedule_.blocks() > 1
                   ? fmt::format("{}[i64({}) * span + place] = total;", workspace(), text_.block)
                   : fmt::format("total.add_to({} + place);", target_));
@@ -68,8 +73,7 @@ class TallyWriter {
   }
 
   void declare_tally() {
-    if (tally_.method == Method::majority)
-      return out_.line("Majority<Sum> tally = {{{}}};", target_);
+    if (tally_.room == 0) return out_.line("Majority<Sum> tally = {{{}}};", target_);
     if (tally_.method == Method::counts) {
       text_.declare_shared("u32", "counts", tally_.room);
       out_.line("Counts<{}> tally = {{counts, int({}), {}, {}}};", type_name(store_.dtype), span(),
@@ -77,6 +81,12 @@ class TallyWriter {
       return out_.line("tally.clear();");
     }
     text_.declare_shared(type_name(store_.dtype), "totals", tally_.room);
+    if (tally_.method == Method::majority) {
+      out_.line("Copies<Sum, false> shared = {{reinterpret_cast<Sum*>(totals), int({}), 1, 0}};",
+                span());
+      out_.line("shared.clear();");
+      return out_.line("Majority<Sum> tally = {{totals}};");
+    }
     const bool by_warp = tally_.method == Method::warps;
     const std::string copies = fmt::format(
         "{{reinterpret_cast<Sum*>(totals), int({0}), {1} / {2}, int(threadIdx.x) / {2}}}", span(),
@@ -92,15 +102,16 @@ class TallyWriter {
 
   // Computes a batch of terms, and tallies them.
   void write_terms(SectionShape shape) {
-    const std::string_view place = tally_.room > 0 ? "i32" : "i64";
+    const std::string_view place = tally_.method == Method::majority ? "i64" : "i32";
     out_.line("Term<Sum, {}> terms[{}][{}];", place, schedule_.items, schedule_.lanes);
     shape.items = schedule_.items;
     shape.lanes = schedule_.lanes;
     shape.ragged = schedule_.ragged;
     shape.hold_back = [&](Ref /*store*/) {
-      return fmt::format("terms[i][l] = {{{}({} + {}), false, {{{}}}}};", place,
+      return fmt::format("terms[i][l] = {{{}({} + {} - {}), false, {{{}}}}};", place,
                          strided_offset(text_, store_.address, true),
-                         store_.displacement ? code_.name_of(*store_.displacement) : "0", term());
+                         store_.displacement ? code_.name_of(*store_.displacement) : "0", low_,
+                         term());
     };
     code_.write(sections_[1], shape);
     const auto each_item = out_.unrolled('i', schedule_.items);
@@ -151,6 +162,7 @@ class TallyWriter {
   std::vector<passes::Section> sections_;
   Addressing addressing_;
   SectionWriter code_;
+  std::string low_;  // Places count from the lowest element that the strides reach.
   std::string target_;
 };
 

@@ -49,11 +49,10 @@ struct Total {
   }
 };
 
-// A term, and its element's distance from the first. That is negative if it `is_absent`, which
-// the compiler can often rule out.
+// A term, and its element's distance from a given one.
 template <class Sum, class Place>
 struct Term {
-  Place place = -1;
+  Place place = 0;
   bool is_absent = true;
   Sum sum;
 };
@@ -153,7 +152,7 @@ struct Majority {
 
   SINTER_FN void take(Term<Sum, i64> term) {
     if (term.is_absent) return;
-    if (term.place == favourite.place) {
+    if (term.place == favourite.place && !favourite.is_absent) {
       favourite.sum.merge(term.sum);
       votes = minimum(votes + 1, 8);  // So that a run which has ended soon gives way.
       return;
@@ -164,10 +163,10 @@ struct Majority {
       term = old;
       votes = 1;
     }
-    if (term.place >= 0) term.sum.add_atomically_to(target + term.place);
+    if (!term.is_absent) term.sum.add_atomically_to(target + term.place);
   }
   SINTER_FN void finish() {
-    if (favourite.place >= 0) favourite.sum.add_atomically_to(target + favourite.place);
+    if (!favourite.is_absent) favourite.sum.add_atomically_to(target + favourite.place);
   }
 };
 
@@ -193,12 +192,13 @@ struct Runs {
   Index stride;
   Run<Sum, lanes>* ends;
   Index pitch;
-  Run<Sum, lanes> run = {-1};
+  static constexpr i64 nowhere = -(i64(1) << 62);  // A place may be negative.
+  Run<Sum, lanes> run = {nowhere};
   bool is_first = true;
 
   SINTER_FN void take(const Run<Sum, lanes>& row) {
     if (row.place == run.place) return run.sums.merge(row.sums);
-    if (run.place >= 0) {
+    if (run.place != nowhere) {
       if (is_first) ends[0] = run;
       if (!is_first) run.add_to(target, stride);
       is_first = false;

@@ -205,6 +205,21 @@ TEST(ContractionPlans, StoreAMatrixThatIsNeededWhole) {
   EXPECT_THAT(explained(nn::softmax(matmul(a, transpose(a)))), HasSubstr("cuBLAS gemm"));
 }
 
+TEST(ContractionPlans, StoreAFewResultsOfManyTerms) {
+  const Array tall = input({1 << 18, 16});
+  EXPECT_THAT(explained(max(matmul(transpose(tall), tall))),
+              AllOf(HasSubstr("threads a result, split"), Not(HasSubstr("without being stored"))));
+}
+
+TEST(ContractionPlans, ProductsThatShareAnOperandStayApart) {
+  const Array b = input({32, 4096});
+  std::vector<Array> tops;
+  tops.reserve(6);
+  for (int i = 0; i < 6; ++i) tops.push_back(max(matmul(input({2048, 32}), b), 1));
+  for (const Step& step : plan(tops, {}, Target::cuda(90)).steps())
+    EXPECT_EQ(step.bytes_written, 2048 * 4);
+}
+
 TEST(ContractionPlans, SayWhichWayAProductGoesAndWhy) {
   const Array tall = input({1 << 18, 16}), square = input({1024, 1024}),
               sides = input({4000, 24, 24});

@@ -64,7 +64,8 @@ TEST_P(Tallies, FewGroups) {
 TEST_P(Tallies, ManyGroups) {
   check_sums(9001, 1000, 1, int32);
   check_sums(9001, 4000, 3, float32);
-  EXPECT_THAT(tried, AllOf(HasSubstr("each warp's totals"), HasSubstr("commonest")));
+  EXPECT_THAT(tried, AllOf(HasSubstr("each warp's totals"), HasSubstr("commonest element\n"),
+                           HasSubstr("commonest element, in shared memory")));
 }
 
 TEST_P(Tallies, LongRowsAreSorted) {
@@ -82,6 +83,21 @@ TEST_P(Tallies, SortedRowsTakeSeveralIndicesAndReportBadOnes) {
   EXPECT_TRUE(matches(sums, plain_sums({sums, Values(4000)}, chosen, rows, 1)));
   sums.at(grid + 15, 0) += rows.array;
   EXPECT_THROW(sums.to_vector<float>(), IndexError);
+}
+
+// Some elements then lie before the first.
+TEST_P(Tallies, RowsThatRunBackwards) {
+  for (const auto& [groups, width] : {std::pair{9, 6}, {2000, 3}, {200, 20}}) {
+    const Sample start = sample({groups, width}, float32, 2), rows = sample({2000, width}),
+                 chosen = labels(2000, groups);
+    with_every_schedule([&] {
+      Array sums = start.array;
+      sums.at(chosen.array, Slice{_, _, -1}) += flip(rows.array, 1);
+      EXPECT_TRUE(matches(sums, plain_sums(start, chosen, rows, 1)));
+    });
+  }
+  EXPECT_THAT(tried,
+              AllOf(HasSubstr("each thread's"), HasSubstr("commonest"), HasSubstr("sorted runs")));
 }
 
 TEST_P(Tallies, Counts) {
