@@ -56,7 +56,8 @@ std::optional<Array> add_in_runs(const Array& base, const Selection& selection, 
                                  Op op) {
   const Shape varying = varying_shape(selection);
   const std::int64_t rows = element_count(varying);
-  if (base.device().is_cpu() || is_complex(base.dtype()) || (op != Op::add && op != Op::subtract) ||
+  if (base.device().is_cpu() || category(base.dtype()) != Category::floating ||
+      (op != Op::add && op != Op::subtract) ||
       element_count(selection.shape) / rows < shortest_row ||
       std::min(base.size(), element_count(selection.shape)) <= most_private_totals(base.dtype()))
     return std::nullopt;

@@ -13,6 +13,8 @@
 namespace sinter::ops {
 namespace {
 
+constexpr std::int64_t few_writes = 64;
+
 bool repeats_may_differ(const Selection& selection, const Array& values) {
   const Shape varying = varying_shape(selection);
   return selection.may_repeat &&
@@ -66,7 +68,6 @@ Array first_alike(const Selection& selection) {
 
 // In an array with an element for each write, the one that stands for all writes to its element.
 Selection representatives(const Array& base, const Selection& selection) {
-  constexpr std::int64_t few_writes = 64;
   const Array elected = element_count(varying_shape(selection)) <= few_writes
                             ? first_alike(selection)
                             : elect(base, selection, Op::copy).second.astype(int64);
@@ -89,7 +90,7 @@ Array accumulated(const Array& targets, const Selection& selection, const Array&
                   Pick pick) {
   const DType dtype = targets.dtype();
   if (real_dtype(dtype) != float64) {
-    const DType wide = result_type(dtype, float64);
+    const DType wide = is_inexact(dtype) ? result_type(dtype, float64) : int32;
     return pick(scatter(targets.astype(wide), selection, values.astype(wide), op)).astype(dtype);
   }
   // No dtype is wider, so each sum keeps its rounding errors beside it.
@@ -112,9 +113,16 @@ bool loses_by_repeats(const Array& base, const Selection& selection, Op op) {
          (op == Op::add || op == Op::subtract || (scales && is_half(base.dtype())));
 }
 
+// A GPU adds to a narrow integer by swapping its whole word until that succeeds, which takes time
+// in the square of the writes that meet there.
+bool queues_by_repeats(const Array& base, const Selection& selection, Op op) {
+  return selection.may_repeat && element_count(varying_shape(selection)) > few_writes &&
+         category(base.dtype()) == Category::integer && itemsize(base.dtype()) < 4 &&
+         (op == Op::add || op == Op::subtract) && !base.device().is_cpu();
+}
+
 // The wide array is the smaller of the whole base and the writes, so the cost follows the writes.
-Array write_rounding_once(const Array& base, const Selection& selection, const Array& values,
-                          Op op) {
+Array write_widely(const Array& base, const Selection& selection, const Array& values, Op op) {
   if (std::optional sums = add_in_runs(base, selection, values, op)) return *sums;
   // A pass over a small array costs less than another launch.
   if (base.size() <= std::max(element_count(selection.shape), most_private_totals(base.dtype())))
@@ -133,8 +141,8 @@ Array add_each(const Array& base, const Selection& selection, const Array& value
 
 Array write(const Array& base, const Selection& selection, const Array& values, Op op) {
   if (element_count(selection.shape) == 0) return base;
-  if (loses_by_repeats(base, selection, op))
-    return write_rounding_once(base, selection, values, op);
+  if (loses_by_repeats(base, selection, op) || queues_by_repeats(base, selection, op))
+    return write_widely(base, selection, values, op);
   if (!selection.indices.empty()) {
     if (op != Op::copy || !repeats_may_differ(selection, values))
       return scatter(base, selection, values, op);

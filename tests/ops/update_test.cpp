@@ -257,7 +257,8 @@ TEST_P(Updates, SweepsAndGrowingSlicesCompileAFewKernels) {
   Array out = input({1000, 37});
   EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(x.array(Slice{i, i + 1000}) * 2 + 1); }),
             2);
-  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(exp(x.array(Slice{_, i + 1}))); }), 2);
+  // The first two lengths are planned exactly, before the loop is noticed.
+  EXPECT_LE(compilations_over_a_thousand([&](int i) { eval(exp(x.array(Slice{_, i + 1}))); }), 3);
   EXPECT_LE(
       compilations_over_a_thousand([&](int i) { eval(sum(square(x.array(Slice{_, i + 1})))); }), 3);
   // Lengths of 1, 2, 64 and 1000 each have a kernel of their own, and the rest share one.

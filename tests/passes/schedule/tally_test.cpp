@@ -110,6 +110,20 @@ TEST_P(Tallies, Counts) {
   EXPECT_THAT(tried, HasSubstr("counting"));
 }
 
+TEST_P(Tallies, NarrowIntegersWrapWithoutQueueing) {
+  for (const int64_t groups : {10, 50000}) {
+    const Sample chosen = labels(9001, groups, true), ones{chosen.array, Values(9001, 1)};
+    Array counts = zeros({groups}, uint8);
+    counts.at(chosen.array) += 3;
+    for (const Step& step : plan({counts}).steps())
+      EXPECT_THAT(step.source, ::testing::Not(HasSubstr("_atomically(&(out")));
+    Values expected =
+        plain_sums({counts, Values(static_cast<std::size_t>(groups))}, chosen, ones, 3);
+    for (double& count : expected) count = std::fmod(count, 256);
+    EXPECT_TRUE(matches(counts, expected));
+  }
+}
+
 TEST_P(Tallies, LeaveAloneWhatNoTermReaches) {
   Array sums = full({8, 2}, -0.0, float64);
   sums.at(labels(9000, 8).array, 1) += std::numeric_limits<double>::infinity();
