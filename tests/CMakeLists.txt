@@ -12,6 +12,8 @@ function(add_test_library name)
   target_compile_definitions(${name} PRIVATE SINTER_HAS_CUDA=$<BOOL:${SINTER_HAS_CUDA}>)
   # Tests compile far faster unoptimised, and their loops must round as the library's do.
   target_compile_options(${name} PRIVATE -O0 -ffp-contract=off)
+  # Checks for undefined behaviour belong in the library, and would double the time to compile.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
   if(NOT name STREQUAL "sinter_test_support")
     target_precompile_headers(${name} REUSE_FROM sinter_test_support)
   endif()

@@ -138,7 +138,7 @@ std::optional<std::string> reason_to_generate(const CallSite& site,
     }
   }
   if (neighbours.is_only_reduced)
-    add_kernel(site.value.bytes(), "its result is only reduced, and is then never stored");
+    add_kernel(site.value.bytes(), "its result is only reduced, and then need not be stored");
   return generated * least_gain < library ? std::optional(reason) : std::nullopt;
 }
 

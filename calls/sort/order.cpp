@@ -9,6 +9,7 @@
 #include <sinter/reduction.hpp>
 
 #include "calls/sort/call.hpp"
+#include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/rows.hpp"
@@ -84,6 +85,8 @@ class RadixKeys {
     if (graph::is_inexact(rows.dtype()) || bits_ < 32 || rows.size() < worth_a_wait) return;
     // Computed anew, an element might differ from the one that was measured.
     eval(rows);
+    // The caller's memory may have changed by the time of the sort.
+    if (graph::Access::node(rows)->buffer->owner != graph::Owner::sinter) return;
     const Array gap = keys_ - keys_(0, 0);
     const auto ends =
         stack({min(keys_), max(keys_), min((gap - 1) & ~gap)}).to_vector<std::uint64_t>();
@@ -167,6 +170,13 @@ Array leading_positions(const Array& rows, std::int64_t k, bool descending) {
 }
 
 }  // namespace
+
+Array ops::argsort_by_bits(const Array& keys, int bits) {
+  const Array row = reshape(keys, {1, keys.size()});
+  if (!suits_radix(row)) return argsort(keys);
+  return flatten(call({.gives_positions = true, .radix_bits = bits},
+                      row.astype(bits <= 32 ? uint32 : uint64)));
+}
 
 Array sort(const Array& a, const Axes& axis, SortOptions options) {
   const ApiScope scope("sort");

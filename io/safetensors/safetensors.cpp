@@ -1,4 +1,6 @@
 // Safetensors files: a header, and then the elements of each tensor.
+#include <exception>
+
 #include <fmt/format.h>
 
 #include <sinter/creation.hpp>
@@ -16,6 +18,9 @@ namespace {
 
 constexpr std::string_view loading = "load_safetensors: cannot read";
 constexpr std::size_t least_streamed_bytes = 1 << 20;
+
+// Carries the caller's own exception past those who would blame the file for it.
+struct Stopped : std::exception, std::nested_exception {};
 
 // A file of the wrong length fails before any tensor is read. A pipe's length is unknown.
 void check_data_length(const io::InputFile& file, const io::TensorLayout& layout) {
@@ -53,8 +58,12 @@ io::NamedArrays read_tensors(const std::filesystem::path& path,
   for (const io::TensorEntry& tensor : layout) {
     const auto progress = [&](std::size_t done) {
       if (!options.progress) return;
-      options.progress(static_cast<std::int64_t>(tensor.begin + done),
-                       static_cast<std::int64_t>(layout.back().end));
+      try {
+        options.progress(static_cast<std::int64_t>(tensor.begin + done),
+                         static_cast<std::int64_t>(layout.back().end));
+      } catch (...) {
+        throw Stopped();
+      }
     };
     const std::string context = io::describe_tensor(tensor.name);
     arrays[tensor.name] = io::in_context(context, [&] {
@@ -76,7 +85,11 @@ std::map<std::string, Array> load_safetensors(const std::filesystem::path& path)
 
 std::map<std::string, Array> load_safetensors(const std::filesystem::path& path,
                                               const LoadSafetensorsOptions& options) {
-  return io::on_file(loading, path, [&] { return read_tensors(path, options); });
+  try {
+    return io::on_file(loading, path, [&] { return read_tensors(path, options); });
+  } catch (const Stopped& stopped) {
+    stopped.rethrow_nested();
+  }
 }
 
 std::map<std::string, std::string> load_safetensors_metadata(const std::filesystem::path& path) {

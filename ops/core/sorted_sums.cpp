@@ -5,8 +5,8 @@
 
 #include <sinter/elementwise.hpp>
 #include <sinter/manipulation.hpp>
-#include <sinter/order.hpp>
 
+#include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/lookup.hpp"
 #include "passes/ir/tally.hpp"
 
@@ -30,8 +30,8 @@ std::optional<std::size_t> axes_of_labels(const Selection& selection) {
   return count;
 }
 
-// The number of each row's target, in the narrowest dtype that sorts quickly.
-Array labels_of(const Shape& base, const Selection& selection) {
+// The rows in the order of their targets' numbers, which are as narrow as may be.
+Array order_by_target(const Shape& base, const Selection& selection) {
   Array labels = selection.indices[0];
   std::int64_t targets = base[selection.picks.indexed[0]];
   for (std::size_t next = 1; next < selection.indices.size(); ++next) {
@@ -42,7 +42,7 @@ Array labels_of(const Shape& base, const Selection& selection) {
   const DType dtype = fits(targets - 1, uint16)   ? uint16
                       : fits(targets - 1, uint32) ? uint32
                                                   : uint64;
-  return flatten(labels.astype(dtype));
+  return argsort_by_bits(flatten(labels.astype(dtype)), 8 * static_cast<int>(itemsize(dtype)));
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ std::optional<Array> add_in_runs(const Array& base, const Selection& selection, 
     shape.push_back(extent);
   Shape column = filled(shape.size(), 1);
   column[0] = rows;
-  const Array order = reshape(argsort(labels_of(base.shape(), selection)), column);
+  const Array order = reshape(order_by_target(base.shape(), selection), column);
   Picks by_row{identity_view(shape), {0}};
   by_row.view.picks[0] = {};
   const Array terms = reshape(broadcast_to(values.astype(float64), selection.shape), shape);

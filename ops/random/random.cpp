@@ -8,6 +8,7 @@
 #include <sinter/statistics.hpp>
 
 #include "graph/base/wide.hpp"
+#include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/require.hpp"
 #include "ops/random/distributions.hpp"
@@ -50,7 +51,7 @@ bool holds(DType dtype, graph::Wide number) {
 }
 
 Array shuffled_positions(const RandomStream& stream, std::int64_t n) {
-  return argsort(stream.bits({n}, uint64));
+  return ops::argsort_by_bits(stream.bits({n}, uint64), 64);
 }
 
 // The odds as float64, scaled so that the largest is 1.

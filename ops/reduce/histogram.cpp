@@ -97,6 +97,7 @@ std::optional<Array> equal_edges_reached(const Array& x, std::vector<T> edges) {
   const T low = edges.front();
   const auto bins = static_cast<T>(edges.size() - 1);
   const T scale = bins / (edges.back() - low);
+  if (!std::isnormal(scale)) return std::nullopt;
   for (std::size_t i = 0; i < edges.size(); ++i) {
     const double nearest = std::floor(std::fmin((edges[i] - low) * scale + T(0.5), bins));
     if (nearest != static_cast<double>(i)) return std::nullopt;
@@ -159,7 +160,10 @@ Array bincount(const Array& a, const BincountOptions& options) {
   if (high.item<double>() >= static_cast<double>(graph::max_elements)) {
     fail<LimitError>("{} would need too many bins", high.item<std::uint64_t>());
   }
-  return tally(a.astype(int64), std::max(high.item<std::int64_t>() + 1, options.minlength), added);
+  const Array counts =
+      tally(a.astype(int64), std::max(high.item<std::int64_t>() + 1, options.minlength), added);
+  eval(counts);  // Later, the caller's memory might hold labels that have no bin.
+  return counts;
 }
 
 HistogramResult histogram(const Array& a, std::int64_t bins, const HistogramOptions& options) {

@@ -79,7 +79,8 @@ class Census {
 
   Array values() const { return (present_.astype(uint64) + least_).astype(dtype_); }
   Array counts() const { return look_up(counts_, present_); }
-  Array memberships() const { return look_up(cumsum(counts_ > 0) - 1, places_); }
+  // Later, the caller's memory might hold other elements.
+  Array memberships() const { return evaluated(look_up(cumsum(counts_ > 0) - 1, places_)); }
 
  private:
   Census(const Array& a, std::uint64_t least, std::int64_t range)

@@ -28,6 +28,19 @@ std::optional<ValueId> streamed_by(const Program& program, const Value& value) {
   return position ? std::optional(value.operands[*position]) : std::nullopt;
 }
 
+// Whether a value has an element for each of its operand's, with no axis reversed or cut in two.
+bool keeps_axes_whole(const Value& value, const Value& operand) {
+  if (value.size() != operand.size()) return false;
+  if (const auto* view = value.as<graph::View>())
+    return std::ranges::all_of(view->picks,
+                               [](const graph::View::Pick& pick) { return pick.step >= 0; });
+  const auto axes = [](const Shape& shape) {
+    return std::ssize(shape) - std::ranges::count(shape, 1);
+  };
+  return is<graph::Map>(value.primitive) ||
+         (is<graph::Reshape>(value.primitive) && axes(value.shape) <= axes(operand.shape));
+}
+
 // The values whose elements all go to reductions that can share one sweep, and nowhere else.
 PerValue<bool> find_only_reduced(const Program& program) {
   struct Fate {
@@ -43,11 +56,10 @@ PerValue<bool> find_only_reduced(const Program& program) {
     only_reduced[id] = fates[id].reduced_as && !fates[id].is_stored;
     const std::optional<ValueId> streamed = streamed_by(program, value);
     const auto* reduce = value.as<graph::Reduce>();
-    const bool hands_on = is<graph::Map>(value.primitive) || graph::is_view(value.primitive);
     for (const ValueId operand : value.operands) {
       Fate onward{.is_stored = true};
       if (operand == streamed) onward = {operand, reduce ? reduce->axes : graph::AxisSet()};
-      if (hands_on && program[operand].size() == value.size()) onward = fates[id];
+      if (keeps_axes_whole(value, program[operand])) onward = fates[id];
       Fate& fate = fates[operand];
       onward.is_stored |=
           fate.is_stored ||

@@ -63,8 +63,8 @@ TEST_P(Transfers, SafetensorsStreamAndShowTheirProgress) {
   EXPECT_THAT(reports, ::testing::ElementsAre(64 << 20, 4 * count, total));
 
   const int64_t in_use = stats().bytes_in_use;
-  const auto stop = [](int64_t, int64_t) { throw std::domain_error("enough"); };
-  EXPECT_THROW(load_safetensors(folder / "a", {.progress = stop}), std::domain_error);
+  const auto stop = [](int64_t, int64_t) { throw LimitError("enough"); };
+  EXPECT_THROW(load_safetensors(folder / "a", {.progress = stop}), LimitError);
   EXPECT_EQ(stats().bytes_in_use, in_use);
 }
 

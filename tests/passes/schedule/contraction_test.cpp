@@ -202,6 +202,9 @@ TEST(ContractionPlans, StoreAMatrixThatIsNeededWhole) {
   const Array distances = sum(square(a(_, newaxis, _) - a), -1);
   EXPECT_THAT(plan({distances, min(distances, 1)}, {}, Target::cuda(90)).explain(),
               AllOf(HasSubstr("a contraction"), Not(HasSubstr("without being stored"))));
+  const Array many = input({8192, 64});
+  EXPECT_THAT(explained(argmax(flip(matmul(many, transpose(many)), 1), 1)),
+              HasSubstr("cuBLAS gemm"));
   EXPECT_THAT(explained(nn::softmax(matmul(a, transpose(a)))), HasSubstr("cuBLAS gemm"));
 }
 

@@ -214,5 +214,31 @@ TEST_P(SumsByLabel, LongSortsPassOverBitsThatDoNotVary) {
   EXPECT_TRUE(all(spaced(argsort(spaced, -1, {.descending = true})) == flip(rising)));
 }
 
+TEST(SumsByLabelOnTheCpu, TrustNothingThatTheyHaveMeasuredInTheCallersMemory) {
+  const DeviceScope scope(Device::cpu());
+  std::vector<int> memory(1 << 22, 1000);
+  const auto wrapped = [&](int64_t count) { return wrap(memory.data(), {count}); };
+  const Array inverse = unique_inverse(wrapped(1 << 16)).inverse_indices;
+  const Array counts = bincount(wrapped(100)), sorted = sort(wrapped(1 << 22));
+  std::ranges::fill(memory, 2000000000);
+  memory.back() = -5;
+  EXPECT_EQ(max(inverse).item<int>(), 0);
+  EXPECT_EQ(counts(1000).item<int>(), 100);
+  EXPECT_TRUE(matches(sorted(Slice{_, 2}), {-5, 2000000000}));
+}
+
+TEST_P(SumsByLabel, OneBinAsWideAsTheRange) {
+  constexpr double endless = std::numeric_limits<double>::infinity();
+  const Array x = array({0.0, 3.2e38, endless, -endless, std::nan("")}).astype(float32);
+  EXPECT_TRUE(matches(histogram(x, 1, {.range = {-3e38, 3e38}}).counts, {1}));
+}
+
+TEST_P(SumsByLabel, APermutationDoesNotWaitForItsKeys) {
+  random::Generator generator(1);
+  reset_stats();
+  EXPECT_EQ(generator.permutation(1 << 22).size(), 1 << 22);
+  EXPECT_EQ(stats().host_waits, 0);
+}
+
 }  // namespace
 }  // namespace sinter::testing
