@@ -66,6 +66,12 @@ Array ordered_keys(const Array& a, bool descending) {
 
 Array call(Sort::Settings how, const Array& rows) { return graph::make_call(Sort(how), {rows})[0]; }
 
+// Sorts unsigned `keys` of at most `bits` bits, in the narrowest word that holds them.
+Array by_radix(const Array& keys, int bits, bool gives_positions) {
+  return call({.gives_positions = gives_positions, .radix_bits = bits},
+              keys.astype(bits <= 32 ? uint32 : uint64));
+}
+
 // A radix sort makes fewer passes over a long row than merging does, but takes one row at a time.
 bool suits_radix(const Array& rows) {
   constexpr std::int64_t always_radix = 1 << 22;
@@ -97,18 +103,13 @@ class RadixKeys {
     keys_ = (keys_ - least_) >> shift_;
   }
 
-  Array positions() const { return sort(true); }
+  Array positions() const { return by_radix(keys_, bits_, true); }
   Array sorted() const {
-    const Array keys = sort(false).astype(word_);
+    const Array keys = by_radix(keys_, bits_, false).astype(word_);
     return least_ == 0 && shift_ == 0 ? keys : (keys << shift_) + least_;
   }
 
  private:
-  Array sort(bool gives_positions) const {
-    return call({.gives_positions = gives_positions, .radix_bits = bits_},
-                keys_.astype(bits_ <= 32 ? uint32 : uint64));
-  }
-
   Array keys_;
   DType word_;
   int bits_;
@@ -174,8 +175,7 @@ Array leading_positions(const Array& rows, std::int64_t k, bool descending) {
 Array ops::argsort_by_bits(const Array& keys, int bits) {
   const Array row = reshape(keys, {1, keys.size()});
   if (!suits_radix(row)) return argsort(keys);
-  return flatten(call({.gives_positions = true, .radix_bits = bits},
-                      row.astype(bits <= 32 ? uint32 : uint64)));
+  return flatten(by_radix(row, bits, true));
 }
 
 Array sort(const Array& a, const Axes& axis, SortOptions options) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bitset>
 
+#include "passes/ir/alias.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -75,9 +77,8 @@ class EarlyReads {
   }
 
   bool is_slice_of_target(ValueId id) const {
-    if (!graph::is_view(program_[id].primitive)) return false;
-    while (graph::is_view(program_[id].primitive)) id = program_[id].operands[0];
-    return target_of_[id].has_value();
+    return graph::is_view(program_[id].primitive) &&
+           target_of_[beneath_views(program_, id)].has_value();
   }
 
   const Capture& captured_;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "passes/fusion/use.hpp"
+#include "passes/ir/alias.hpp"
 #include "passes/ir/budget.hpp"
 
 namespace sinter::passes {
@@ -21,10 +22,8 @@ void merge_sorted(std::vector<T>& into, std::vector<T> more, Key key) {
 
 Group make_call_group(const Program& program, ValueId call) {
   Group group{.domain = {}, .members = {{call, 0}}, .stands_alone = true};
-  for (ValueId source : program[call].operands) {
-    while (graph::is_view(program[source].primitive)) source = program[source].operands[0];
-    group.reads.push_back({call, source, 0});
-  }
+  for (const ValueId operand : program[call].operands)
+    group.reads.push_back({call, beneath_views(program, operand), 0});
   for (std::size_t next = number(call) + 1; next < program.values.size(); ++next) {
     if (!is<graph::Result>(program[ValueId(next)].primitive)) break;
     group.members.push_back({ValueId(next), 0});

@@ -32,6 +32,11 @@ std::optional<std::int64_t> batch_stride(const graph::Layout& layout, const Shap
 
 }  // namespace
 
+ValueId beneath_views(const Program& program, ValueId id) {
+  while (graph::is_view(program[id].primitive)) id = program[id].operands[0];
+  return id;
+}
+
 std::optional<Alias> try_alias(const Program& program, ValueId id) {
   std::vector<ValueId> views;
   for (; graph::is_view(program[id].primitive); id = program[id].operands[0]) views.push_back(id);

@@ -12,6 +12,9 @@ struct Alias {
   graph::Layout layout;
 };
 
+/// The value that `id` is a view of, through any number of views, or else `id` itself.
+ValueId beneath_views(const Program& program, ValueId id);
+
 /// Looks through views to the value beneath. There is no answer if strides cannot express them.
 std::optional<Alias> try_alias(const Program& program, ValueId id);
 

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
+#include "passes/ir/alias.hpp"
 #include "passes/ir/routine.hpp"
 
 namespace sinter::passes {
 namespace {
-
-ValueId beneath_views(const Program& program, ValueId id) {
-  while (graph::is_view(program[id].primitive)) id = program[id].operands[0];
-  return id;
-}
 
 bool is_computed_by_points(const Value& value) {
   return is<graph::Map, graph::Roll, graph::Gather, graph::Update, graph::Iota>(value.primitive);

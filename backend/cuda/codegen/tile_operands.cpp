@@ -4,8 +4,16 @@
 #include "passes/schedule/tilings.hpp"
 
 namespace sinter::cuda {
+namespace {
 
 using passes::Ref;
+
+// The array in which a thread holds its runs of a load. Both sides may have the same load.
+std::string registers(Ref load, std::size_t side) {
+  return fmt::format("{}_{}", variable(load), side_names[side]);
+}
+
+}  // namespace
 
 TileOperands::TileOperands(KernelText& text, const passes::Contraction& contraction,
                            SectionWriter& code)
@@ -29,6 +37,10 @@ int TileOperands::runs_of(std::size_t side) const {
   return tiling_.sides[side].extent() * tiling_.depth / tiling_.sides[side].run;
 }
 
+int TileOperands::runs_per_thread(std::size_t side) const {
+  return static_cast<int>(graph::ceil_div(runs_of(side), text_.schedule.block_threads()));
+}
+
 std::string TileOperands::line_of(Ref staged, std::size_t side, std::string_view half,
                                   std::string_view step) const {
   const DType dtype = text_.kernel[staged].dtype;
@@ -45,9 +57,9 @@ void TileOperands::declare() {
     for (const Ref ref : operands.loads) {
       const bool is_vector =
           loads_runs(text_.kernel, operands, tiling_.sides[side], text_.kernel[ref]);
-      out_.line("{}<{}, {}> {}_{}[{}];", is_vector ? "Vector" : "Chunk",
-                type_name(text_.kernel[ref].dtype), tiling_.sides[side].run, variable(ref),
-                side_names[side], graph::ceil_div(runs_of(side), text_.schedule.block_threads()));
+      out_.line("{}<{}, {}> {}[{}];", is_vector ? "Vector" : "Chunk",
+                type_name(text_.kernel[ref].dtype), tiling_.sides[side].run, registers(ref, side),
+                runs_per_thread(side));
     }
   }
 }
@@ -88,8 +100,7 @@ void TileOperands::find_element(std::size_t side, std::string_view lane) {
 void TileOperands::load_side(std::size_t side) {
   const passes::Contraction::Side& operands = contraction_.sides[side];
   const passes::Tiling::Side& shape = tiling_.sides[side];
-  const auto each_run = out_.unrolled(
-      'i', static_cast<int>(graph::ceil_div(runs_of(side), text_.schedule.block_threads())));
+  const auto each_run = out_.unrolled('i', runs_per_thread(side));
   find_run(side);
   std::vector<Ref> vectors;
   std::vector<Ref> singles;
@@ -100,26 +111,25 @@ void TileOperands::load_side(std::size_t side) {
     if (!is_vector) continue;
     const auto scope = out_.block("");
     find_element(side, "0");
-    out_.line("{}_{}[i] = load_vector<{}>({} + ({}));", variable(ref), side_names[side], shape.run,
+    out_.line("{}[i] = load_vector<{}>({} + ({}));", registers(ref, side), shape.run,
               text_.signature.array(ref, load), strided_offset(text_, load.address, false));
-    code_.bind(ref, fmt::format("{}_{}[i][l]", variable(ref), side_names[side]));
+    code_.bind(ref, fmt::format("{}[i][l]", registers(ref, side)));
   }
   if (singles.empty()) return;
   const auto each_lane = out_.unrolled('l', shape.run);
   find_element(side, "l");
   code_.write(section_for(text_.kernel, singles, vectors), {});
   for (const Ref ref : singles)
-    out_.line("{}_{}[i][l] = {};", variable(ref), side_names[side], code_.name_of(ref));
+    out_.line("{}[i][l] = {};", registers(ref, side), code_.name_of(ref));
 }
 
 void TileOperands::stage_side(std::size_t side) {
   const passes::Contraction::Side& operands = contraction_.sides[side];
   const passes::Tiling::Side& shape = tiling_.sides[side];
-  const auto each_run = out_.unrolled(
-      'i', static_cast<int>(graph::ceil_div(runs_of(side), text_.schedule.block_threads())));
+  const auto each_run = out_.unrolled('i', runs_per_thread(side));
   find_run(side);
   for (const Ref ref : operands.loads)
-    code_.bind(ref, fmt::format("{}_{}[i][l]", variable(ref), side_names[side]));
+    code_.bind(ref, fmt::format("{}[i][l]", registers(ref, side)));
   for (const Ref ref : operands.staged)
     out_.line("Chunk<{}, {}> {}_run;", type_name(text_.kernel[ref].dtype), shape.run,
               variable(ref));

@@ -26,6 +26,7 @@ class TileOperands {
 
  private:
   int runs_of(std::size_t side) const;
+  int runs_per_thread(std::size_t side) const;
   void find_run(std::size_t side);
   void find_element(std::size_t side, std::string_view lane);
   void load_side(std::size_t side);

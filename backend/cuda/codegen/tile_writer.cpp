@@ -13,7 +13,6 @@ namespace {
 
 using passes::Instruction;
 using passes::Ref;
-using Kind = Instruction::Kind;
 
 // In the loops over a patch, `i` counts its rows and `l` its columns.
 class TileWriter {
