@@ -70,6 +70,7 @@ add_subdirectory(passes)
 add_subdirectory(backend)
 add_subdirectory(ops)
 add_subdirectory(calls)
+add_subdirectory(transforms)
 add_subdirectory(io)
 include(cmake/Install.cmake)
 

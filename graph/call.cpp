@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <typeinfo>
 
+#include "graph/make_results.hpp"
 #include "graph/siblings.hpp"
 
 namespace sinter::graph {
@@ -33,8 +34,7 @@ std::vector<Array> make_call(std::shared_ptr<const Call> call, const std::vector
   for (const Type& type : types) check_shape(type.shape);
 
   std::vector<Array> results;
-  const auto first = std::ranges::find_if_not(types, is_empty);
-  if (first == types.end()) {
+  if (std::ranges::all_of(types, is_empty)) {
     for (const auto& [dtype, shape] : types)
       results.push_back(make_stored(nullptr, dtype, shape, operands[0].device()));
     return results;
@@ -43,14 +43,27 @@ std::vector<Array> make_call(std::shared_ptr<const Call> call, const std::vector
     if (std::optional parts = call->decompose(operands)) return std::move(*parts);
     fail<ShapeError>("{} takes no empty array", call->name());
   }
-  if (types.size() == 1) {
-    results.push_back(make_node(Invoke{std::move(call)}, first->dtype, first->shape, operands));
-    return results;
+  return make_results(std::move(call), types, operands, operands[0].device());
+}
+
+std::vector<Array> make_results(std::shared_ptr<const Call> call, const Types& types,
+                                std::span<const Array> operands, Device device) {
+  std::vector<Array> results;
+  results.reserve(types.size());
+  const auto& [first_dtype, first_shape] = *std::ranges::find_if_not(types, is_empty);
+  NodeRef whole(new Node(Invoke{std::move(call), types.size() > 1 ? types : Types()}, first_dtype,
+                         first_shape, device));
+  whole->operands.assign(operands, device);
+  if (types.size() == 1) return {Access::wrap(std::move(whole))};
+  for (const Type& type : types) {
+    if (is_empty(type)) {
+      results.push_back(make_stored(nullptr, type.dtype, type.shape, device));
+      continue;
+    }
+    NodeRef result(new Node(Result{results.size()}, type.dtype, type.shape, device));
+    result->operands.assign(whole);
+    results.push_back(Access::wrap(std::move(result)));
   }
-  const Array whole =
-      make_node(Invoke{std::move(call), types}, first->dtype, first->shape, operands);
-  for (const auto& [dtype, shape] : types)
-    results.push_back(make_node(Result{results.size()}, dtype, shape, {whole}));
   make_siblings(results);
   return results;
 }

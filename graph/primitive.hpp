@@ -121,6 +121,7 @@ struct CheckIndex {
   /// If not null, the operand stands for a condition, and its fault is a `ValueError` that says
   /// this.
   const char* complaint = nullptr;
+  bool is_about_a_matrix = false;  ///< That error is a `LinAlgError` instead.
   friend bool operator==(const CheckIndex&, const CheckIndex&) = default;
 };
 

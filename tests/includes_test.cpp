@@ -24,6 +24,7 @@ const std::vector<std::string> folders{"include",
                                        "passes/lower",
                                        "passes/schedule",
                                        "passes/interior",
+                                       "passes/steps",
                                        "passes/plan",
                                        "passes/report",
                                        "backend/runtime",
@@ -31,6 +32,7 @@ const std::vector<std::string> folders{"include",
                                        "backend/cuda/prelude",
                                        "backend/cuda/driver",
                                        "backend/cuda/source",
+                                       "backend/cuda/steps",
                                        "backend/cuda/codegen",
                                        "backend/cuda/jit",
                                        "backend/cuda/runtime",
@@ -43,6 +45,7 @@ const std::vector<std::string> folders{"include",
                                        "ops/random",
                                        "ops/nn",
                                        "calls",
+                                       "transforms",
                                        "io/bytes",
                                        "io/zip",
                                        "io/print",
@@ -58,7 +61,8 @@ struct Include {
 
 std::vector<fs::path> sources() {
   std::vector<fs::path> all;
-  for (const char* top : {"include", "graph", "passes", "backend", "ops", "calls", "io"}) {
+  for (const char* top :
+       {"include", "graph", "passes", "backend", "ops", "calls", "transforms", "io"}) {
     for (const auto& entry : fs::recursive_directory_iterator(top)) {
       if (entry.is_regular_file() && entry.path().extension() != ".txt")
         all.push_back(entry.path());

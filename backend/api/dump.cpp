@@ -10,6 +10,7 @@
 #include <sinter/inspect.hpp>
 
 #include "backend/cuda/codegen/codegen.hpp"
+#include "passes/ir/loop.hpp"
 #include "passes/report/draw.hpp"
 #include "passes/report/explain.hpp"
 
@@ -69,12 +70,17 @@ void write_pictures(const fs::path& folder, const std::vector<Picture>& pictures
 }
 
 // The prelude is far longer than the kernel, so it stands in a file of its own.
-void write_sources(const fs::path& folder, const passes::Plan& plan) {
+void write_sources(const fs::path& folder, const passes::Plan& plan,
+                   const std::string& prefix = "step") {
   for (int step = 0; const passes::Launch launch : launches(plan)) {
-    ++step;
+    const std::string name = fmt::format("{}-{:02}", prefix, ++step);
+    if (const passes::LoopPlan* loop = loop_of(launch[0])) {
+      write_sources(folder, loop->pass, name);
+      continue;
+    }
     const std::vector<cuda::Generated> kernels = cuda::generate(plan, launch);
     for (int part = 0; const cuda::Generated& kernel : kernels) {
-      std::string stem = fmt::format("step-{:02}-{}", step, launch[0].name);
+      std::string stem = fmt::format("{}-{}", name, launch[0].name);
       if (kernels.size() > 1) stem += fmt::format("-{}", ++part);
       create_directory(folder / "preludes");
       write_text(folder / "preludes" / (stem + ".cuh"),

@@ -3,6 +3,8 @@
 #include "backend/api/evaluator.hpp"
 #include "backend/api/forced_fusion.hpp"
 #include "backend/api/reclaim.hpp"
+#include "backend/api/traced.hpp"
+#include "graph/recording.hpp"
 
 namespace sinter {
 namespace backend {
@@ -30,17 +32,35 @@ void evaluate(std::span<const Array> arrays, Options options) {
 
 }  // namespace
 
+bool is_traced(const Array& array) {
+  if (!graph::Recording::current() || array.is_evaluated()) return false;
+  graph::Access::node(array);
+  const DeviceLock::Turn turn(Evaluator::of(array.device()).lock());
+  const graph::Walk walk({&array, 1});
+  return std::ranges::any_of(walk.visits(), [](const graph::Walk::Visit& visit) {
+    return graph::is_live_parameter(visit.node->primitive);
+  });
+}
+
+void evaluate_to_read(const Array& array) {
+  if (!array.is_evaluated()) evaluate({&array, 1}, {});
+}
+
 ForcedFusion::ForcedFusion(bool fuse) : outer_(std::exchange(forced_fusion, fuse)) {}
 ForcedFusion::~ForcedFusion() { forced_fusion = outer_; }
 
 }  // namespace backend
 
+// A traced array is computed when its body runs, so a ported loop may keep its `eval`.
 void eval(const std::vector<Array>& arrays, const Options& options) {
-  backend::evaluate(arrays, options);
+  if (!graph::Recording::current()) return backend::evaluate(arrays, options);
+  std::vector<Array> rest = arrays;
+  std::erase_if(rest, backend::is_traced);
+  backend::evaluate(rest, options);
 }
 
 void eval(const Array& array, const Options& options) {
-  if (!array.is_evaluated()) backend::evaluate({&array, 1}, options);
+  if (!array.is_evaluated() && !backend::is_traced(array)) backend::evaluate({&array, 1}, options);
 }
 
 }  // namespace sinter

@@ -206,7 +206,7 @@ bool Evaluator::finish_an_interrupted_run(Turn& turn, const Walk& walk) {
   if (needed == interrupted_.end()) return false;
   {
     const Setting claim(needed->is_running, true);
-    start(turn, needed->run);
+    start(turn, *needed->plan, needed->run);
   }
   settle(*needed->plan, needed->run, [&](std::size_t i) { return needed->results[i].get(); });
   interrupted_.erase(needed);
@@ -277,15 +277,15 @@ Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& op
 void Evaluator::run(Turn& turn, Job& job, const PreparedPlan& plan) {
   const std::span visits = job.walk.visits();
   // Away from the lock, the cache may forget the plan.
-  const SharedPlan held = device_.is_cpu() ? plan.shared_from_this() : nullptr;
+  const SharedPlan held = runs_unlocked(plan) ? plan.shared_from_this() : nullptr;
   Run work(plan.executable, job.walk.inputs(), job.key.variables());
   for (const auto [place, generation] : plan.survivors) visits[place].node->generation = generation;
   // A thread that settles a shared node meanwhile must neither free nor overwrite what this reads.
   std::vector<graph::BufferRef> inputs;
-  if (plan.shares_pending_nodes && device_.is_cpu()) inputs = hold_inputs(job.walk);
+  if (plan.shares_pending_nodes && runs_unlocked(plan)) inputs = hold_inputs(job.walk);
   try {
     const Setting claim(job.running, &plan);
-    start(turn, work);
+    start(turn, plan, work);
   } catch (...) {
     if (work.has_spent_inputs())
       interrupted_.emplace_back(plan.shared_from_this(), job, std::move(work));
@@ -294,9 +294,13 @@ void Evaluator::run(Turn& turn, Job& job, const PreparedPlan& plan) {
   settle(plan, work, [&](std::size_t i) { return visits[plan.results[i].place].node; });
 }
 
-// A GPU's work is only queued, which is quicker than a second turn.
-void Evaluator::start(Turn& turn, Run& run) const {
-  if (!device_.is_cpu()) return run.start();
+// A GPU's work is only queued, which but for a loop is quicker than a second turn.
+bool Evaluator::runs_unlocked(const PreparedPlan& plan) const {
+  return device_.is_cpu() || plan.executable.has_loops();
+}
+
+void Evaluator::start(Turn& turn, const PreparedPlan& plan, Run& run) const {
+  if (!runs_unlocked(plan)) return run.start();
   turn.unlocked([&] { run.start(); });
 }
 

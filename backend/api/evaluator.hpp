@@ -12,8 +12,8 @@
 namespace sinter::backend {
 
 /// Evaluates on one device, for any number of threads. A thread walks its nodes under the device's
-/// lock, and lets go of that to plan and compile, and to run on the CPU. The results of such a run
-/// are *claimed* meanwhile, and a thread whose walk reaches one waits for it.
+/// lock, and lets go of that to plan and compile, and to run on the CPU or run a loop. The results
+/// of such a run are *claimed* meanwhile, and a thread whose walk reaches one waits for it.
 class Evaluator {
  public:
   /// The device's, which is never destroyed.
@@ -76,7 +76,8 @@ class Evaluator {
   bool is_being_planned(const PlanKey& key) const;
   SharedPlan prepare(Turn& turn, Job& job, const Options& options, passes::Memory memory);
   void run(Turn& turn, Job& job, const PreparedPlan& plan);
-  void start(Turn& turn, Run& run) const;
+  bool runs_unlocked(const PreparedPlan& plan) const;
+  void start(Turn& turn, const PreparedPlan& plan, Run& run) const;
 
   const Device device_;
   Evaluator* const older_;

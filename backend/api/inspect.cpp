@@ -81,7 +81,7 @@ Target Target::cuda(int architecture) {
 }
 
 std::ostream& operator<<(std::ostream& out, StepKind kind) {
-  constexpr std::string_view names[] = {"kernel", "gemm", "dnn", "sort"};
+  constexpr std::string_view names[] = {"kernel", "gemm", "dnn", "sort", "loop"};
   return out << names[static_cast<std::size_t>(kind)];
 }
 

@@ -6,8 +6,10 @@
 #include "backend/api/devices.hpp"
 #include "backend/api/evaluator.hpp"
 #include "backend/api/foreign_memory.hpp"
+#include "backend/api/traced.hpp"
 #include "backend/cuda/driver/allocation.hpp"
 #include "backend/runtime/counters.hpp"
+#include "graph/recording.hpp"
 #include "graph/view.hpp"
 #include "graph/walk.hpp"
 
@@ -157,7 +159,7 @@ const void* Storage::checked_data(DType asked) const {
 
 Storage storage_of(const Array& a) {
   const ApiScope scope("storage_of");
-  eval(a);
+  backend::evaluate_to_read(a);
   const graph::Node& node = *graph::Access::node(a);
   const graph::Layout& layout = std::get<graph::Stored>(node.primitive).layout;
   Storage storage;
@@ -182,6 +184,7 @@ void eval_into(const Array& a, void* destination, DType dtype, const Destination
   }
   const Elements elements(destination, a.shape(), options.strides, dtype);
   if (a.size() == 0) return;
+  if (backend::is_traced(a)) graph::refuse_traced();
   if (elements.may_repeat()) {
     fail<ValueError>("under strides {}, elements of shape {} may share an address", options.strides,
                      a.shape());

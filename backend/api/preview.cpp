@@ -3,6 +3,7 @@
 #include "backend/cuda/codegen/codegen.hpp"
 #include "graph/base/api_scope.hpp"
 #include "graph/node.hpp"
+#include "passes/ir/loop.hpp"
 
 namespace sinter::backend {
 
@@ -28,6 +29,11 @@ Step describe(const passes::Plan& plan, passes::Launch launch) {
                  {}};
   if (const auto* call = std::get_if<passes::CallStep>(&launch[0].work))
     described.kind = call->kind;
+  if (const passes::LoopPlan* loop = loop_of(launch[0])) {
+    described.kind = StepKind::loop;
+    const std::vector<passes::Launch> each_pass = launches(loop->pass);
+    if (each_pass.size() == 1) described.source = describe(loop->pass, each_pass[0]).source;
+  }
   if (described.kind == StepKind::kernel && plan.hardware.is_gpu() && !launch[0].calls_library())
     described.source = cuda::generate(plan, launch)[0].complete_source();
   return described;

@@ -8,6 +8,8 @@
 #include "backend/api/devices.hpp"
 #include "backend/api/evaluator.hpp"
 #include "backend/api/preview.hpp"
+#include "backend/runtime/loop_driver.hpp"
+#include "backend/runtime/plan_command.hpp"
 #include "backend/runtime/stopwatch.hpp"
 #include "backend/runtime/streams.hpp"
 #include "passes/ir/amounts.hpp"
@@ -64,12 +66,13 @@ class Rehearsal {
 Profile measure(const passes::Plan& plan, std::span<graph::Buffer* const> inputs, Device where) {
   backend::Backend& device = backend::backend_for(where);
   const std::vector<passes::Launch> all = launches(plan);
-  device.prepare(plan, all);  // Together, the kernels compile at once.
+  prepare_launches(device, plan, all);  // Together, the kernels compile at once.
 
   Profile profile{where, device.bandwidth()};
   std::vector<backend::Command> singly;
   for (const passes::Launch& launch : all) {
-    singly.push_back(device.prepare(plan, {&launch, 1}));
+    singly.push_back(loop_of(launch[0]) ? prepare_loop(device, plan, launch[0])
+                                        : device.prepare(plan, {&launch, 1}));
     profile.steps.push_back({backend::describe(plan, launch)});
   }
   const auto stream = backend::callers_stream_if(touches_callers_memory(plan), where);

@@ -9,6 +9,7 @@
 #include "backend/api/foreign_memory.hpp"
 #include "backend/api/pages.hpp"
 #include "backend/api/reclaim.hpp"
+#include "backend/api/traced.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/runtime/counters.hpp"
 #include "graph/base/api_scope.hpp"
@@ -68,7 +69,7 @@ std::vector<std::byte> room_for(std::int64_t count, DType dtype) {
 }  // namespace
 
 backend::Dense backend::evaluate_dense(const Array& array) {
-  eval(array);
+  evaluate_to_read(array);
   if (!graph::is_row_major(layout_of(array), array.shape())) {
     return evaluate_dense(
         make_node(graph::Map{graph::Op::copy}, array.dtype(), array.shape(), {array}));

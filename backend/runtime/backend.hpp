@@ -13,6 +13,8 @@
 
 namespace sinter::backend {
 
+class GraphRecorder;
+
 /// One device. Its work runs in the order in which it is started. What is not pure here suits a
 /// device whose memory is the host's, and whose work is done by the time that it has been started.
 class Backend {
@@ -46,6 +48,8 @@ class Backend {
   /// may do this at once, and may run the result at once.
   virtual Command prepare(const passes::Plan& plan, std::span<const passes::Launch> launches) = 0;
 
+  /// Null if the device cannot record work and start it again.
+  virtual GraphRecorder* recorder() { return nullptr; }
   /// Unloads the kernels that no plan holds.
   virtual void release_kernels() {}
 

@@ -7,18 +7,30 @@ namespace sinter::backend {
 
 /// How much of a plan has been started.
 struct Progress {
-  std::size_t parts = 0;
-  std::size_t kernels = 0;  ///< Of the next part, if that is a series of them.
+  std::size_t stretches = 0;  ///< Each loop is one, and so are the launches between two.
+  std::size_t parts = 0;      ///< Of the next stretch.
+  std::size_t kernels = 0;    ///< Of the next part, if that is a series of them.
+};
+
+struct LoopRun;
+
+/// What a kernel that takes several steps of a loop is told about this pass.
+struct Pass {
+  std::int64_t steps = 1;
+  bool is_last = true;
 };
 
 /// The memory, numbers and offsets of one run of a plan.
 struct Bindings {
   const passes::Plan& plan;
   const graph::Variables& variables;
-  passes::Table<passes::SlotId, graph::Buffer*> slots = {};
+  /// A loop may exchange the buffers of its slots, which spares it copying its results.
+  mutable passes::Table<passes::SlotId, graph::Buffer*> slots = {};
   BoundsChecks checks = {};
   mutable Progress progress = {};
   bool is_as_planned = false;  ///< No offset has changed, so none needs working out.
+  Pass pass = {};
+  mutable std::map<passes::ValueId, std::shared_ptr<LoopRun>> loops = {};  ///< Those begun so far.
 
   /// The buffer that holds `value`.
   graph::Buffer& buffer(passes::ValueId value) const { return *slots[plan.slot_of[value]]; }

@@ -69,10 +69,12 @@ BoundsCheck::~BoundsCheck() {
 
 void BoundsCheck::raise() const {
   if (limits_.complaint) {
-    throw ValueError(fmt::format(
+    const std::string message = fmt::format(
         "{}: {}; that follows from the elements of an array, so it is reported only now that a "
         "result which depends on them is read",
-        operation_, limits_.complaint));
+        operation_, limits_.complaint);
+    if (limits_.is_about_a_matrix) throw LinAlgError(message);
+    throw ValueError(message);
   }
   const bool was_lowered = limits_.negatives_lowered && record_->index < 0;
   throw IndexError(
@@ -91,14 +93,20 @@ BoundsChecks make_checks(const passes::Plan& plan, Backend& device) {
   return checks;
 }
 
-void inherit_checks(const Bindings& memory, Backend& device) {
+void inherit_checks(const Bindings& memory, std::span<graph::Buffer* const> inputs,
+                    const ChecksOfLoops& of_loops, Backend& device) {
   const passes::Plan& plan = memory.plan;
   passes::PerValue<SharedChecks> rests_on(plan.program.values.size());
   for (const passes::ValueId id : plan.program.values.ids()) {
     const passes::Value& value = plan.program[id];
     // An empty array has no buffer.
     if (graph::is<graph::Stored>(value.primitive) && value.size() > 0)
-      rests_on[id] = memory.buffer(id).checks;
+      rests_on[id] = inputs[number(value.input)]->checks;
+    if (const auto loop = of_loops.find(id); loop != of_loops.end() && !loop->second.empty()) {
+      PendingChecks made{loop->second};
+      std::ranges::sort(made, {}, &BoundsCheck::serial);
+      rests_on[id] = std::make_shared<PendingChecks>(std::move(made));
+    }
     if (graph::is<graph::CheckIndex>(value.primitive)) {
       rests_on[id] = std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
     }

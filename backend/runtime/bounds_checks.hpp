@@ -50,8 +50,12 @@ using BoundsChecks = std::map<passes::ValueId, std::shared_ptr<const BoundsCheck
 /// A fresh check for each that a plan makes.
 BoundsChecks make_checks(const passes::Plan& plan, Backend& device);
 
+/// The checks that the loops of a run have made.
+using ChecksOfLoops = std::map<passes::ValueId, std::vector<std::shared_ptr<const BoundsCheck>>>;
+
 /// Gives each result of a plan that has been started the checks that it depends on.
-void inherit_checks(const Bindings& memory, Backend& device);
+void inherit_checks(const Bindings& memory, std::span<graph::Buffer* const> inputs,
+                    const ChecksOfLoops& of_loops, Backend& device);
 
 /// Throws if the contents of `buffer`, whose work has finished, rest on a check that failed.
 void require_sound(const graph::Buffer& buffer);

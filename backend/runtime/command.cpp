@@ -15,7 +15,7 @@ Command in_sequence(std::vector<Command> parts) {
       if (injected_status("launch") != 0) graph::fail<DeviceError>("a launch failed");
       parts[next](memory);
     }
-    memory.progress = {};
+    memory.progress.parts = 0;
   };
 }
 

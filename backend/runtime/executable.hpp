@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/runtime/backend.hpp"
+#include "backend/runtime/graph_cache.hpp"
 
 namespace sinter::backend {
 
@@ -23,6 +24,9 @@ class Executable {
     return !guards_ || guards_->hold_for(variables);
   }
 
+  /// Whether a run may take long to start, wait for its device, or call the user.
+  bool has_loops() const { return has_loops_; }
+
  private:
   friend class Run;
 
@@ -32,11 +36,11 @@ class Executable {
   Backend& backend_;
   std::vector<std::int64_t> allocations_;  // The sizes of the slots that follow the inputs.
   bool checks_indices_;
+  bool has_loops_;
   bool touches_callers_memory_;
   bool overwrites_inputs_;
-  std::int64_t launches_;
-  std::int64_t bytes_moved_;
   Command command_;
+  std::unique_ptr<GraphCache> graphs_;  // Of the whole plan, if it can have any.
 };
 
 /// One run of an executable. That, the inputs and the variables must outlive it.
@@ -68,9 +72,13 @@ class Run {
   Output take(std::size_t output);
 
  private:
+  bool replay();
+  bool has_begun() const;
+
   const Executable& executable_;
   Bindings memory_;
   std::vector<graph::BufferRef> allocated_;
+  std::vector<graph::Buffer*> inputs_;  // Only if a loop may move them from their slots.
   bool has_launched_all_ = false;
 };
 

@@ -50,103 +50,108 @@ class Writer {
     for (const Node* operand : node.operands) put(operand->place);
     if (node.number_side != NumberSide::none) variables_.numbers.push_back(node.number);
     if (map && !map->custom) return;
-    if (const auto* stored = std::get_if<Stored>(&node.primitive)) return write(*stored, node);
+    if (const auto* stored = std::get_if<Stored>(&node.primitive)) {
+      put(node.buffer ? node.buffer->place + 1 : 0);
+      return write(*stored);
+    }
     // A copy does the rest, so that this writer can stay in registers.
     Writer rest = *this;
-    std::visit([&](const auto& primitive) { rest.write(primitive, node); }, node.primitive);
+    rest.write(node.primitive, node.operation_name);
     end_ = rest.end_;
   }
 
+  void write(const Primitive& primitive, const char* operation) {
+    std::visit([&](const auto& kind) { write(kind); }, primitive);
+    // The error for a bad index names the function.
+    if (is<CheckIndex>(primitive)) put(reinterpret_cast<std::uintptr_t>(operation));
+  }
+
  private:
-  void write(const Stored& stored, const Node& node) {
+  void write(const Stored& stored) {
     const auto& [offset, strides] = stored.layout;
     variables_.offsets.push_back(offset.planned());
-    put(node.buffer ? node.buffer->place + 1 : 0);
     for (const std::int64_t stride : strides) put(stride);
   }
 
-  void write(const Constant& constant, const Node& /*node*/) {
+  void write(const Constant& constant) {
     const auto& [value] = constant;
     variables_.numbers.push_back(value);
   }
 
-  void write(const View& view, const Node& /*node*/) {
+  void write(const View& view) {
     for (const auto& [start, step, axis] : view.picks) {
       variables_.offsets.push_back(start.planned());
       put(step, axis);
     }
   }
 
-  void write(const Roll& roll, const Node& /*node*/) {
+  void write(const Roll& roll) {
     const auto& [shifts] = roll;
     for (const SymInt shift : shifts) variables_.offsets.push_back(shift.planned());
   }
-  void write(const Picks& picks, const Node& node) {
+  void write(const Picks& picks) {
     const auto& [view, indexed] = picks;
-    write(view, node);
+    write(view);
     put(indexed.size());
     for (const std::size_t axis : indexed) put(axis);
   }
 
-  void write(const Reduce& reduce, const Node& /*node*/) {
+  void write(const Reduce& reduce) {
     const auto& [combiner, axes] = reduce;
     put(combiner, axes.to_ullong());
   }
 
-  void write(const UnrolledReduce& unrolled, const Node& node) {
-    write(Reduce{unrolled.combiner, unrolled.axes}, node);
-  }
+  void write(const UnrolledReduce& unrolled) { write(Reduce{unrolled.combiner, unrolled.axes}); }
 
-  void write(const PartialReduce& partials, const Node& /*node*/) {
+  void write(const PartialReduce& partials) {
     const auto& [row_axes] = partials;
     put(row_axes.to_ullong());
   }
 
-  void write(const Scan& scan, const Node& /*node*/) {
+  void write(const Scan& scan) {
     const auto& [combiner, axis] = scan;
     put(combiner, axis);
   }
 
-  // The error for a bad index names the function.
-  void write(const CheckIndex& check, const Node& node) {
-    const auto& [axis, extent, negatives_lowered, complaint] = check;
-    put(axis, extent, negatives_lowered, reinterpret_cast<std::uintptr_t>(complaint),
-        reinterpret_cast<std::uintptr_t>(node.operation_name));
+  void write(const CheckIndex& check) {
+    const auto& [axis, extent, negatives_lowered, complaint, is_about_a_matrix] = check;
+    put(axis, extent, negatives_lowered, is_about_a_matrix,
+        reinterpret_cast<std::uintptr_t>(complaint));
   }
 
-  void write(const Gather& gather, const Node& node) {
+  void write(const Gather& gather) {
     const auto& [picks] = gather;
-    write(picks, node);
+    write(picks);
   }
 
-  void write(const Update& update, const Node& node) {
+  void write(const Update& update) {
     const auto& [region, only_from_a_pass] = update;
-    write(region, node);
+    write(region);
   }
 
-  void write(const Scatter& scatter, const Node& node) {
+  void write(const Scatter& scatter) {
     const auto& [picks, op, repeats] = scatter;
-    write(picks, node);
+    write(picks);
     put(op, repeats);
   }
 
   // Its key, which may have any length, follows the node's.
-  void write(const Invoke& /*invoke*/, const Node& /*node*/) {}
+  void write(const Invoke& /*invoke*/) {}
 
-  void write(const Result& result, const Node& /*node*/) {
+  void write(const Result& result) {
     const auto& [index] = result;
     put(index);
   }
 
   // The op is in the node's first word.
-  void write(const Map& map, const Node& /*node*/) {
+  void write(const Map& map) {
     const auto& [op, custom] = map;
     put(reinterpret_cast<std::uintptr_t>(custom));
   }
 
   template <class Kind>
     requires std::is_empty_v<Kind>
-  void write(Kind /*primitive*/, const Node& /*node*/) {}
+  void write(Kind /*primitive*/) {}
 
   std::uint64_t* end_;
   Variables& variables_;
@@ -221,6 +226,26 @@ void PlanKey::pad(const Walk& walk, std::span<const std::int64_t> lengths) {
     words_[length_++] = ~static_cast<std::uint64_t>(capacity);  // Unlike any node's heading.
     variables_.offsets.push_back(length);
   }
+}
+
+void write_key(const passes::Program& program, KeyWriter& key) {
+  Variables variables;
+  std::vector<std::uint64_t> words;
+  for (const passes::Value& value : program.values) {
+    const Map* map = value.as<Map>();
+    key.put(value.primitive.index(), map ? map->op : Op(), value.dtype, value.shape, value.input,
+            value.ends_operation, value.operands.size());
+    for (const passes::ValueId operand : value.operands) key.put(operand);
+    words.resize(most_words);
+    Writer writer(words.data(), variables);
+    writer.write(value.primitive, value.operation);
+    words.resize(static_cast<std::size_t>(writer.end() - words.data()));
+    if (const auto* invoke = value.as<Invoke>()) append_key(*invoke->call, words);
+    key.put(words.size());
+    for (const std::uint64_t word : words) key.put(word);
+  }
+  for (const std::int64_t offset : variables.offsets) key.put(offset);
+  for (const passes::ValueId output : program.outputs) key.put(output);
 }
 
 }  // namespace sinter::backend

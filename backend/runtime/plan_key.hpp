@@ -8,6 +8,7 @@
 
 #include "graph/guards.hpp"
 #include "passes/capture/ownership.hpp"
+#include "passes/ir/program.hpp"
 
 namespace sinter::backend {
 
@@ -35,5 +36,8 @@ class PlanKey {
   std::vector<std::size_t> headings_;  // Where the words of each node start.
   passes::Padding padding_;
 };
+
+/// Writes all of a program that no pass has seen, its offsets included, but not its numbers.
+void write_key(const passes::Program& program, graph::KeyWriter& key);
 
 }  // namespace sinter::backend

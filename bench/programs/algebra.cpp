@@ -38,6 +38,16 @@ Arrays conjugate_gradient(In t, int steps) {
   return {x};
 }
 
+Arrays iterated::conjugate_gradient(In t, int steps) {
+  const Arrays first{zeros_like(t[0]), t[0], t[0], sum(t[0] * t[0]), sn::zeros({}, sn::int64)};
+  const auto goes_on = [&](In s) { return s[4] < steps && s[3] > 1e-20; };
+  return {sn::iterate_while(first, goes_on, [](In s) -> Arrays {
+    const Array &p = s[2], &rr = s[3];
+    Array q = five_point(p), alpha = rr / sum(p * q), r = s[1] - alpha * q, next = sum(r * r);
+    return {s[0] + alpha * p, r, r + next / rr * p, next, s[4] + 1};
+  })[0]};
+}
+
 Arrays durbin(In t, int) {
   const Array& r = t[0];
   Array y = zeros_like(r), alpha = -r(0), beta = ones_like(alpha);

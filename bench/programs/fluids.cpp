@@ -53,6 +53,29 @@ Arrays vadv(In t, int) {
   return {out};
 }
 
+Arrays iterated::vadv(In t, int) {
+  const Array &w = t[0], &u = t[1], &position = t[2], &tendency = t[3];
+  const int levels = int(u.shape(2));
+  const Array zero = zeros_like(u);
+  const Arrays swept = sn::iterate(levels, {zero, zero}, [&](In s, const Array& k) -> Arrays {
+    Array cs = s[0], ds = s[1], up = minimum(k + 1, levels - 1), down = maximum(k - 1, 0);
+    Array a = where(k > 0, -0.125, 0.0) * (w(tail, _, k) + w(head, _, k));
+    Array c = where(k < levels - 1, 0.125, 0.0) * (w(tail, _, up) + w(head, _, up));
+    Array b = 3 - a - c;
+    Array correction = -a * (u(_, _, down) - u(_, _, k)) - c * (u(_, _, up) - u(_, _, k));
+    Array d = 3 * position(_, _, k) + tendency(_, _, k) + correction;
+    Array scale = 1 / (b - cs(_, _, down) * a);
+    cs.at(_, _, k) = c * scale;
+    ds.at(_, _, k) = (d - ds(_, _, down) * a) * scale;
+    return {cs, ds};
+  });
+  return {sn::iterate(levels, {zero(_, _, 0), zero}, [&](In s, const Array& i) -> Arrays {
+    Array k = levels - 1 - i, x = swept[1](_, _, k) - swept[0](_, _, k) * s[0], out = s[1];
+    out.at(_, _, k) = 3 * (x - position(_, _, k));
+    return {x, out};
+  })[1]};
+}
+
 Arrays cavity_flow(In t, int steps, int sweeps) {
   Array u = 0.01 * t[0], v = 0.01 * t[1], p = zeros_like(u);
   const double h = 2.0 / double(u.shape(0) - 1), nu = 0.1, dt = 0.1 * h * h / nu;
@@ -84,6 +107,35 @@ Arrays cavity_flow(In t, int steps, int sweeps) {
     sn::eval(u, v);
   }
   return {u, v, p};
+}
+
+Arrays iterated::cavity_flow(In t, int steps, int sweeps) {
+  const double h = 2.0 / double(t[0].shape(0) - 1), nu = 0.1, dt = 0.1 * h * h / nu;
+  const auto across = [&](const Array& q) { return q(in, hi) - q(in, lo); };
+  const auto along = [&](const Array& q) { return q(hi, in) - q(lo, in); };
+  const auto around = [&](const Array& q) { return q(in, hi) + q(in, lo) + q(hi, in) + q(lo, in); };
+  return sn::iterate(steps, {0.01 * t[0], 0.01 * t[1], zeros_like(t[0])}, [&](In s) -> Arrays {
+    Array u = s[0], v = s[1], b = zeros_like(u);
+    Array ux = across(u) / (2 * h), uy = along(u) / (2 * h);
+    Array vx = across(v) / (2 * h), vy = along(v) / (2 * h);
+    b.at(in, in) = (ux + vy) / dt - ux * ux - 2 * uy * vx - vy * vy;
+    const Array pressure = sn::iterate(sweeps, {s[2]}, [&](In before) -> Arrays {
+      Array p = before[0];
+      p.at(in, in) = 0.25 * around(p) - 0.25 * h * h * b(in, in);
+      p.at(_, -1) = p(_, -2), p.at(0, _) = p(1, _), p.at(_, 0) = p(_, 1), p.at(-1, _) = 0;
+      return {p};
+    })[0];
+    const auto moved = [&](const Array& q) {
+      return q(in, in) - s[0](in, in) * (dt / h) * (q(in, in) - q(in, lo)) -
+             s[1](in, in) * (dt / h) * (q(in, in) - q(lo, in)) +
+             nu * dt / (h * h) * (around(q) - 4 * q(in, in));
+    };
+    u.at(in, in) = moved(s[0]) - dt / (2 * h) * across(pressure);
+    v.at(in, in) = moved(s[1]) - dt / (2 * h) * along(pressure);
+    u.at(0, _) = 0, u.at(_, 0) = 0, u.at(_, -1) = 0, u.at(-1, _) = 1;
+    v.at(0, _) = 0, v.at(_, 0) = 0, v.at(_, -1) = 0, v.at(-1, _) = 0;
+    return {u, v, pressure};
+  });
 }
 
 // D2Q9 on a torus, with bounce-back at obstacles.

@@ -43,6 +43,17 @@ Arrays chan_vese(In t, int steps);
 Arrays ising(In t, int steps);
 Arrays lanczos_pca(In t, int steps);
 
+/// The same steps inside `iterate` or `iterate_while`. Each is in the file of its plain form, but
+/// for those that `rows.cpp` makes by taking one step of that as the body.
+namespace iterated {
+Arrays vadv(In t, int);
+Arrays cavity_flow(In t, int steps, int sweeps);
+Arrays mandelbrot(In t, int steps);
+Arrays nbody(In t, int steps);
+Arrays kmeans(In t, int steps, int k);
+Arrays conjugate_gradient(In t, int steps);
+}  // namespace iterated
+
 // one_liners.cpp
 std::vector<Row> one_liners();
 

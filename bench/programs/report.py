@@ -16,6 +16,7 @@ TITLES = {SINTER: "Sinter", **{name: kind.title for name, kind in LIBRARIES.item
 # Each group's heading, and how many of its units make a millisecond.
 HEADINGS = {
     "whole": ("Whole programs, in ms", 1),
+    "iterated": ("The same steps inside iterate, in ms", 1),
     "one-liners": ("One-liners, in us", 1000),
     "untuned": ("Programs that the compiler was not tuned on, in ms", 1),
 }

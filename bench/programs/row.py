@@ -44,6 +44,14 @@ class Row:
         return self.program(*counts, *inputs)
 
 
+class Iterated(Row):
+    """Sinter runs it inside `iterate`. The twin is that of the plain form."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.program.__name__}_iterate"
+
+
 class OneLiner(Row):
     """The program takes only its inputs, and gives one array."""
 

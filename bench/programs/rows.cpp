@@ -1,5 +1,7 @@
 #include "rows.hpp"
 
+#include <map>
+
 #include "fields.hpp"
 #include "programs.hpp"
 
@@ -136,6 +138,41 @@ std::vector<Row> whole() {
   };
 }
 
+// One step of a program that returns its first inputs, as the body of a loop. Its `eval` then does
+// nothing.
+auto as_body(Arrays (*program)(In, int), std::ptrdiff_t changing) {
+  return [=](In t, const Scale& scale) {
+    return sn::iterate(scale.steps, {t.begin(), t.begin() + changing}, [&](Arrays state) {
+      state.insert(state.end(), t.begin() + changing, t.end());
+      return program(state, 1);
+    });
+  };
+}
+
+// Each has the sizes, inputs and twins of its plain form.
+std::vector<Row> in_iterate() {
+  const std::map<std::string, decltype(Row::run)> forms{
+      {"jacobi_2d", as_body(jacobi_2d, 2)},
+      {"heat_3d", as_body(heat_3d, 2)},
+      {"hdiff", as_body(hdiff, 1)},
+      {"vadv", stepped(iterated::vadv)},
+      {"cavity_flow", stepped(iterated::cavity_flow)},
+      {"life", as_body(life, 1)},
+      {"lattice_boltzmann", as_body(lattice_boltzmann, 1)},
+      {"mandelbrot", stepped(iterated::mandelbrot)},
+      {"nbody", stepped(iterated::nbody)},
+      {"conjugate_gradient", stepped(iterated::conjugate_gradient)},
+      {"kmeans", stepped(iterated::kmeans)}};
+  std::vector<Row> all;
+  for (const Row& row : whole()) {
+    const auto form = forms.find(row.name);
+    if (form == forms.end()) continue;
+    all.push_back({row.name + std::string(iterated_suffix), Group::iterated, form->second, row.full,
+                   row.medium, row.small, row.inputs});
+  }
+  return all;
+}
+
 std::vector<Row> untuned() {
   return {
       {"fdtd",
@@ -174,7 +211,7 @@ std::vector<Row> untuned() {
 
 std::vector<Row> every_row() {
   std::vector<Row> all;
-  for (const std::vector<Row>& group : {whole(), one_liners(), untuned()})
+  for (const std::vector<Row>& group : {whole(), in_iterate(), one_liners(), untuned()})
     all.insert(all.end(), group.begin(), group.end());
   return all;
 }

@@ -4,7 +4,7 @@ from . import algebra, fluids, points, stencils, untuned
 from .dialect import Array, arange, cast
 from .fields import field, fields, ramp
 from .one_liners import ONE_LINERS
-from .row import Row, Scale
+from .row import Iterated, Row, Scale
 
 
 def noisy_disc(n: int) -> Array:
@@ -113,6 +113,10 @@ WHOLE = [
     ),
 ]
 
+ITERATED: list[Row] = [
+    Iterated(**vars(row)) for row in WHOLE if row.name not in ("gemver", "atax", "durbin")
+]
+
 UNTUNED = [
     Row(
         untuned.fdtd,
@@ -140,7 +144,7 @@ UNTUNED = [
     ),
 ]
 
-GROUPS = {"whole": WHOLE, "one-liners": ONE_LINERS, "untuned": UNTUNED}
+GROUPS = {"whole": WHOLE, "iterated": ITERATED, "one-liners": ONE_LINERS, "untuned": UNTUNED}
 ROWS = {row.name: row for group in GROUPS.values() for row in group}
 
 

@@ -8,6 +8,7 @@
 #include <sinter/order.hpp>
 #include <sinter/reduction.hpp>
 
+#include "backend/api/traced.hpp"
 #include "calls/sort/call.hpp"
 #include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/lookup.hpp"
@@ -89,6 +90,7 @@ class RadixKeys {
       : keys_(ordered_keys(rows, descending)), word_(keys_.dtype()), bits_(width(rows.dtype())) {
     constexpr std::int64_t worth_a_wait = 1 << 22;
     if (graph::is_inexact(rows.dtype()) || bits_ < 32 || rows.size() < worth_a_wait) return;
+    if (backend::is_traced(rows)) return;
     // Computed anew, an element might differ from the one that was measured.
     eval(rows);
     // The caller's memory may have changed by the time of the sort.

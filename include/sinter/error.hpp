@@ -53,6 +53,12 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// A matrix that is singular, or otherwise has no answer. It is thrown when the result is read.
+class LinAlgError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// An allocation that the device cannot satisfy. Every array is as it was.
 class OutOfMemory : public Error {
  public:

@@ -46,6 +46,7 @@ enum class StepKind : std::uint8_t {
   gemm,    ///< cuBLAS, or OpenBLAS on the CPU.
   dnn,     ///< cuDNN.
   sort,    ///< A sort, which may take several launches.
+  loop,    ///< All the steps of `iterate` or `iterate_while`.
 };
 
 /// Writes the kind's name.

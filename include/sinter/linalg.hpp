@@ -78,5 +78,14 @@ struct NormOptions {
 /// Euclidean or Frobenius norm.
 Array norm(const Array& a, const NormOptions& options = {});
 
+namespace linalg {
+
+/// Solves `lower[i] * x[i - 1] + diagonal[i] * x[i] + upper[i] * x[i + 1] = b[i]` along `axis`. All
+/// four have one shape. The first of `lower` and the last of `upper` are ignored.
+Array solve_tridiagonal(const Array& lower, const Array& diagonal, const Array& upper,
+                        const Array& b, std::int64_t axis = -1);
+
+}  // namespace linalg
+
 }  // namespace sinter
 #pragma GCC visibility pop

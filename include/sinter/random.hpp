@@ -3,9 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include <sinter/array.hpp>
+
+namespace sinter::graph {
+class Counter;
+}  // namespace sinter::graph
 
 #pragma GCC visibility push(default)
 namespace sinter::random {
@@ -23,12 +28,15 @@ struct ChoiceOptions {
 class Generator {
  public:
   /// Equal arguments give equal draws. Each call that succeeds uses up one `stream`.
-  explicit Generator(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {}
+  explicit Generator(std::uint64_t seed, std::uint64_t stream = 0);
+  Generator(const Generator& other);
+  Generator& operator=(const Generator& other);
+  ~Generator();
 
   /// With `stream()`, the whole state: `Generator(seed(), stream())` goes on from here.
-  std::uint64_t seed() const { return seed_; }
+  std::uint64_t seed() const;
   /// The number of the next draw.
-  std::uint64_t stream() const { return stream_; }
+  std::uint64_t stream() const;
 
   /// Raw bits, as uint32 or uint64.
   Array bits(const Shape& shape, DType dtype = uint32);
@@ -64,8 +72,7 @@ class Generator {
   // Moves on only once a draw is built, so that a call that throws changes nothing.
   Array advanced_past(Array draw);
 
-  std::uint64_t seed_;
-  std::uint64_t stream_;
+  std::shared_ptr<graph::Counter> counter_;  // Shared only with the bodies that draw from it.
 };
 
 }  // namespace sinter::random

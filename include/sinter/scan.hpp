@@ -43,5 +43,9 @@ Array cumulative_prod(const Array& a, CumulativeOptions options) {
   return cumulative_prod(a, std::nullopt, options);
 }
 
+/// The first-order recurrence `y[i] = a[i] * y[i - 1] + b[i]` along `axis`, from `y[-1] = 0`. The
+/// operands broadcast.
+Array linear_scan(const Array& a, const Array& b, std::int64_t axis = -1);
+
 }  // namespace sinter
 #pragma GCC visibility pop

@@ -18,6 +18,7 @@
 #include <sinter/inspect.hpp>
 #include <sinter/interop.hpp>
 #include <sinter/io.hpp>
+#include <sinter/iterate.hpp>
 #include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>

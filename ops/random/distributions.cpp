@@ -25,11 +25,12 @@ Array high_product(const Array& a, const Operand& b) {
 
 Array RandomStream::bits(const Shape& shape, DType word) const {
   check_shape(shape);
-  const auto argument = [&](std::uint64_t value) {
-    return constant(static_cast<std::int64_t>(value), int64, device);
-  };
-  return make_node(Map{Op::draw}, word, shape,
-                   {argument(seed), argument(number), make_leaf(Iota{}, int64, shape, device)});
+  Counter::Word stream = state.stream;
+  if (is_twin)
+    stream = {~stream.number, stream.unknown ? std::optional(-*stream.unknown) : std::nullopt};
+  return make_node(
+      Map{Op::draw}, word, shape,
+      {state.seed.on(device), stream.on(device), make_leaf(Iota{}, int64, shape, device)});
 }
 
 Array unit_uniform(const RandomStream& stream, const Shape& shape, DType dtype) {

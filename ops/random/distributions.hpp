@@ -5,20 +5,21 @@
 
 #include <sinter/array.hpp>
 
+#include "graph/counter.hpp"
 #include "ops/core/vocabulary.hpp"
 
 namespace sinter::ops {
 
 /// The bits that one call of a generator may use.
 struct RandomStream {
-  std::uint64_t seed;
-  std::uint64_t number;
+  graph::Counter::State state;
   Device device;
+  bool is_twin = false;
 
   /// The stream's first words, as uint32 or uint64.
   Array bits(const Shape& shape, DType word) const;
   /// A second stream for the same call, from the far end of the seed's streams.
-  RandomStream twin() const { return {seed, ~number, device}; }
+  RandomStream twin() const { return {state, device, !is_twin}; }
 };
 
 /// Multiples of the dtype's spacing just below 1, in [0, 1).

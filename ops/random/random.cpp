@@ -8,6 +8,7 @@
 #include <sinter/statistics.hpp>
 
 #include "graph/base/wide.hpp"
+#include "graph/recording.hpp"
 #include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/require.hpp"
@@ -23,8 +24,25 @@ using ops::RandomStream;
 // Beyond this many items, a key for each costs more than waiting to see which draws repeat.
 constexpr std::int64_t most_to_rank = 1 << 22;
 
-RandomStream next_of(const Generator& generator, Device device = default_device()) {
-  return {generator.seed(), generator.stream(), device};
+using SharedCounter = std::shared_ptr<graph::Counter>;
+
+// Outside a recording, it evaluates whatever loop has yet to say how far it has drawn.
+const graph::Counter::State& state_of(const SharedCounter& counter) {
+  graph::Counter::Word& stream = counter->state.stream;
+  if (graph::Recording* recording = graph::Recording::current()) {
+    recording->use(counter);
+  } else if (stream.unknown) {
+    stream = {stream.number + stream.unknown->item<std::uint64_t>()};
+  }
+  return counter->state;
+}
+
+std::uint64_t known(const graph::Counter::Word& word) {
+  return word.number + (word.unknown ? word.unknown->item<std::uint64_t>() : 0);
+}
+
+RandomStream next_of(const SharedCounter& counter, Device device = default_device()) {
+  return {state_of(counter), device};
 }
 
 void require_inexact(DType dtype) {
@@ -103,21 +121,51 @@ Array chosen_positions(const RandomStream& stream, std::int64_t n, const Shape& 
 
 }  // namespace
 
+Generator::Generator(std::uint64_t seed, std::uint64_t stream)
+    : counter_(std::make_shared<graph::Counter>(graph::Counter::State{{seed}, {stream}})) {}
+
+Generator::Generator(const Generator& other)
+    : counter_(std::make_shared<graph::Counter>(state_of(other.counter_))) {}
+
+Generator& Generator::operator=(const Generator& other) {
+  const ApiScope scope("Generator");
+  if (this == &other) return *this;
+  if (const auto* recording = graph::Recording::current();
+      recording && !recording->has_made(*counter_)) {
+    fail<ValueError>(
+        "a recorded body cannot assign to a generator from outside it; make one inside the body");
+  }
+  counter_->state = state_of(other.counter_);
+  return *this;
+}
+
+Generator::~Generator() = default;
+
+std::uint64_t Generator::seed() const {
+  const ApiScope scope("seed");
+  return known(graph::Recording::current() ? state_of(counter_).seed : counter_->state.seed);
+}
+
+std::uint64_t Generator::stream() const {
+  const ApiScope scope("stream");
+  return known(state_of(counter_).stream);
+}
+
 Array Generator::advanced_past(Array draw) {
-  ++stream_;
+  ++counter_->state.stream.number;
   return draw;
 }
 
 Array Generator::bits(const Shape& shape, DType dtype) {
   const ApiScope scope("bits");
   if (dtype != uint32 && dtype != uint64) fail<DTypeError>("needs uint32 or uint64, not {}", dtype);
-  return advanced_past(next_of(*this).bits(shape, dtype));
+  return advanced_past(next_of(counter_).bits(shape, dtype));
 }
 
 Array Generator::uniform(const Shape& shape, DType dtype) {
   const ApiScope scope("uniform");
   require_inexact(dtype);
-  return advanced_past(ops::unit_uniform(next_of(*this), shape, dtype));
+  return advanced_past(ops::unit_uniform(next_of(counter_), shape, dtype));
 }
 
 Array Generator::uniform(double low, double high, const Shape& shape, DType dtype) {
@@ -132,7 +180,7 @@ Array Generator::uniform(double low, double high, const Shape& shape, DType dtyp
     fail<ValueError>("the range {} to {} must ascend, and be finite in {}", low, high, dtype);
   }
   const Array x =
-      (low + (high - low) * ops::unit_uniform(next_of(*this), shape, wide)).astype(dtype);
+      (low + (high - low) * ops::unit_uniform(next_of(counter_), shape, wide)).astype(dtype);
   // Rounding can reach the end that is left out.
   return advanced_past(minimum(x, nextafter(ops::constant(high, dtype, x.device()), low)));
 }
@@ -140,7 +188,7 @@ Array Generator::uniform(double low, double high, const Shape& shape, DType dtyp
 Array Generator::normal(const Shape& shape, DType dtype) {
   const ApiScope scope("normal");
   require_inexact(dtype);
-  return advanced_past(ops::standard_normal(next_of(*this), shape, dtype).astype(dtype));
+  return advanced_past(ops::standard_normal(next_of(counter_), shape, dtype).astype(dtype));
 }
 
 Array Generator::normal(double mean, double stddev, const Shape& shape, DType dtype) {
@@ -148,7 +196,7 @@ Array Generator::normal(double mean, double stddev, const Shape& shape, DType dt
   require_inexact(dtype);
   if (!(stddev >= 0)) fail<ValueError>("stddev is {}, but must be 0 or more", stddev);
   return advanced_past(
-      (mean + stddev * ops::standard_normal(next_of(*this), shape, dtype)).astype(dtype));
+      (mean + stddev * ops::standard_normal(next_of(counter_), shape, dtype)).astype(dtype));
 }
 
 Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dtype) {
@@ -163,7 +211,7 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dty
                      graph::describe(low), graph::describe(high), dtype);
   }
   const Array offsets =
-      ops::integers_through(next_of(*this), shape, static_cast<std::uint64_t>(last - first));
+      ops::integers_through(next_of(counter_), shape, static_cast<std::uint64_t>(last - first));
   return advanced_past((offsets + static_cast<std::uint64_t>(first)).astype(dtype));
 }
 
@@ -178,7 +226,7 @@ Array Generator::bernoulli(const Operand& p, const Shape& shape) {
   } else if (graph::try_broadcast(ops::real_only(*p.array()).shape(), shape) != shape) {
     fail<ShapeError>("p of shape {} does not broadcast to {}", p.array()->shape(), shape);
   }
-  const Array draws = ops::unit_uniform(next_of(*this, ops::device_of({&p})), shape, float64);
+  const Array draws = ops::unit_uniform(next_of(counter_, ops::device_of({&p})), shape, float64);
   if (p.scalar()) return advanced_past(draws < p);
   const Array& chances = *p.array();
   return advanced_past(
@@ -188,26 +236,26 @@ Array Generator::bernoulli(const Operand& p, const Shape& shape) {
 Array Generator::permutation(std::int64_t n) {
   const ApiScope scope("permutation");
   require_count(n);
-  return advanced_past(shuffled_positions(next_of(*this), n));
+  return advanced_past(shuffled_positions(next_of(counter_), n));
 }
 
 Array Generator::permutation(const Array& a, std::int64_t axis) {
   const ApiScope scope("permutation");
   return advanced_past(
-      take(a, shuffled_positions(next_of(*this, a.device()), a.shape(axis)), axis));
+      take(a, shuffled_positions(next_of(counter_, a.device()), a.shape(axis)), axis));
 }
 
 Array Generator::choice(std::int64_t n, const Shape& shape, const ChoiceOptions& options) {
   const ApiScope scope("choice");
   require_count(n);
   const Device device = options.p ? options.p->device() : default_device();
-  return advanced_past(chosen_positions(next_of(*this, device), n, shape, options));
+  return advanced_past(chosen_positions(next_of(counter_, device), n, shape, options));
 }
 
 Array Generator::choice(const Array& a, const Shape& shape, const ChoiceOptions& options) {
   const ApiScope scope("choice");
   const Array positions =
-      chosen_positions(next_of(*this, a.device()), a.shape(options.axis), shape, options);
+      chosen_positions(next_of(counter_, a.device()), a.shape(options.axis), shape, options);
   return advanced_past(take(a, positions, options.axis));
 }
 

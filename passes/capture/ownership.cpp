@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/capture/early_reads.hpp"
+#include "passes/ir/loop.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -45,6 +46,12 @@ PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
                    (depth[id] > long_history && value.bytes() <= largest_output));
   }
   return cheaper;
+}
+
+// A recorded body runs once, and may overwrite its operands only if all its results are then kept.
+bool comes_from_body(const Program& program, const Value& value) {
+  const Value& call = is<graph::Result>(value.primitive) ? program[value.operands[0]] : value;
+  return !has_results(value.primitive) && (call_as<Function>(call) || call_as<Loop>(call));
 }
 
 // What the write to a destination takes whole. It can go straight there, and leave nothing to keep.
@@ -106,7 +113,8 @@ std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
       program.inputs[value.input].donated = false;
       if (holder[id] && !captured.held_outside[id])
         program.inputs[value.input].holder = std::make_shared<const Value>(program[*holder[id]]);
-    } else if (may_store && worth_storing[id]) {
+    } else if (may_store &&
+               (worth_storing[id] || (id != sent && comes_from_body(program, value)))) {
       program.outputs.push_back(id);
     } else {
       if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);

@@ -36,6 +36,7 @@ std::set<InputId> overwritten_inputs(const Plan& plan) {
   for (const Step& step : plan.steps) {
     for (const ValueId written : step.writes) note(plan.slot_of[written]);
     if (step.workspace) note(*step.workspace);
+    for (const SlotId slot : step.scratch) note(slot);
   }
   return inputs;
 }

@@ -26,6 +26,19 @@ struct KernelStep {
   std::optional<Interior> interior = {};
 };
 
+struct LoopPlan;
+struct FusedSteps;
+
+/// A whole loop, whose body has a plan of its own.
+struct LoopStep {
+  std::shared_ptr<const LoopPlan> loop;
+};
+
+/// One kernel that takes several steps of a loop. It is the only step of that loop's plan.
+struct FusedStep {
+  std::shared_ptr<const FusedSteps> fused;
+};
+
 /// A block of memory that a plan uses.
 enum class SlotId : std::uint32_t {};
 
@@ -35,7 +48,7 @@ struct Slot {
 };
 
 struct Step {
-  std::variant<KernelStep, CallStep> work;
+  std::variant<KernelStep, CallStep, LoopStep, FusedStep> work;
   std::string name = {};
   std::vector<ValueId> computed = {};
   std::vector<ValueId> reads = {};
@@ -46,8 +59,9 @@ struct Step {
   std::int64_t bytes_written = 0;
   std::int64_t workspace_bytes = 0;
   std::optional<SlotId> workspace = {};
-  bool joins_previous = false;    ///< The two are kernels that run at once, in one launch.
-  bool follows_previous = false;  ///< The two are kernels that run in turn, in one launch.
+  std::vector<SlotId> scratch = {};  ///< Of a loop: memory for what its plan allocates.
+  bool joins_previous = false;       ///< The two are kernels that run at once, in one launch.
+  bool follows_previous = false;     ///< The two are kernels that run in turn, in one launch.
 
   /// Whether a library does the work, as opposed to code of ours.
   bool calls_library() const;

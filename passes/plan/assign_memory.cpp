@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "passes/ir/loop.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -69,12 +71,14 @@ class MemoryAssigner {
       if (busy_until_[slot] != now) continue;
       busy_until_[slot] = forever;  // Until it is taken again.
       free_.emplace(plan_.slots[slot].bytes, slot);
-      if (!plan_.slots[slot].input) growable_.emplace(plan_.slots[slot].bytes, slot);
+      if (!plan_.slots[slot].input && !exchanged_.contains(slot))
+        growable_.emplace(plan_.slots[slot].bytes, slot);
     }
   }
 
   // Returns the slots that the step writes.
   std::vector<SlotId> assign(Step& step, std::span<const SlotId> read_alone, std::size_t now) {
+    if (loop_of(step)) return assign_to_loop(step, now);
     std::vector<SlotId> written;
     written.reserve(step.overwrites.size() + step.writes.size() + 1);
     for (const auto& [value, old] : step.overwrites) written.push_back(plan_.slot_of[old]);
@@ -104,6 +108,31 @@ class MemoryAssigner {
       busy_until_[*step.workspace] = now;
       written.push_back(*step.workspace);
     }
+    return written;
+  }
+
+  // A loop exchanges the buffers of its slots, so their sizes are exact and stay so.
+  std::vector<SlotId> assign_to_loop(Step& step, std::size_t now) {
+    const std::vector<Alias> arrays = site_of(plan_, step).arrays();
+    const LoopPlan& loop = *loop_of(step);
+    std::vector<SlotId> written;
+    for (std::size_t state = 0; state < loop.states(); ++state) {
+      const ValueId result = arrays[step.reads.size() + state].base;
+      const std::int64_t bytes = plan_.program[result].bytes();
+      SlotId slot = plan_.slot_of[step.reads[state]];
+      const auto shares_slot = [&](ValueId read) { return plan_.slot_of[read] == slot; };
+      if (busy_until_[slot] != now || plan_.slots[slot].bytes != bytes ||
+          std::ranges::count_if(step.reads, shares_slot) > 1) {
+        slot = take(bytes, true);
+      }
+      plan_.slot_of[result] = written.emplace_back(slot);
+      busy_until_[slot] = std::max(last_use_[result], now);
+    }
+    for (const Slot& wanted : loop.scratch()) {
+      step.scratch.push_back(written.emplace_back(take(wanted.bytes, true)));
+      busy_until_[written.back()] = now;
+    }
+    exchanged_.insert(written.begin(), written.end());
     return written;
   }
 
@@ -162,7 +191,8 @@ class MemoryAssigner {
   PerValue<std::size_t> last_use_;
   Table<SlotId, std::size_t> busy_until_;
   std::set<std::pair<std::int64_t, SlotId>> free_;      // By size.
-  std::set<std::pair<std::int64_t, SlotId>> growable_;  // Those of them that are not inputs.
+  std::set<std::pair<std::int64_t, SlotId>> growable_;  // Those of them whose size may change.
+  std::set<SlotId> exchanged_;
 };
 
 }  // namespace

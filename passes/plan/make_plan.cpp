@@ -9,12 +9,14 @@
 #include "passes/plan/fuse_horizontally.hpp"
 #include "passes/plan/make_step.hpp"
 #include "passes/plan/nest_reductions.hpp"
+#include "passes/plan/plan_loop.hpp"
 #include "passes/plan/verify.hpp"
 #include "passes/rewrite/adopt_views.hpp"
 #include "passes/rewrite/cse.hpp"
 #include "passes/rewrite/expand_calls.hpp"
 #include "passes/rewrite/keep_results.hpp"
 #include "passes/rewrite/online_softmax.hpp"
+#include "passes/rewrite/open_bodies.hpp"
 #include "passes/rewrite/place_operands.hpp"
 #include "passes/rewrite/rewrite_calls.hpp"
 #include "passes/rewrite/simplify.hpp"
@@ -51,6 +53,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   std::set<std::string> remarks;
   // Users see the names of the stages, so some differ from those of their passes.
   run("written", std::identity());
+  program = open_bodies(std::move(program));
   run("expand_calls", expand_calls, options, hardware, remarks);
   run("adopt_views", adopt_views);
   run("simplify", simplify);
@@ -79,6 +82,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   for (const Group& group : fusion.groups) {
     plan.steps.push_back(make_step(plan.program, fusion, group, options, hardware));
   }
+  forget_bodies(plan.program);
   for (const ValueId output : plan.program.outputs) {
     plan.outputs.push_back(alias(plan.program, output));
   }

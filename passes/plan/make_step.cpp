@@ -5,6 +5,7 @@
 #include <map>
 
 #include "passes/interior/find_interior.hpp"
+#include "passes/plan/plan_loop.hpp"
 #include "passes/schedule/choose_schedule.hpp"
 #include "passes/schedule/schedule_cpu.hpp"
 
@@ -63,8 +64,14 @@ Step call_step(const Program& program, const Group& group, const Options& option
                const Hardware& hardware) {
   const ValueId id = group.members[0].value;
   const Value& call = program[id];
-  Step step{call.routing->routine->plan({program, call, id, options, hardware})};
-  step.workspace_bytes = std::get<CallStep>(step.work).workspace_bytes;
+  const CallSite site{program, call, id, options, hardware};
+  Step step{CallStep()};
+  if (call_as<Loop>(call)) {
+    step.work = LoopStep{std::make_shared<LoopPlan>(plan_loop(site))};
+  } else {
+    step.work = call.routing->routine->plan(site);
+    step.workspace_bytes = std::get<CallStep>(step.work).workspace_bytes;
+  }
   step.name = graph::name(call.primitive);
   for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
     const ValueId array = group.reads[operand].source;
@@ -77,6 +84,10 @@ Step call_step(const Program& program, const Group& group, const Options& option
     if (has_results(program[member.value].primitive)) continue;
     step.writes.push_back(member.value);
     step.bytes_written += program[member.value].bytes();
+  }
+  if (const LoopPlan* loop = loop_of(step)) {
+    step.bytes_read = over_all_passes(*loop, &Step::bytes_read);
+    step.bytes_written = over_all_passes(*loop, &Step::bytes_written);
   }
   return step;
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "graph/base/api_scope.hpp"
+#include "passes/ir/loop.hpp"
 #include "passes/report/condense.hpp"
 #include "passes/report/explain.hpp"
 
@@ -57,10 +58,17 @@ Box box_of(const Program& program, ValueId id, bool is_result) {
           .is_result = is_result};
 }
 
+std::size_t count_steps(const Plan& plan) {
+  std::size_t count = plan.steps.size();
+  for (const Step& step : plan.steps) count += loop_of(step) ? count_steps(loop_of(step)->pass) : 0;
+  return count;
+}
+
 class PlanDrawer {
  public:
-  PlanDrawer(const Plan& plan)
+  PlanDrawer(const Plan& plan, Diagram& diagram)
       : plan_(plan),
+        diagram_(diagram),
         program_(plan.program),
         is_result_(program_.values.size()),
         in_memory_(program_.values.size()),
@@ -76,15 +84,8 @@ class PlanDrawer {
   }
 
   std::string run() {
-    const bool in_detail = plan_.steps.size() <= most_clusters;
-    for (std::size_t count = 0; const Launch launch : launches(plan_)) {
-      const std::string heading = fmt::format("{}. {}", ++count, title(launch[0]));
-      if (in_detail && std::holds_alternative<KernelStep>(launch[0].work)) {
-        add_cluster(launch, heading);
-      } else {
-        add_launch(launch, heading);
-      }
-    }
+    const bool in_detail = count_steps(plan_) <= most_clusters;
+    add_steps("", in_detail);
     for (const Alias& output : plan_.outputs) add_input(output.base);
     if (!in_detail) return to_dot(condense(diagram_, most_boxes, "step"));
     const std::size_t share = most_boxes / std::max<std::size_t>(diagram_.clusters.size(), 1);
@@ -92,6 +93,40 @@ class PlanDrawer {
   }
 
  private:
+  void add_steps(const std::string& prefix, bool in_detail) {
+    for (std::size_t count = 0; const Launch launch : launches(plan_)) {
+      const std::string place = fmt::format("{}{}.", prefix, ++count);
+      const std::string heading = fmt::format("{} {}", place, title(launch[0]));
+      if (in_detail && !loop_of(launch[0]) && !std::holds_alternative<CallStep>(launch[0].work)) {
+        add_cluster(launch, heading);
+        continue;
+      }
+      const BoxId box = add_launch(launch, heading);
+      if (const LoopPlan* loop = loop_of(launch[0]))
+        add_pass(launch[0], *loop, box, place, in_detail);
+    }
+  }
+
+  // A loop's box leads to what each of its passes does.
+  void add_pass(const Step& step, const LoopPlan& loop, BoxId box, const std::string& prefix,
+                bool in_detail) {
+    diagram_.boxes[box].detail = describe(loop);
+    if (!in_detail) return;
+    PlanDrawer pass(loop.pass, diagram_);
+    pass.is_result_ = PerValue<bool>(pass.program_.values.size());
+    for (const ValueId id : pass.program_.values.ids()) {
+      if (!is<graph::Stored>(pass.program_[id].primitive)) continue;
+      pass.add_input(id);
+      diagram_.arrows.push_back({box, pass.in_memory_[id].value()});
+    }
+    pass.add_steps(prefix, true);
+    diagram_.boxes[box].is_result = false;
+    for (std::size_t state = 0; const ValueId result : step.writes) {
+      in_memory_[result] = pass.in_memory_[loop.pass.outputs[state++].base];
+      diagram_.boxes[in_memory_[result].value()].is_result |= is_result_[result];
+    }
+  }
+
   void add_input(ValueId id) {
     if (!in_memory_[id]) in_memory_[id] = diagram_.boxes.add(box_of(program_, id, is_result_[id]));
   }
@@ -111,7 +146,7 @@ class PlanDrawer {
     return bytes;
   }
 
-  void add_launch(Launch launch, const std::string& heading) {
+  BoxId add_launch(Launch launch, const std::string& heading) {
     const std::map<ValueId, std::int64_t> reads = add_reads(launch);
     const Step& first = launch[0];
     const ValueId made_id = first.writes.empty() ? first.computed.back() : first.writes[0];
@@ -132,6 +167,7 @@ class PlanDrawer {
         diagram_.boxes[id].is_result |= is_result_[written];
       }
     }
+    return id;
   }
 
   void add_cluster(Launch launch, const std::string& heading) {
@@ -161,11 +197,11 @@ class PlanDrawer {
   }
 
   const Plan& plan_;
+  Diagram& diagram_;
   const Program& program_;
   PerValue<bool> is_result_;
   PerValue<std::optional<BoxId>> in_memory_;   // The input, or the box that stores it.
   PerValue<std::optional<ValueId>> known_as_;  // A named view of the whole of an unnamed value.
-  Diagram diagram_;
 };
 
 }  // namespace
@@ -185,6 +221,9 @@ std::string to_dot(const Program& program) {
   return to_dot(condense(diagram, most_boxes, "operation"));
 }
 
-std::string to_dot(const Plan& plan) { return PlanDrawer(plan).run(); }
+std::string to_dot(const Plan& plan) {
+  Diagram diagram;
+  return PlanDrawer(plan, diagram).run();
+}
 
 }  // namespace sinter::passes

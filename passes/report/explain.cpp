@@ -6,6 +6,8 @@
 
 #include "graph/base/api_scope.hpp"
 #include "passes/ir/amounts.hpp"
+#include "passes/ir/loop.hpp"
+#include "passes/ir/stencil.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -30,6 +32,10 @@ std::string describe_work(const KernelStep& work) {
 }
 
 std::string describe_work(const CallStep& call) { return call.description; }
+
+std::string describe_work(const LoopStep& work) { return describe(*work.loop); }
+
+std::string describe_work(const FusedStep& work) { return describe(*work.fused); }
 
 std::string describe(const Value& value) {
   const std::string kind = fmt::format("{} {}", value.dtype, value.shape);
@@ -78,9 +84,25 @@ void append_memory(std::vector<std::string>& lines, const Plan& plan, const Step
   }
 }
 
+// Each launch under its number, and then the remarks.
+std::vector<std::string> explain_steps(const Plan& plan) {
+  std::vector<std::string> lines;
+  for (std::size_t number = 0; const Launch launch : launches(plan)) {
+    std::string margin = fmt::format("{:3}. ", ++number);
+    for (const std::string& line : explain(plan, launch))
+      lines.push_back(std::exchange(margin, "     ") + line);
+  }
+  lines.insert(lines.end(), plan.remarks.begin(), plan.remarks.end());
+  return lines;
+}
+
 void append_work(std::vector<std::string>& lines, const Plan& plan, const Step& step) {
   lines.push_back(std::visit([](const auto& work) { return describe_work(work); }, step.work));
-  if (std::holds_alternative<KernelStep>(step.work))
+  if (const LoopPlan* loop = loop_of(step)) {
+    for (const std::string& line : explain_steps(loop->pass)) lines.push_back(line);
+    return;
+  }
+  if (!std::holds_alternative<CallStep>(step.work))
     lines.push_back("computes " + operations(plan.program, step));
   append_memory(lines, plan, step);
 }
@@ -90,6 +112,7 @@ void append_work(std::vector<std::string>& lines, const Plan& plan, const Step& 
 std::string title(const Step& step) {
   const auto* call = std::get_if<CallStep>(&step.work);
   if (step.calls_library()) return fmt::format("{} {}", call->library, step.name);
+  if (loop_of(step)) return step.name;
   return !call || call->kind == StepKind::kernel ? "kernel " + step.name : step.name;
 }
 
@@ -124,15 +147,11 @@ std::string explain(const Plan& plan) {
   const Hardware& hardware = plan.hardware;
   std::int64_t allocated = 0;
   for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
-  const std::vector<Launch> all = launches(plan);
   std::string text =
       fmt::format("Plan for {}: {}, allocating {}\n",
                   hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
-                  counted(all.size(), "step"), describe_bytes(allocated));
-  for (std::size_t number = 0; const Launch launch : all) {
-    text += fmt::format("{:3}. {}\n", ++number, fmt::join(explain(plan, launch), "\n     "));
-  }
-  for (const std::string& remark : plan.remarks) text += remark + '\n';
+                  counted(launches(plan).size(), "step"), describe_bytes(allocated));
+  for (const std::string& line : explain_steps(plan)) text += line + '\n';
   return text;
 }
 

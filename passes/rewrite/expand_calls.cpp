@@ -88,7 +88,7 @@ class Expander {
       const auto parts = replaced_.find(value.operands[0]);
       if (parts != replaced_.end()) return parts->second[result->index];
     }
-    if (!is_call(value.primitive)) return program.values.add(std::move(value));
+    if (!is_call(value.primitive) || value.routing) return program.values.add(std::move(value));
     const std::string refusals = fusible ? fusible->reason : choose_routine(program, value);
     if (value.routing &&
         !(value.routing->needs.lacks_half_types && has_half_operand(program, value)))

@@ -13,7 +13,8 @@ ValueId place(Program& program, ValueId id, Placement suits) {
     const Value& base = program[found->base];
     const bool whole_anyway =
         !is<graph::Map, graph::Iota, graph::Gather, graph::Roll>(base.primitive);
-    if (whole_anyway || value.size() >= base.size()) return id;
+    if (!is<graph::Constant>(base.primitive) && (whole_anyway || value.size() >= base.size()))
+      return id;
   }
   return program.values.add(
       {graph::Map{graph::Op::copy}, value.dtype, value.shape, {id}, value.operation, true});

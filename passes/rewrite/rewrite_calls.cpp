@@ -9,7 +9,7 @@ namespace sinter::passes {
 Program rewrite_calls(Program program, const Options& options, const Hardware& hardware) {
   std::vector<CallWithRoutines::Rewrite> rewrites;  // In the order of the calls.
   for (const Value& value : program.values) {
-    if (!value.routing) continue;
+    if (!value.routing || !value.routing->routine) continue;
     const auto own =
         static_cast<const CallWithRoutines&>(*value.as<graph::Invoke>()->call).rewrite();
     if (own && std::ranges::find(rewrites, own) == rewrites.end()) rewrites.push_back(own);

@@ -55,6 +55,10 @@ SINTER_DEVICE_SUITE(BenchPrograms);
 
 TEST_P(BenchPrograms, WholeOnesAgreeWithNumPy) { expect_numpys_checksums(programs::Group::whole); }
 
+TEST_P(BenchPrograms, IteratedOnesAgreeWithNumPy) {
+  expect_numpys_checksums(programs::Group::iterated);
+}
+
 TEST_P(BenchPrograms, OneLinersAgreeWithNumPy) {
   expect_numpys_checksums(programs::Group::one_liners);
 }

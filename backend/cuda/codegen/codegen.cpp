@@ -17,6 +17,7 @@
 #include "backend/cuda/prelude/prelude.hpp"
 #include "backend/cuda/source/custom_source.hpp"
 #include "backend/cuda/source/states.hpp"
+#include "backend/cuda/steps/steps_kernel.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -188,6 +189,7 @@ Generated generate_tally_ending(const passes::Step& step) {
 }  // namespace
 
 std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) {
+  if (std::holds_alternative<passes::FusedStep>(steps[0].work)) return {generate_steps(plan)};
   if (std::holds_alternative<passes::CallStep>(steps[0].work)) {
     const passes::CallSite site = site_of(plan, steps[0]);
     return routine_at(site).kernels(site, steps[0]);

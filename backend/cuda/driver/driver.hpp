@@ -29,6 +29,8 @@ struct Driver {
   SINTER_IMPORT(cuStreamWaitEvent);
   SINTER_IMPORT(cuStreamIsCapturing);
   SINTER_IMPORT(cuStreamGetCtx);
+  SINTER_IMPORT(cuStreamBeginCaptureToGraph);
+  SINTER_IMPORT(cuStreamEndCapture);
   SINTER_IMPORT(cuEventCreate);
   SINTER_IMPORT(cuEventRecord);
   SINTER_IMPORT(cuEventSynchronize);
@@ -53,6 +55,9 @@ struct Driver {
   SINTER_IMPORT(cuLaunchKernel);
   SINTER_IMPORT(cuGraphCreate);
   SINTER_IMPORT(cuGraphAddKernelNode);
+  SINTER_IMPORT(cuGraphAddNode);
+  SINTER_IMPORT(cuGraphGetNodes);
+  SINTER_IMPORT(cuGraphConditionalHandleCreate);
   SINTER_IMPORT(cuGraphInstantiateWithFlags);
   SINTER_IMPORT(cuGraphExecKernelNodeSetParams);
   SINTER_IMPORT(cuGraphLaunch);

@@ -1,9 +1,16 @@
 #include "backend/cuda/driver/queue.hpp"
 
+#include "backend/runtime/backend.hpp"
 #include "backend/runtime/streams.hpp"
 #include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
+
+namespace {
+
+thread_local constinit const Queue* capturing = nullptr;
+
+}  // namespace
 
 void DestroyEvent::operator()(CUevent event) const {
   report(driver().cuEventDestroy(event), "destroying an event");
@@ -19,6 +26,7 @@ Queue::Queue(Device device, CUdevice gpu) : device_(device) {
   check(driver().cuDevicePrimaryCtxRetain(&context_, gpu), "starting the GPU");
   const ContextScope scope(context_);
   check(driver().cuStreamCreate(&own_, CU_STREAM_NON_BLOCKING), "creating a stream");
+  check(driver().cuStreamCreate(&for_captures_, CU_STREAM_NON_BLOCKING), "creating a stream");
   latest_ = own_;
   tail_ = make_event(CU_EVENT_DISABLE_TIMING);
 }
@@ -48,7 +56,9 @@ Queue::Turn::Turn(Queue& queue)
 // Two turns on a caller's stream are ordered by the event too, since one handle can mean two
 // streams: that of each thread, or a new one in the place of an old.
 Queue::Turn::Turn(Queue& queue, CUstream stream)
-    : queue_(queue), scope_(queue.context_), lock_(queue.mutex_) {
+    : queue_(queue), scope_(queue.context_), lock_(queue.mutex_, std::defer_lock) {
+  if (queue.is_capturing()) return;
+  lock_.lock();
   if (stream == queue.own_ && queue.latest_ == queue.own_) return;
   if (stream != queue.own_) queue.require_usable(stream);
   if (queue.latest_ == queue.own_)
@@ -58,8 +68,32 @@ Queue::Turn::Turn(Queue& queue, CUstream stream)
 }
 
 Queue::Turn::~Turn() {
-  if (queue_.latest_ == queue_.own_) return;
+  if (!lock_ || queue_.latest_ == queue_.own_) return;
   report(driver().cuEventRecord(queue_.tail_.get(), queue_.latest_), "ordering streams");
 }
+
+// The relaxed mode leaves other threads, and libraries that allocate, free to go on.
+Queue::Capture::Capture(Queue& queue, CUgraph graph)
+    : queue_(queue), scope_(queue.context_), lock_(queue.mutex_), before_(queue.latest_) {
+  check(driver().cuStreamBeginCaptureToGraph(queue.for_captures_, graph, nullptr, nullptr, 0,
+                                             CU_STREAM_CAPTURE_MODE_RELAXED),
+        "capturing a CUDA graph");
+  queue.latest_ = queue.for_captures_;
+  capturing = &queue;
+}
+
+void Queue::Capture::finish() {
+  is_open_ = false;
+  CUgraph same = nullptr;
+  check(driver().cuStreamEndCapture(queue_.for_captures_, &same), "capturing a CUDA graph");
+}
+
+Queue::Capture::~Capture() {
+  if (is_open_) backend::ignoring_errors([&] { finish(); });
+  queue_.latest_ = before_;
+  capturing = nullptr;
+}
+
+bool Queue::is_capturing() const { return capturing == this; }
 
 }  // namespace sinter::cuda

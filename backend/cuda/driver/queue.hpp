@@ -32,7 +32,8 @@ class Queue {
   /// Puts this thread's stream after all work so far, and later work after what is on it.
   CUstream join();
 
-  /// One thread's right to start work, with the context current. Turns do not nest.
+  /// One thread's right to start work, with the context current. Turns do not nest, but
+  /// for those inside a `Capture`.
   class Turn {
    public:
     /// On the stream that this thread has chosen, or else on Sinter's.
@@ -45,8 +46,30 @@ class Queue {
    private:
     Queue& queue_;
     ContextScope scope_;  // First, since it refuses a forked child, where the lock may be held.
-    std::scoped_lock<std::mutex> lock_;
+    std::unique_lock<std::mutex> lock_;  // Not held inside a capture.
   };
+
+  /// One long turn, during which this thread's work goes into a graph instead of starting.
+  class Capture {
+   public:
+    Capture(Queue& queue, CUgraph graph);
+    ~Capture();
+    Capture(const Capture&) = delete;
+    Capture& operator=(const Capture&) = delete;
+
+    /// Ends it. Throws `DeviceError` if some of the work could not be captured.
+    void finish();
+
+   private:
+    Queue& queue_;
+    ContextScope scope_;
+    std::scoped_lock<std::mutex> lock_;
+    CUstream before_;
+    bool is_open_ = true;
+  };
+
+  /// Whether this thread has a `Capture` open.
+  bool is_capturing() const;
 
  private:
   void require_usable(CUstream stream) const;
@@ -54,6 +77,7 @@ class Queue {
   Device device_;
   CUcontext context_ = nullptr;
   CUstream own_ = nullptr;
+  CUstream for_captures_ = nullptr;
   std::mutex mutex_;
   CUstream latest_ = nullptr;
   Event tail_;  // The end of the latest turn, if that was on a caller's stream, which may be gone.

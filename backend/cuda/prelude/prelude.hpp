@@ -24,5 +24,6 @@ extern const std::string_view drawing;
 extern const std::string_view parts;
 extern const std::string_view tiles;
 extern const std::string_view tally;
+extern const std::string_view patches;
 
 }  // namespace sinter::cuda::prelude

@@ -15,6 +15,8 @@ graph::Literal value_of(const Argument& argument, const backend::Bindings& memor
     return word(static_cast<std::uint64_t>(memory.value_of(argument.offset)));
   if (argument.kind == Kind::reciprocal)
     return reciprocal_of(memory.variables[argument.number], argument.dtype);
+  if (argument.kind == Kind::pass_steps) return word(static_cast<std::uint64_t>(memory.pass.steps));
+  if (argument.kind == Kind::is_last_pass) return word(std::uint64_t{memory.pass.is_last});
   const backend::BoundsCheck& check = *memory.checks.at(argument.array);
   return argument.kind == Kind::fault_record ? word(check.record()) : word(check.serial());
 }

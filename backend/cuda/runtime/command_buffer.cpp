@@ -45,7 +45,8 @@ void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, 
 }
 
 void CommandBuffer::get_ready() {
-  if (!is_brief_ || instance_ || !repays_a_graph(kernels_.size(), runs_++)) return;
+  if (!is_brief_ || instance_ || queue_.is_capturing() || !repays_a_graph(kernels_.size(), runs_++))
+    return;
   try {
     make_graph();
   } catch (const OutOfMemory&) {
@@ -72,7 +73,8 @@ void CommandBuffer::make_graph() {
 }
 
 void CommandBuffer::start(const backend::Bindings& memory) {
-  if (instance_ && memory.progress.kernels == 0) return start_graph(memory);
+  if (instance_ && memory.progress.kernels == 0 && !queue_.is_capturing())
+    return start_graph(memory);
   instance_.reset();  // It would lag behind the arguments.
   start_singly(memory);
 }

@@ -12,6 +12,7 @@
 #include "backend/cuda/driver/pinned_copies.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/runtime/cluster_room.hpp"
+#include "backend/cuda/runtime/graphs.hpp"
 #include "backend/cuda/runtime/launcher.hpp"
 #include "backend/cuda/runtime/libraries.hpp"
 #include "backend/cuda/runtime/select.hpp"
@@ -152,7 +153,8 @@ class CudaBackend final : public backend::Backend {
         cache_(Device::cuda(index), pool_, total_memory(device_) / 8),
         copies_(queue_),
         libraries_(queue_),
-        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::counter_bytes)) {
+        launcher_(queue_, hardware_.architecture, pool_.acquire(passes::counter_bytes)),
+        graphs_(queue_, *this, pool_.acquire(sizeof(std::int64_t))) {
     hardware_.libraries = &libraries_;
     if (hardware_.largest_cluster() > 1) hardware_.cluster_room = cluster_room(queue_, device_);
   }
@@ -218,6 +220,7 @@ class CudaBackend final : public backend::Backend {
     return launcher_.prepare(plan, launches);
   }
 
+  backend::GraphRecorder* recorder() override { return &graphs_; }
   void release_kernels() override { launcher_.release_kernels(); }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
@@ -263,6 +266,7 @@ class CudaBackend final : public backend::Backend {
   PinnedCopies copies_;
   Libraries libraries_;
   Launcher launcher_;
+  Graphs graphs_;
 };
 
 }  // namespace

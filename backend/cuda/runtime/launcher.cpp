@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <sinter/error.hpp>
+
 #include "backend/cuda/codegen/routine.hpp"
 #include "backend/cuda/runtime/command_buffer.hpp"
 #include "passes/report/explain.hpp"
@@ -23,6 +25,8 @@ backend::Command prepare_table(const Generated& kernel, const passes::Step& step
                                const passes::Plan& plan, Queue& queue) {
   return [table = std::make_shared<Arguments>(kernel.table, plan), &step,
           &queue](const backend::Bindings& memory) {
+    if (queue.is_capturing())
+      throw DeviceError("a graph would read the table after it has changed");
     table->bind(memory);
     check(driver().cuMemcpyHtoDAsync(device_pointer(memory.workspace(step)), table->bytes().data(),
                                      table->bytes().size(), queue.stream()),

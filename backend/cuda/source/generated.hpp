@@ -20,6 +20,8 @@ struct Argument {
     counters,      ///< The address of the device's counters.
     fault_record,  ///< Where the check `array` reports,
     fault_serial,  ///< and what it writes there.
+    pass_steps,    ///< How many steps of its loop the kernel takes,
+    is_last_pass,  ///< and whether they are the last.
   };
 
   Kind kind = Kind::bytes;

@@ -6,6 +6,7 @@
 
 #include "backend/cuda/source/coordinates.hpp"
 #include "backend/cuda/source/custom_source.hpp"
+#include "backend/cuda/source/op_source.hpp"
 #include "backend/cuda/source/states.hpp"
 
 namespace sinter::cuda {
@@ -18,11 +19,6 @@ using Kind = Instruction::Kind;
 
 std::string guarded(std::string_view condition) {
   return condition.empty() ? "" : fmt::format("if ({}) ", condition);
-}
-
-// Whether the operands' types leave that of the result open.
-bool names_its_result(graph::Op op) {
-  return op == graph::Op::cast || op == graph::Op::bit_cast || op == graph::Op::draw;
 }
 
 std::string both(std::string_view a, std::string_view b) {
@@ -337,12 +333,8 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
     return fmt::format("{}({}, {})", info(instruction.op).name, fmt::join(operands, ", "),
                        signature_.reciprocal(variable(divisor) + "_inverse", kernel_[divisor]));
   }
-  if (names_its_result(instruction.op)) {
-    return fmt::format("{}<{}>({})", info(instruction.op).name, type_name(instruction.dtype),
-                       fmt::join(operands, ", "));
-  }
   const std::string name = instruction.custom ? custom_name(kernel_, *instruction.custom)
-                                              : std::string(info(instruction.op).name);
+                                              : function_for(instruction.op, instruction.dtype);
   return fmt::format("{}({})", name, fmt::join(operands, ", "));
 }
 

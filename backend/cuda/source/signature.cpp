@@ -94,6 +94,14 @@ std::string Signature::counters() {
   return declare("u32*", "counters", {Argument::Kind::counters});
 }
 
+std::string Signature::pass_steps() {
+  return declare("i32", "steps", {.kind = Argument::Kind::pass_steps, .size = 4});
+}
+
+std::string Signature::is_last_pass() {
+  return declare("i32", "is_last_pass", {.kind = Argument::Kind::is_last_pass, .size = 4});
+}
+
 std::string Signature::fault(passes::Ref ref, const passes::Instruction& check) {
   const std::string record = declare("Fault*", fmt::format("fault{}", passes::number(ref)),
                                      {.kind = Argument::Kind::fault_record, .array = check.array});

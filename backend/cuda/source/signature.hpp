@@ -32,6 +32,9 @@ class Signature {
   /// A pointer `offset` bytes into the workspace.
   std::string workspace(std::string name, std::int64_t offset);
   std::string counters();
+  /// For a kernel that takes several steps of a loop: how many, and whether they are the last.
+  std::string pass_steps();
+  std::string is_last_pass();
 
   /// The two arguments through which a check reports a fault.
   std::string fault(passes::Ref ref, const passes::Instruction& check);

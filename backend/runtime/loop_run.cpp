@@ -1,0 +1,42 @@
+#include "backend/runtime/loop_run.hpp"
+
+#include <atomic>
+
+namespace sinter::backend {
+namespace {
+
+std::uint64_t next_serial() {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+}  // namespace
+
+LoopRun::LoopRun(const passes::Plan& pass, const Bindings& outer, Backend& device)
+    : variables(outer.variables),
+      memory{pass, variables, passes::Table<passes::SlotId, graph::Buffer*>(pass.slots.size()),
+             make_checks(pass, device)},
+      serial(next_serial()) {
+  memory.is_as_planned = outer.is_as_planned;
+}
+
+void rewind(const Bindings& memory) {
+  memory.progress = {};
+  for (const auto& [id, loop] : memory.loops) {
+    loop->is_running = false;
+    rewind(loop->memory);
+  }
+}
+
+ChecksOfLoops checks_of_loops(const Bindings& memory) {
+  ChecksOfLoops all;
+  for (const auto& [id, loop] : memory.loops) {
+    auto& own = all[id];
+    for (const auto& [value, check] : loop->memory.checks) own.push_back(check);
+    for (const auto& [inner, checks] : checks_of_loops(loop->memory))
+      own.insert(own.end(), checks.begin(), checks.end());
+  }
+  return all;
+}
+
+}  // namespace sinter::backend

@@ -1,0 +1,99 @@
+#include "graph/recording.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "graph/node.hpp"
+
+namespace sinter::graph {
+namespace {
+
+thread_local constinit Recording* innermost = nullptr;
+
+// A call of nothing, which no device can run.
+struct Parameter final : Call {
+  explicit Parameter(std::uint64_t serial) : recording(serial) {}
+
+  std::string_view name() const override { return "parameter"; }
+  Types results(const Types& /*operands*/) const override { return {}; }
+  void write_key(KeyWriter& key) const override { key.put(recording); }
+
+  std::uint64_t recording;
+};
+
+const Parameter* parameter_in(const Primitive& primitive) {
+  const auto* invoke = std::get_if<Invoke>(&primitive);
+  return invoke ? dynamic_cast<const Parameter*>(invoke->call.get()) : nullptr;
+}
+
+}  // namespace
+
+Recording::Recording(Device device, Seeds seeds)
+    : device_(device), seeds_(seeds), serial_(next_serial()), outer_(innermost) {
+  innermost = this;
+}
+
+Recording::~Recording() {
+  for (Borrowed& any : borrowed_) any.counter->state = std::move(any.before);
+  innermost = outer_;
+}
+
+Recording* Recording::current() { return innermost; }
+
+std::uint64_t Recording::next_serial() {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+Array Recording::parameter(DType dtype, const Shape& shape) const {
+  return make_leaf(Invoke{std::make_shared<Parameter>(serial_)}, dtype, shape, device_);
+}
+
+bool Recording::owns(const Primitive& primitive) const {
+  const Parameter* found = parameter_in(primitive);
+  return found && found->recording == serial_;
+}
+
+void Recording::use(const std::shared_ptr<Counter>& counter) {
+  if (has_made(*counter)) {
+    if (made_.empty() || made_.back().lock() != counter) made_.push_back(counter);
+    return;
+  }
+  if (std::ranges::count(borrowed_, counter, &Borrowed::counter) > 0) return;
+  if (outer_) outer_->use(counter);
+  Counter::State parameters{counter->state.seed, {0, parameter(int64, {})}};
+  if (seeds_ == Seeds::vary) parameters.seed = {0, parameter(int64, {})};
+  borrowed_.push_back({counter, counter->state, parameters});
+  counter->state = std::move(parameters);
+}
+
+void Recording::require_no_counter_escapes() const {
+  if (std::ranges::all_of(made_, &std::weak_ptr<Counter>::expired)) return;
+  fail<ValueError>(
+      "a random generator that was made inside the body outlives it, and would repeat its draws; "
+      "make it before the call");
+}
+
+bool is_parameter(const Primitive& primitive) { return parameter_in(primitive) != nullptr; }
+
+bool is_live_parameter(const Primitive& primitive) {
+  for (const Recording* any = innermost; any; any = any->outer_) {
+    if (any->owns(primitive)) return true;
+  }
+  return false;
+}
+
+void refuse_traced() {
+  fail<ValueError>(
+      "this needs the elements of an array that changes with each step or call, but the body of "
+      "iterate, iterate_while or compile is only being recorded, so it has none; choose with "
+      "where, end a loop with iterate_while, or return the array and read it afterwards");
+}
+
+void refuse_escaped() {
+  fail<ValueError>(
+      "an array has escaped from the body of iterate, iterate_while or compile, where it stood for "
+      "every step or call and so has no elements; make it part of the state or the results");
+}
+
+}  // namespace sinter::graph

@@ -1,0 +1,224 @@
+// Times are in clocks of one multiprocessor, and the constants were fitted on an H100.
+#include <algorithm>
+#include <cmath>
+
+#include "passes/steps/halo.hpp"
+#include "passes/steps/schedule_steps.hpp"
+#include "passes/steps/step_work.hpp"
+#include "passes/steps/term_builder.hpp"
+#include "passes/steps/tidy_stencil.hpp"
+
+namespace sinter::passes {
+namespace {
+
+constexpr double launch_clocks = 2400;
+constexpr double memory_latency = 1200;
+constexpr double barrier_clocks = 80;
+constexpr double cache_bytes_per_clock = 26;
+constexpr double longest_pass = 3e7;  // So that a loop can be stopped, and no watchdog bites.
+constexpr std::int64_t deepest = 64;
+constexpr int most_shared_bytes = 48 * 1024;
+constexpr double most_instructions = 6000;  // Of a patch, which bounds the time to compile.
+
+double points_of(const Stencil& stencil) {
+  double points = 1;
+  for (const std::int64_t extent : stencil.extents) points *= static_cast<double>(extent);
+  return points;
+}
+
+// Work that mostly overlaps.
+double overlapped(std::initializer_list<double> times, double rest) {
+  const double most = std::max(times);
+  double all = 0;
+  for (const double time : times) all += time;
+  return most + rest * (all - most);
+}
+
+class Costs {
+ public:
+  Costs(const Stencil& stencil, const Hardware& hardware)
+      : hardware_(hardware),
+        points_(points_of(stencil)),
+        multiprocessors_(static_cast<double>(hardware.multiprocessors)) {}
+
+  // Of a warp, for one point in each thread.
+  double arithmetic(const StepWork& work) const {
+    const int architecture = hardware_.architecture;
+    const bool is_quick_in_double = architecture == 80 || architecture == 90 || architecture == 100;
+    return std::max({work.instructions / 4, work.integer_instructions / 2,
+                     work.double_instructions * (is_quick_in_double ? 0.5 : 16)});
+  }
+
+  double bytes_per_clock(double footprint) const {
+    const bool is_cached = footprint < 0.6 * hardware_.each.cache_bytes * multiprocessors_;
+    return is_cached ? cache_bytes_per_clock : hardware_.each.bytes_per_clock;
+  }
+
+  // Kernels of single steps pack narrow elements, and so are given the benefit of the doubt.
+  double single_step(const Plan& single, const StepWork& work) const {
+    double footprint = 0;
+    for (const Slot& slot : single.slots) footprint += static_cast<double>(slot.bytes);
+    const auto bytes = static_cast<double>(total(single.steps, &Step::bytes_read) +
+                                           total(single.steps, &Step::bytes_written));
+    return launch_clocks * static_cast<double>(launches(single).size()) +
+           std::max(bytes / bytes_per_clock(footprint), points_ / warp_size * arithmetic(work)) /
+               multiprocessors_;
+  }
+
+  // Where each point stays with one thread.
+  double lone_step(const StepWork& work) const {
+    const double bytes = points_ * static_cast<double>(work.line_bytes);
+    return std::max({points_ / warp_size * arithmetic(work) / multiprocessors_,
+                     bytes / hardware_.each.bytes_per_clock / multiprocessors_,
+                     8 * work.instructions + (work.line_bytes > 0 ? memory_latency : 10)});
+  }
+
+  double pass(const FusedSteps& fused, const Pipeline& pipeline, const StepWork& work,
+              bool is_aligned) const {
+    const Patches& patches = fused.patches.value();
+    double tiles = 1;
+    double inner_tiles = 1;
+    for (const Cut& cut : fused.cuts) {
+      tiles *= static_cast<double>(cut.tiles);
+      inner_tiles *= static_cast<double>(cut.size == 1 ? cut.tiles : std::max<std::int64_t>(cut.tiles - 2, 0));
+    }
+    const double each = std::ceil(tiles / multiprocessors_);
+    const double resident = std::min<double>(each, patches.resident_blocks);
+    const double waves = each / resident;
+
+    const double patch = patches.rows * patches.lanes;
+    const double edge_share = waves <= 1 || patches.streamed_axis ? 1 : 1 - inner_tiles / tiles;
+    const double at_edges = edge_share * (0.5 * work.choices + 0.25 * work.branches) * patch;
+    const double trading = work.lane_words * patches.rows + 2.0 * work.row_words * patches.lanes;
+    const double warp = overlapped({patch * arithmetic(work) + at_edges, trading}, 0.5) + 4;
+    const double step = overlapped({resident * patches.warps * warp, 4 * warp + barrier_clocks * (work.barriers + 1)}, 0.5);
+
+    const double held = patch * warp_size * patches.warps;
+    const double planes = patches.streamed_axis ? static_cast<double>(fused.cuts[*patches.streamed_axis].size + pipeline.warm_up()) : 1;
+    const auto [read, written] = std::pair<double, double>(work.bytes_read, work.bytes_written);
+    const double kept = points_ / tiles;
+    const double scatter = is_aligned || patches.lanes == 1 ? 1 : 0.6 + 0.3 * patches.lanes;
+    const double memory =
+        resident * std::max((held * planes * read + kept * written) * scatter / cache_bytes_per_clock,
+                            kept * (read + written) / bytes_per_clock(points_ * (read + written)));
+    const double wave = patches.streamed_axis
+                            ? overlapped({memory, planes * std::max(step, memory_latency)}, 0.3)
+                            : overlapped({memory, step * static_cast<double>(fused.depth)}, waves <= 1 || resident == 1 ? 1 : 0.8 / resident) + memory_latency / resident;
+    return launch_clocks + memory_latency + waves * wave;
+  }
+
+ private:
+  const Hardware& hardware_;
+  double points_;
+  double multiprocessors_;
+};
+
+// Tries every depth with every shape of patch and block.
+class TileSearch {
+ public:
+  TileSearch(const Stencil& stencil, const Hardware& hardware, std::int64_t steps)
+      : hardware_(hardware), costs_(stencil, hardware), steps_(steps), last_(stencil.extents.size() - 1) {
+    const graph::AxisSet coupled = stencil.coupled_axes();
+    for (std::size_t axis = last_; axis-- > 0;) {
+      if (!coupled[axis]) continue;
+      if (axes_.streamed_axis) throw NotAStencil{"a step reads neighbours along too many axes"};
+      (axes_.row_axis ? axes_.streamed_axis : axes_.row_axis) = axis;
+    }
+    if (!axes_.row_axis && last_ > 0) axes_.row_axis = last_ - 1;
+    // Between stages, a field that is kept only for its walls would double the registers.
+    const bool has_stages = measure_step({stencil, {}, 1}, axes_.row_axis).barriers > 1;
+    stencil_ = reload_walls(stencil, has_stages && !axes_.streamed_axis ? Reloads::everywhere : Reloads::to_drop_fields);
+    lane_halo_.emplace(stencil_, last_, deepest);
+    if (axes_.row_axis) row_halo_.emplace(stencil_, *axes_.row_axis, deepest);
+  }
+
+  // With its clocks for each step.
+  std::optional<std::pair<FusedSteps, double>> run() {
+    constexpr std::int64_t deepest_stream = 4;
+    for (const std::int64_t depth : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 32, 48, 64}) {
+      if (axes_.streamed_axis && depth > deepest_stream) break;
+      if (!pipeline_ || axes_.streamed_axis) work_ = measure_step(pipeline_.emplace(stencil_, axes_.streamed_axis, depth), axes_.row_axis);
+      for (const int lanes : {1, 2, 4, 8, 16}) {
+        for (const int rows : {1, 2, 3, 4, 6, 8, 12, 16}) {
+          for (const int warps : {1, 2, 4, 8, 16}) {
+            if (axes_.row_axis ? lanes <= 4 : rows * warps == 1) consider(depth, lanes, rows, warps);
+          }
+        }
+      }
+    }
+    if (best_) best_->first.stencil = stencil_;
+    return std::move(best_);
+  }
+
+ private:
+  void consider(std::int64_t depth, int lanes, int rows, int warps) {
+    constexpr int most_registers = 255;
+    const int threads = warps * warp_size;
+    const double patch = rows * lanes;
+    const double registers = patch * work_.live_words + (work_.widest_trade + 4) * lanes + 28 + std::min(work_.longest_op, 24);
+    int resident = std::min({registers_per_multiprocessor / threads / (8 * static_cast<int>(std::ceil(registers / 8))),
+                                   hardware_.each.threads / threads, 16});
+    if (registers > most_registers || resident == 0 || rows < work_.row_reach ||
+        patch * work_.instructions > most_instructions ||
+        4 * work_.row_words * lanes * threads > most_shared_bytes) {
+      return;
+    }
+    FusedSteps fused{{}, depth, {}, Patches{lanes, rows, warps, axes_.row_axis, axes_.streamed_axis, resident}};
+    for (const std::int64_t extent : stencil_.extents) fused.cuts.push_back({.tiles = extent});
+    const auto cut = [&](std::size_t axis, const Halo& halo, int size, int unit) {
+      const std::optional made = halo.cut(size, depth, unit);
+      if (made) fused.cuts[axis] = *made;
+      // A thread takes an index round the end of an axis only once.
+      return made && (!stencil_.periodic[axis] || size <= stencil_.extents[axis]);
+    };
+    if (!cut(last_, lane_halo_.value(), lanes * warp_size, lanes)) return;
+    if (axes_.row_axis && !cut(*axes_.row_axis, row_halo_.value(), rows * warps, 1)) return;
+    if (!axes_.streamed_axis) return rank(fused);
+    const std::int64_t extent = stencil_.extents[*axes_.streamed_axis];
+    for (std::int64_t pieces = 1; pieces <= extent; pieces += 1 + pieces / 12) {
+      const std::int64_t size = graph::ceil_div(extent, pieces);
+      fused.cuts[*axes_.streamed_axis] = {.size = size, .tiles = graph::ceil_div(extent, size)};
+      rank(fused);
+    }
+  }
+
+  void rank(const FusedSteps& fused) {
+    const bool aligned = std::ranges::all_of(stencil_.fields, [&](const Field& field) {
+      return field.to.windows.empty() || is_aligned(stencil_, field.to, fused.patches.value().lanes);
+    });
+    const double clocks = costs_.pass(fused, pipeline_.value(), work_, aligned) *
+                          static_cast<double>(graph::ceil_div(steps_, fused.depth)) / static_cast<double>(steps_);
+    if (!best_ || clocks < best_->second) best_.emplace(fused, clocks);
+  }
+
+  const Hardware& hardware_;
+  Costs costs_;
+  std::int64_t steps_;
+  std::size_t last_;
+  Patches axes_;
+  Stencil stencil_;
+  std::optional<Halo> lane_halo_, row_halo_;
+  std::optional<Pipeline> pipeline_;
+  StepWork work_;
+  std::optional<std::pair<FusedSteps, double>> best_;
+};
+
+}  // namespace
+
+FusedSteps schedule_steps_for_gpu(const Stencil& stencil, const Plan& single, std::int64_t steps) {
+  const Costs costs(stencil, single.hardware);
+  const StepWork work = measure_step({stencil, {}, 1}, {});
+  std::optional<std::pair<FusedSteps, double>> best;
+  if (stencil.coupled_axes().none()) {
+    const double clocks = costs.lone_step(work);
+    best.emplace(FusedSteps{stencil, static_cast<std::int64_t>(std::max(longest_pass / clocks, 1.0))}, clocks);
+  } else {
+    best = TileSearch(stencil, single.hardware, steps).run();
+  }
+  if (!best) throw NotAStencil{"no tile that fits in registers would have any points left"};
+  if (best->second > 0.9 * costs.single_step(single, work))
+    throw NotAStencil{"a pass for each step is as quick"};
+  return std::move(best->first);
+}
+
+}  // namespace sinter::passes
