@@ -60,6 +60,60 @@ Array hot_plate() {
   return u;
 }
 
+sn::Arrays heated(sn::Arrays state) {
+  heat_step(state[0]);
+  return state;
+}
+
+// Adam, on sets of parameters, gradients and two moments.
+sn::Arrays optimiser_step(const sn::Arrays& state) {
+  sn::Arrays next;
+  for (auto set = state.begin(); set != state.end(); set += 4) {
+    const Array first = 0.9 * set[2] + 0.1 * set[1];
+    const Array second = 0.999 * set[3] + 0.001 * set[1] * set[1];
+    next.insert(next.end(), {set[0] - 1e-3 * (first / 0.1) / (sqrt(second / 0.001) + 1e-8), set[1],
+                             first, second});
+  }
+  return next;
+}
+
+void time_recorded_steps() {
+  InputSource source(1);
+  sn::Arrays sets;
+  for (int64_t array = 0; array < 256; ++array)
+    sets.push_back(source.uniform({4096 * (1 + array / 4 % 4)}).array());
+  time_step("optimiser", [&] { sn::eval(sets = optimiser_step(sets)); });
+  const sn::Compiled compiled = sn::compile(optimiser_step);
+  time_step("  compiled", [&] { sn::eval(sets = compiled(sets)); });
+
+  const Array weights = source.uniform({128, 128}).array() / 64;
+  const auto layers = [&](sn::Arrays x) {
+    for (int layer = 0; layer < 8; ++layer) x[0] = tanh(matmul(x[0], weights));
+    return x;
+  };
+  sn::Arrays x{source.uniform({128, 128}).array()};
+  time_step("eight layers", [&] { sn::eval(x = layers(x)); });
+  const sn::Compiled network = sn::compile(layers);
+  time_step("  compiled", [&] { sn::eval(x = network(x)); });
+
+  static constexpr int64_t steps = 2000;
+  const auto time_loop = [](const char* name, const auto& loop) {
+    const Array u = hot_plate();
+    const double seconds = median_seconds([&] { sn::eval(loop(u)); }, sn::synchronize, 0.02);
+    std::printf("%-14s %8.2f us a step\n", name, seconds * 1e6 / steps);
+  };
+  time_loop("heat, iterate", [](const Array& u) { return sn::iterate(steps, {u}, heated); });
+  // A flip keeps the steps from fusing.
+  time_loop("  not fused", [](const Array& u) {
+    return sn::iterate(steps, {u}, [](const sn::Arrays& s) { return heated({flip(s[0], 0)}); });
+  });
+  time_loop("  while", [](const Array& u) {
+    return sn::iterate_while(
+        {u, sn::zeros({})}, [](const sn::Arrays& s) { return s[1] < steps; },
+        [](const sn::Arrays& s) -> sn::Arrays { return {heated(s)[0], s[1] + 1}; });
+  });
+}
+
 void time_steps() {
   InputSource source(1);
   const Array a = source.uniform({1024}).array(), b = source.uniform({1024}).array();
@@ -99,15 +153,17 @@ void time_steps() {
   time_step("new plan", [&] { sum_over_longer(true); });
 }
 
-void watch_memory(int64_t steps) {
+template <class TakeSteps>
+void watch_memory(const char* how, int64_t steps, const TakeSteps& take_steps) {
   Array u = hot_plate();
   for (int64_t done = 0; done < steps;) {
     const int64_t count = done == 0 ? steps / 100 : steps / 100 * 33;
-    for (int64_t step = 0; step < count; ++step) heat_step(u);
+    take_steps(u, count);
     done += count;
     sn::synchronize();
-    std::printf("after %7ld heat steps: %.2f MiB resident, %ld bytes in use, %ld reserved\n", done,
-                resident_mebibytes(), sn::memory_usage().in_use, sn::memory_usage().reserved);
+    std::printf("after %7ld heat steps %s: %.2f MiB resident, %ld bytes in use, %ld reserved\n",
+                done, how, resident_mebibytes(), sn::memory_usage().in_use,
+                sn::memory_usage().reserved);
   }
   // By symmetry, the settled centre has a quarter of the one hot side's temperature.
   const Slice middle{side / 2 - 1, side / 2 + 1};
@@ -120,8 +176,15 @@ void watch_memory(int64_t steps) {
 
 int main() try {
   std::cout << sn::device_name(sn::default_device()) << '\n';
-  bench::watch_memory(sn::default_device().is_cuda() ? 1000000 : 10000);
+  const std::int64_t steps = sn::default_device().is_cuda() ? 1000000 : 10000;
+  bench::watch_memory("by eval", steps, [](sn::Array& u, std::int64_t count) {
+    for (std::int64_t step = 0; step < count; ++step) bench::heat_step(u);
+  });
+  bench::watch_memory("in iterate", steps, [](sn::Array& u, std::int64_t count) {
+    sn::eval(u = sn::iterate(count, {u}, bench::heated)[0]);
+  });
   bench::time_steps();
+  bench::time_recorded_steps();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,5 +1,7 @@
-// Runs two jobs on the best device present, fused and unfused, and shows what the compiler did.
+// Runs three jobs on the best device present, fused and unfused, and shows what the compiler did.
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <filesystem>
 #include <iostream>
 #include <random>
@@ -15,7 +17,7 @@ namespace {
 
 constexpr const char* usage = R"(usage: sinter_demo [--out FOLDER] [INPUT.npy [WEIGHTS.npy]]
 
-Runs a network's forward pass and an elementwise pipeline, fused and unfused.
+Runs a network's forward pass, an elementwise pipeline and a heat equation, fused and unfused.
 
   INPUT.npy      a matrix of samples by features (default: random, 32768 by 128)
   WEIGHTS.npy    a matrix of features by classes (default: random, 256 classes)
@@ -68,6 +70,53 @@ bool show(const std::string& name, const sn::Pipeline& job, double tolerance,
   return agree;
 }
 
+sn::Arrays heat_step(sn::Arrays state) {
+  using namespace sn::indexing;
+  const Slice in{1, -1}, lo{_, -2}, hi{2, _};
+  sn::Array& u = state[0];
+  u.at(in, in) = 0.25 * (u(lo, in) + u(hi, in) + u(in, lo) + u(in, hi));
+  return state;
+}
+
+// Returns whether the three ways to take the steps agree bit for bit.
+bool show_steps(const fs::path& folder) {
+  const bool is_gpu = sn::default_device().is_cuda();
+  const std::int64_t side = is_gpu ? 4096 : 1024, steps = is_gpu ? 200 : 24;
+  const sn::Array plate =
+      named(sn::random::Generator(3).uniform({side, side}, sn::float32), "plate");
+  sn::eval(plate);
+  const auto one_by_one = [&](const sn::Options& options) {
+    sn::Arrays state{plate};
+    for (std::int64_t step = 0; step < steps; ++step) sn::eval(state = heat_step(state), options);
+    return state[0];
+  };
+  const auto iterated = [&] { return sn::iterate(steps, {plate}, heat_step)[0]; };
+  const sn::Plan plan = sn::plan({iterated()});
+  std::cout << "\n== steps ==\n\n" << plan.explain() << '\n';
+
+  std::printf("%-20s%12s%10s%14s\n", "", "us a step", "launches", "MiB moved");
+  const auto measure = [&](const char* name, const auto& run) {
+    sn::eval(run());  // This compiles.
+    sn::synchronize();
+    sn::reset_stats();
+    const auto start = std::chrono::steady_clock::now();
+    const sn::Array result = run();
+    sn::eval(result);
+    sn::synchronize();
+    const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
+    std::printf("%-20s%12.1f%10ld%14ld\n", name, time.count() / static_cast<double>(steps),
+                sn::stats().launches, sn::stats().bytes_moved >> 20);
+    return result;
+  };
+  const sn::Array unfused = measure("unfused", [&] { return one_by_one({.fuse = false}); });
+  const sn::Array fused = measure("fused", [&] { return one_by_one({}); });
+  const sn::Array across = measure("fused across steps", iterated);
+  const bool agree = array_equal(unfused, fused) && array_equal(fused, across);
+  std::cout << "\nresults:  " << (agree ? "agree" : "DISAGREE") << '\n';
+  draw("plan:     ", folder / "steps-plan", plan.dot());
+  return agree;
+}
+
 sn::Array random_matrix(std::int64_t rows, std::int64_t columns, unsigned seed) {
   std::mt19937 engine(seed);
   std::normal_distribution<float> normal;
@@ -104,7 +153,8 @@ bool run_demo(const std::vector<std::string>& files, const fs::path& folder) {
   const bool network_agrees =
       show("network", [&] { return forward_pass(x, weights, gamma, beta); }, 1e-4, folder);
   const bool pipeline_agrees = show("pipeline", [&] { return pipeline(x); }, 0, folder);
-  return network_agrees && pipeline_agrees;
+  const bool steps_agree = show_steps(folder);
+  return network_agrees && pipeline_agrees && steps_agree;
 }
 
 }  // namespace

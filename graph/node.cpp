@@ -11,7 +11,7 @@ namespace {
   while (node) {
     Node* next = node->next;
     for (Node* operand : node->operands) {
-      if (operand->has_siblings ? drop_sibling(*operand) : operand->references.drop())
+      if (is_in_ring(*operand) ? drop_sibling(*operand) : operand->references.drop())
         operand->next = std::exchange(next, operand);
     }
     delete std::exchange(node, next);
@@ -52,7 +52,7 @@ void retain(Node* node) { node->references.add(); }
 
 // Most calls free nothing, and so should save no registers.
 void release(Node* node) {
-  if (node->has_siblings) [[unlikely]]
+  if (is_in_ring(*node)) [[unlikely]]
     return release_sibling(node);
   if (node->references.drop()) destroy(node);
 }

@@ -3,11 +3,15 @@
 namespace sinter::graph {
 
 void make_siblings(std::span<const Array> results) {
-  const std::size_t count = results.size();
-  const auto node = [&](std::size_t place) { return Access::node(results[place % count]).get(); };
-  for (std::size_t place = 0; place < count; ++place) {
-    node(place)->has_siblings = true;
-    node(place)->ring = {node(place + count - 1), node(place + 1)};
+  Node* first = nullptr;
+  for (const Array& result : results) {
+    Node* const node = Access::node(result).get();
+    if (node->evaluated) continue;  // It is empty.
+    node->has_siblings = true;
+    Node* const last = first ? first->ring[0] : node;
+    if (!first) first = node;
+    node->ring = {last, first};
+    last->ring[1] = first->ring[0] = node;
   }
 }
 
@@ -24,10 +28,14 @@ std::vector<NodeRef> siblings_of(const Node& result) {
 bool drop_sibling(Node& result) {
   const std::scoped_lock lock(siblings_mutex());
   if (!result.references.drop()) return false;
-  const auto [before, after] = result.ring;
+  leave_ring(result);
+  return true;
+}
+
+void leave_ring(Node& result) {
+  const auto [before, after] = std::exchange(result.ring, {&result, &result});
   before->ring[1] = after;
   after->ring[0] = before;
-  return true;
 }
 
 std::mutex& siblings_mutex() {

@@ -73,10 +73,12 @@ void Walk::add_siblings() {
   std::set<const Node*> calls;
   for (std::size_t place = 0, reached = visits_.size(); place < reached; ++place) {
     const Node* result = visits_[place].node;
-    if (!result->has_siblings || result->evaluated || !calls.insert(result->operands[0]).second)
-      continue;
+    if (!is_in_ring(*result)) continue;
+    // Only its results refer to a call.
+    const Node* call = result->operands[0];
+    if (visits_[call->place].outside_references == 0 || !calls.insert(call).second) continue;
     for (NodeRef& sibling : siblings_of(*result)) {
-      if (sibling->evaluated || reaches(*sibling)) continue;
+      if (reaches(*sibling)) continue;
       Node& node = *siblings_.emplace_back(std::move(sibling));
       node.walk = serial_;
       visit(node);

@@ -7,6 +7,7 @@
 #include "backend/api/foreign_memory.hpp"
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/forks.hpp"
+#include "graph/siblings.hpp"
 #include "passes/report/widenings.hpp"
 
 namespace sinter::backend {
@@ -39,6 +40,14 @@ std::vector<graph::BufferRef> hold_inputs(const Walk& walk) {
 // Gives each result its elements, unless `node_of` has no node for it. That frees earlier nodes.
 template <class NodeOf>
 void settle(const PreparedPlan& plan, Run& run, NodeOf&& node_of) {
+  std::unique_lock rings(graph::siblings_mutex(), std::defer_lock);
+  for (std::size_t i = 0; i < plan.results.size(); ++i) {
+    graph::Node* node = node_of(i);
+    if (!node || !node->has_siblings) continue;
+    if (!rings) rings.lock();
+    leave_ring(*node);
+  }
+  if (rings) rings.unlock();
   for (std::size_t i = 0; i < plan.results.size(); ++i) {
     graph::Node* node = node_of(i);
     if (!node) continue;

@@ -85,7 +85,7 @@ endif()
 
 if(TARGET sinter_demo)
   set(data ${PROJECT_SOURCE_DIR}/tests/io/data)
-  set(both_agree "network.*results: +agree.*pipeline.*results: +agree")
+  set(both_agree "network.*results: +agree.*pipeline.*results: +agree.*fused across steps.*results: +agree")
   add_program_test(Demo.RunsOnGeneratedData sinter_demo ARGS --out generated
     STATUS 0 STDOUT "${both_agree}")
   add_program_test(Demo.RunsOnFiles sinter_demo

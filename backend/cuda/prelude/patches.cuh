@@ -14,6 +14,30 @@ SINTER_FN Index around(Index index, Index extent) {
   return index < extent ? index : index - extent;
 }
 
+// A bit for each point of a patch, in row-major order.
+template <class Mask, int rows, int lanes, class HasRow, class HasLane>
+SINTER_FN Mask mask_of(HasRow has_row, HasLane has_lane) {
+  Mask row = 0, all = 0;
+  SINTER_UNROLL for (int l = 0; l < lanes; ++l) row |= Mask(has_lane(l)) << l;
+  SINTER_UNROLL for (int r = 0; r < rows; ++r) all |= has_row(r) ? row << r * lanes : 0;
+  return all;
+}
+
+template <class Mask>
+SINTER_FN bool has_bit(Mask mask, int bit) {
+  return (u32(mask >> (bit & 32)) & 1U << (bit & 31)) != 0;
+}
+
+// Keeps the compiler from working out before a loop all that follows from `word`, which would take
+// a register for each point.
+template <class Word>
+SINTER_FN void hide(Word& word) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 4) asm volatile("" : "+r"(word));
+  if constexpr (sizeof(Word) == 8) asm volatile("" : "+l"(word));
+#endif
+}
+
 // `value` as the thread `by` lanes on has it. Past either end of the warp it is the thread's own.
 template <class T>
 SINTER_FN T from_lane(T value, int by) {

@@ -56,7 +56,8 @@ class StepsWriter {
 
   KernelBody run() {
     constexpr unsigned few_tiles = 8;
-    frame_.declare(out_);
+    SourceWriter head;
+    frame_.declare(head);
     if (!fused_.patches) {
       write_steps(Choices::select);
     } else if (fused_.patches->streamed_axis) {
@@ -71,7 +72,8 @@ class StepsWriter {
       const auto otherwise = out_.block("else");
       write_steps(Choices::branch);
     }
-    return {shared_memory() + out_.text(), signature_.take_declarations(),
+    frame_.declare_masks(head);
+    return {shared_memory() + head.text() + out_.text(), signature_.take_declarations(),
             signature_.take_arguments(), frame_.grid()};
   }
 
@@ -132,6 +134,11 @@ class StepsWriter {
     shared_bytes_ = std::max(shared_bytes_, terms.shared_bytes());
   }
 
+  void begin_turn() {
+    out_.line("begin_turn();");
+    frame_.note_in_loop(true);
+  }
+
   // The tile stays in registers while a loop goes through the steps.
   void write_steps(Choices choices) {
     frame_.assume_clear(choices == Choices::usual);
@@ -147,11 +154,13 @@ class StepsWriter {
     {
       const auto each_step = out_.block(fmt::format(
           "SINTER_NO_UNROLL for (int step = 0; step < {}; ++step)", signature_.pass_steps()));
+      begin_turn();
       terms.write_uniforms([&](TermId id) { return stencil_[id].changes && !is_carried(id); });
       write_results(terms, others, [&](const Field& field) { return is_wanted(field, "step"); });
       for (const auto& [to, further, value] : stencil_.line_writes)
-        terms.store(to, value, "", terms.at_point(further));
+        terms.store(to, value, "", " + " + terms.at_point(further));
       carry(terms, carried);
+      frame_.note_in_loop(false);
     }
     for (const Field& field : carried) terms.store(field.to, field.now.value(), "");
   }
@@ -178,6 +187,7 @@ class StepsWriter {
     terms.write_uniforms([](TermId /*id*/) { return true; });
     terms.declare_delays();
     const auto each_plane = out_.block("SINTER_NO_UNROLL " + frame_.planes(pipeline_.warm_up()));
+    begin_turn();
     write_results(terms, stencil_.fields,
                   [&](const Field& field) { return is_wanted(field, std::to_string(field.step)); });
     terms.advance_delays();

@@ -160,6 +160,16 @@ void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages
   for (const TermId id : branches) write_branch(id);
 }
 
+std::string TermWriter::rare_points(TermId choice) {
+  const Term& term = stencil_[choice];
+  const std::string inside = frame_.inside(term.place.windows, pipeline_.lead(choice));
+  return fmt::format("{}Mask({})", term.is_thin ? "" : "~", inside.empty() ? "-1" : inside);
+}
+
+std::string TermWriter::points_loaded(TermId load) {
+  return frame_.inside(stencil_[load].place.windows, pipeline_.lead(load));
+}
+
 void TermWriter::write_branch(TermId id) {
   const Term& term = stencil_[id];
   const std::int64_t lead = pipeline_.lead(id);
@@ -172,10 +182,14 @@ void TermWriter::write_branch(TermId id) {
       term.is_thin ? frame_.is_touched(term.place.windows, lead)
                    : fmt::format("!({})", frame_.is_covered(term.place.windows, lead)));
   if (pipeline_.delay(id, term.rare()) == 0) write({&term.rare().term, 1});
-  write_points({{id, term.rare()}}, [&] {
-    out_.line("if ({}({})) {} = {};", term.is_thin ? "" : "!",
-              frame_.is_inside(term.place.windows, lead), at_point(id), read(id, term.rare()));
-  });
+  const std::string chosen = rare_points(id);
+  {
+    // Few warps have any of a wall, but all of a warp's threads must take part in a shuffle.
+    const Reads reads{{id, term.rare()}};
+    trade_rows(reads);
+    const auto if_any = out_.if_block(term.rare().shift.back() == 0 ? chosen + " != 0" : "");
+    write_points(reads, [&] { out_.line("if ({}) {} = {};", frame_.has(chosen), at_point(id), read(id, term.rare())); });
+  }
   scope_ = outer;
 }
 
@@ -188,7 +202,7 @@ void TermWriter::write_load(TermId id) {
   out_.line("Vector<{}, {}> row = {{}};", type_name(term.dtype), patches_.lanes);
   {
     const auto first_lane = out_.unrolled('l', 1);
-    const auto if_inside = out_.if_block(frame_.is_inside(term.place.windows, pipeline_.lead(id)));
+    const auto if_inside = out_.if_block(frame_.has(points_loaded(id)));
     out_.line("row = load_vector<{}>(&{});", patches_.lanes, element_of(id));
   }
   out_.line("SINTER_UNROLL for (int l = 0; l < {}; ++l) {} = row[l];", patches_.lanes,
@@ -201,14 +215,13 @@ void TermWriter::store(const passes::Place& to, TermId id, const std::string& co
   const std::int64_t lead = pipeline_.lead(id);
   const std::string array = signature_.pointer(type_name(dtype), fmt::format("out{}", stores_++),
                                                address(to.array, to.offset));
-  const std::string target =
-      fmt::format("{}[{} + {}]", array, frame_.address(to.windows, lead), further);
+  const std::string target = frame_.element(array + further, to.windows, lead);
   if (to.windows.empty()) {
     const auto if_first = out_.if_block(all_of({condition, "blockIdx.x == 0 && threadIdx.x == 0"}));
     return out_.line("{} = {};", target, at_point(id));
   }
   const auto if_wanted = out_.if_block(condition);
-  const std::string is_stored = all_of({frame_.is_kept(lead), frame_.is_inside(to.windows, lead)});
+  const std::string is_stored = frame_.has(all_of({frame_.kept(lead), frame_.inside(to.windows, lead)}, " & "));
   const bool is_vector = is_aligned(stencil_, to, patches_.lanes);
   const auto each_row = out_.unrolled('r', patches_.rows);
   if (is_vector) {
@@ -291,9 +304,7 @@ std::string TermWriter::read(TermId user, const Tap& tap) {
   const std::int64_t delay = pipeline_.delay(user, tap);
   if (delay > 0 || scope_.is_patch[id])
     return fmt::format("{}(r + {}, l + {})", variable(id, delay), rows_of(tap), tap.shift.back());
-  // A wall's load is made only where it is chosen.
-  return stencil_[id].is_uniform() || is_in_stage_[id] ? variable(id)
-                                                       : fmt::format("({})", expression(id));
+  return variable(id);
 }
 
 std::string TermWriter::element_of(TermId id) {
@@ -301,9 +312,17 @@ std::string TermWriter::element_of(TermId id) {
   const std::string array = signature_.pointer(fmt::format("const {}", type_name(term.dtype)),
                                                fmt::format("in{}", number(id)),
                                                address(term.place.array, term.place.offset));
-  const std::string along = frame_.address(term.place.windows, pipeline_.lead(id));
-  if (term.operands.empty()) return fmt::format("{}[{}]", array, along);
-  return fmt::format("{}[{} + {}]", array, along, read(id, term.operands[0]));
+  const std::string further = term.operands.empty() ? "" : " + " + read(id, term.operands[0]);
+  return frame_.element(array + further, term.place.windows, pipeline_.lead(id));
+}
+
+// A rare operand that has not been written is a load, which is made only where it is chosen.
+std::string TermWriter::choice(TermId id) {
+  const Term& term = stencil_[id];
+  const TermId rare = term.rare().term;
+  const bool is_written = stencil_[rare].is_uniform() || scope_.is_patch[rare] || is_in_stage_[rare] || pipeline_.delay(id, term.rare()) > 0;
+  const std::string chosen = all_of({rare_points(id), is_written ? "" : points_loaded(rare)}, " & ");
+  return either(frame_.has(chosen), is_written ? read(id, term.rare()) : element_of(rare), read(id, term.usual()));
 }
 
 std::string TermWriter::expression(TermId id) {
@@ -314,12 +333,8 @@ std::string TermWriter::expression(TermId id) {
   switch (term.kind) {
     case Kind::number: return signature_.number(fmt::format("number{}", number(id)), term.number);
     case Kind::index: return fmt::format("i64({})", frame_.index(windows[0], lead));
-    case Kind::load:
-      return either(frame_.is_inside(windows, lead), element_of(id), fmt::format("{}{{}}", type));
-    case Kind::choose:
-      if (choices_ == Choices::usual) return read(id, term.usual());
-      return either(frame_.is_inside(windows, lead), read(id, term.operands[0]),
-                    read(id, term.operands[1]));
+    case Kind::load: return either(frame_.has(points_loaded(id)), element_of(id), fmt::format("{}{{}}", type));
+    case Kind::choose: return choices_ == Choices::usual ? read(id, term.usual()) : choice(id);
     case Kind::check:
       return fmt::format("check_index({}, {}, {} < {}, {})", read(id, term.operands[0]),
                          signature_.integer(fmt::format("limit{}", number(id)), term.extent),

@@ -29,9 +29,10 @@ class TermWriter {
   void for_each_point(const std::function<void()>& statements);
   /// A term that has been written, at the point at hand.
   std::string at_point(TermId id) const;
-  /// Stores a term, if `condition` holds, for the points that the tile keeps.
+  /// Stores a term, if `condition` holds, for the points that the tile keeps. Anything `further` is
+  /// added to the address.
   void store(const passes::Place& to, TermId id, const std::string& condition,
-             const std::string& further = "0");
+             const std::string& further = "");
 
   /// The most shared memory that a trade of rows has taken.
   int shared_bytes() const { return shared_bytes_; }
@@ -61,7 +62,10 @@ class TermWriter {
   std::int64_t rows_of(const passes::Tap& tap) const;
   std::string read(TermId user, const passes::Tap& tap);
   std::string expression(TermId id);
+  std::string choice(TermId id);
   std::string element_of(TermId id);
+  std::string rare_points(TermId choice);
+  std::string points_loaded(TermId load);
 
   const passes::Pipeline& pipeline_;
   const passes::Stencil& stencil_;

@@ -1,6 +1,7 @@
 #include "backend/cuda/steps/tile_frame.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "passes/ir/gpu_schedule.hpp"
 
@@ -19,10 +20,10 @@ std::int64_t points_in(const passes::Stencil& stencil) {
 
 }  // namespace
 
-std::string all_of(const std::vector<std::string>& conditions) {
+std::string all_of(const std::vector<std::string>& conditions, std::string_view joint) {
   std::string all;
   for (const std::string& condition : conditions) {
-    if (!condition.empty()) all.append(all.empty() ? "" : " && ").append(condition);
+    if (!condition.empty()) all.append(all.empty() ? "" : joint).append(condition);
   }
   return all;
 }
@@ -53,10 +54,13 @@ std::int64_t TileFrame::span(std::size_t axis) const {
   return fused_.patches && axis != patches_.streamed_axis ? fused_.cuts[axis].size : 1;
 }
 
+bool TileFrame::is_in_patch(std::size_t axis) const {
+  return fused_.patches && (axis + 1 == stencil_.extents.size() || axis == patches_.row_axis);
+}
+
 std::string TileFrame::within_tile(std::size_t axis) const {
-  if (!fused_.patches) return "";
-  if (axis + 1 == stencil_.extents.size()) return " + first_lane + l";
-  return axis == patches_.row_axis ? " + first_row + r" : "";
+  if (!is_in_patch(axis)) return "";
+  return axis == patches_.row_axis ? " + first_row + r" : " + first_lane + l";
 }
 
 void TileFrame::declare(SourceWriter& out) {
@@ -66,7 +70,7 @@ void TileFrame::declare(SourceWriter& out) {
   } else {
     out.line("Index tile = blockIdx.x;");
     out.line("const Index first_lane = threadIdx.x % 32 * {};", patches_.lanes);
-    out.line("const Index first_row = threadIdx.x / 32 * {};", patches_.rows);
+    out.line("Index first_row = threadIdx.x / 32 * {};", patches_.rows);
   }
   for (std::size_t axis = stencil_.extents.size(); axis-- > 0;) {
     const passes::Cut cut =
@@ -80,7 +84,7 @@ void TileFrame::declare(SourceWriter& out) {
       out.line("const Index first_plane = tile{} * {};", axis, given("stride", cut.size));
       out.line("const Index planes = minimum(stride{0}, {1} - first_plane);", axis,
                given("extent", stencil_.extents[axis]));
-    } else if (within_tile(axis).empty()) {
+    } else if (!is_in_patch(axis)) {
       out.line("const Index first{0} = tile{0};", axis);
     } else {
       const std::string stride = given("stride", cut.stride());
@@ -116,37 +120,78 @@ std::string TileFrame::index(const Window& window, std::int64_t lead) {
   return fmt::format("around({}, {})", plain, number(stencil_.extents[window.axis]));
 }
 
-std::string TileFrame::is_inside(Windows windows, std::int64_t lead) {
-  std::vector<std::string> conditions;
+// What is the same for the whole patch goes into a pointer, and the rest is a short way from that.
+std::string TileFrame::element(const std::string& array, Windows windows, std::int64_t lead) {
+  std::string corner = "0";
+  std::string further = "0";
   for (const Window& window : windows) {
-    const bool is_whole = window.extent == stencil_.extents[window.axis];
-    const bool stays_on_grid = span(window.axis) == 1 && window.axis != patches_.streamed_axis;
-    if (is_clear_ ||
-        (is_whole && (stencil_.periodic[window.axis] || (stays_on_grid && window.offset == 0))))
-      continue;
-    conditions.push_back(fmt::format("within({}, {})", index(window, lead), number(window.extent)));
-  }
-  return all_of(conditions);
-}
-
-std::string TileFrame::address(Windows windows, std::int64_t lead) {
-  std::vector<std::string> parts;
-  for (const Window& window : windows)
-    parts.push_back(fmt::format("({}) * {}", index(window, lead), number(window.stride)));
-  return parts.empty() ? "0" : fmt::to_string(fmt::join(parts, " + "));
-}
-
-std::string TileFrame::is_kept(std::int64_t lead) {
-  std::vector<std::string> conditions;
-  for (std::size_t axis = 0; axis < stencil_.extents.size(); ++axis) {
-    if (axis == patches_.streamed_axis) {
-      conditions.push_back(fmt::format("within(first{} + {} - first_plane, planes)", axis, lead));
-    } else if (!within_tile(axis).empty()) {
-      conditions.push_back(
-          fmt::format("within(-kept_from{0}{1}, kept{0})", axis, within_tile(axis)));
+    const std::string stride = number(window.stride);
+    if (!is_in_patch(window.axis)) {
+      corner += fmt::format(" + ({}) * {}", index(window, lead), stride);
+    } else if (stencil_.periodic[window.axis] && !is_clear_) {
+      further += fmt::format(" + {} * {}", index(window, lead), stride);
+    } else {
+      const bool is_row = window.axis == patches_.row_axis;
+      corner += fmt::format(" + ({} + first_{}) * {}", start(window, lead), is_row ? "row" : "lane", stride);
+      further += fmt::format(" + {} * {}", is_row ? 'r' : 'l', stride);
     }
   }
-  return all_of(conditions);
+  return fmt::format("({} + ({}))[{}]", array, corner, further);
+}
+
+// The conditions along the patch's own axes never change, so their bits are worked out once.
+std::string TileFrame::mask(const std::vector<std::pair<std::size_t, std::string>>& conditions) {
+  std::vector<std::string> of_rows, of_lanes, of_all;
+  for (const auto& [axis, condition] : conditions)
+    (!is_in_patch(axis) ? of_all : axis == patches_.row_axis ? of_rows : of_lanes).push_back(condition);
+  std::string points = "~Mask()";
+  if (!of_rows.empty() || !of_lanes.empty()) {
+    const auto test = [](char variable, const std::vector<std::string>& all) {
+      return fmt::format("[&](int {}) {{ return {}; }}", variable, all.empty() ? "true" : all_of(all));
+    };
+    const std::string made = fmt::format("mask_of<Mask, {}, {}>({}, {})", patches_.rows, patches_.lanes, test('r', of_rows), test('l', of_lanes));
+    const auto place = static_cast<std::size_t>(std::ranges::find(masks_, made) - masks_.begin());
+    if (place == masks_.size()) masks_.push_back(made);
+    if (is_in_loop_) masks_in_loop_.insert(place);
+    points = fmt::format("mask{}", place);
+  } else if (of_all.empty()) {
+    return "";
+  }
+  return of_all.empty() ? points : fmt::format("({} ? {} : 0)", all_of(of_all), points);
+}
+
+void TileFrame::declare_masks(SourceWriter& out) const {
+  out.line("using Mask = {};", patches_.rows * patches_.lanes > 32 ? "u64" : "u32");
+  for (std::size_t place = 0; place < masks_.size(); ++place) out.line("Mask mask{} = {};", place, masks_[place]);
+  std::string hidden = fused_.patches ? " hide(first_row);" : "";
+  for (const std::size_t place : masks_in_loop_) hidden += fmt::format(" hide(mask{});", place);
+  out.line("const auto begin_turn = [&] {{{} }};", hidden);
+}
+
+std::string TileFrame::has(const std::string& mask) const {
+  return mask.empty() ? "" : fmt::format("has_bit({}, r * {} + l)", mask, patches_.lanes);
+}
+
+std::string TileFrame::inside(Windows windows, std::int64_t lead) {
+  std::vector<std::pair<std::size_t, std::string>> conditions;
+  for (const Window& window : windows) {
+    const std::size_t axis = window.axis;
+    const bool stays_on_grid = !is_in_patch(axis) && axis != patches_.streamed_axis && window.offset == 0;
+    if (is_clear_ || (window.extent == stencil_.extents[axis] && (stencil_.periodic[axis] || stays_on_grid))) continue;
+    conditions.emplace_back(axis, fmt::format("within({}, {})", index(window, lead), number(window.extent)));
+  }
+  return mask(conditions);
+}
+
+std::string TileFrame::kept(std::int64_t lead) {
+  std::vector<std::pair<std::size_t, std::string>> conditions;
+  for (std::size_t axis = 0; axis < stencil_.extents.size(); ++axis) {
+    if (axis == patches_.streamed_axis)
+      conditions.emplace_back(axis, fmt::format("within(first{} + {} - first_plane, planes)", axis, lead));
+    if (is_in_patch(axis))
+      conditions.emplace_back(axis, fmt::format("within(-kept_from{0}{1}, kept{0})", axis, within_tile(axis)));
+  }
+  return mask(conditions);
 }
 
 std::string TileFrame::is_covered(Windows windows, std::int64_t lead) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "backend/cuda/source/signature.hpp"
 #include "backend/cuda/source/source_writer.hpp"
@@ -27,14 +28,23 @@ class TileFrame {
   /// From here on, the tile is taken to be clear of every edge, or not.
   void assume_clear(bool is_clear) { is_clear_ = is_clear; }
 
+  /// Whether the masks that are asked for from here on are used inside the loop.
+  void note_in_loop(bool is_in_loop) { is_in_loop_ = is_in_loop; }
+  /// Declares the masks that have been asked for, and `begin_turn()`, which the loop must call.
+  void declare_masks(SourceWriter& out) const;
+
   /// A point's index in a window.
   std::string index(const passes::Window& window, std::int64_t lead);
-  /// Whether a point is in all the windows; nothing if it is sure to be.
-  std::string is_inside(Windows windows, std::int64_t lead);
-  /// How far a point's element is from the start of a place.
-  std::string address(Windows windows, std::int64_t lead);
-  /// Whether this tile, and no other, stores a point.
-  std::string is_kept(std::int64_t lead);
+  /// A point's element of the place that starts at `array`.
+  std::string element(const std::string& array, Windows windows, std::int64_t lead);
+
+  /// A *mask* has a bit for each point of the patch, and is empty if all are sure to be set. These
+  /// are of the points that are in all the windows, and of those that this tile stores.
+  std::string inside(Windows windows, std::int64_t lead);
+  std::string kept(std::int64_t lead);
+  /// Whether a point is in a mask; nothing if it is sure to be.
+  std::string has(const std::string& mask) const;
+
   /// Whether every point of the tile is in all the windows, and whether any may be.
   std::string is_covered(Windows windows, std::int64_t lead);
   std::string is_touched(Windows windows, std::int64_t lead);
@@ -42,7 +52,9 @@ class TileFrame {
  private:
   std::string number(std::int64_t value);
   std::string start(const passes::Window& window, std::int64_t lead);
+  bool is_in_patch(std::size_t axis) const;
   std::string within_tile(std::size_t axis) const;
+  std::string mask(const std::vector<std::pair<std::size_t, std::string>>& conditions);
   std::int64_t span(std::size_t axis) const;
 
   const passes::FusedSteps& fused_;
@@ -50,10 +62,13 @@ class TileFrame {
   passes::Patches patches_;
   Signature& signature_;
   std::map<std::int64_t, std::size_t> numbers_;
+  std::vector<std::string> masks_;  // What each is made by.
+  std::set<std::size_t> masks_in_loop_;
   bool is_clear_ = false;
+  bool is_in_loop_ = false;
 };
 
-/// The conditions that are not empty, joined by `&&`.
-std::string all_of(const std::vector<std::string>& conditions);
+/// The conditions that are not empty, joined by `&&`; or likewise for masks.
+std::string all_of(const std::vector<std::string>& conditions, std::string_view joint = " && ");
 
 }  // namespace sinter::cuda
