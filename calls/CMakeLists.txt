@@ -5,6 +5,7 @@ set(calls
   kron
   layer
   pooling
+  recurrence
   sort
 )
 

@@ -128,7 +128,8 @@ Body cut_out_body(const graph::Recording& recording, const Arrays& parameters,
   return body;
 }
 
-Device device_of(const Arrays& arrays) {
+Device device_of(const Arrays& arrays, const char* caller) {
+  const graph::ApiScope scope(caller);
   const Array* first = nullptr;
   for (const Array& array : arrays) {
     if (array.size() == 0) continue;

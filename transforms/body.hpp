@@ -21,7 +21,7 @@ Body cut_out_body(const graph::Recording& recording, const Arrays& parameters,
                   const Arrays& results);
 
 /// The one device of the arrays that are not empty; the default device if there are none.
-Device device_of(const Arrays& arrays);
+Device device_of(const Arrays& arrays, const char* caller);
 
 /// Whether two arrays are one node of the graph.
 bool are_one(const Array& a, const Array& b);

@@ -27,10 +27,9 @@ struct Draws {
 // A function as it was recorded for one signature.
 class Recorded {
  public:
-  Recorded(const std::function<Arrays(const Arrays&)>& function, const Arrays& arguments,
-           Device device)
-      : device_(device) {
-    std::optional<Recording> recording(std::in_place, device, Recording::Seeds::vary);
+  Recorded(const std::function<Arrays(const Arrays&)>& function, const Arrays& arguments)
+      : device_(transforms::device_of(arguments, "compile")) {
+    std::optional<Recording> recording(std::in_place, device_, Recording::Seeds::vary);
     Arrays parameters = transforms::parameters_like(*recording, arguments);
     Arrays results = function(parameters);
 
@@ -39,6 +38,7 @@ class Recorded {
     for (const Array& argument : arguments)
       signature_.push_back({argument.dtype(), argument.shape()});
     std::erase_if(parameters, [](const Array& any) { return any.size() == 0; });
+    array_operands_ = parameters.size();
     given_results_ = results.size();
     for (const auto& [counter, before, own] : recording->borrowed()) {
       const auto& [count, start] = counter->state.stream;
@@ -59,23 +59,26 @@ class Recorded {
     types_ = call_->results({});
   }
 
-  bool suits(const Arrays& arguments, Device device) const {
-    const auto is_like = [](const Array& argument, const graph::Type& type) {
+  bool suits(const Arrays& arguments) const {
+    const auto is_like = [&](const Array& argument, const graph::Type& type) {
       const graph::Node& node = *Access::node(argument);
-      return node.dtype == type.dtype && node.shape == type.shape;
+      return node.dtype == type.dtype && node.shape == type.shape &&
+             (node.device == device_ || argument.size() == 0);
     };
-    return device == device_ && std::ranges::equal(arguments, signature_, is_like) &&
+    return std::ranges::equal(arguments, signature_, is_like) &&
+           (array_operands_ > 0 || device_ == default_device()) &&
            std::ranges::none_of(draws_, [](const Draws& any) { return any.counter.expired(); });
   }
 
   Arrays call(const Arrays& arguments) const {
     const ApiScope scope("compile");
-    const bool takes_only_arguments = draws_.empty() && captures_.empty() && !has_empty_argument();
+    const bool takes_only_arguments =
+        draws_.empty() && captures_.empty() && array_operands_ == arguments.size();
     const Arrays widened = takes_only_arguments ? Arrays() : operands_for(arguments);
     const Arrays& operands = takes_only_arguments ? arguments : widened;
-    Arrays computed =
-        types_.empty() ? Arrays() : graph::make_results(call_, types_, operands, device_);
-    Arrays results = gives_only_computed_ ? std::move(computed) : arranged(operands, computed);
+    Arrays results =
+        arranged(operands,
+                 types_.empty() ? Arrays() : graph::make_results(call_, types_, operands, device_));
     for (const auto& [counter, count, result] : draws_) {
       graph::Counter::Word& stream = counter.lock()->state.stream;
       if (result) stream = {0, results[*result]};
@@ -88,7 +91,7 @@ class Recorded {
  private:
   // Where one of the results comes from.
   struct Source {
-    enum class Kind : std::uint8_t { computed, operand, empty };
+    enum class Kind : std::uint8_t { computed, repeated, operand, empty };
     Kind kind;
     std::size_t place;
   };
@@ -100,20 +103,18 @@ class Recorded {
       known.emplace(Access::node(parameter).get(), Source{Source::Kind::operand, known.size()});
     Arrays computed;
     for (const Array& result : results) {
+      const auto [found, is_new] = known.emplace(Access::node(result).get(),
+                                                 Source{Source::Kind::repeated, sources_.size()});
+      if (!is_new) {
+        sources_.push_back(found->second);
+        continue;
+      }
       Arrays& list = result.size() == 0 ? empties_ : computed;
-      const auto kind = result.size() == 0 ? Source::Kind::empty : Source::Kind::computed;
-      const auto [found, is_new] =
-          known.emplace(Access::node(result).get(), Source{kind, list.size()});
-      if (is_new) list.push_back(result);
-      sources_.push_back(found->second);
+      sources_.push_back(
+          {result.size() == 0 ? Source::Kind::empty : Source::Kind::computed, list.size()});
+      list.push_back(result);
     }
-    gives_only_computed_ = computed.size() == results.size();
     return computed;
-  }
-
-  bool has_empty_argument() const {
-    return std::ranges::any_of(
-        signature_, [](const graph::Type& type) { return graph::element_count(type.shape) == 0; });
   }
 
   Arrays operands_for(const Arrays& arguments) const {
@@ -129,13 +130,17 @@ class Recorded {
     return operands;
   }
 
-  Arrays arranged(const Arrays& operands, const Arrays& computed) const {
+  Arrays arranged(const Arrays& operands, Arrays computed) const {
+    if (computed.size() == sources_.size()) return computed;
     Arrays results;
     results.reserve(sources_.size());
     for (const auto [kind, place] : sources_) {
-      results.push_back(kind == Source::Kind::computed  ? computed[place]
-                        : kind == Source::Kind::operand ? operands[place]
-                                                        : empties_[place]);
+      switch (kind) {
+        case Source::Kind::computed: results.push_back(std::move(computed[place])); break;
+        case Source::Kind::repeated: results.push_back(results[place]); break;
+        case Source::Kind::operand: results.push_back(operands[place]); break;
+        case Source::Kind::empty: results.push_back(empties_[place]); break;
+      }
     }
     return results;
   }
@@ -148,8 +153,8 @@ class Recorded {
   std::vector<Draws> draws_;
   std::vector<Source> sources_;
   Arrays empties_;
-  std::size_t given_results_ = 0;  // The rest are for the generators.
-  bool gives_only_computed_ = false;
+  std::size_t given_results_ = 0;   // The rest are for the generators.
+  std::size_t array_operands_ = 0;  // The arguments that are not empty.
 };
 
 }  // namespace
@@ -161,18 +166,14 @@ class Compiled::Recordings {
 
   std::shared_ptr<const Recorded> find_or_record(const Arrays& arguments) {
     constexpr std::size_t most_signatures = 64;
-    const Device device = [&] {
-      const ApiScope scope("compile");
-      return transforms::device_of(arguments);
-    }();
     // One thread at a time runs the user's function, which may itself call this for other shapes.
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find_if(
-        latest_first_, [&](const auto& any) { return any->suits(arguments, device); });
+    const auto found =
+        std::ranges::find_if(latest_first_, [&](const auto& any) { return any->suits(arguments); });
     if (found != latest_first_.end()) {
       std::rotate(latest_first_.begin(), found, found + 1);
     } else {
-      const auto recorded = std::make_shared<const Recorded>(function_, arguments, device);
+      const auto recorded = std::make_shared<const Recorded>(function_, arguments);
       if (latest_first_.size() == most_signatures) latest_first_.pop_back();
       latest_first_.insert(latest_first_.begin(), recorded);
     }

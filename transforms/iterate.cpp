@@ -44,10 +44,7 @@ void require_alike(const Arrays& state, const Arrays& next) {
 class LoopBuilder {
  public:
   LoopBuilder(const char* name, const Arrays& state)
-      : name_(name), state_(state), device_([&] {
-          const ApiScope scope(name);
-          return transforms::device_of(state);
-        }()) {}
+      : name_(name), state_(state), device_(transforms::device_of(state, name)) {}
 
   Device device() const { return device_; }
 

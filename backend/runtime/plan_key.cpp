@@ -54,6 +54,7 @@ class Writer {
       put(node.buffer ? node.buffer->place + 1 : 0);
       return write(*stored);
     }
+    if (const auto* result = std::get_if<Result>(&node.primitive)) return write(*result);
     // A copy does the rest, so that this writer can stay in registers.
     Writer rest = *this;
     rest.write(node.primitive, node.operation_name);

@@ -81,7 +81,8 @@ Array norm(const Array& a, const NormOptions& options = {});
 namespace linalg {
 
 /// Solves `lower[i] * x[i - 1] + diagonal[i] * x[i] + upper[i] * x[i + 1] = b[i]` along `axis`. All
-/// four have one shape. The first of `lower` and the last of `upper` are ignored.
+/// four have one shape. The first of `lower` and the last of `upper` are ignored. If a matrix is
+/// singular, reading the result throws `LinAlgError`.
 Array solve_tridiagonal(const Array& lower, const Array& diagonal, const Array& upper,
                         const Array& b, std::int64_t axis = -1);
 

@@ -144,6 +144,7 @@ void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages
     if (stages.is_kept[id]) declare_patch(id);
     is_in_stage_[id] = true;
   }
+  for (const TermId id : terms) prefetch(id);
   if (!by_points.empty()) {
     write_points(reads, [&] {
       for (const TermId id : by_points) {
@@ -160,14 +161,36 @@ void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages
   for (const TermId id : branches) write_branch(id);
 }
 
-std::string TermWriter::rare_points(TermId choice) {
+// A block that walks along an axis has little else to do while it waits for memory. So it asks the
+// cache for what a load, or a choice of a wall, will need a few planes on.
+void TermWriter::prefetch(TermId id) {
+  const Term& term = stencil_[id];
+  const bool is_wall = term.kind == Kind::choose && !is_branch(pipeline_, id, choices_) && !is_written(id, term.rare());
+  if (!patches_.streamed_axis || (term.kind != Kind::load && !is_wall)) return;
+  const TermId load = is_wall ? term.rare().term : id;
+  std::int64_t ahead = 2;
+  const char* function = "prefetch_far";
+  if (!stencil_[load].axes[*patches_.streamed_axis]) return;
+  const std::string wanted = all_of({is_wall ? rare_points(id, ahead) : "", points_loaded(load, ahead)}, " & ");
+  const auto if_any = out_.if_block(wanted.empty() ? "" : fmt::format("({}) != 0", wanted));
+  const auto each_row = out_.unrolled('r', patches_.rows);
+  const auto each_lane = out_.unrolled('l', is_wall ? patches_.lanes : 1);
+  const auto if_wanted = out_.if_block(frame_.has(wanted));
+  out_.line("{}(&{});", function, element_of(load, ahead));
+}
+
+bool TermWriter::is_written(TermId user, const Tap& tap) const {
+  return stencil_[tap.term].is_uniform() || scope_.is_patch[tap.term] || is_in_stage_[tap.term] || pipeline_.delay(user, tap) > 0;
+}
+
+std::string TermWriter::rare_points(TermId choice, std::int64_t ahead) {
   const Term& term = stencil_[choice];
-  const std::string inside = frame_.inside(term.place.windows, pipeline_.lead(choice));
+  const std::string inside = frame_.inside(term.place.windows, pipeline_.lead(choice) + ahead);
   return fmt::format("{}Mask({})", term.is_thin ? "" : "~", inside.empty() ? "-1" : inside);
 }
 
-std::string TermWriter::points_loaded(TermId load) {
-  return frame_.inside(stencil_[load].place.windows, pipeline_.lead(load));
+std::string TermWriter::points_loaded(TermId load, std::int64_t ahead) {
+  return frame_.inside(stencil_[load].place.windows, pipeline_.lead(load) + ahead);
 }
 
 void TermWriter::write_branch(TermId id) {
@@ -307,22 +330,22 @@ std::string TermWriter::read(TermId user, const Tap& tap) {
   return variable(id);
 }
 
-std::string TermWriter::element_of(TermId id) {
+std::string TermWriter::element_of(TermId id, std::int64_t ahead) {
   const Term& term = stencil_[id];
   const std::string array = signature_.pointer(fmt::format("const {}", type_name(term.dtype)),
                                                fmt::format("in{}", number(id)),
                                                address(term.place.array, term.place.offset));
   const std::string further = term.operands.empty() ? "" : " + " + read(id, term.operands[0]);
-  return frame_.element(array + further, term.place.windows, pipeline_.lead(id));
+  return frame_.element(array + further, term.place.windows, pipeline_.lead(id) + ahead);
 }
 
 // A rare operand that has not been written is a load, which is made only where it is chosen.
 std::string TermWriter::choice(TermId id) {
   const Term& term = stencil_[id];
   const TermId rare = term.rare().term;
-  const bool is_written = stencil_[rare].is_uniform() || scope_.is_patch[rare] || is_in_stage_[rare] || pipeline_.delay(id, term.rare()) > 0;
-  const std::string chosen = all_of({rare_points(id), is_written ? "" : points_loaded(rare)}, " & ");
-  return either(frame_.has(chosen), is_written ? read(id, term.rare()) : element_of(rare), read(id, term.usual()));
+  const bool is_there = is_written(id, term.rare());
+  const std::string chosen = all_of({rare_points(id), is_there ? "" : points_loaded(rare)}, " & ");
+  return either(frame_.has(chosen), is_there ? read(id, term.rare()) : element_of(rare), read(id, term.usual()));
 }
 
 std::string TermWriter::expression(TermId id) {

@@ -57,15 +57,17 @@ class TermWriter {
   void write_stage(std::span<const TermId> terms, const passes::Stages& stages);
   void write_branch(TermId id);
   void write_load(TermId id);
+  void prefetch(TermId id);
+  bool is_written(TermId user, const passes::Tap& tap) const;
   void write_points(const Reads& reads, const std::function<void()>& statements);
   void declare_patch(TermId id, std::int64_t delay = 0);
   std::int64_t rows_of(const passes::Tap& tap) const;
   std::string read(TermId user, const passes::Tap& tap);
   std::string expression(TermId id);
   std::string choice(TermId id);
-  std::string element_of(TermId id);
-  std::string rare_points(TermId choice);
-  std::string points_loaded(TermId load);
+  std::string element_of(TermId id, std::int64_t ahead = 0);
+  std::string rare_points(TermId choice, std::int64_t ahead = 0);
+  std::string points_loaded(TermId load, std::int64_t ahead = 0);
 
   const passes::Pipeline& pipeline_;
   const passes::Stencil& stencil_;
