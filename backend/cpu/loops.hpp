@@ -29,6 +29,18 @@ Loop copy_loop(DType dtype);
 /// The loop that picks from its second or third input by the first.
 Loop select_loop(DType dtype);
 
+/// The loop of any op but a custom one, given the dtypes of its last operand and its result.
+inline Loop loop_of(graph::Op op, DType operand, DType result) {
+  switch (op) {
+    case graph::Op::copy:
+    case graph::Op::bit_cast: return copy_loop(operand);
+    case graph::Op::cast: return cast_loop(operand, result);
+    case graph::Op::select: return select_loop(operand);
+    case graph::Op::draw: return draw_loop(result);
+    default: return op_loop(op, operand);
+  }
+}
+
 /// Combines a value into an element by a binary op in the value's dtype, and converts back.
 class ElementUpdate {
  public:

@@ -15,15 +15,6 @@ using passes::Ref;
 using passes::Table;
 using Kind = Instruction::Kind;
 
-Loop loop_of(const Kernel& kernel, const Instruction& apply) {
-  const DType operand = kernel[apply.operands.back()].dtype;
-  if (apply.op == graph::Op::select) return select_loop(operand);
-  if (apply.op == graph::Op::cast) return cast_loop(operand, apply.dtype);
-  if (apply.op == graph::Op::bit_cast) return copy_loop(operand);
-  if (apply.op == graph::Op::draw) return draw_loop(apply.dtype);
-  return op_loop(apply.op, operand);
-}
-
 TileSection translate(const Kernel& kernel, const passes::Section& section, TileProgram& program) {
   TileSection tiled{section.level, {}, {}};
   std::map<Ref, Variable> broadcast;
@@ -40,7 +31,8 @@ TileSection translate(const Kernel& kernel, const passes::Section& section, Tile
     TileOp op{ref, Variable(ref), {}};
     instruction.for_each_input([&](Ref input) { op.inputs.push_back(variable_for(input)); });
     if (instruction.kind == Kind::apply && !instruction.custom)
-      op.loop = loop_of(kernel, instruction);
+      op.loop =
+          loop_of(instruction.op, kernel[instruction.operands.back()].dtype, instruction.dtype);
     if (instruction.kind == Kind::reduce) {
       op.reducer =
           reducer(instruction.combiner, kernel[instruction.operands[0]].dtype, instruction.dtype);

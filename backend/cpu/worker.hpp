@@ -3,13 +3,12 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 #include <span>
 
+#include "backend/cpu/index_checks.hpp"
 #include "backend/cpu/job.hpp"
 #include "backend/cpu/look_ahead.hpp"
 #include "backend/cpu/scratch.hpp"
-#include "backend/runtime/forks.hpp"
 #include "graph/custom.hpp"
 
 namespace sinter::cpu {
@@ -203,23 +202,12 @@ class alignas(cache_line_bytes) Worker {
                             job_.memory.value_of(instruction.extent), how, tile);
         break;
       case Kind::check:
-        check_indices(reinterpret_cast<std::int64_t*>(home(op)),
-                      static_cast<const std::int64_t*>(inputs[0]), instruction, how, tile.size());
+        check_indices(
+            reinterpret_cast<std::int64_t*>(home(op)),
+            {static_cast<const std::int64_t*>(inputs[0]), static_cast<std::size_t>(tile.size())},
+            instruction.extent.planned(), job_.memory, instruction.array,
+            [&](std::int64_t i) { return how.is_used(i); });
         break;
-    }
-  }
-
-  void check_indices(std::int64_t* checked, const std::int64_t* indices,
-                     const passes::Instruction& check, Irregular how, std::int64_t count) const {
-    const std::int64_t extent = check.extent.planned();
-    for (std::int64_t i = 0; i < count; ++i) {
-      checked[i] = indices[i] < 0 ? indices[i] + extent : indices[i];
-      if (checked[i] >= 0 && checked[i] < extent) continue;
-      checked[i] = 0;
-      if (!how.is_used(i)) continue;
-      const backend::BoundsCheck& verdict = *job_.memory.checks.at(check.array);
-      const std::scoped_lock lock(backend::mutex_for(backend::Lock::fault_records));
-      *verdict.record() = {verdict.serial(), indices[i]};
     }
   }
 
