@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend/cpu/blocked_steps.hpp"
 #include "backend/cpu/cache_line.hpp"
 #include "backend/cpu/interpreter.hpp"
 #include "backend/cpu/routine.hpp"
@@ -44,6 +45,8 @@ class HostMemory final : public backend::BlockSource {
 
 backend::Command prepare_launch(const passes::Plan& plan, passes::Launch launch) {
   if (std::holds_alternative<passes::KernelStep>(launch[0].work)) return prepare_kernels(launch);
+  if (const auto* steps = std::get_if<passes::FusedStep>(&launch[0].work))
+    return prepare_steps(*steps->fused);
   const passes::CallSite site = site_of(plan, launch[0]);
   return static_cast<const Routine&>(*site.value.routing->routine).prepare(site, launch[0]);
 }
