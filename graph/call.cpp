@@ -55,13 +55,21 @@ std::vector<Array> make_results(std::shared_ptr<const Call> call, const Types& t
                          first_shape, device));
   whole->operands.assign(operands, device);
   if (types.size() == 1) return {Access::wrap(std::move(whole))};
+  // One atomic write gives all the results their references. Those that go unused are dropped.
+  whole->references.add(static_cast<std::uint32_t>(types.size()));
+  struct Unused {
+    ~Unused() { call.references.drop_spare(count); }
+    Node& call;
+    std::uint32_t count;
+  } unused{*whole, static_cast<std::uint32_t>(types.size())};
   for (const Type& type : types) {
     if (is_empty(type)) {
       results.push_back(make_stored(nullptr, type.dtype, type.shape, device));
       continue;
     }
     NodeRef result(new Node(Result{results.size()}, type.dtype, type.shape, device));
-    result->operands.assign(whole);
+    result->operands.assign(NodeRef(whole.get()));
+    --unused.count;
     results.push_back(Access::wrap(std::move(result)));
   }
   make_siblings(results);

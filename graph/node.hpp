@@ -37,6 +37,11 @@ class Operands {
 
   /// Drops the references. The destructor does not, since `release` must do so without recursion.
   void clear();
+  /// Empties a list of one, and hands over its reference.
+  Node* take_only() {
+    size_ = 0;
+    return few_[0];
+  }
 
   std::size_t size() const { return size_; }
   Node* const* begin() const { return first_; }

@@ -10,7 +10,9 @@ namespace sinter::graph {
 /// The references to an object, which starts with one.
 class ReferenceCount {
  public:
-  void add() { count_.fetch_add(1, std::memory_order_relaxed); }
+  void add(std::uint32_t count = 1) { count_.fetch_add(count, std::memory_order_relaxed); }
+  /// Drops references that are not the last.
+  void drop_spare(std::uint32_t count) { count_.fetch_sub(count, std::memory_order_release); }
 
   /// Whether that was the last, in which case the count is 1 again. Most objects only ever have
   /// one, and so cost no atomic write.

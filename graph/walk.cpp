@@ -36,7 +36,12 @@ void Walk::add(Node& output) {
   };
   for (Node* top = output.walk == serial ? nullptr : push(&output, nullptr); top;) {
     const auto* unseen = top->operands.begin() + top->place;
-    while (unseen != top->operands.end() && (*unseen)->walk == serial) ++unseen;
+    for (; unseen != top->operands.end(); ++unseen) {
+      if ((*unseen)->walk == serial) continue;
+      if ((*unseen)->operands.size() > 0) break;
+      (*unseen)->walk = serial;
+      visit(**unseen);
+    }
     if (unseen != top->operands.end()) {
       top->place = static_cast<std::uint32_t>(unseen - top->operands.begin()) + 1;
       top = push(*unseen, top);

@@ -37,26 +37,61 @@ std::vector<graph::BufferRef> hold_inputs(const Walk& walk) {
   return held;
 }
 
-// Gives each result its elements, unless `node_of` has no node for it. That frees earlier nodes.
+// The results of one call mostly follow one another, and so can let go of it together.
 template <class NodeOf>
-void settle(const PreparedPlan& plan, Run& run, NodeOf&& node_of) {
+void clear_operands(std::size_t results, NodeOf&& node_of) {
+  graph::NodeRef call;
+  std::uint32_t spare = 0;
+  const auto let_go = [&] {
+    if (spare > 0) call->references.drop_spare(std::exchange(spare, 0));
+  };
+  for (std::size_t i = 0; i < results; ++i) {
+    graph::Node* node = node_of(i);
+    if (!node) continue;
+    if (!node->has_siblings) {
+      node->operands.clear();
+    } else if (graph::Node* own = node->operands.take_only(); own == call.get()) {
+      ++spare;
+    } else {
+      let_go();
+      call = graph::NodeRef(own);
+    }
+  }
+  let_go();
+}
+
+// Gives each result its elements, unless `node_of` has no node for it. That frees earlier nodes.
+// `visits` may be empty, and otherwise has the donors.
+template <class NodeOf>
+void settle(const PreparedPlan& plan, Run& run, std::span<const Walk::Visit> visits,
+            NodeOf&& node_of) {
   std::unique_lock rings(graph::siblings_mutex(), std::defer_lock);
   for (std::size_t i = 0; i < plan.results.size(); ++i) {
     graph::Node* node = node_of(i);
-    if (!node || !node->has_siblings) continue;
-    if (!rings) rings.lock();
-    leave_ring(*node);
-  }
-  if (rings) rings.unlock();
-  for (std::size_t i = 0; i < plan.results.size(); ++i) {
-    graph::Node* node = node_of(i);
     if (!node) continue;
-    auto [buffer, offset, strides] = run.take(plan.results[i].output);
+    if (node->has_siblings) {
+      if (!rings) rings.lock();
+      leave_ring(*node);
+    }
+    const auto& [place, output, donor] = plan.results[i];
+    auto [buffer, offset, strides] =
+        run.take(output, donor && !visits.empty() ? &visits[*donor].node->buffer : nullptr);
     node->settle(std::move(buffer), offset, strides);
   }
+  if (rings) rings.unlock();
   // A result may have taken over an input of another's, so this waits until all have their buffers.
-  for (std::size_t i = 0; i < plan.results.size(); ++i) {
-    if (graph::Node* node = node_of(i)) node->operands.clear();
+  clear_operands(plan.results.size(), node_of);
+}
+
+// A donated input's nodes go with the evaluation, so a result in its buffer can have their
+// reference.
+void find_donors(PreparedPlan& prepared,
+                 const passes::Table<passes::InputId, std::uint32_t>& holders) {
+  const passes::Plan& plan = prepared.executable.plan();
+  for (PreparedPlan::Result& result : prepared.results) {
+    const std::optional input = plan.slots[plan.slot_of[plan.outputs[result.output].base]].input;
+    if (input && number(*input) < holders.size() && plan.program.inputs[*input].donated)
+      result.donor = holders[*input];
   }
 }
 
@@ -92,7 +127,7 @@ Evaluator::Interrupted::Interrupted(SharedPlan of, const Job& job, Run&& failed)
       variables(job.key.variables()),
       inputs(hold_inputs(job.walk)),
       run(std::move(failed), variables) {
-  for (const auto [place, output] : plan->results)
+  for (const auto [place, output, donor] : plan->results)
     results.push_back(share(job.walk.visits()[place].node));
 }
 
@@ -198,7 +233,7 @@ void Evaluator::walk(Turn& turn, Walk& walk, std::span<const Array> arrays) {
 bool Evaluator::reaches_a_claim(const Walk& walk) const {
   for (const Job& other : jobs_) {
     if (!other.running) continue;
-    for (const auto [place, output] : other.running->results) {
+    for (const auto [place, output, donor] : other.running->results) {
       if (walk.reaches(*other.walk.visits()[place].node)) return true;
     }
   }
@@ -217,7 +252,7 @@ bool Evaluator::finish_an_interrupted_run(Turn& turn, const Walk& walk) {
     const Setting claim(needed->is_running, true);
     start(turn, *needed->plan, needed->run);
   }
-  settle(*needed->plan, needed->run, [&](std::size_t i) { return needed->results[i].get(); });
+  settle(*needed->plan, needed->run, {}, [&](std::size_t i) { return needed->results[i].get(); });
   interrupted_.erase(needed);
   return true;
 }
@@ -262,6 +297,10 @@ Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& op
         return visit.outside_references > 0 && !visit.is_output && visit.node->operands.size() > 0;
       });
 
+  passes::Table<passes::InputId, std::uint32_t> holders(walk.inputs().size());
+  for (const Walk::Visit& visit : walk.visits()) {
+    if (visit.node->buffer) holders[passes::InputId(visit.node->buffer->place)] = visit.node->place;
+  }
   const Setting planning(job.is_planning, true);
   SharedPlan prepared = turn.unlocked([&] {
     Backend& backend = backend_for(device_);
@@ -275,6 +314,7 @@ Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& op
     for (std::uint32_t output = 0; const passes::ValueId id : outputs)
       made->results.push_back({snapshot.places[id], output++});
     std::ranges::sort(made->results, {}, &PreparedPlan::Result::place);
+    find_donors(*made, holders);
     made->survivors = std::move(snapshot.survivors);
     made->shares_pending_nodes = shares_pending_nodes;
     return made;
@@ -300,7 +340,9 @@ void Evaluator::run(Turn& turn, Job& job, const PreparedPlan& plan) {
       interrupted_.emplace_back(plan.shared_from_this(), job, std::move(work));
     throw;
   }
-  settle(plan, work, [&](std::size_t i) { return visits[plan.results[i].place].node; });
+  settle(plan, work,
+         runs_unlocked(plan) && plan.shares_pending_nodes ? std::span<const Walk::Visit>() : visits,
+         [&](std::size_t i) { return visits[plan.results[i].place].node; });
 }
 
 // A GPU's work is only queued, which but for a loop is quicker than a second turn.

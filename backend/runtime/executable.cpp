@@ -97,14 +97,13 @@ bool Run::has_spent_inputs() const {
   return executable_.overwrites_inputs_ && (has_launched_all_ || has_begun());
 }
 
-Run::Output Run::take(std::size_t output) {
+Run::Output Run::take(std::size_t output, graph::BufferRef* donated) {
   const auto& [base, layout] = executable_.plan_.outputs[output];
   const passes::SlotId slot = executable_.plan_.slot_of[base];
   const std::size_t inputs = memory_.slots.size() - allocated_.size();
-  // Handing over the run's own reference spares an atomic write.
-  graph::BufferRef buffer;
-  if (number(slot) >= inputs && allocated_[number(slot) - inputs].get() == memory_.slots[slot])
-    buffer = std::move(allocated_[number(slot) - inputs]);
+  // Handing over a reference spares two atomic writes.
+  graph::BufferRef* own = number(slot) < inputs ? donated : &allocated_[number(slot) - inputs];
+  graph::BufferRef buffer = own && own->get() == memory_.slots[slot] ? std::move(*own) : nullptr;
   return {buffer ? std::move(buffer) : share(memory_.slots[slot]), memory_.value_of(layout.offset),
           layout.strides};
 }

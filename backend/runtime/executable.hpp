@@ -68,8 +68,9 @@ class Run {
   /// After a failure, whether a new run would find an input overwritten.
   bool has_spent_inputs() const;
 
-  /// Gives out an output, once the work has been started.
-  Output take(std::size_t output);
+  /// Gives out an output, once the work has been started. If it lies in the buffer of `donated`, it
+  /// takes that reference over.
+  Output take(std::size_t output, graph::BufferRef* donated = nullptr);
 
  private:
   bool replay();

@@ -140,7 +140,8 @@ class LoopDriver {
         counters.count_wait();
         device_.synchronize();
       });
-      if (seconds < seconds_between_reports / 2) piece = 2 * std::min(piece, graph::max_elements);
+      if (seconds < seconds_between_reports / 2 || piece < loop_.depth)
+        piece = 2 * std::min(piece, graph::max_elements);
       if (run.steps_done > before) report(run.steps_done);
     }
   }

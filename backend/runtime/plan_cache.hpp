@@ -16,6 +16,7 @@ struct PreparedPlan : std::enable_shared_from_this<PreparedPlan> {
   struct Result {
     std::uint32_t place;
     std::uint32_t output;
+    std::optional<std::uint32_t> donor = {};  ///< The place of a node whose buffer it takes over.
   };
 
   /// The arguments are the executable's.

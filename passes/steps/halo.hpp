@@ -6,7 +6,8 @@
 
 namespace sinter::passes {
 
-/// How far the steps of a stencil reach along one axis, and so how its tiles must overlap.
+/// How far the steps of a stencil reach along one axis, and so how its tiles must overlap. It
+/// follows no reach beyond 1024 points, so tiles must overlap by less.
 class Halo {
  public:
   Halo(const Stencil& stencil, std::size_t axis, std::int64_t most_steps);

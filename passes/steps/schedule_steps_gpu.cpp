@@ -74,7 +74,7 @@ class Costs {
   }
 
   double pass(const FusedSteps& fused, const Pipeline& pipeline, const StepWork& work,
-              bool is_aligned) const {
+              int moved_together) const {
     const Patches& patches = fused.patches.value();
     double tiles = 1;
     double inner_tiles = 1;
@@ -97,7 +97,7 @@ class Costs {
     const double planes = patches.streamed_axis ? static_cast<double>(fused.cuts[*patches.streamed_axis].size + pipeline.warm_up()) : 1;
     const auto [read, written] = std::pair<double, double>(work.bytes_read, work.bytes_written);
     const double kept = points_ / tiles;
-    const double scatter = is_aligned || patches.lanes == 1 ? 1 : 0.6 + 0.3 * patches.lanes;
+    const double scatter = 0.75 + 0.25 * patches.lanes / moved_together;
     const double memory =
         resident * std::max((held * planes * read + kept * written) * scatter / cache_bytes_per_clock,
                             kept * (read + written) / bytes_per_clock(points_ * (read + written)));
@@ -139,6 +139,7 @@ class TileSearch {
       if (axes_.streamed_axis && depth > deepest_stream) break;
       if (!pipeline_ || axes_.streamed_axis) work_ = measure_step(pipeline_.emplace(stencil_, axes_.streamed_axis, depth), axes_.row_axis);
       for (const int lanes : {1, 2, 4, 8, 16}) {
+        unit_ = widest_vector(lanes);
         for (const int rows : {1, 2, 3, 4, 6, 8, 12, 16}) {
           for (const int warps : {1, 2, 4, 8, 16}) {
             if (axes_.row_axis ? lanes <= 4 : rows * warps == 1) consider(depth, lanes, rows, warps);
@@ -151,6 +152,16 @@ class TileSearch {
   }
 
  private:
+  int widest_vector(int lanes) const {
+    int widest = 1;
+    for (const Term& term : stencil_.terms) {
+      if (term.kind == Term::Kind::load) widest = std::max(widest, vector_lanes(stencil_, term.place, term.dtype, lanes));
+    }
+    for (const Field& field : stencil_.fields)
+      widest = std::max(widest, vector_lanes(stencil_, field.to, stencil_[field.next].dtype, lanes));
+    return widest;
+  }
+
   void consider(std::int64_t depth, int lanes, int rows, int warps) {
     constexpr int most_registers = 255;
     const int threads = warps * warp_size;
@@ -171,7 +182,7 @@ class TileSearch {
       // A thread takes an index round the end of an axis only once.
       return made && (!stencil_.periodic[axis] || size <= stencil_.extents[axis]);
     };
-    if (!cut(last_, lane_halo_.value(), lanes * warp_size, lanes)) return;
+    if (!cut(last_, lane_halo_.value(), lanes * warp_size, unit_)) return;
     if (axes_.row_axis && !cut(*axes_.row_axis, row_halo_.value(), rows * warps, 1)) return;
     if (!axes_.streamed_axis) return rank(fused);
     const std::int64_t extent = stencil_.extents[*axes_.streamed_axis];
@@ -183,10 +194,7 @@ class TileSearch {
   }
 
   void rank(const FusedSteps& fused) {
-    const bool aligned = std::ranges::all_of(stencil_.fields, [&](const Field& field) {
-      return field.to.windows.empty() || is_aligned(stencil_, field.to, fused.patches.value().lanes);
-    });
-    const double clocks = costs_.pass(fused, pipeline_.value(), work_, aligned) *
+    const double clocks = costs_.pass(fused, pipeline_.value(), work_, unit_) *
                           static_cast<double>(graph::ceil_div(steps_, fused.depth)) / static_cast<double>(steps_);
     if (!best_ || clocks < best_->second) best_.emplace(fused, clocks);
   }
@@ -200,6 +208,7 @@ class TileSearch {
   std::optional<Halo> lane_halo_, row_halo_;
   std::optional<Pipeline> pipeline_;
   StepWork work_;
+  int unit_ = 1;  // What tiles start at a multiple of, along the lanes.
   std::optional<std::pair<FusedSteps, double>> best_;
 };
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "passes/ir/gpu_schedule.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -140,15 +142,18 @@ StepWork measure_step(const Pipeline& pipeline, std::optional<std::size_t> row_a
   return work;
 }
 
-bool is_aligned(const Stencil& stencil, const Place& place, std::int64_t lanes) {
+int vector_lanes(const Stencil& stencil, const Place& place, DType dtype, int lanes) {
   const std::size_t last = stencil.extents.size() - 1;
+  if (lanes == 1 || std::ranges::count(place.windows, last, &Window::axis) != 1) return 1;
   const auto suits = [&](const Window& window) {
     if (window.axis != last) return window.stride % lanes == 0;
     return window.stride == 1 && window.offset % lanes == 0 && window.extent % lanes == 0 &&
            (!stencil.periodic[last] || stencil.extents[last] % lanes == 0);
   };
-  return lanes > 1 && std::ranges::count(place.windows, last, &Window::axis) == 1 &&
-         std::ranges::all_of(place.windows, suits) && place.offset.is_multiple_of(lanes);
+  const bool is_aligned = lanes * itemsize(dtype) <= vector_bytes &&
+                          std::ranges::all_of(place.windows, suits) &&
+                          place.offset.is_multiple_of(lanes);
+  return is_aligned ? lanes : vector_lanes(stencil, place, dtype, lanes / 2);
 }
 
 }  // namespace sinter::passes

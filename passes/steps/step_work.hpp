@@ -27,7 +27,7 @@ struct StepWork {
 /// If the steps are written out, it is of them all.
 StepWork measure_step(const Pipeline& pipeline, std::optional<std::size_t> row_axis);
 
-/// Whether a patch moves its rows of `lanes` elements as aligned vectors, where they are whole.
-bool is_aligned(const Stencil& stencil, const Place& place, std::int64_t lanes);
+/// How many of a patch's `lanes` one aligned load or store of a place can move.
+int vector_lanes(const Stencil& stencil, const Place& place, DType dtype, int lanes);
 
 }  // namespace sinter::passes

@@ -70,6 +70,18 @@ struct Patch {
 
   SINTER_FN T& operator()(int r, int l) { return cells[r + row_room][l + lane_room]; }
 
+  template <int width>
+  SINTER_FN void set_vector(int r, int l, Vector<T, width> vector) {
+    SINTER_UNROLL for (int i = 0; i < width; ++i) (*this)(r, l + i) = vector[i];
+  }
+
+  template <int width>
+  SINTER_FN Chunk<T, width> chunk(int r, int l) {
+    Chunk<T, width> taken;
+    SINTER_UNROLL for (int i = 0; i < width; ++i) taken[i] = (*this)(r, l + i);
+    return taken;
+  }
+
   // Leaves in shared memory the rows that the next warp reads `above` its own, and the one before
   // reads `below`.
   template <int above, int below, int threads>

@@ -219,17 +219,17 @@ void TermWriter::write_branch(TermId id) {
 void TermWriter::write_load(TermId id) {
   const Term& term = stencil_[id];
   declare_patch(id);
-  if (!term.operands.empty() || !is_aligned(stencil_, term.place, patches_.lanes))
-    return for_each_point([&] { out_.line("{} = {};", at_point(id), expression(id)); });
+  const int width = term.operands.empty() ? vector_lanes(stencil_, term.place, term.dtype, patches_.lanes) : 1;
+  if (width == 1) return for_each_point([&] { out_.line("{} = {};", at_point(id), expression(id)); });
   const auto each_row = out_.unrolled('r', patches_.rows);
-  out_.line("Vector<{}, {}> row = {{}};", type_name(term.dtype), patches_.lanes);
-  {
-    const auto first_lane = out_.unrolled('l', 1);
-    const auto if_inside = out_.if_block(frame_.has(points_loaded(id)));
-    out_.line("row = load_vector<{}>(&{});", patches_.lanes, element_of(id));
-  }
-  out_.line("SINTER_UNROLL for (int l = 0; l < {}; ++l) {} = row[l];", patches_.lanes,
-            at_point(id));
+  const auto each_vector = each_vector_of(width);
+  out_.line("{}.set_vector(r, l, {});", variable(id),
+            either(frame_.has(points_loaded(id)), fmt::format("load_vector<{}>(&{})", width, element_of(id)),
+                   fmt::format("Vector<{}, {}>()", type_name(term.dtype), width)));
+}
+
+SourceWriter::Block TermWriter::each_vector_of(int width) {
+  return out_.block(fmt::format("SINTER_UNROLL for (int l = 0; l < {}; l += {})", patches_.lanes, width));
 }
 
 void TermWriter::store(const passes::Place& to, TermId id, const std::string& condition,
@@ -245,17 +245,12 @@ void TermWriter::store(const passes::Place& to, TermId id, const std::string& co
   }
   const auto if_wanted = out_.if_block(condition);
   const std::string is_stored = frame_.has(all_of({frame_.kept(lead), frame_.inside(to.windows, lead)}, " & "));
-  const bool is_vector = is_aligned(stencil_, to, patches_.lanes);
+  const int width = scope_.is_patch[id] ? vector_lanes(stencil_, to, dtype, patches_.lanes) : 1;
   const auto each_row = out_.unrolled('r', patches_.rows);
-  if (is_vector) {
-    out_.line("Chunk<{}, {}> row;", type_name(dtype), patches_.lanes);
-    out_.line("SINTER_UNROLL for (int l = 0; l < {}; ++l) row[l] = {};", patches_.lanes,
-              at_point(id));
-  }
-  const auto each_lane = out_.unrolled('l', is_vector ? 1 : patches_.lanes);
+  const auto each_vector = each_vector_of(width);
   const auto if_stored = out_.if_block(is_stored);
-  if (is_vector) return out_.line("store_vector(&{}, row);", target);
-  out_.line("{} = {};", target, at_point(id));
+  if (width == 1) return out_.line("{} = {};", target, at_point(id));
+  out_.line("store_vector(&{}, {}.chunk<{}>(r, l));", target, variable(id), width);
 }
 
 // A trade writes one half of shared memory while slower warps may still be reading the other. If

@@ -57,6 +57,7 @@ class TermWriter {
   void write_stage(std::span<const TermId> terms, const passes::Stages& stages);
   void write_branch(TermId id);
   void write_load(TermId id);
+  SourceWriter::Block each_vector_of(int width);
   void prefetch(TermId id);
   bool is_written(TermId user, const passes::Tap& tap) const;
   void write_points(const Reads& reads, const std::function<void()>& statements);
