@@ -162,7 +162,10 @@ Ref Elements::compute(ValueId id, const Coordinates& at, Need need) {
   std::vector<Ref> operands;
   operands.reserve(sources.size());
   for (const ValueId source : sources) {
-    operands.push_back(of(source, operand_coordinates(value, program_[source], at), need));
+    // Neighbours draw together, so all must have the seed and the stream, needed or not.
+    const bool is_for_all = applies(value, graph::Op::draw) && operands.size() < 2;
+    operands.push_back(
+        of(source, operand_coordinates(value, program_[source], at), is_for_all ? Need{} : need));
   }
   if (graph::is_view(value.primitive) || is<graph::Roll>(value.primitive)) return operands[0];
   if (const auto* scan = value.as<graph::Scan>()) {
