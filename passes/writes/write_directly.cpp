@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/ir/alias.hpp"
+#include "passes/ir/loop.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -23,6 +24,11 @@ std::optional<InputId> plain_destination(const Program& program, const Value& wr
   return target.input;
 }
 
+// A loop exchanges its buffers, so it cannot be told which one a result is to end in.
+bool comes_from_loop(const Program& program, const Value& value) {
+  return call_as<Loop>(is<graph::Result>(value.primitive) ? program[value.operands[0]] : value);
+}
+
 // The value whose memory would be exactly the elements of `id`, if a step writes all of it afresh.
 std::optional<ValueId> sole_source(const Program& program, ValueId id) {
   const std::optional<Alias> found = try_alias(program, id);
@@ -32,7 +38,8 @@ std::optional<ValueId> sole_source(const Program& program, ValueId id) {
     return alias(program, output).base == found->base;
   };
   if (is<graph::Stored, graph::Constant>(base.primitive) || base.in_place ||
-      base.size() != program[id].size() || !is_plain(found->layout, program[id].shape) ||
+      comes_from_loop(program, base) || base.size() != program[id].size() ||
+      !is_plain(found->layout, program[id].shape) ||
       std::ranges::any_of(program.outputs, shares_base)) {
     return std::nullopt;
   }

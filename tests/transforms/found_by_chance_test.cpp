@@ -1,4 +1,4 @@
-// Loops that random programs have shown to go wrong.
+// Loops that once went wrong where they met other parts of the library.
 #include <gmock/gmock.h>
 
 #include "tests/support/loops.hpp"
@@ -20,6 +20,19 @@ TEST_P(LoopsFoundByChance, DrawIntoPartOfAnArray) {
   const Arrays found = iterate(2, {noise({8})}, body);
   generator = random::Generator(7);
   EXPECT_TRUE(same_bits(found, step_by_step(2, {noise({8})}, body)));
+}
+
+TEST(LoopsFoundByChanceOnTheCpu, FillTheCallersMemory) {
+  const Array first = full({4}, 1.0).to(Device::cpu());
+  const auto doubled = [](Arrays s) {
+    for (Array& array : s) array *= 2;
+    return s;
+  };
+  for (const Arrays& state : {Arrays{first}, Arrays{first, first}}) {
+    std::vector<double> memory(4);
+    eval_into(iterate(3, state, doubled).back(), memory.data());
+    EXPECT_THAT(memory, ::testing::Each(8));
+  }
 }
 
 }  // namespace
