@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <sinter/inspect.hpp>
+
 #include "tests/emulator/emulated_gpu.hpp"
 #include "tests/random/term.hpp"
 
@@ -69,16 +71,27 @@ std::optional<std::string> difference(const Tensor& expected, const Numbers& fou
                          place / parts_of(expected), spelled({Range::exactly(found[place])}, part),
                          source, spelled({wanted}, part));
     };
-    if (!range.contains(found[place])) return instead_of(range, "the naive evaluator");
+    if (!range.contains(found[place])) return instead_of(range, "the reference");
     if (fused && !range.varies && !Range::exactly((*fused)[place]).contains(found[place]))
       return instead_of(Range::exactly((*fused)[place]), "the fused run");
   }
   return std::nullopt;
 }
 
+void count_loop(const Variables& variables, Tally& tally) {
+  constexpr std::string_view refusal = "not fused because ";
+  const std::string report = plan(variables).explain();
+  if (report.find(" to a pass") != std::string::npos) ++tally.loops["fused"];
+  const std::size_t start = report.find(refusal);
+  if (start == std::string::npos) return;
+  ++tally.loops[report.substr(start, report.find('\n', start) - start)];
+  if (emulator::is_emulated(default_device()))
+    throw emulator::Refusal("single steps would take too long");
+}
+
 // A fused run fills `reads`, and an unfused one compares with them.
 std::optional<Failure> run(const Replay& replay, const Options& options,
-                           std::vector<Numbers>& reads) {
+                           std::vector<Numbers>& reads, Tally& tally) {
   Variables variables(replay.variables);
   reads.resize(replay.lines.size());
   for (std::size_t place = 0; place < replay.lines.size(); ++place) {
@@ -90,6 +103,7 @@ std::optional<Failure> run(const Replay& replay, const Options& options,
     };
     try {
       line.run(variables, options);
+      if (line.is_counted_loop) count_loop(variables, tally);
       if (!line.expected) continue;
       const Array& array = variables[line.variable];
       if (array.dtype() != line.expected->dtype || array.shape() != line.expected->shape) {
@@ -126,20 +140,33 @@ std::string shares(const std::array<Number, 4>& counts) {
 
 }  // namespace
 
+Tensor tensor_in(const Array& array) {
+  Tensor tensor(array.dtype(), Sizes(array.shape().begin(), array.shape().end()));
+  const std::size_t parts = parts_of(tensor);
+  for (std::size_t place = 0; const Wide number : numbers_in(array)) {
+    naive::Element& x = tensor.elements[place / parts];
+    (place++ % parts == 0 ? x.re : x.im) = Range::exactly(number);
+  }
+  return tensor;
+}
+
 std::string summary(const Tally& tally) {
   std::vector<std::string> statements, dtypes;
   for (const auto& [kind, count] : tally.statements)
     statements.push_back(fmt::format("{} {}", kind, count));
   for (const auto& [dtype, count] : tally.dtypes)
     dtypes.push_back(fmt::format("{} {}", to_string(dtype), count));
+  std::string loops;
+  for (const auto& [verdict, count] : tally.loops)
+    loops += fmt::format("loops {}: {}\n", verdict, count);
   const std::string refused =
       tally.refused > 0 ? fmt::format("; the emulator could not finish {}", tally.refused) : "";
   return fmt::format(
       "programs: {}, in {} replays{}\nstatements: {}\narrays read: {} ({})\nnumbers read: {}\n"
-      "compared, of all numbers: {}\ncompared, of the average array: {}\n",
+      "compared, of all numbers: {}\ncompared, of the average array: {}\n{}",
       tally.programs, tally.replays, refused, listed(statements), tally.arrays, listed(dtypes),
       std::reduce(tally.numbers.begin(), tally.numbers.end()), shares(tally.numbers),
-      shares(tally.array_shares));
+      shares(tally.array_shares), loops);
 }
 
 std::optional<Failure> check(const Program& program, Tally& tally) try {
@@ -149,9 +176,10 @@ std::optional<Failure> check(const Program& program, Tally& tally) try {
     const Replay& replay = program.replays[number];
     std::vector<Numbers> reads;
     for (const bool fuse : {true, false}) {
+      if (!fuse && !program.also_runs_unfused) break;
       const Options options{.fuse = fuse,
                             .decompose_batch_norm = program.script.decompose_batch_norm};
-      if (std::optional<Failure> failure = run(replay, options, reads)) {
+      if (std::optional<Failure> failure = run(replay, options, reads, tally)) {
         failure->description = fmt::format("Replay {}, {}", number, failure->description);
         return failure;
       }

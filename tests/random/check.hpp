@@ -23,6 +23,7 @@ struct Tally {
   std::array<double, 4> array_shares = {};  ///< The same, with each array weighing 1 in all.
   std::map<std::string_view, std::size_t> statements;  ///< By kind, in first replays.
   std::map<DType, std::size_t> dtypes;                 ///< Of the arrays read.
+  std::map<std::string, std::size_t> loops;            ///< By "fused", or the reason why not.
 };
 
 /// The tally as a few lines of text.
@@ -34,7 +35,11 @@ struct Failure {
   bool is_exception = false;
 };
 
-/// Runs each replay fused and unfused. Gives the first wrong result or exception, if there is one.
+/// The elements of an array, exactly.
+naive::Tensor tensor_in(const Array& array);
+
+/// Runs each replay fused and, if the program asks, unfused. Gives the first wrong result or
+/// exception, if there is one.
 std::optional<Failure> check(const Program& program, Tally& tally);
 
 }  // namespace sinter::programs

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <sinter/creation.hpp>
+
 #include "tests/random/selection.hpp"
 
 namespace sinter::programs {
@@ -50,11 +52,77 @@ void Composer::attempt(std::string_view kind, std::size_t label, Choices& choice
   for (const std::size_t number : dropped_) retire(number);
 }
 
+void Composer::enclose(Choices& choices, const std::function<void()>& add_body) {
+  Loop loop{draw_form(choices, 50), 1 + choices.varied(is_in_body() ? 2 : 4, 20)};
+  Tape fates(6);
+  for (std::size_t& fate : fates) fate = choices.below(6);
+  // The statements depend a little on the values, so a later step may come to other ones.
+  const Composer start = *this;
+  while (!try_loop(loop, fates, add_body)) {
+    *this = start;
+    --loop.steps;
+  }
+  replay_.kinds.emplace_back("loop");
+}
+
+bool Composer::try_loop(Loop loop, const Tape& fates, const std::function<void()>& add_body) {
+  const Composer start = *this;
+  std::vector<Variable> before = live_;
+  std::string text;
+  for (std::size_t step = 0; step < loop.steps; ++step) {
+    for (Variable& variable : before)
+      variable = *std::ranges::find(live_, variable.number, &Variable::number);
+    *this = start;
+    live_ = before;
+    first_local_ = replay_.variables;
+    replay_.lines.clear();
+    add_body();
+    loop.body = std::exchange(replay_.lines, start.replay_.lines);
+    end_step(loop, before, fates);
+    if (step > 0 && text != loop.text()) return false;
+    text = loop.text();
+  }
+  first_local_ = start.first_local_;
+  for (const Variable& variable : live_) {
+    if (variable.number < start.replay_.variables) continue;
+    replay_.lines.push_back(
+        {fmt::format("auto v{} = zeros({}, {});", variable.number, braced(variable.term.shape()),
+                     spelled(variable.term.dtype())),
+         [=](Variables& v, const Options&) {
+           v[variable.number] = zeros(variable.term.shape(), variable.term.dtype());
+         }});
+  }
+  replay_.lines.push_back({text, loop});
+  return true;
+}
+
+// By its fate, a variable from before the loop is captured if the body leaves it alone (0), goes on
+// as the body leaves it (1), or takes the value of a like one, counting from the latest.
+void Composer::end_step(Loop& loop, const std::vector<Variable>& before, const Tape& fates) {
+  const std::vector<Variable> after = live_;
+  loop.state = loop.next = {};
+  for (Variable& variable : live_) {
+    const auto old = std::ranges::find(before, variable.number, &Variable::number);
+    const std::size_t fate = old == before.end() ? 1 : fates[old->number % fates.size()];
+    if (fate == 0 && &old->term.value() == &variable.term.value()) continue;
+    std::vector<Variable> like;
+    std::ranges::copy_if(after | std::views::reverse, std::back_inserter(like),
+                         [&](const Variable& any) {
+                           return any.term.dtype() == variable.term.dtype() &&
+                                  any.term.shape() == variable.term.shape();
+                         });
+    const Variable source = fate < 2 ? variable : like[(fate - 2) / 2 % like.size()];
+    loop.state.push_back(variable.number);
+    loop.next.push_back(source.number);
+    variable.term = named(variable.number, source.term.value());
+  }
+}
+
 // Whether it is let go may change between replays, and with it what a plan may overwrite.
 void Composer::retire(std::size_t number) {
   const auto variable = std::ranges::find(live_, number, &Variable::number);
-  if (variable == live_.end()) return;
-  if (choices_->varied(6, 25) == 5) {
+  if (variable == live_.end() || number < first_local_) return;
+  if (choices_->varied(6, 25) == 5 && !is_in_body()) {
     kept_.push_back(*variable);
     replay_.lines.push_back(
         {fmt::format("// v{} is kept.", number), [](Variables&, const Options&) {}});
@@ -201,6 +269,7 @@ void Composer::evaluate(const std::function<bool()>& is_chosen) {
 }
 
 void Composer::read(const Variable& variable) {
+  naive::require(!is_in_body());
   const std::size_t number = variable.number;
   replay_.lines.push_back({fmt::format("eval(v{0}, options); check(v{0});", number),
                            [=](Variables& v, const Options& options) { eval(v[number], options); },

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/random/inputs.hpp"
+#include "tests/random/loop.hpp"
 #include "tests/random/term.hpp"
 
 namespace sinter::programs {
@@ -27,6 +28,11 @@ class Composer {
   /// Adds the lines that `statement` writes, unless it throws `naive::Unsuitable`.
   void attempt(std::string_view kind, std::size_t label, Choices& choices,
                void (*statement)(Composer&));
+  /// Makes a loop of the statements that `add_body` attempts. It is called again for every step,
+  /// which is how the values are followed.
+  void enclose(Choices& choices, const std::function<void()>& add_body);
+  /// Whether the statement in hand is being recorded, and so can read nothing to the host.
+  bool is_in_body() const { return first_local_.has_value(); }
   /// The lines, which end by evaluating and reading every variable that is left.
   Replay finish() &&;
 
@@ -64,11 +70,14 @@ class Composer {
   Term use(const Variable& variable);
   void retire(std::size_t number);
   const Variable& declare(Tensor value);
+  bool try_loop(Loop loop, const Tape& fates, const std::function<void()>& add_body);
+  void end_step(Loop& loop, const std::vector<Variable>& before, const Tape& fates);
 
   Primitive primitive_;
   Replay replay_;
   std::vector<Variable> live_;
-  std::vector<Variable> kept_;  // No longer used, but held to the end and then read.
+  std::vector<Variable> kept_;              // No longer used, but held to the end and then read.
+  std::optional<std::size_t> first_local_;  // The first variable that the body in hand declares.
   // Of the statement in hand.
   Choices* choices_ = nullptr;
   std::size_t label_ = 0;

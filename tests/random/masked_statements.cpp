@@ -64,6 +64,7 @@ Term draw_work(Composer& program, const Mask& mask, const Term& a) {
 }  // namespace
 
 void masked_read(Composer& program) {
+  naive::require(!program.is_in_body());
   const Term a = program.array({.least_rank = 1, .has_elements = true});
   const Mask mask = draw_mask(program, a);
   program.assign(draw_work(program, mask, a));
@@ -90,6 +91,7 @@ void masked_update(Composer& program) {
 }
 
 void masked_reduction(Composer& program) {
+  naive::require(!program.is_in_body());
   Choices& choices = program.choices();
   const Term a = program.array({.kinds = "bif", .least_rank = 1, .has_elements = true});
   const Mask mask = draw_mask(program, a);

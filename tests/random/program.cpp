@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/random/statements.hpp"
+#include "tests/random/step_body.hpp"
 
 namespace sinter::programs {
 namespace {
@@ -75,35 +76,63 @@ constexpr Statement statements[] = {
     {"batch-norm", 3, batch_norm},
 };
 
-Replay compose_replay(Script& script, std::size_t replay, const Primitive& primitive,
-                      std::mt19937_64* source) {
-  Tape weights;
-  for (const Statement& statement : statements)
-    weights.push_back(primitive.theme == Theme::grids ? statement.weight_on_grids
-                                                      : statement.weight);
-  Composer composer(primitive);
-  const Draws* previous = nullptr;
-  for (Draws& draws : script.statements) {
-    // A twin merges with its original, or shares its launch, until a replay sets them apart.
-    if (source && replay == 0 && previous && (*source)() % 12 == 0) {
-      draws.fixed = previous->fixed;
-      draws.varied[0] = previous->varied[0];
-    }
-    Choices choices(draws, replay, source, primitive.theme);
-    const Statement& statement =
-        statements[previous || !source ? choices.weighted(weights) : choices.below(1)];
-    composer.attempt(statement.kind, draws.label, choices, statement.compose);
-    previous = &draws;
+constexpr std::size_t weight_of_loops = 120;  // Each takes the next few statements as its body.
+
+class ReplayComposer {
+ public:
+  ReplayComposer(std::size_t replay, const Primitive& primitive, std::mt19937_64* source)
+      : replay_(replay), theme_(primitive.theme), source_(source), composer_(primitive) {
+    for (const Statement& statement : statements)
+      weights_.push_back(theme_ == Theme::grids ? statement.weight_on_grids : statement.weight);
+    if (theme_ == Theme::loops) weights_.push_back(weight_of_loops);
   }
-  return std::move(composer).finish();
-}
+
+  Replay compose(Script& script) && {
+    first_ = script.statements.data();
+    add(script.statements);
+    return std::move(composer_).finish();
+  }
+
+ private:
+  void add(std::span<Draws> run) {
+    for (std::size_t place = 0; place < run.size();) {
+      Draws& draws = run[place++];
+      const Draws* previous = &draws == first_ ? nullptr : &draws - 1;
+      // A twin merges with its original, or shares its launch, until a replay sets them apart.
+      if (source_ && draws.fixed.empty() && previous && (*source_)() % 12 == 0) {
+        draws.fixed = previous->fixed;
+        draws.varied[0] = previous->varied[0];
+      }
+      Choices choices(draws, replay_, source_, theme_);
+      const std::size_t kind = previous || !source_ ? choices.weighted(weights_) : choices.below(1);
+      if (kind < std::size(statements)) {
+        composer_.attempt(statements[kind].kind, draws.label, choices, statements[kind].compose);
+        continue;
+      }
+      const std::span body =
+          run.subspan(place, std::min(choices.between(1, 7), run.size() - place));
+      composer_.enclose(choices, [&] { add(body); });
+      place += body.size();
+    }
+  }
+
+  std::size_t replay_;
+  Theme theme_;
+  std::mt19937_64* source_;
+  Composer composer_;
+  Tape weights_;
+  const Draws* first_ = nullptr;
+};
 
 Program compose_all(Script script, const Primitive& primitive, std::mt19937_64* source) {
   std::vector<Replay> replays;
   replays.reserve(script.replays);
-  while (replays.size() < script.replays)
-    replays.push_back(compose_replay(script, replays.size(), primitive, source));
-  return {std::move(script), std::move(replays)};
+  const bool is_one_loop = primitive.theme == Theme::steps;
+  for (std::size_t replay = 0; replay < script.replays; ++replay) {
+    replays.push_back(is_one_loop ? compose_steps(script, replay, source)
+                                  : ReplayComposer(replay, primitive, source).compose(script));
+  }
+  return {std::move(script), std::move(replays), !is_one_loop};
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Line {
   /// If set, `variable` is then read and must be like this.
   std::shared_ptr<const naive::Tensor> expected = {};
   std::size_t variable = 0;
+  bool is_counted_loop = false;  ///< The tally says whether its steps are fused.
 };
 
 /// One run of a program, with its own numbers, offsets and elements.
@@ -50,12 +51,13 @@ struct Primitive {
 struct Program {
   Script script;
   std::vector<Replay> replays;
+  bool also_runs_unfused = true;
 
   /// The number of statements in the first replay.
   std::size_t length() const { return replays.front().kinds.size(); }
 };
 
-/// How many kinds of statement there are.
+/// How many kinds of statement there are, besides loops.
 std::size_t kinds_of_statement();
 
 /// The program with this seed.

@@ -29,13 +29,16 @@ TEST_P(RandomPrograms, AgreeWithTheNaiveEvaluator) {
   EXPECT_EQ(tally.dtypes.size(), static_cast<std::size_t>(complex128) + 1);
 }
 
-void check_theme(Theme theme, std::uint64_t count, bool for_gpu) {
+Tally check_theme(Theme theme, std::uint64_t count, bool for_gpu) {
   const Primitive primitive{.length = 5, .for_gpu = for_gpu, .theme = theme};
   Tally tally;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const std::optional<Failure> failure = check(draw_program(seed, primitive), tally);
-    ASSERT_FALSE(failure) << report(seed, primitive, *failure);
+    if (!failure) continue;
+    ADD_FAILURE() << report(seed, primitive, *failure);
+    break;
   }
+  return tally;
 }
 
 TEST_P(RandomPrograms, OnGridsAgreeToo) {
@@ -46,6 +49,16 @@ TEST_P(RandomPrograms, OnGridsAgreeToo) {
 
 TEST_P(RandomPrograms, WithDriftingLengthsAgreeToo) {
   check_theme(Theme::lengths, GetParam().is_cuda() ? 4 : 40, GetParam().is_cuda());
+}
+
+TEST_P(RandomPrograms, InLoopsAgreeToo) {
+  const bool for_gpu = GetParam().is_cuda();
+  EXPECT_GT(check_theme(Theme::loops, for_gpu ? 4 : 100, for_gpu).statements["loop"], 0);
+}
+
+TEST_P(RandomPrograms, OfStepsGiveTheBitsOfSingleSteps) {
+  const bool for_gpu = GetParam().is_cuda();
+  EXPECT_FALSE(check_theme(Theme::steps, for_gpu ? 4 : 30, for_gpu).loops.empty());
 }
 
 SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
@@ -59,6 +72,10 @@ TEST_P(EmulatedRandomPrograms, AgreeWithTheNaiveEvaluator) {
     ASSERT_FALSE(failure) << report(seed, primitive, *failure);
   }
   EXPECT_LE(tally.refused, count / 2);
+}
+
+TEST_P(EmulatedRandomPrograms, OfStepsGiveTheBitsOfSingleSteps) {
+  EXPECT_GT(check_theme(Theme::steps, 10, true).loops["fused"], 0);
 }
 
 TEST_P(EmulatedRandomPrograms, OneThatIsRefusedIsCountedAndIsNoFailure) {
@@ -75,9 +92,11 @@ TEST_P(EmulatedRandomPrograms, OneThatIsRefusedIsCountedAndIsNoFailure) {
 
 TEST(RandomProgramsGenerator, MakesTheSameProgramFromASeedOrItsScript) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Program program = draw_program(seed, {});
-    EXPECT_EQ(listing(draw_program(seed, {})), listing(program));
-    EXPECT_EQ(listing(compose(program.script, {})), listing(program));
+    const Primitive primitive =
+        seed < 12 ? Primitive() : Primitive{4, false, seed % 2 == 0 ? Theme::loops : Theme::steps};
+    const Program program = draw_program(seed, primitive);
+    EXPECT_EQ(listing(draw_program(seed, primitive)), listing(program));
+    EXPECT_EQ(listing(compose(program.script, primitive)), listing(program));
   }
 }
 

@@ -21,9 +21,12 @@ enum class Theme : std::uint8_t {
   anything,
   grids,    ///< Rolls, stencils, walls and slabs, on arrays of a few thousand elements.
   lengths,  ///< Extents that grow or shrink by one in each replay, until plans are padded.
+  loops,    ///< Runs of statements as the bodies of loops and compiled functions.
+  steps,    ///< One loop, whose body is of the kind whose steps can be fused.
 };
 
-inline constexpr std::array<std::string_view, 3> theme_names = {"anything", "grids", "lengths"};
+inline constexpr std::array<std::string_view, 5> theme_names = {"anything", "grids", "lengths",
+                                                                "loops", "steps"};
 
 using Tape = std::vector<std::size_t>;
 
