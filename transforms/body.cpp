@@ -82,20 +82,10 @@ void make_input(Value& value, InputId input) {
   value.input = input;
 }
 
-}  // namespace
-
-Body cut_out_body(const graph::Recording& recording, const Arrays& parameters,
-                  const Arrays& results) {
-  for (const Array& result : results) {
-    if (result.device() == recording.device()) continue;
-    graph::fail<DeviceError>("the body runs on {}, but gives an array on {}", recording.device(),
-                             result.device());
-  }
-  // A deferred array must get its node before any lock is taken.
-  for (const Array& result : results) Access::node(result);
+Body cut_out(const graph::Walk& walk, const graph::Recording& recording, const Arrays& parameters,
+             const Arrays& results) {
   Body body;
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(recording.device()).lock());
-  auto [program, nodes, held, shared] = passes::capture(graph::Walk(results));
+  auto [program, nodes, held, shared] = passes::capture(walk);
   std::unordered_map<const graph::Node*, ValueId> ids;
   for (const ValueId id : nodes.ids()) ids[nodes[id]] = id;
   program.outputs.clear();
@@ -125,6 +115,24 @@ Body cut_out_body(const graph::Recording& recording, const Arrays& parameters,
       make_input(program.values[id], program.inputs.add({}));
   }
   body.program = dce(std::move(program));
+  return body;
+}
+
+}  // namespace
+
+Body cut_out_body(const graph::Recording& recording, const Arrays& parameters,
+                  const Arrays& results) {
+  for (const Array& result : results) {
+    if (result.device() == recording.device()) continue;
+    graph::fail<DeviceError>("the body runs on {}, but gives an array on {}", recording.device(),
+                             result.device());
+  }
+  // A deferred array must get its node before any lock is taken.
+  for (const Array& result : results) Access::node(result);
+  Body body;
+  backend::Evaluator::of(recording.device()).visit(results, [&](const graph::Walk& walk) {
+    body = cut_out(walk, recording, parameters, results);
+  });
   return body;
 }
 

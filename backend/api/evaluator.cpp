@@ -207,6 +207,19 @@ void Evaluator::inspect(std::span<const Array> arrays, const Inspection& work) {
   turn.unlocked([&] { work(std::move(snapshot), pending.inputs()); });
 }
 
+void Evaluator::visit(std::span<const Array> arrays, const std::function<void(const Walk&)>& work) {
+  const DeferredReleases releases;
+  Turn turn(lock_);
+  while (true) {
+    const Walk all(arrays);
+    if (reaches_a_claim(all)) {
+      turn.wait();
+    } else if (!finish_an_interrupted_run(turn, all)) {
+      return work(all);
+    }
+  }
+}
+
 void Evaluator::release_caches() {
   const DeferredReleases releases;
   const Turn turn(lock_);

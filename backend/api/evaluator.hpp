@@ -30,6 +30,10 @@ class Evaluator {
   using Inspection = std::function<void(Snapshot, std::span<graph::Buffer* const> inputs)>;
   void inspect(std::span<const Array> arrays, const Inspection& work);
 
+  /// Shows `work` all the nodes behind some arrays of this device, with the lock held. No run is
+  /// overwriting any of them, so `work` may keep references.
+  void visit(std::span<const Array> arrays, const std::function<void(const graph::Walk&)>& work);
+
   /// Gives back the device's plans, kernels and idle blocks.
   void release_caches();
 

@@ -7,6 +7,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "graph/recording.hpp"
 #include "graph/view.hpp"
 #include "ops/core/host_lists.hpp"
 #include "ops/core/map.hpp"
@@ -77,7 +78,41 @@ Array source_of(const Array& position, std::int64_t extent, PadMode mode) {
   return minimum(phase, turn - phase);
 }
 
+// A narrow margin as copies of single rows, through which the steps of a loop can fuse.
+std::optional<Array> padded_by_rows(Array a, const Shape& shape, const PerAxis& corner,
+                                    PadMode mode) {
+  constexpr std::int64_t widest = 4;  // Both margins together.
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t extent = a.shape()[axis];
+    if (shape[axis] == extent) continue;
+    if (mode == PadMode::wrap || shape[axis] - extent > widest || extent <= widest)
+      return std::nullopt;
+    // How far inside its edge the row is that a margin has at some `distance` outside it.
+    const auto row = [&](std::int64_t edge, std::int64_t inwards, std::int64_t distance) {
+      const std::int64_t depth = mode == PadMode::edge      ? 0
+                                 : mode == PadMode::reflect ? distance
+                                                            : distance - 1;
+      graph::View view = graph::identity_view(a.shape());
+      view.picks[axis] = {.start = edge + inwards * depth};
+      Shape thin = a.shape();
+      thin[axis] = 1;
+      return make_view(a, std::move(view), thin);
+    };
+    std::vector<Array> parts;
+    for (std::int64_t distance = corner[axis]; distance > 0; --distance)
+      parts.push_back(row(0, 1, distance));
+    parts.push_back(a);
+    for (std::int64_t distance = 1; distance <= shape[axis] - extent - corner[axis]; ++distance)
+      parts.push_back(row(extent - 1, -1, distance));
+    a = concatenate(parts, static_cast<std::int64_t>(axis));
+  }
+  return a;
+}
+
 Array padded_from_itself(const Array& a, const Shape& shape, const PerAxis& corner, PadMode mode) {
+  if (graph::Recording::current()) {
+    if (std::optional padded = padded_by_rows(a, shape, corner, mode)) return *padded;
+  }
   ops::Selection selection{shape, {graph::identity_view(shape), {}}};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const std::int64_t extent = a.shape()[axis];

@@ -189,11 +189,7 @@ class Translator {
     if (!found) return of(base, at, pins);
     const Tap inside = of(part, found->at, found->pins);
     if (found->windows.empty()) return inside;
-    return terms_.add({.kind = Kind::choose,
-                       .dtype = value.dtype,
-                       .operands = {inside, of(base, at, pins)},
-                       .place = {.windows = found->windows},
-                       .is_thin = found->share < 0.5});
+    return terms_.choose(found->windows, inside, of(base, at, pins), found->share < 0.5);
   }
 
   Tap fold(const Value& value, const graph::Reduce& reduce, const Spots& at, const Pins& pins) {
@@ -316,8 +312,14 @@ class Translator {
     return known != fields_.end() ? known->second : fields_[{state, at}] = load(id, at, true);
   }
 
-  // The one place along its axis that a scatter writes to, and what it leaves there for the point.
-  std::optional<std::pair<TermId, Tap>> written_by(const Value& write, Spots at, const Pins& pins) {
+  // What a scatter leaves at the one place along its axis, for the points that are in the windows.
+  struct Written {
+    TermId index;
+    Tap value;
+    std::vector<Window> windows;
+  };
+
+  std::optional<Written> written_by(const Value& write, Spots at, const Pins& pins) {
     const auto& [picks, op, repeats] = *write.as<graph::Scatter>();
     const ValueId values = write.operands[1];
     if (write.operands.size() != 3 || body_[write.operands[2]].size() != 1)
@@ -326,40 +328,45 @@ class Translator {
     const std::optional found =
         locate(picks.view, write.shape, body_[values].shape, at, pins, axis);
     if (!found) return std::nullopt;
-    if (!found->windows.empty()) throw NotAStencil{"a step scatters into part of the grid"};
     const ValueId indices = write.operands[2];
     const TermId index = of(indices, Spots(body_[indices].shape.size()), no_pins_).term;
-    Tap value = of(values, found->at, pins);
+    Tap value = of(values, found->at, found->pins);
     if (op != Op::copy) {
       at[axis] = {.index = index};
       const DType dtype = terms_.dtype_of(value);
       value = terms_.apply(op, dtype, {terms_.cast(of(write.operands[0], at, pins), dtype), value});
     }
-    return std::pair(index, terms_.cast(value, write.dtype));
+    return Written{index, terms_.cast(value, write.dtype), found->windows};
   }
 
   Tap read_scatter(const Value& write, const Spots& at, const Pins& pins) {
-    const auto written = written_by(write, at, pins);
-    const Tap old = of(write.operands[0], at, pins);
+    const std::optional written = written_by(write, at, pins);
+    Tap old = of(write.operands[0], at, pins);
     if (!written) return old;
     const Spot& spot = at[write.as<graph::Scatter>()->picks.indexed[0]];
     const Tap is_hit =
-        terms_.apply(Op::equal, bool_, {index_of({.index = written->first}), index_of(spot)});
-    return terms_.apply(Op::select, write.dtype, {is_hit, written->second, old});
+        terms_.apply(Op::equal, bool_, {index_of({.index = written->index}), index_of(spot)});
+    return terms_.choose(written->windows,
+                         terms_.apply(Op::select, write.dtype, {is_hit, written->value, old}), old);
   }
 
-  // Returns the state that the writes start from.
+  // Returns the state that the writes start from. Outside its windows, a write keeps what is there.
   ValueId add_line_writes(ValueId id, const Spots& at, std::size_t axis) {
     const Value& write = body_[id];
     if (is_state(write)) return id;
     const ValueId state = add_line_writes(write.operands[0], at, axis);
-    if (const auto written = written_by(write, at, no_pins_)) {
-      const graph::Layout layout = layout_of(body_[state]);
-      stencil_.line_writes.push_back(
-          {place_of(state, layout, write.shape, at),
-           times(index_of({.index = written->first}), layout.strides[axis]).term,
-           terms_.unshifted(written->second)});
-    }
+    const std::optional written = written_by(write, at, no_pins_);
+    if (!written) return state;
+    Spots there = at;
+    there[axis] = {.index = written->index};
+    const Tap value = written->windows.empty()
+                          ? written->value
+                          : terms_.choose(written->windows, written->value,
+                                          of(write.operands[0], there, no_pins_));
+    const graph::Layout layout = layout_of(body_[state]);
+    stencil_.line_writes.push_back({place_of(state, layout, write.shape, at),
+                                    times(index_of(there[axis]), layout.strides[axis]).term,
+                                    terms_.unshifted(value)});
     return state;
   }
 

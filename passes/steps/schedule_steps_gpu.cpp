@@ -1,117 +1,19 @@
-// Times are in clocks of one multiprocessor, and the constants were fitted on an H100.
 #include <algorithm>
 #include <cmath>
 
 #include "passes/steps/halo.hpp"
 #include "passes/steps/schedule_steps.hpp"
-#include "passes/steps/step_work.hpp"
+#include "passes/steps/step_costs.hpp"
 #include "passes/steps/term_builder.hpp"
 #include "passes/steps/tidy_stencil.hpp"
 
 namespace sinter::passes {
 namespace {
 
-constexpr double launch_clocks = 2400;
-constexpr double memory_latency = 1200;
-constexpr double barrier_clocks = 80;
-constexpr double cache_bytes_per_clock = 26;
-constexpr double longest_pass = 3e7;  // So that a loop can be stopped, and no watchdog bites.
+constexpr double longest_pass = 3e7;  // In clocks, so that a loop can be stopped, and no watchdog bites.
 constexpr std::int64_t deepest = 64;
 constexpr int most_shared_bytes = 48 * 1024;
 constexpr double most_instructions = 6000;  // Of a patch, which bounds the time to compile.
-
-double points_of(const Stencil& stencil) {
-  double points = 1;
-  for (const std::int64_t extent : stencil.extents) points *= static_cast<double>(extent);
-  return points;
-}
-
-// Work that mostly overlaps.
-double overlapped(std::initializer_list<double> times, double rest) {
-  const double most = std::max(times);
-  double all = 0;
-  for (const double time : times) all += time;
-  return most + rest * (all - most);
-}
-
-class Costs {
- public:
-  Costs(const Stencil& stencil, const Hardware& hardware)
-      : hardware_(hardware),
-        points_(points_of(stencil)),
-        multiprocessors_(static_cast<double>(hardware.multiprocessors)) {}
-
-  // Of a warp, for one point in each thread.
-  double arithmetic(const StepWork& work) const {
-    const int architecture = hardware_.architecture;
-    const bool is_quick_in_double = architecture == 80 || architecture == 90 || architecture == 100;
-    return std::max({work.instructions / 4, work.integer_instructions / 2,
-                     work.double_instructions * (is_quick_in_double ? 0.5 : 16)});
-  }
-
-  double bytes_per_clock(double footprint) const {
-    const bool is_cached = footprint < 0.6 * hardware_.each.cache_bytes * multiprocessors_;
-    return is_cached ? cache_bytes_per_clock : hardware_.each.bytes_per_clock;
-  }
-
-  // Kernels of single steps pack narrow elements, and so are given the benefit of the doubt.
-  double single_step(const Plan& single, const StepWork& work) const {
-    double footprint = 0;
-    for (const Slot& slot : single.slots) footprint += static_cast<double>(slot.bytes);
-    const auto bytes = static_cast<double>(total(single.steps, &Step::bytes_read) +
-                                           total(single.steps, &Step::bytes_written));
-    return launch_clocks * static_cast<double>(launches(single).size()) +
-           std::max(bytes / bytes_per_clock(footprint), points_ / warp_size * arithmetic(work)) /
-               multiprocessors_;
-  }
-
-  // Where each point stays with one thread.
-  double lone_step(const StepWork& work) const {
-    const double bytes = points_ * static_cast<double>(work.line_bytes);
-    return std::max({points_ / warp_size * arithmetic(work) / multiprocessors_,
-                     bytes / hardware_.each.bytes_per_clock / multiprocessors_,
-                     8 * work.instructions + (work.line_bytes > 0 ? memory_latency : 10)});
-  }
-
-  double pass(const FusedSteps& fused, const Pipeline& pipeline, const StepWork& work,
-              int moved_together) const {
-    const Patches& patches = fused.patches.value();
-    double tiles = 1;
-    double inner_tiles = 1;
-    for (const Cut& cut : fused.cuts) {
-      tiles *= static_cast<double>(cut.tiles);
-      inner_tiles *= static_cast<double>(cut.size == 1 ? cut.tiles : std::max<std::int64_t>(cut.tiles - 2, 0));
-    }
-    const double each = std::ceil(tiles / multiprocessors_);
-    const double resident = std::min<double>(each, patches.resident_blocks);
-    const double waves = each / resident;
-
-    const double patch = patches.rows * patches.lanes;
-    const double edge_share = waves <= 1 || patches.streamed_axis ? 1 : 1 - inner_tiles / tiles;
-    const double at_edges = edge_share * (0.5 * work.choices + 0.25 * work.branches) * patch;
-    const double trading = work.lane_words * patches.rows + 2.0 * work.row_words * patches.lanes;
-    const double warp = overlapped({patch * arithmetic(work) + at_edges, trading}, 0.5) + 4;
-    const double step = overlapped({resident * patches.warps * warp, 4 * warp + barrier_clocks * (work.barriers + 1)}, 0.5);
-
-    const double held = patch * warp_size * patches.warps;
-    const double planes = patches.streamed_axis ? static_cast<double>(fused.cuts[*patches.streamed_axis].size + pipeline.warm_up()) : 1;
-    const auto [read, written] = std::pair<double, double>(work.bytes_read, work.bytes_written);
-    const double kept = points_ / tiles;
-    const double scatter = 0.75 + 0.25 * patches.lanes / moved_together;
-    const double memory =
-        resident * std::max((held * planes * read + kept * written) * scatter / cache_bytes_per_clock,
-                            kept * (read + written) / bytes_per_clock(points_ * (read + written)));
-    const double wave = patches.streamed_axis
-                            ? overlapped({memory, planes * std::max(step, memory_latency)}, 0.3)
-                            : overlapped({memory, step * static_cast<double>(fused.depth)}, waves <= 1 || resident == 1 ? 1 : 0.8 / resident) + memory_latency / resident;
-    return launch_clocks + memory_latency + waves * wave;
-  }
-
- private:
-  const Hardware& hardware_;
-  double points_;
-  double multiprocessors_;
-};
 
 // Tries every depth with every shape of patch and block.
 class TileSearch {
@@ -138,10 +40,10 @@ class TileSearch {
     for (const std::int64_t depth : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 32, 48, 64}) {
       if (axes_.streamed_axis && depth > deepest_stream) break;
       if (!pipeline_ || axes_.streamed_axis) work_ = measure_step(pipeline_.emplace(stencil_, axes_.streamed_axis, depth), axes_.row_axis);
-      for (const int lanes : {1, 2, 4, 8, 16}) {
+      for (const int lanes : {1, 2, 3, 4, 8, 16}) {
         unit_ = widest_vector(lanes);
-        for (const int rows : {1, 2, 3, 4, 6, 8, 12, 16}) {
-          for (const int warps : {1, 2, 4, 8, 16}) {
+        for (const int rows : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
+          for (const int warps : {1, 2, 4, 8, 12, 16}) {
             if (axes_.row_axis ? lanes <= 4 : rows * warps == 1) consider(depth, lanes, rows, warps);
           }
         }
@@ -166,12 +68,12 @@ class TileSearch {
     constexpr int most_registers = 255;
     const int threads = warps * warp_size;
     const double patch = rows * lanes;
-    const double registers = patch * work_.live_words + (work_.widest_trade + 4) * lanes + 28 + std::min(work_.longest_op, 24);
+    const double registers = registers_for({lanes, rows}, work_);
     int resident = std::min({registers_per_multiprocessor / threads / (8 * static_cast<int>(std::ceil(registers / 8))),
                                    hardware_.each.threads / threads, 16});
     if (registers > most_registers || resident == 0 || rows < work_.row_reach ||
         patch * work_.instructions > most_instructions ||
-        4 * work_.row_words * lanes * threads > most_shared_bytes) {
+        4 * work_.shared_words * lanes * threads > most_shared_bytes) {
       return;
     }
     FusedSteps fused{{}, depth, {}, Patches{lanes, rows, warps, axes_.row_axis, axes_.streamed_axis, resident}};
@@ -200,7 +102,7 @@ class TileSearch {
   }
 
   const Hardware& hardware_;
-  Costs costs_;
+  StepCosts costs_;
   std::int64_t steps_;
   std::size_t last_;
   Patches axes_;
@@ -215,7 +117,7 @@ class TileSearch {
 }  // namespace
 
 FusedSteps schedule_steps_for_gpu(const Stencil& stencil, const Plan& single, std::int64_t steps) {
-  const Costs costs(stencil, single.hardware);
+  const StepCosts costs(stencil, single.hardware);
   const StepWork work = measure_step({stencil, {}, 1}, {});
   std::optional<std::pair<FusedSteps, double>> best;
   if (stencil.coupled_axes().none()) {

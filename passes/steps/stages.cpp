@@ -27,7 +27,8 @@ Pipeline::Pipeline(const Stencil& one_step, std::optional<std::size_t> streamed_
     : stencil_(streamed_axis ? unrolled(one_step, static_cast<int>(depth)) : one_step),
       axis_(streamed_axis),
       leads_(stencil_.terms.size()),
-      longest_delays_(stencil_.terms.size()) {
+      longest_delays_(stencil_.terms.size()),
+      choosers_(stencil_.terms.size()) {
   if (!axis_) return;
   Table<TermId, std::optional<std::int64_t>> wanted(stencil_.terms.size());
   for (const TermId id : stencil_.terms.ids_backwards()) {
@@ -35,10 +36,11 @@ Pipeline::Pipeline(const Stencil& one_step, std::optional<std::size_t> streamed_
     for (const Tap& tap : stencil_[id].operands)
       wanted[tap.term] = std::max(wanted[tap.term], std::optional(leads_[id] + tap.shift[*axis_]));
   }
-  // The state is fetched a plane early, which hides the wait for memory.
-  for (const Field& field : stencil_.fields) {
-    if (field.now) ++leads_[*field.now];
+  // Everything is loaded a plane early, which hides the wait for memory.
+  for (const TermId id : stencil_.terms.ids()) {
+    if (stencil_[id].kind == Kind::load && stencil_[id].operands.empty()) ++leads_[id];
   }
+  find_choosers();
   Table<TermId, std::int64_t> waits(stencil_.terms.size());
   for (const TermId id : stencil_.terms.ids()) {
     for (const Tap& tap : stencil_[id].operands) {
@@ -48,6 +50,24 @@ Pipeline::Pipeline(const Stencil& one_step, std::optional<std::size_t> streamed_
   }
   for (const Field& field : stencil_.fields)
     warm_up_ = std::max(warm_up_, waits[field.next] + leads_[field.next]);
+}
+
+// Each plane's walls come from memory afresh, so to load them where they are chosen would be to
+// wait for one row after another.
+void Pipeline::find_choosers() {
+  Table<TermId, int> uses(stencil_.terms.size());
+  for (const TermId result : stencil_.results()) ++uses[result];
+  for (const Term& term : stencil_.terms) {
+    for (const Tap& tap : term.operands) ++uses[tap.term];
+  }
+  for (const TermId id : stencil_.terms.ids()) {
+    const Term& term = stencil_[id];
+    if (term.kind != Kind::choose || term.is_thin || term.rare().is_shifted()) continue;
+    const Term& rare = stencil_[term.rare().term];
+    if (rare.kind == Kind::load && rare.operands.empty() && !rare.is_uniform() &&
+        uses[term.rare().term] == 1)
+      choosers_[term.rare().term] = id;
+  }
 }
 
 std::int64_t Pipeline::delay(TermId user, const Tap& tap) const {
@@ -65,7 +85,7 @@ bool Pipeline::is_sideways(const Tap& tap) const {
 std::vector<TermId> Pipeline::roots() const {
   std::vector<TermId> all = stencil_.results();
   for (const TermId id : stencil_.terms.ids()) {
-    if (longest_delays_[id] > 0) all.push_back(id);
+    if (longest_delays_[id] > 0 || choosers_[id]) all.push_back(id);
   }
   return all;
 }

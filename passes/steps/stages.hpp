@@ -20,13 +20,18 @@ class Pipeline {
   std::int64_t warm_up() const { return warm_up_; }
   /// Whether a tap reads another point of the same plane.
   bool is_sideways(const Tap& tap) const;
+  /// The choice whose rare operand is all that a load is for, if the load must be made ahead.
+  std::optional<TermId> only_chooser(TermId load) const { return choosers_[load]; }
   /// The fields' next values, and the terms that must be there for later planes.
   std::vector<TermId> roots() const;
 
  private:
+  void find_choosers();
+
   Stencil stencil_;
   std::optional<std::size_t> axis_;
   Table<TermId, std::int64_t> leads_, longest_delays_;
+  Table<TermId, std::optional<TermId>> choosers_;
   std::int64_t warm_up_ = 0;
 };
 

@@ -13,6 +13,10 @@ using Kind = Term::Kind;
 
 int words_of(DType dtype) { return static_cast<int>(graph::ceil_div(itemsize(dtype), 4)); }
 
+void widen(Range& range, std::int64_t by) {
+  range = {std::min(range.low, by), std::max(range.high, by)};
+}
+
 void add_arithmetic(StepWork& work, const Stencil& stencil, const Term& term) {
   constexpr int whole_block_of_bits = 60;  // No neighbour shares it here.
   if (term.kind != Kind::apply) return;
@@ -34,9 +38,6 @@ void add_trades(StepWork& work, const Pipeline& pipeline, std::span<const TermId
   };
   const Stencil& stencil = pipeline.stencil();
   std::map<std::pair<TermId, std::int64_t>, Reach> reaches;
-  const auto widen = [](Range& range, std::int64_t by) {
-    range = {std::min(range.low, by), std::max(range.high, by)};
-  };
   for (const TermId id : stage) {
     for (const Tap& tap : stencil[id].operands) {
       if (!pipeline.is_sideways(tap) ||
@@ -56,6 +57,19 @@ void add_trades(StepWork& work, const Pipeline& pipeline, std::span<const TermId
   work.row_words += traded;
   work.widest_trade = std::max(work.widest_trade, traded);
   if (traded > 0) ++work.barriers;
+}
+
+int all_traded_words(const Pipeline& pipeline, std::optional<std::size_t> row_axis) {
+  const Stencil& stencil = pipeline.stencil();
+  std::map<std::pair<TermId, std::int64_t>, Range> reaches;
+  for (const TermId id : stencil.terms.ids()) {
+    for (const Tap& tap : stencil[id].operands)
+      widen(reaches[{tap.term, pipeline.delay(id, tap)}], row_axis ? tap.shift[*row_axis] : 0);
+  }
+  int words = 0;
+  for (const auto& [source, rows] : reaches)
+    words += words_of(stencil[source.first].dtype) * static_cast<int>(rows.high - rows.low);
+  return words;
 }
 
 // A stage's results take over the registers of its inputs row by row, so only what outlasts a stage
@@ -92,11 +106,12 @@ double most_live_words(const Pipeline& pipeline, const Stages& stages,
   return most;
 }
 
-void add_traffic(StepWork& work, const Stencil& stencil, const Stages& all) {
+void add_traffic(StepWork& work, const Pipeline& pipeline, const Stages& all) {
+  const Stencil& stencil = pipeline.stencil();
   std::set<std::pair<ValueId, std::int64_t>> read;
   for (const TermId id : stencil.terms.ids()) {
     const Term& term = stencil[id];
-    if (term.kind != Kind::load || !all.is_computed[id] ||
+    if (term.kind != Kind::load || !all.is_computed[id] || pipeline.only_chooser(id) ||
         term.axes.count() < stencil.extents.size())
       continue;
     if (!term.operands.empty() && term.changes) {
@@ -106,6 +121,8 @@ void add_traffic(StepWork& work, const Stencil& stencil, const Stages& all) {
     }
   }
   for (const Field& field : stencil.fields) {
+    work.element_bytes =
+        std::max<std::int64_t>(work.element_bytes, itemsize(stencil[field.next].dtype));
     if (field.step == 0 && !field.is_written_last && !field.to.windows.empty())
       work.bytes_written += itemsize(stencil[field.next].dtype);
   }
@@ -120,7 +137,7 @@ StepWork measure_step(const Pipeline& pipeline, std::optional<std::size_t> row_a
   const std::vector<TermId> roots = pipeline.roots();
   StepWork work;
   Table<TermId, bool> known(stencil.terms.size());
-  add_traffic(work, stencil, find_stages(pipeline, roots, known, Choices::usual));
+  add_traffic(work, pipeline, find_stages(pipeline, roots, known, Choices::usual));
   if (pipeline.warm_up() == 0) {
     for (const TermId id : find_invariants(pipeline, Choices::usual)) known[id] = true;
     for (const Field& field : stencil.fields) {
@@ -132,6 +149,7 @@ StepWork measure_step(const Pipeline& pipeline, std::optional<std::size_t> row_a
     add_trades(work, pipeline, stage, row_axis);
     for (const TermId id : stage) add_arithmetic(work, stencil, stencil[id]);
   }
+  work.shared_words = all_traded_words(pipeline, row_axis);
   work.live_words = most_live_words(pipeline, stages, known);
   for (const TermId id : stencil.terms.ids()) {
     if (stencil[id].kind == Kind::choose)
@@ -144,6 +162,7 @@ StepWork measure_step(const Pipeline& pipeline, std::optional<std::size_t> row_a
 
 int vector_lanes(const Stencil& stencil, const Place& place, DType dtype, int lanes) {
   const std::size_t last = stencil.extents.size() - 1;
+  lanes &= -lanes;
   if (lanes == 1 || std::ranges::count(place.windows, last, &Window::axis) != 1) return 1;
   const auto suits = [&](const Window& window) {
     if (window.axis != last) return window.stride % lanes == 0;

@@ -14,6 +14,7 @@ struct StepWork {
   int longest_op = 0;          ///< In instructions, which tells how many registers it takes.
   int row_words = 0;           ///< Traded through shared memory for each lane of a patch,
   int widest_trade = 0;        ///< the most of them at one barrier,
+  int shared_words = 0;        ///< a bound on that for any path,
   int lane_words = 0;          ///< and by shuffles for each row.
   std::int64_t row_reach = 0;  ///< Of any tap.
   int barriers = 0;
@@ -21,7 +22,8 @@ struct StepWork {
   int branches = 0;
   std::int64_t bytes_read = 0;  ///< In a whole pass, as are those written.
   std::int64_t bytes_written = 0;
-  std::int64_t line_bytes = 0;  ///< Read and written by each step.
+  std::int64_t element_bytes = 1;  ///< Of the widest field.
+  std::int64_t line_bytes = 0;     ///< Read and written by each step.
 };
 
 /// If the steps are written out, it is of them all.

@@ -45,6 +45,16 @@ Tap TermBuilder::apply(Op op, DType dtype, std::vector<Tap> operands) {
               dtype);
 }
 
+Tap TermBuilder::choose(std::vector<Window> windows, const Tap& inside, const Tap& outside,
+                        bool is_thin) {
+  if (windows.empty()) return inside;
+  return add({.kind = Kind::choose,
+              .dtype = dtype_of(inside),
+              .operands = {inside, outside},
+              .place = {.windows = std::move(windows)},
+              .is_thin = is_thin});
+}
+
 TermId TermBuilder::unshifted(const Tap& tap) {
   if (!tap.is_shifted()) return tap.term;
   return add({.kind = Kind::apply, .dtype = dtype_of(tap), .operands = {tap}, .op = Op::copy}).term;

@@ -38,18 +38,6 @@ SINTER_FN void hide(Word& word) {
 #endif
 }
 
-SINTER_FN void prefetch_far(const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
-#endif
-}
-
-SINTER_FN void prefetch_near(const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
-#endif
-}
-
 // `value` as the thread `by` lanes on has it. Past either end of the warp it is the thread's own.
 template <class T>
 SINTER_FN T from_lane(T value, int by) {

@@ -186,8 +186,7 @@ class StepsWriter {
     TermWriter terms(pipeline_, frame_, signature_, out_, Choices::branch);
     terms.write_uniforms([](TermId /*id*/) { return true; });
     terms.declare_delays();
-    std::string unroll = "SINTER_NO_UNROLL ";
-    const auto each_plane = out_.block(unroll + frame_.planes(pipeline_.warm_up()));
+    const auto each_plane = out_.block("SINTER_NO_UNROLL " + frame_.planes(pipeline_.warm_up()));
     begin_turn();
     write_results(terms, stencil_.fields,
                   [&](const Field& field) { return is_wanted(field, std::to_string(field.step)); });

@@ -114,6 +114,7 @@ void TermWriter::for_each_point(const std::function<void()>& statements) {
 
 void TermWriter::write(std::span<const TermId> roots, const std::function<void(TermId)>& done) {
   const passes::Stages stages = find_stages(pipeline_, roots, scope_.is_patch, choices_);
+  if (!stages.terms.empty()) write_loads(stages.terms[0]);
   // The planes that have waited are all there already, so one barrier serves them.
   Reads waiting;
   for (const std::vector<TermId>& stage : stages.terms) add_reads(waiting, stage);
@@ -127,16 +128,22 @@ void TermWriter::write(std::span<const TermId> roots, const std::function<void(T
   }
 }
 
-void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages& stages) {
-  std::vector<TermId> by_points, branches;
+// Those that depend on no other point's terms start first, and together.
+void TermWriter::write_loads(std::span<const TermId> terms) {
   for (const TermId id : terms) {
     const Term& term = stencil_[id];
-    if (term.kind == Kind::load &&
-        (term.operands.empty() || stencil_[term.operands[0].term].is_uniform())) {
+    if (term.kind == Kind::load && !scope_.is_patch[id] &&
+        (term.operands.empty() || stencil_[term.operands[0].term].is_uniform()))
       write_load(id);
-    } else {
+  }
+}
+
+void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages& stages) {
+  write_loads(terms);
+  std::vector<TermId> by_points, branches;
+  for (const TermId id : terms) {
+    if (!scope_.is_patch[id])
       (is_branch(pipeline_, id, choices_) ? branches : by_points).push_back(id);
-    }
   }
   Reads reads;
   add_reads(reads, by_points);
@@ -144,7 +151,6 @@ void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages
     if (stages.is_kept[id]) declare_patch(id);
     is_in_stage_[id] = true;
   }
-  for (const TermId id : terms) prefetch(id);
   if (!by_points.empty()) {
     write_points(reads, [&] {
       for (const TermId id : by_points) {
@@ -161,26 +167,9 @@ void TermWriter::write_stage(std::span<const TermId> terms, const passes::Stages
   for (const TermId id : branches) write_branch(id);
 }
 
-// A block that walks along an axis has little else to do while it waits for memory. So it asks the
-// cache for what a load, or a choice of a wall, will need a few planes on.
-void TermWriter::prefetch(TermId id) {
-  const Term& term = stencil_[id];
-  const bool is_wall = term.kind == Kind::choose && !is_branch(pipeline_, id, choices_) && !is_written(id, term.rare());
-  if (!patches_.streamed_axis || (term.kind != Kind::load && !is_wall)) return;
-  const TermId load = is_wall ? term.rare().term : id;
-  std::int64_t ahead = 2;
-  const char* function = "prefetch_far";
-  if (!stencil_[load].axes[*patches_.streamed_axis]) return;
-  const std::string wanted = all_of({is_wall ? rare_points(id, ahead) : "", points_loaded(load, ahead)}, " & ");
-  const auto if_any = out_.if_block(wanted.empty() ? "" : fmt::format("({}) != 0", wanted));
-  const auto each_row = out_.unrolled('r', patches_.rows);
-  const auto each_lane = out_.unrolled('l', is_wall ? patches_.lanes : 1);
-  const auto if_wanted = out_.if_block(frame_.has(wanted));
-  out_.line("{}(&{});", function, element_of(load, ahead));
-}
-
 bool TermWriter::is_written(TermId user, const Tap& tap) const {
-  return stencil_[tap.term].is_uniform() || scope_.is_patch[tap.term] || is_in_stage_[tap.term] || pipeline_.delay(user, tap) > 0;
+  return stencil_[tap.term].is_uniform() || scope_.is_patch[tap.term] || is_in_stage_[tap.term] ||
+         pipeline_.delay(user, tap) > 0;
 }
 
 std::string TermWriter::rare_points(TermId choice, std::int64_t ahead) {
@@ -189,8 +178,13 @@ std::string TermWriter::rare_points(TermId choice, std::int64_t ahead) {
   return fmt::format("{}Mask({})", term.is_thin ? "" : "~", inside.empty() ? "-1" : inside);
 }
 
-std::string TermWriter::points_loaded(TermId load, std::int64_t ahead) {
-  return frame_.inside(stencil_[load].place.windows, pipeline_.lead(load) + ahead);
+// A wall is loaded only where it is chosen.
+std::string TermWriter::points_loaded(TermId load) {
+  const std::optional choice = pipeline_.only_chooser(load);
+  return all_of(
+      {frame_.inside(stencil_[load].place.windows, pipeline_.lead(load)),
+       choice ? rare_points(*choice, pipeline_.lead(load) - pipeline_.lead(*choice)) : ""},
+      " & ");
 }
 
 void TermWriter::write_branch(TermId id) {
@@ -211,7 +205,9 @@ void TermWriter::write_branch(TermId id) {
     const Reads reads{{id, term.rare()}};
     trade_rows(reads);
     const auto if_any = out_.if_block(term.rare().shift.back() == 0 ? chosen + " != 0" : "");
-    write_points(reads, [&] { out_.line("if ({}) {} = {};", frame_.has(chosen), at_point(id), read(id, term.rare())); });
+    write_points(reads, [&] {
+      out_.line("if ({}) {} = {};", frame_.has(chosen), at_point(id), read(id, term.rare()));
+    });
   }
   scope_ = outer;
 }
@@ -219,32 +215,45 @@ void TermWriter::write_branch(TermId id) {
 void TermWriter::write_load(TermId id) {
   const Term& term = stencil_[id];
   declare_patch(id);
-  const int width = term.operands.empty() ? vector_lanes(stencil_, term.place, term.dtype, patches_.lanes) : 1;
-  if (width == 1) return for_each_point([&] { out_.line("{} = {};", at_point(id), expression(id)); });
+  if (pipeline_.only_chooser(id)) {
+    return for_each_point([&] {
+      out_.line("if ({}) {} = {};", frame_.has(points_loaded(id)), at_point(id), element_of(id));
+    });
+  }
+  const int width =
+      term.operands.empty() ? vector_lanes(stencil_, term.place, term.dtype, patches_.lanes) : 1;
+  if (width == 1)
+    return for_each_point([&] { out_.line("{} = {};", at_point(id), expression(id)); });
   const auto each_row = out_.unrolled('r', patches_.rows);
   const auto each_vector = each_vector_of(width);
   out_.line("{}.set_vector(r, l, {});", variable(id),
-            either(frame_.has(points_loaded(id)), fmt::format("load_vector<{}>(&{})", width, element_of(id)),
+            either(frame_.has(points_loaded(id)),
+                   fmt::format("load_vector<{}>(&{})", width, element_of(id)),
                    fmt::format("Vector<{}, {}>()", type_name(term.dtype), width)));
 }
 
 SourceWriter::Block TermWriter::each_vector_of(int width) {
-  return out_.block(fmt::format("SINTER_UNROLL for (int l = 0; l < {}; l += {})", patches_.lanes, width));
+  return out_.block(
+      fmt::format("SINTER_UNROLL for (int l = 0; l < {}; l += {})", patches_.lanes, width));
 }
 
 void TermWriter::store(const passes::Place& to, TermId id, const std::string& condition,
                        const std::string& further) {
   const DType dtype = stencil_[id].dtype;
   const std::int64_t lead = pipeline_.lead(id);
-  const std::string array = signature_.pointer(type_name(dtype), fmt::format("out{}", stores_++),
-                                               address(to.array, to.offset));
+  // Clear tiles may finish their fields in another order, so their pointers have other names.
+  const std::string name =
+      fmt::format("{}{}", choices_ == Choices::usual ? "clear_out" : "out", stores_++);
+  const std::string array =
+      signature_.pointer(type_name(dtype), name, address(to.array, to.offset));
   const std::string target = frame_.element(array + further, to.windows, lead);
   if (to.windows.empty()) {
     const auto if_first = out_.if_block(all_of({condition, "blockIdx.x == 0 && threadIdx.x == 0"}));
     return out_.line("{} = {};", target, at_point(id));
   }
   const auto if_wanted = out_.if_block(condition);
-  const std::string is_stored = frame_.has(all_of({frame_.kept(lead), frame_.inside(to.windows, lead)}, " & "));
+  const std::string is_stored =
+      frame_.has(all_of({frame_.kept(lead), frame_.inside(to.windows, lead)}, " & "));
   const int width = scope_.is_patch[id] ? vector_lanes(stencil_, to, dtype, patches_.lanes) : 1;
   const auto each_row = out_.unrolled('r', patches_.rows);
   const auto each_vector = each_vector_of(width);
@@ -325,13 +334,13 @@ std::string TermWriter::read(TermId user, const Tap& tap) {
   return variable(id);
 }
 
-std::string TermWriter::element_of(TermId id, std::int64_t ahead) {
+std::string TermWriter::element_of(TermId id) {
   const Term& term = stencil_[id];
   const std::string array = signature_.pointer(fmt::format("const {}", type_name(term.dtype)),
                                                fmt::format("in{}", number(id)),
                                                address(term.place.array, term.place.offset));
   const std::string further = term.operands.empty() ? "" : " + " + read(id, term.operands[0]);
-  return frame_.element(array + further, term.place.windows, pipeline_.lead(id) + ahead);
+  return frame_.element(array + further, term.place.windows, pipeline_.lead(id));
 }
 
 // A rare operand that has not been written is a load, which is made only where it is chosen.
@@ -339,8 +348,10 @@ std::string TermWriter::choice(TermId id) {
   const Term& term = stencil_[id];
   const TermId rare = term.rare().term;
   const bool is_there = is_written(id, term.rare());
-  const std::string chosen = all_of({rare_points(id), is_there ? "" : points_loaded(rare)}, " & ");
-  return either(frame_.has(chosen), is_there ? read(id, term.rare()) : element_of(rare), read(id, term.usual()));
+  const std::string chosen =
+      is_there ? rare_points(id) : all_of({rare_points(id), points_loaded(rare)}, " & ");
+  return either(frame_.has(chosen), is_there ? read(id, term.rare()) : element_of(rare),
+                read(id, term.usual()));
 }
 
 std::string TermWriter::expression(TermId id) {
@@ -351,7 +362,8 @@ std::string TermWriter::expression(TermId id) {
   switch (term.kind) {
     case Kind::number: return signature_.number(fmt::format("number{}", number(id)), term.number);
     case Kind::index: return fmt::format("i64({})", frame_.index(windows[0], lead));
-    case Kind::load: return either(frame_.has(points_loaded(id)), element_of(id), fmt::format("{}{{}}", type));
+    case Kind::load:
+      return either(frame_.has(points_loaded(id)), element_of(id), fmt::format("{}{{}}", type));
     case Kind::choose: return choices_ == Choices::usual ? read(id, term.usual()) : choice(id);
     case Kind::check:
       return fmt::format("check_index({}, {}, {} < {}, {})", read(id, term.operands[0]),

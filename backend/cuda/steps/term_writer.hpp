@@ -56,9 +56,9 @@ class TermWriter {
   void trade_rows(const Reads& reads);
   void write_stage(std::span<const TermId> terms, const passes::Stages& stages);
   void write_branch(TermId id);
+  void write_loads(std::span<const TermId> terms);
   void write_load(TermId id);
   SourceWriter::Block each_vector_of(int width);
-  void prefetch(TermId id);
   bool is_written(TermId user, const passes::Tap& tap) const;
   void write_points(const Reads& reads, const std::function<void()>& statements);
   void declare_patch(TermId id, std::int64_t delay = 0);
@@ -66,9 +66,9 @@ class TermWriter {
   std::string read(TermId user, const passes::Tap& tap);
   std::string expression(TermId id);
   std::string choice(TermId id);
-  std::string element_of(TermId id, std::int64_t ahead = 0);
+  std::string element_of(TermId id);
   std::string rare_points(TermId choice, std::int64_t ahead = 0);
-  std::string points_loaded(TermId load, std::int64_t ahead = 0);
+  std::string points_loaded(TermId load);
 
   const passes::Pipeline& pipeline_;
   const passes::Stencil& stencil_;

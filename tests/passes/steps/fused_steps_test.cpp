@@ -102,6 +102,16 @@ const Case cases[] = {
        const Array wide = pad(s[0], 1, {.mode = PadMode::edge});
        return {((wide(lo, lo) + wide(hi, hi) + wide(in, lo) + step) % 7).astype(int16)};
      }},
+    {"mirrored",
+     8,
+     {{75, 83}},
+     float32,
+     [](Arrays s, const Array&) -> Arrays {
+       const Array wide = pad(pad(s[0], {{2, 0}, {0, 1}}, {.mode = PadMode::reflect}),
+                              {{0, 1}, {2, 0}}, {.mode = PadMode::symmetric});
+       const Slice first{_, -3}, last{3, _};
+       return {0.3 * (wide(first, last) + wide(last, first) + s[0])};
+     }},
     {"stacked",
      5,
      {{3, 67, 70}},
@@ -146,6 +156,14 @@ const Case cases[] = {
        const Array x = s[0](0), y = s[0](1), z = s[0](2);
        s[0] += 0.01 * stack({10 * (y - x), x * (28 - z) - y, x * y - 2.6 * z});
        s[1].at(step) = s[0];
+       return s;
+     }},
+    {"sweep_of_the_interior",
+     17,
+     {{70, 19}},
+     float32,
+     [](Arrays s, const Array& k) {
+       s[0].at(in, k + 1) = 0.5 * s[0](in, k) + s[0](in, k + 2);
        return s;
      }},
     {"sweep",
@@ -205,7 +223,7 @@ TEST_P(FusedSteps, GiveTheBitsOfSingleSteps) {
 // Most of the tiles are then clear of the edges.
 TEST_P(FusedSteps, GiveThemOnLargerGrids) {
   for (Case test : cases) {
-    if (test.steps > 20 || test.name == std::string_view("sweep")) continue;
+    if (test.steps > 20 || std::string_view(test.name).starts_with("sweep")) continue;
     for (Shape& shape : test.shapes) {
       for (std::size_t axis = 0; axis < shape.size(); ++axis)
         shape[axis] += shape[axis] < 20 ? 0 : shape.size() == 3 && shape[0] >= 20 ? 62 : 502;
@@ -232,7 +250,8 @@ TEST_P(FusedSteps, AgreeWithPlainLoops) {
   EXPECT_EQ(found[0].to_vector<double>(), u);
 }
 
-SINTER_EMULATED_SUITE(EmulatedSteps, sm_90);
+// On a GPU this wide, small grids are bound by launches, and so are worth fusing.
+SINTER_EMULATED_SUITE(EmulatedSteps, passes::Hardware{90, 132});
 
 TEST_P(EmulatedSteps, GiveTheBitsOfSingleSteps) {
   for (const Case& test : cases)
