@@ -100,7 +100,7 @@ bool show_steps(const fs::path& folder) {
     sn::synchronize();
     sn::reset_stats();
     const auto start = std::chrono::steady_clock::now();
-    const sn::Array result = run();
+    sn::Array result = run();
     sn::eval(result);
     sn::synchronize();
     const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <sstream>
 
 #include <gmock/gmock.h>
 
@@ -113,6 +114,26 @@ TEST(Includes, RunOneWay) {
     EXPECT_TRUE(fs::exists(header)) << file << " does not spell " << header << " from the top";
     EXPECT_LE(rank_of(header), rank_of(file)) << file << " includes " << header;
   }
+}
+
+// No linker reports two types of one name. It gives both the same members, and memory is corrupted.
+TEST(Includes, DefineEachTypeOnce) {
+  std::map<std::string, fs::path> homes;
+  for (const fs::path& file : sources()) {
+    if (file.extension() != ".hpp") continue;
+    std::ifstream text(file);
+    std::string scope;
+    for (std::string line; std::getline(text, line);) {
+      std::string keyword, name;
+      std::istringstream(line) >> keyword >> name;
+      if (line.starts_with("namespace ")) scope = name + "::";
+      if (!line.starts_with("struct ") && !line.starts_with("class ")) continue;
+      if (line.find('{') == std::string::npos) continue;
+      const fs::path& home = homes.emplace(scope + name, file).first->second;
+      EXPECT_EQ(home, file) << scope << name;
+    }
+  }
+  EXPECT_GT(homes.size(), 100);
 }
 
 TEST(Includes, KeepCallsApart) {

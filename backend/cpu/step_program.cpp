@@ -23,7 +23,7 @@ void give_fields_own_results(Stencil& stencil) {
   for (Field& field : stencil.fields) {
     const Term& next = stencil[field.next];
     graph::AxisSet axes = next.axes;
-    for (const passes::Window& window : field.to.windows) axes.set(window.axis);
+    for (const passes::AxisWindow& window : field.to.windows) axes.set(window.axis);
     if (next.changes && next.is_uniform() == axes.none() && taken.insert(field.next).second)
       continue;
     field.next =

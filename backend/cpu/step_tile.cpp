@@ -5,11 +5,11 @@
 namespace sinter::cpu {
 namespace {
 
+using passes::AxisWindow;
 using passes::Cut;
 using passes::Stencil;
-using passes::Window;
 
-std::int64_t index_at(const Stencil& stencil, const Window& window, std::int64_t coordinate) {
+std::int64_t index_at(const Stencil& stencil, const AxisWindow& window, std::int64_t coordinate) {
   const std::int64_t index = coordinate + window.offset;
   const std::int64_t extent = stencil.extents[window.axis];
   if (!stencil.periodic[window.axis] || (index >= 0 && index < extent)) return index;
@@ -24,10 +24,10 @@ struct Segment {
   std::int64_t stride = 0;
 };
 
-Segment segment_from(const Stencil& stencil, std::span<const Window> windows, std::size_t axis,
+Segment segment_from(const Stencil& stencil, std::span<const AxisWindow> windows, std::size_t axis,
                      std::int64_t coordinate, std::int64_t longest) {
   Segment segment{longest};
-  for (const Window& window : windows) {
+  for (const AxisWindow& window : windows) {
     if (window.axis != axis) continue;
     const std::int64_t index = index_at(stencil, window, coordinate);
     const std::int64_t length = index < 0                ? -index
@@ -73,7 +73,8 @@ void StepTile::move_to(std::int64_t number) {
   }
 }
 
-void StepTile::write_indices(std::int64_t* indices, const Window& window, Stretch points) const {
+void StepTile::write_indices(std::int64_t* indices, const AxisWindow& window,
+                             Stretch points) const {
   const std::int64_t pitch = pitches_[window.axis];
   const std::int64_t size = fused_->cuts[window.axis].size;
   std::int64_t place = points.first / pitch % size;
@@ -85,14 +86,14 @@ void StepTile::write_indices(std::int64_t* indices, const Window& window, Stretc
   }
 }
 
-Runs::Runs(const StepTile& tile, std::span<const Window> windows, Among among)
+Runs::Runs(const StepTile& tile, std::span<const AxisWindow> windows, Among among)
     : windows_(windows), among_(among) {
   if (windows.empty()) return;
   const Stencil& stencil = tile.fused().stencil;
   const std::size_t last = stencil.extents.size() - 1;
   const std::int64_t length = tile.fused().cuts[last].size;
   std::int64_t in_row = 1;
-  for (const Window& window : windows) {
+  for (const AxisWindow& window : windows) {
     if (window.axis != last) continue;
     stride_ += window.stride;
     if (stencil.periodic[last]) in_row += graph::ceil_div(length, stencil.extents[last]);

@@ -43,7 +43,7 @@ class StepTile {
   /// The places along an axis whose results it stores.
   Stretch kept(std::size_t axis) const { return kept_[axis]; }
   /// Writes a window's index at each of some points.
-  void write_indices(std::int64_t* indices, const passes::Window& window, Stretch points) const;
+  void write_indices(std::int64_t* indices, const passes::AxisWindow& window, Stretch points) const;
 
  private:
   const passes::FusedSteps* fused_;
@@ -61,7 +61,7 @@ class Runs {
   enum class Among : std::uint8_t { all, kept };
 
   /// It makes room for any tile, so that `find` need not allocate.
-  Runs(const StepTile& tile, std::span<const passes::Window> windows, Among among);
+  Runs(const StepTile& tile, std::span<const passes::AxisWindow> windows, Among among);
 
   /// Works them out for where the tile is now. Without windows there are none.
   void find(const StepTile& tile);
@@ -96,7 +96,7 @@ class Runs {
   void add_rows(const StepTile& tile, std::size_t axis, std::int64_t point, std::int64_t address);
   void add_row(std::int64_t point, std::int64_t address);
 
-  std::span<const passes::Window> windows_;
+  std::span<const passes::AxisWindow> windows_;
   Among among_;
   std::int64_t stride_ = 0;
   std::vector<Run> row_;  // Those of any row that has some, from its start.

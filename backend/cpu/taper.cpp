@@ -67,7 +67,7 @@ Stretch Taper::pass_needs_back(const StepOps& stage, const StepTile& tile, std::
     const Stretch needed = common(needs_[op.term], {0, program_.fused.cuts[axis].size});
     widen(any, needed);
     Stretch chosen = needed;
-    for (const passes::Window& window : term.place.windows) {
+    for (const passes::AxisWindow& window : term.place.windows) {
       if (term.kind != Term::Kind::choose || window.axis != axis || stencil.periodic[axis])
         continue;
       const std::int64_t first = -window.offset - tile.start(axis);

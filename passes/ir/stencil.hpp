@@ -23,7 +23,7 @@ struct Tap {
 
 /// An *index*, which is the coordinate along an axis plus `offset`, taken round if the axis is
 /// periodic. A point is in the window if its index is in `[0, extent)`.
-struct Window {
+struct AxisWindow {
   std::size_t axis;
   std::int64_t offset;
   std::int64_t extent;
@@ -34,7 +34,7 @@ struct Window {
 struct Place {
   ValueId array = {};
   SymInt offset = 0;
-  std::vector<Window> windows = {};
+  std::vector<AxisWindow> windows = {};
 };
 
 /// A value at every point. Wherever the body does not need it, it may be anything.

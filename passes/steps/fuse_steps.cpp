@@ -21,7 +21,7 @@ void add_reads(Step& step, const Program& body, const Stencil& stencil) {
 
 }  // namespace
 
-void fuse_steps(LoopPlan& loop, Program body, std::int64_t steps) {
+void fuse_steps(LoopPlan& loop, const Program& body, std::int64_t steps) {
   // Each output gets a value of its own, so that each can have a slot.
   Program with_next = body;
   for (ValueId& output : with_next.outputs) {

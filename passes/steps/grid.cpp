@@ -41,7 +41,8 @@ Grid::Grid(const Program& body, std::int64_t longest_stack)
         own.push_back(extent);
       }
     }
-    if ((fields += stacked) > most_fields) throw NotAStencil{"the state has too many arrays"};
+    fields += stacked;
+    if (fields > most_fields) throw NotAStencil{"the state has too many arrays"};
     if (own.empty()) continue;
     if (extents_.empty()) extents_ = own;
     if (!std::ranges::equal(own, extents_, is_about))

@@ -29,7 +29,7 @@ class Needs {
   // The points at which a choice takes its first operand, as far as this axis tells.
   std::optional<Range> window_of(const Term& term) const {
     if (term.kind != Term::Kind::choose || stencil_.periodic[axis_]) return std::nullopt;
-    const auto window = std::ranges::find(term.place.windows, axis_, &Window::axis);
+    const auto window = std::ranges::find(term.place.windows, axis_, &AxisWindow::axis);
     if (window == term.place.windows.end()) return std::nullopt;
     return mirrored(-window->offset, window->extent - 1 - window->offset);
   }

@@ -187,8 +187,8 @@ class Translator {
     const ValueId base = value.operands[0], part = value.operands[1];
     const std::optional found = locate(update.region, value.shape, body_[part].shape, at, pins);
     if (!found) return of(base, at, pins);
+    if (found->windows.empty()) return of(part, found->at, found->pins);
     const Tap inside = of(part, found->at, found->pins);
-    if (found->windows.empty()) return inside;
     return terms_.choose(found->windows, inside, of(base, at, pins), found->share < 0.5);
   }
 
@@ -316,7 +316,7 @@ class Translator {
   struct Written {
     TermId index;
     Tap value;
-    std::vector<Window> windows;
+    std::vector<AxisWindow> windows;
   };
 
   std::optional<Written> written_by(const Value& write, Spots at, const Pins& pins) {
@@ -388,7 +388,7 @@ void require_harmless_strays(const Stencil& stencil) {
   if (is_coupled && !stencil.line_writes.empty())
     throw NotAStencil{"a step both reads neighbours and writes at a subscript that is an array"};
   const auto is_partial = [&](const Field& field) {
-    return std::ranges::any_of(field.to.windows, [&](const Window& window) {
+    return std::ranges::any_of(field.to.windows, [&](const AxisWindow& window) {
       return window.extent < stencil.extents[window.axis];
     });
   };

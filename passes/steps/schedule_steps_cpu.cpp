@@ -121,7 +121,7 @@ struct PointWork {
     double& time = repeats ? step_time : start_time;
     if (term.kind == Kind::choose) {
       const bool cuts_rows =
-          std::ranges::count(term.place.windows, stencil.extents.size() - 1, &Window::axis) > 0;
+          std::ranges::count(term.place.windows, stencil.extents.size() - 1, &AxisWindow::axis) > 0;
       if (repeats && cuts_rows) ++walls;
     } else if (term.kind == Kind::apply) {
       time += op_time(term.op, stencil[term.operands.back().term].dtype, term.dtype);

@@ -10,7 +10,8 @@
 namespace sinter::passes {
 namespace {
 
-constexpr double longest_pass = 3e7;  // In clocks, so that a loop can be stopped, and no watchdog bites.
+// In clocks. It lets a loop be stopped, and keeps a display's watchdog quiet.
+constexpr double longest_pass = 3e7;
 constexpr std::int64_t deepest = 64;
 constexpr int most_shared_bytes = 48 * 1024;
 constexpr double most_instructions = 6000;  // Of a patch, which bounds the time to compile.
@@ -19,7 +20,10 @@ constexpr double most_instructions = 6000;  // Of a patch, which bounds the time
 class TileSearch {
  public:
   TileSearch(const Stencil& stencil, const Hardware& hardware, std::int64_t steps)
-      : hardware_(hardware), costs_(stencil, hardware), steps_(steps), last_(stencil.extents.size() - 1) {
+      : hardware_(hardware),
+        costs_(stencil, hardware),
+        steps_(steps),
+        last_(stencil.extents.size() - 1) {
     const graph::AxisSet coupled = stencil.coupled_axes();
     for (std::size_t axis = last_; axis-- > 0;) {
       if (!coupled[axis]) continue;
@@ -29,7 +33,8 @@ class TileSearch {
     if (!axes_.row_axis && last_ > 0) axes_.row_axis = last_ - 1;
     // Between stages, a field that is kept only for its walls would double the registers.
     const bool has_stages = measure_step({stencil, {}, 1}, axes_.row_axis).barriers > 1;
-    stencil_ = reload_walls(stencil, has_stages && !axes_.streamed_axis ? Reloads::everywhere : Reloads::to_drop_fields);
+    stencil_ = reload_walls(stencil, has_stages && !axes_.streamed_axis ? Reloads::everywhere
+                                                                        : Reloads::to_drop_fields);
     lane_halo_.emplace(stencil_, last_, deepest);
     if (axes_.row_axis) row_halo_.emplace(stencil_, *axes_.row_axis, deepest);
   }
@@ -39,12 +44,15 @@ class TileSearch {
     constexpr std::int64_t deepest_stream = 4;
     for (const std::int64_t depth : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 32, 48, 64}) {
       if (axes_.streamed_axis && depth > deepest_stream) break;
-      if (!pipeline_ || axes_.streamed_axis) work_ = measure_step(pipeline_.emplace(stencil_, axes_.streamed_axis, depth), axes_.row_axis);
+      if (!pipeline_ || axes_.streamed_axis)
+        work_ =
+            measure_step(pipeline_.emplace(stencil_, axes_.streamed_axis, depth), axes_.row_axis);
       for (const int lanes : {1, 2, 3, 4, 8, 16}) {
         unit_ = widest_vector(lanes);
         for (const int rows : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
           for (const int warps : {1, 2, 4, 8, 12, 16}) {
-            if (axes_.row_axis ? lanes <= 4 : rows * warps == 1) consider(depth, lanes, rows, warps);
+            if (axes_.row_axis ? lanes <= 4 : rows * warps == 1)
+              consider(depth, lanes, rows, warps);
           }
         }
       }
@@ -57,10 +65,12 @@ class TileSearch {
   int widest_vector(int lanes) const {
     int widest = 1;
     for (const Term& term : stencil_.terms) {
-      if (term.kind == Term::Kind::load) widest = std::max(widest, vector_lanes(stencil_, term.place, term.dtype, lanes));
+      if (term.kind == Term::Kind::load)
+        widest = std::max(widest, vector_lanes(stencil_, term.place, term.dtype, lanes));
     }
     for (const Field& field : stencil_.fields)
-      widest = std::max(widest, vector_lanes(stencil_, field.to, stencil_[field.next].dtype, lanes));
+      widest =
+          std::max(widest, vector_lanes(stencil_, field.to, stencil_[field.next].dtype, lanes));
     return widest;
   }
 
@@ -69,14 +79,16 @@ class TileSearch {
     const int threads = warps * warp_size;
     const double patch = rows * lanes;
     const double registers = registers_for({lanes, rows}, work_);
-    int resident = std::min({registers_per_multiprocessor / threads / (8 * static_cast<int>(std::ceil(registers / 8))),
-                                   hardware_.each.threads / threads, 16});
+    const int resident = std::min(
+        {registers_per_multiprocessor / threads / (8 * static_cast<int>(std::ceil(registers / 8))),
+         hardware_.each.threads / threads, 16});
     if (registers > most_registers || resident == 0 || rows < work_.row_reach ||
         patch * work_.instructions > most_instructions ||
         4 * work_.shared_words * lanes * threads > most_shared_bytes) {
       return;
     }
-    FusedSteps fused{{}, depth, {}, Patches{lanes, rows, warps, axes_.row_axis, axes_.streamed_axis, resident}};
+    FusedSteps fused{
+        {}, depth, {}, Patches{lanes, rows, warps, axes_.row_axis, axes_.streamed_axis, resident}};
     for (const std::int64_t extent : stencil_.extents) fused.cuts.push_back({.tiles = extent});
     const auto cut = [&](std::size_t axis, const Halo& halo, int size, int unit) {
       const std::optional made = halo.cut(size, depth, unit);
@@ -97,7 +109,8 @@ class TileSearch {
 
   void rank(const FusedSteps& fused) {
     const double clocks = costs_.pass(fused, pipeline_.value(), work_, unit_) *
-                          static_cast<double>(graph::ceil_div(steps_, fused.depth)) / static_cast<double>(steps_);
+                          static_cast<double>(graph::ceil_div(steps_, fused.depth)) /
+                          static_cast<double>(steps_);
     if (!best_ || clocks < best_->second) best_.emplace(fused, clocks);
   }
 
@@ -122,7 +135,9 @@ FusedSteps schedule_steps_for_gpu(const Stencil& stencil, const Plan& single, st
   std::optional<std::pair<FusedSteps, double>> best;
   if (stencil.coupled_axes().none()) {
     const double clocks = costs.lone_step(work);
-    best.emplace(FusedSteps{stencil, static_cast<std::int64_t>(std::max(longest_pass / clocks, 1.0))}, clocks);
+    best.emplace(
+        FusedSteps{stencil, static_cast<std::int64_t>(std::max(longest_pass / clocks, 1.0))},
+        clocks);
   } else {
     best = TileSearch(stencil, single.hardware, steps).run();
   }

@@ -16,7 +16,7 @@ Spots reshaped(const Shape& from, const Shape& to, const Spots& at);
 /// The element of a region that lies at some spots, for the points that are in all the windows.
 struct InWindows {
   Spots at;
-  std::vector<Window> windows;
+  std::vector<AxisWindow> windows;
   Pins pins;
   double share = 1;  ///< Of the array's points.
 };

@@ -1,4 +1,4 @@
-// The constants were fitted to 460 schedules of 17 stencils on an H200.
+// The constants were fitted to 400 schedules of 17 stencils on an H200.
 #include "passes/steps/step_costs.hpp"
 
 #include <algorithm>
@@ -8,8 +8,8 @@ namespace sinter::passes {
 namespace {
 
 constexpr double launch_clocks = 2400;
-constexpr double memory_latency = 900;
-constexpr double cache_bytes_per_clock = 24;
+constexpr double memory_latency = 950;
+constexpr double cache_bytes_per_clock = 22;
 
 // Two kinds of work that overlap, but for some part of the shorter.
 double overlapped(double a, double b, double part) {
@@ -21,8 +21,8 @@ double crowding(const Patches& patches, const StepWork& work, bool is_periodic) 
   const int allowed = std::min(
       255, registers_per_multiprocessor / (patches.warps * warp_size * patches.resident_blocks));
   const double wanted = registers_for(patches, work) - 24 - 3 * patches.lanes +
-                        (is_periodic ? 0.7 * patches.rows : 0);
-  return 1 + std::max(0.0, wanted / allowed - 0.58);
+                        (is_periodic ? 2.8 * patches.rows : 0);
+  return 1 + 1.3 * std::max(0.0, wanted / allowed - 0.8);
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ double StepCosts::arithmetic(const StepWork& work) const {
 }
 
 double StepCosts::bytes_per_clock(double footprint) const {
-  const bool is_cached = footprint < 0.6 * hardware_.each.cache_bytes * multiprocessors_;
+  const bool is_cached = footprint < 0.5 * hardware_.each.cache_bytes * multiprocessors_;
   return is_cached ? cache_bytes_per_clock : hardware_.each.bytes_per_clock;
 }
 
@@ -72,14 +72,14 @@ double StepCosts::lone_step(const StepWork& work) const {
 // One turn of the loop, for all the blocks that a multiprocessor holds. A few warps cannot fill it.
 double StepCosts::block_step(const Patches& patches, const StepWork& work, double resident,
                              double edge_share) const {
-  const double at_edges = 0.6 * work.choices + 1.4 * work.branches + (is_periodic_ ? 0.2 : 0);
+  const double at_edges = (patches.streamed_axis ? 0.33 : 1.4) * work.choices +
+                          1.5 * work.branches + (is_periodic_ ? 0.2 : 0);
   const double computing =
       patches.rows * patches.lanes * (arithmetic(work) + edge_share * at_edges);
-  const double trading =
-      0.94 * (work.lane_words * patches.rows + 2 * work.row_words * patches.lanes);
+  const double trading = work.lane_words * patches.rows + 2 * work.row_words * patches.lanes;
   const double warp =
       (overlapped(computing, trading, 0.34) + 1) * crowding(patches, work, is_periodic_);
-  return overlapped(resident * patches.warps * warp, 6.3 * warp + 18 * (work.barriers + 1), 0.31);
+  return overlapped(resident * patches.warps * warp, 3.7 * warp + 30 * (work.barriers + 1), 0.43);
 }
 
 double StepCosts::pass(const FusedSteps& fused, const Pipeline& pipeline, const StepWork& work,
@@ -94,7 +94,7 @@ double StepCosts::pass(const FusedSteps& fused, const Pipeline& pipeline, const 
   }
   const double each = std::ceil(tiles / multiprocessors_);
   const double resident = std::min<double>(each, patches.resident_blocks);
-  const double waves = std::lerp(each / resident, std::ceil(each / resident), 0.14);
+  const double waves = std::lerp(each / resident, std::ceil(each / resident), 0.11);
   // A lone wave takes as long as its slowest tile.
   const bool is_one_wave = each <= resident;
   const double step = block_step(
@@ -109,17 +109,19 @@ double StepCosts::pass(const FusedSteps& fused, const Pipeline& pipeline, const 
   const double held = planes * patches.rows * patches.lanes * patches.warps * warp_size;
   const double kept = points_ / tiles;
   // A row of a tile begins and ends in the middle of a sector.
+  constexpr double wasted_bytes = 6;
   const double row_bytes = static_cast<double>(fused.cuts.back().stride() * work.element_bytes);
   const double through_cache =
-      (held * read + kept * written) * (0.78 + 0.22 * patches.lanes / unit) / cache_bytes_per_clock;
-  const double from_memory = kept * (read + written) * (1 + sector_bytes / row_bytes) /
+      (held * read + kept * written) * (0.76 + 0.24 * patches.lanes / unit) / cache_bytes_per_clock;
+  const double from_memory = kept * (read + written) * (1 + wasted_bytes / row_bytes) /
                              bytes_per_clock(points_ * (read + written));
   const double memory = resident * std::max(through_cache, from_memory);
 
   const double wave = patches.streamed_axis
-                          ? overlapped(memory, planes * std::max(step, memory_latency), 0.57)
+                          ? overlapped(memory, planes * std::max(step, memory_latency),
+                                       0.72 / std::pow(resident, 0.22))
                           : overlapped(memory, step * static_cast<double>(fused.depth),
-                                       is_one_wave ? 0.47 : 0.88 / std::cbrt(resident)) +
+                                       is_one_wave ? 0.34 : 1 / std::cbrt(resident)) +
                                 280 / resident;
   return launch_clocks + memory_latency + waves * wave;
 }

@@ -163,8 +163,8 @@ StepWork measure_step(const Pipeline& pipeline, std::optional<std::size_t> row_a
 int vector_lanes(const Stencil& stencil, const Place& place, DType dtype, int lanes) {
   const std::size_t last = stencil.extents.size() - 1;
   lanes &= -lanes;
-  if (lanes == 1 || std::ranges::count(place.windows, last, &Window::axis) != 1) return 1;
-  const auto suits = [&](const Window& window) {
+  if (lanes == 1 || std::ranges::count(place.windows, last, &AxisWindow::axis) != 1) return 1;
+  const auto suits = [&](const AxisWindow& window) {
     if (window.axis != last) return window.stride % lanes == 0;
     return window.stride == 1 && window.offset % lanes == 0 && window.extent % lanes == 0 &&
            (!stencil.periodic[last] || stencil.extents[last] % lanes == 0);

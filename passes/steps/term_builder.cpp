@@ -8,7 +8,7 @@ using Kind = Term::Kind;
 Tap TermBuilder::add(Term term) {
   constexpr std::size_t most_terms = 1000;
   if (stencil_.terms.size() == most_terms) throw NotAStencil{"the kernel would be too large"};
-  for (const Window& window : term.place.windows) term.axes.set(window.axis);
+  for (const AxisWindow& window : term.place.windows) term.axes.set(window.axis);
   for (const Tap& operand : term.operands) term.axes |= stencil_[operand.term].axes;
   return {stencil_.terms.add(std::move(term)), GridVector(stencil_.extents.size())};
 }
@@ -45,7 +45,7 @@ Tap TermBuilder::apply(Op op, DType dtype, std::vector<Tap> operands) {
               dtype);
 }
 
-Tap TermBuilder::choose(std::vector<Window> windows, const Tap& inside, const Tap& outside,
+Tap TermBuilder::choose(std::vector<AxisWindow> windows, const Tap& inside, const Tap& outside,
                         bool is_thin) {
   if (windows.empty()) return inside;
   return add({.kind = Kind::choose,

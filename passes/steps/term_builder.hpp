@@ -24,7 +24,7 @@ class TermBuilder {
   Tap apply(graph::Op op, DType dtype, std::vector<Tap> operands);
   Tap cast(Tap value, DType dtype);
   /// `inside` for the points that are in all the windows, and `outside` for the rest.
-  Tap choose(std::vector<Window> windows, const Tap& inside, const Tap& outside,
+  Tap choose(std::vector<AxisWindow> windows, const Tap& inside, const Tap& outside,
              bool is_thin = false);
   /// A term that has the tap's value at its own point.
   TermId unshifted(const Tap& tap);

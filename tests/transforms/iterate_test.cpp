@@ -100,7 +100,7 @@ TEST_P(Iterate, Nests) {
     return iterate_while({inner}, [](const Arrays& t) { return t[0](0) % 3 != 0; }, add_one);
   });
   std::int64_t expected = 0;
-  for (int i = 0; i < 40; ++i) expected = (expected + 10 * i + 2) / 3 * 3;
+  for (int i = 0; i < 40; ++i) expected = (expected + 10L * i + 2) / 3 * 3;
   EXPECT_THAT(ints(end[0]), Each(expected));
   const auto thrice = [](const Arrays& s) { return iterate(3, s, add_one_slowly); };
   EXPECT_THAT(ints(iterate(301, {zeros({50}, int64)}, thrice)[0]), Each(903));

@@ -180,11 +180,11 @@ std::string TermWriter::rare_points(TermId choice, std::int64_t ahead) {
 
 // A wall is loaded only where it is chosen.
 std::string TermWriter::points_loaded(TermId load) {
+  const std::int64_t lead = pipeline_.lead(load);
   const std::optional choice = pipeline_.only_chooser(load);
-  return all_of(
-      {frame_.inside(stencil_[load].place.windows, pipeline_.lead(load)),
-       choice ? rare_points(*choice, pipeline_.lead(load) - pipeline_.lead(*choice)) : ""},
-      " & ");
+  return all_of({frame_.inside(stencil_[load].place.windows, lead),
+                 choice ? rare_points(*choice, lead - pipeline_.lead(*choice)) : ""},
+                " & ");
 }
 
 void TermWriter::write_branch(TermId id) {
@@ -357,7 +357,7 @@ std::string TermWriter::choice(TermId id) {
 std::string TermWriter::expression(TermId id) {
   const Term& term = stencil_[id];
   const std::string_view type = type_name(term.dtype);
-  const std::vector<passes::Window>& windows = term.place.windows;
+  const std::vector<passes::AxisWindow>& windows = term.place.windows;
   const std::int64_t lead = pipeline_.lead(id);
   switch (term.kind) {
     case Kind::number: return signature_.number(fmt::format("number{}", number(id)), term.number);

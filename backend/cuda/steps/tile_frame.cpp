@@ -1,14 +1,15 @@
 #include "backend/cuda/steps/tile_frame.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "passes/ir/gpu_schedule.hpp"
 
 namespace sinter::cuda {
 namespace {
 
-using passes::Window;
+using passes::AxisWindow;
 
 constexpr int lone_block = 128;  // Threads, where each has one point.
 
@@ -106,7 +107,7 @@ std::string TileFrame::planes(std::int64_t warm_up) {
       patches_.streamed_axis.value(), warm_up);
 }
 
-std::string TileFrame::start(const Window& window, std::int64_t lead) {
+std::string TileFrame::start(const AxisWindow& window, std::int64_t lead) {
   const std::int64_t offset = window.offset + (window.axis == patches_.streamed_axis ? lead : 0);
   std::string first = fmt::format("first{}", window.axis);
   if (offset != 0) first += " + " + number(offset);
@@ -114,8 +115,8 @@ std::string TileFrame::start(const Window& window, std::int64_t lead) {
   return fmt::format("modulo({}, {})", first, number(stencil_.extents[window.axis]));
 }
 
-std::string TileFrame::index(const Window& window, std::int64_t lead) {
-  const std::string plain = start(window, lead) + within_tile(window.axis);
+std::string TileFrame::index(const AxisWindow& window, std::int64_t lead) {
+  std::string plain = start(window, lead) + within_tile(window.axis);
   if (is_clear_ || !stencil_.periodic[window.axis] || span(window.axis) == 1) return plain;
   return fmt::format("around({}, {})", plain, number(stencil_.extents[window.axis]));
 }
@@ -124,15 +125,18 @@ std::string TileFrame::index(const Window& window, std::int64_t lead) {
 std::string TileFrame::element(const std::string& array, Windows windows, std::int64_t lead) {
   std::string corner = "0";
   std::string further = "0";
-  for (const Window& window : windows) {
-    const std::string stride = number(window.stride);
+  for (const AxisWindow& window : windows) {
+    // With its strides in the source, a patch needs no instruction for any address but its first.
+    const std::string stride =
+        is_in_patch(window.axis) ? fmt::format("Index({})", window.stride) : number(window.stride);
     if (!is_in_patch(window.axis)) {
       corner += fmt::format(" + ({}) * {}", index(window, lead), stride);
     } else if (stencil_.periodic[window.axis] && !is_clear_) {
       further += fmt::format(" + {} * {}", index(window, lead), stride);
     } else {
       const bool is_row = window.axis == patches_.row_axis;
-      corner += fmt::format(" + ({} + first_{}) * {}", start(window, lead), is_row ? "row" : "lane", stride);
+      corner += fmt::format(" + ({} + first_{}) * {}", start(window, lead), is_row ? "row" : "lane",
+                            stride);
       further += fmt::format(" + {} * {}", is_row ? 'r' : 'l', stride);
     }
   }
@@ -143,13 +147,18 @@ std::string TileFrame::element(const std::string& array, Windows windows, std::i
 std::string TileFrame::mask(const std::vector<std::pair<std::size_t, std::string>>& conditions) {
   std::vector<std::string> of_rows, of_lanes, of_all;
   for (const auto& [axis, condition] : conditions)
-    (!is_in_patch(axis) ? of_all : axis == patches_.row_axis ? of_rows : of_lanes).push_back(condition);
+    (!is_in_patch(axis)          ? of_all
+     : axis == patches_.row_axis ? of_rows
+                                 : of_lanes)
+        .push_back(condition);
   std::string points = "~Mask()";
   if (!of_rows.empty() || !of_lanes.empty()) {
     const auto test = [](char variable, const std::vector<std::string>& all) {
-      return fmt::format("[&](int {}) {{ return {}; }}", variable, all.empty() ? "true" : all_of(all));
+      return fmt::format("[&](int {}) {{ return {}; }}", variable,
+                         all.empty() ? "true" : all_of(all));
     };
-    const std::string made = fmt::format("mask_of<Mask, {}, {}>({}, {})", patches_.rows, patches_.lanes, test('r', of_rows), test('l', of_lanes));
+    const std::string made = fmt::format("mask_of<Mask, {}, {}>({}, {})", patches_.rows,
+                                         patches_.lanes, test('r', of_rows), test('l', of_lanes));
     const auto place = static_cast<std::size_t>(std::ranges::find(masks_, made) - masks_.begin());
     if (place == masks_.size()) masks_.push_back(made);
     if (is_in_loop_) masks_in_loop_.insert(place);
@@ -162,8 +171,9 @@ std::string TileFrame::mask(const std::vector<std::pair<std::size_t, std::string
 
 void TileFrame::declare_masks(SourceWriter& out) const {
   out.line("using Mask = {};", patches_.rows * patches_.lanes > 32 ? "u64" : "u32");
-  for (std::size_t place = 0; place < masks_.size(); ++place) out.line("Mask mask{} = {};", place, masks_[place]);
-  std::string hidden = fused_.patches ? " hide(first_row);" : "";
+  for (std::size_t place = 0; place < masks_.size(); ++place)
+    out.line("Mask mask{} = {};", place, masks_[place]);
+  std::string hidden = fused_.patches && stencil_.periodic.any() ? " hide(first_row);" : "";
   for (const std::size_t place : masks_in_loop_) hidden += fmt::format(" hide(mask{});", place);
   out.line("const auto begin_turn = [&] {{{} }};", hidden);
 }
@@ -174,11 +184,15 @@ std::string TileFrame::has(const std::string& mask) const {
 
 std::string TileFrame::inside(Windows windows, std::int64_t lead) {
   std::vector<std::pair<std::size_t, std::string>> conditions;
-  for (const Window& window : windows) {
+  for (const AxisWindow& window : windows) {
     const std::size_t axis = window.axis;
-    const bool stays_on_grid = !is_in_patch(axis) && axis != patches_.streamed_axis && window.offset == 0;
-    if (is_clear_ || (window.extent == stencil_.extents[axis] && (stencil_.periodic[axis] || stays_on_grid))) continue;
-    conditions.emplace_back(axis, fmt::format("within({}, {})", index(window, lead), number(window.extent)));
+    const bool stays_on_grid =
+        !is_in_patch(axis) && axis != patches_.streamed_axis && window.offset == 0;
+    if (is_clear_ ||
+        (window.extent == stencil_.extents[axis] && (stencil_.periodic[axis] || stays_on_grid)))
+      continue;
+    conditions.emplace_back(
+        axis, fmt::format("within({}, {})", index(window, lead), number(window.extent)));
   }
   return mask(conditions);
 }
@@ -187,16 +201,18 @@ std::string TileFrame::kept(std::int64_t lead) {
   std::vector<std::pair<std::size_t, std::string>> conditions;
   for (std::size_t axis = 0; axis < stencil_.extents.size(); ++axis) {
     if (axis == patches_.streamed_axis)
-      conditions.emplace_back(axis, fmt::format("within(first{} + {} - first_plane, planes)", axis, lead));
+      conditions.emplace_back(
+          axis, fmt::format("within(first{} + {} - first_plane, planes)", axis, lead));
     if (is_in_patch(axis))
-      conditions.emplace_back(axis, fmt::format("within(-kept_from{0}{1}, kept{0})", axis, within_tile(axis)));
+      conditions.emplace_back(
+          axis, fmt::format("within(-kept_from{0}{1}, kept{0})", axis, within_tile(axis)));
   }
   return mask(conditions);
 }
 
 std::string TileFrame::is_covered(Windows windows, std::int64_t lead) {
   std::vector<std::string> conditions;
-  for (const Window& window : windows) {
+  for (const AxisWindow& window : windows) {
     conditions.push_back(fmt::format("{0} >= 0 && {0} + {1} <= {2}", start(window, lead),
                                      span(window.axis), number(window.extent)));
   }
@@ -205,7 +221,7 @@ std::string TileFrame::is_covered(Windows windows, std::int64_t lead) {
 
 std::string TileFrame::is_touched(Windows windows, std::int64_t lead) {
   std::vector<std::string> conditions;
-  for (const Window& window : windows) {
+  for (const AxisWindow& window : windows) {
     const std::string first = start(window, lead);
     const std::string end = fmt::format("{} + {}", first, span(window.axis));
     const std::string extent = number(window.extent);

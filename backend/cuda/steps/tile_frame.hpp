@@ -13,7 +13,7 @@ namespace sinter::cuda {
 /// at row `r` and lane `l` of its patch, and `lead` planes ahead of the block.
 class TileFrame {
  public:
-  using Windows = std::span<const passes::Window>;
+  using Windows = std::span<const passes::AxisWindow>;
 
   TileFrame(const passes::FusedSteps& fused, Signature& signature);
 
@@ -34,7 +34,7 @@ class TileFrame {
   void declare_masks(SourceWriter& out) const;
 
   /// A point's index in a window.
-  std::string index(const passes::Window& window, std::int64_t lead);
+  std::string index(const passes::AxisWindow& window, std::int64_t lead);
   /// A point's element of the place that starts at `array`.
   std::string element(const std::string& array, Windows windows, std::int64_t lead);
 
@@ -51,7 +51,7 @@ class TileFrame {
 
  private:
   std::string number(std::int64_t value);
-  std::string start(const passes::Window& window, std::int64_t lead);
+  std::string start(const passes::AxisWindow& window, std::int64_t lead);
   bool is_in_patch(std::size_t axis) const;
   std::string within_tile(std::size_t axis) const;
   std::string mask(const std::vector<std::pair<std::size_t, std::string>>& conditions);

@@ -251,7 +251,7 @@ TEST_P(FusedSteps, AgreeWithPlainLoops) {
 }
 
 // On a GPU this wide, small grids are bound by launches, and so are worth fusing.
-SINTER_EMULATED_SUITE(EmulatedSteps, passes::Hardware{90, 132});
+SINTER_EMULATED_SUITE(EmulatedSteps, passes::Hardware{90, 40});
 
 TEST_P(EmulatedSteps, GiveTheBitsOfSingleSteps) {
   for (const Case& test : cases)
