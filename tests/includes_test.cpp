@@ -125,7 +125,9 @@ TEST(Includes, DefineEachTypeOnce) {
     std::string scope;
     for (std::string line; std::getline(text, line);) {
       std::string keyword, name;
-      std::istringstream(line) >> keyword >> name;
+      std::istringstream words(line);
+      words >> keyword >> name;
+      if (name.starts_with("alignas")) words >> name;
       if (line.starts_with("namespace ")) scope = name + "::";
       if (!line.starts_with("struct ") && !line.starts_with("class ")) continue;
       if (line.find('{') == std::string::npos) continue;

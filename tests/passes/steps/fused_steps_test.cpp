@@ -250,13 +250,25 @@ TEST_P(FusedSteps, AgreeWithPlainLoops) {
   EXPECT_EQ(found[0].to_vector<double>(), u);
 }
 
-// On a GPU this wide, small grids are bound by launches, and so are worth fusing.
+// The cost model must find each case worth fusing. On a wide GPU a small grid is bound by launches.
+// Two buffers in three dimensions pay only where it is bound by memory, on a narrow one.
 SINTER_EMULATED_SUITE(EmulatedSteps, passes::Hardware{90, 40});
+SINTER_EMULATED_SUITE(EmulatedStepsOnANarrowGpu, sm_90);
+
+bool needs_narrow_gpu(const Case& test) { return std::string_view(test.name) == "box"; }
+
+void expect_fused_bits(const Case& test) {
+  EXPECT_THAT(expect_bits_of_single_steps(test, test.steps), HasSubstr(" to a pass")) << test.name;
+}
 
 TEST_P(EmulatedSteps, GiveTheBitsOfSingleSteps) {
-  for (const Case& test : cases)
-    EXPECT_THAT(expect_bits_of_single_steps(test, test.steps), HasSubstr(" to a pass"))
-        << test.name;
+  for (const Case& test : cases) {
+    if (!needs_narrow_gpu(test)) expect_fused_bits(test);
+  }
+}
+
+TEST_P(EmulatedStepsOnANarrowGpu, GiveTheBitsOfSingleSteps) {
+  expect_fused_bits(*std::ranges::find_if(cases, needs_narrow_gpu));
 }
 
 std::string report_for_gpu(const Arrays& state, const std::function<Arrays(const Arrays&)>& body) {
