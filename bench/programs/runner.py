@@ -64,7 +64,9 @@ class Race:
 
     def _rows_of(self, library: str) -> list[str]:
         offered = [name for name in self.rows if library not in ROWS[name].not_in]
-        return sorted(offered, key=lambda name: library == "torch" and name.startswith(SLOW_TO_COMPILE))
+        return sorted(
+            offered, key=lambda name: library == "torch" and name.startswith(SLOW_TO_COMPILE)
+        )
 
     def _ask(self, contestant: Contestant, row: str, deadline: float) -> Line:
         if time.monotonic() >= deadline:
