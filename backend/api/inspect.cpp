@@ -81,7 +81,8 @@ Target Target::cuda(int architecture) {
 }
 
 std::ostream& operator<<(std::ostream& out, StepKind kind) {
-  constexpr std::string_view names[] = {"kernel", "gemm", "dnn", "sort", "loop"};
+  constexpr std::string_view names[] = {"kernel", "gemm", "dnn",    "sort",
+                                        "loop",   "fft",  "solver", "sparse"};
   return out << names[static_cast<std::size_t>(kind)];
 }
 

@@ -47,6 +47,9 @@ enum class StepKind : std::uint8_t {
   dnn,     ///< cuDNN.
   sort,    ///< A sort, which may take several launches.
   loop,    ///< All the steps of `iterate` or `iterate_while`.
+  fft,     ///< A Fourier transform.
+  solver,  ///< A factorisation, or a solve with one.
+  sparse,  ///< A product with a sparse matrix.
 };
 
 /// Writes the kind's name.
