@@ -2,11 +2,12 @@
 // top and bottom edges are insulated. It saves a picture of the plate as heat.ppm, or where its
 // argument says.
 #include <cmath>
-#include <fstream>
 #include <iostream>
 #include <numbers>
 
 #include <sinter/sinter.hpp>
+
+#include "picture.hpp"
 
 namespace sn = sinter;
 using namespace sn::indexing;
@@ -29,18 +30,6 @@ sn::Arrays step(const sn::Arrays& state) {
   return {u};
 }
 
-// From black through red and yellow to white. Returns whether the file was written.
-bool save_picture_of(const sn::Array& u, const char* path) {
-  constexpr int zoom = 4;
-  const sn::Array level = 3 * (repeat(repeat(u, zoom, 0), zoom, 1) - cold) / (hot - cold);
-  const sn::Array colours = 255 * clip(level(_, _, newaxis) - sn::arange(3), 0, 1);
-  const std::vector<std::byte> pixels = colours.astype(sn::uint8).to_bytes();
-  std::ofstream file(path, std::ios::binary);
-  file << "P6 " << colours.shape(1) << ' ' << colours.shape(0) << " 255\n";
-  file.write(reinterpret_cast<const char*>(pixels.data()), std::ssize(pixels));
-  return file.flush().good();
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -59,11 +48,6 @@ int main(int argc, char** argv) {
   const Slice sparse{_, _, 19};
   std::cout << "after " << steps << " steps on " << to_string(u.device()) << ":\n"
             << round(u(sparse, sparse)) << "\nlargest error: " << error << '\n';
-  const char* path = argc > 1 ? argv[1] : "heat.ppm";
-  if (!save_picture_of(u, path)) {
-    std::cerr << "cannot write " << path << '\n';
-    return 1;
-  }
-  std::cout << "picture: " << path << '\n';
+  if (!save_picture_of(u, cold, hot, argc > 1 ? argv[1] : "heat.ppm")) return 1;
   return error < 1e-9 ? 0 : 1;
 }

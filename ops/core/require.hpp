@@ -10,4 +10,11 @@ namespace sinter::ops {
 /// false, reading whatever is computed from the result throws a `ValueError` with the `complaint`.
 Array require(const Array& condition, const char* complaint, const Array& value);
 
+/// `value`, which rests on `checked`, a 0-d `CheckIndex`. It takes no pass over `value`, and so
+/// suits the result of a call.
+Array resting_on(const Array& checked, const Array& value);
+
+/// Likewise for a 0-d condition, whose fault is a `LinAlgError`.
+Array require_of_matrices(const Array& condition, const char* complaint, const Array& value);
+
 }  // namespace sinter::ops
