@@ -7,7 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp cpu/*.cpp cuda/source/*.cpp cu
 target_sources(sinter_objects PRIVATE ${sources} cuda/jit/disk_cache.cpp cuda/runtime/arguments.cpp)
 
 target_compile_definitions(sinter_objects PRIVATE SINTER_HAS_CUDA=$<BOOL:${SINTER_HAS_CUDA}>
-                           SINTER_HAS_CUDNN=$<BOOL:${SINTER_HAS_CUDNN}>)
+                           SINTER_HAS_CUDNN=$<BOOL:${SINTER_HAS_CUDNN}>
+                           SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 if(SINTER_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS cuda/driver/*.cpp cuda/jit/*.cpp cuda/runtime/*.cpp cuda/runtime/*.cu)
   list(FILTER sources EXCLUDE REGEX "/without_toolkit.cpp$")
@@ -22,7 +23,6 @@ if(SINTER_HAS_CUDA)
   # Headers only: the libraries are opened at run time.
   target_include_directories(sinter_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
                              $<$<BOOL:${SINTER_HAS_CUDNN}>:${SINTER_CUDNN_INCLUDE_DIR}>)
-  target_compile_definitions(sinter_objects PRIVATE SINTER_TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(sinter_objects PRIVATE cuda/runtime/without_toolkit.cpp)
 endif()

@@ -43,6 +43,7 @@ const std::vector<std::string> folders{"include",
                                        "ops/arrange",
                                        "ops/reduce",
                                        "ops/products",
+                                       "ops/linalg",
                                        "ops/random",
                                        "ops/nn",
                                        "calls",
@@ -141,7 +142,7 @@ TEST(Includes, DefineEachTypeOnce) {
 TEST(Includes, KeepCallsApart) {
   for (const auto& [file, header, is_ours] : includes()) {
     const std::string call = call_of(header);
-    EXPECT_TRUE(call.empty() || call == "layer" || call == call_of(file))
+    EXPECT_TRUE(call.empty() || call == "blas" || call == "layer" || call == call_of(file))
         << file << " includes " << header;
   }
 }
@@ -160,8 +161,8 @@ TEST(Includes, KeepNodesOutOfFilesAndOfExecutables) {
 
 TEST(Includes, KeepTheToolkitWhereABuildCanDoWithoutIt) {
   for (const auto& [file, header, is_ours] : includes()) {
-    if (is_ours ||
-        !::testing::Value(header, ::testing::ContainsRegex("^(cub|cuda|cudnn|nvrtc|thrust)")))
+    if (is_ours || !::testing::Value(header, ::testing::ContainsRegex(
+                                                 "^(cub|cuda|cudnn|cufft|cusolver|nvrtc|thrust)")))
       continue;
     EXPECT_THAT(file, ::testing::ContainsRegex(
                           "^backend/cuda/(driver|jit|runtime)/|^calls/[a-z_]+/(toolkit|cudnn)/"))

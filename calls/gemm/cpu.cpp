@@ -11,7 +11,7 @@
 
 #include "backend/cpu/routine.hpp"
 #include "backend/runtime/threads.hpp"
-#include "calls/gemm/serial_blas.hpp"
+#include "calls/blas/serial_blas.hpp"
 #include "calls/gemm/step.hpp"
 
 namespace sinter::calls {

@@ -12,7 +12,7 @@ namespace {
 
 // A driver that is too old for Sinter has these, and its user may still wrap memory on the CPU.
 struct Api {
-  SharedLibrary library{driver_file, "the NVIDIA driver"};
+  backend::SharedLibrary library{driver_file, "the NVIDIA driver"};
   SINTER_IMPORT(cuDeviceGetCount);
   SINTER_IMPORT(cuPointerGetAttributes);
 };
@@ -20,7 +20,7 @@ struct Api {
 // Null unless something in this process has started the driver.
 const Api* running_driver() {
   static constinit std::atomic<bool> is_loaded = false;
-  if (!is_loaded && !SharedLibrary::is_loaded(driver_file)) return nullptr;
+  if (!is_loaded && !backend::SharedLibrary::is_loaded(driver_file)) return nullptr;
   is_loaded = true;
   static const auto* const api = new Api;
   int gpus = 0;

@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "backend/cuda/driver/shared_library.hpp"
+#include "backend/runtime/shared_library.hpp"
 
 namespace sinter::cuda {
 
@@ -12,7 +12,7 @@ inline constexpr const char* driver_file = "libcuda.so.1";
 
 /// The functions of the CUDA driver that Sinter calls.
 struct Driver {
-  SharedLibrary library{driver_file, "the NVIDIA driver"};
+  backend::SharedLibrary library{driver_file, "the NVIDIA driver"};
   SINTER_IMPORT(cuInit);
   SINTER_IMPORT(cuDriverGetVersion);
   SINTER_IMPORT(cuGetErrorString);

@@ -9,15 +9,15 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
-#include "backend/cuda/driver/shared_library.hpp"
+#include "backend/runtime/shared_library.hpp"
 #include "graph/base/api_scope.hpp"
 
 namespace sinter::cuda {
 namespace {
 
 // NVRTC looks for the builtins of its own version only on the loader's path.
-SharedLibrary open_library() {
-  SharedLibrary library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000), "NVRTC");
+backend::SharedLibrary open_library() {
+  backend::SharedLibrary library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000), "NVRTC");
   if (!library.is_open()) return library;
   SINTER_IMPORT(nvrtcVersion);  // NOLINT(readability-identifier-naming): NVRTC's own name.
   int major = 0;
@@ -29,7 +29,7 @@ SharedLibrary open_library() {
 }
 
 struct Nvrtc {
-  SharedLibrary library = open_library();
+  backend::SharedLibrary library = open_library();
   SINTER_IMPORT(nvrtcVersion);
   SINTER_IMPORT(nvrtcGetErrorString);
   SINTER_IMPORT(nvrtcGetNumSupportedArchs);

@@ -125,7 +125,7 @@ Survey survey_gpus() {
 
 Survey take_survey() {
   const graph::DefaultFloatMode mode;
-  if (!SharedLibrary(driver_file, "the NVIDIA driver").is_open()) {
+  if (!backend::SharedLibrary(driver_file, "the NVIDIA driver").is_open()) {
     return {.problem = fmt::format("no NVIDIA driver ({}) is installed; install one for CUDA {}",
                                    driver_file, CUDA_VERSION / 1000)};
   }
@@ -221,7 +221,10 @@ class CudaBackend final : public backend::Backend {
   }
 
   backend::GraphRecorder* recorder() override { return &graphs_; }
-  void release_kernels() override { launcher_.release_kernels(); }
+  void release_kernels() override {
+    launcher_.release_kernels();
+    libraries_.release_unused();
+  }
 
   void list_positions(std::int64_t* positions, std::span<const bool> flags) override {
     const graph::BufferRef found = cache_.allocate(sizeof(std::int64_t));

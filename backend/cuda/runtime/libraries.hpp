@@ -2,10 +2,12 @@
 // theirs.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <typeindex>
+#include <vector>
 
 #include "passes/ir/hardware.hpp"
 
@@ -29,14 +31,26 @@ class Libraries final : public passes::Libraries {
   State& get() {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<void>& state = states_[typeid(State)];
-    if (!state) state = std::make_shared<State>(queue_);
+    if (!state) {
+      const auto made = std::make_shared<State>(queue_);
+      if constexpr (requires { made->release_unused(); })
+        releasers_.emplace_back([made] { made->release_unused(); });
+      state = made;
+    }
     return *static_cast<State*>(state.get());
+  }
+
+  /// Calls the function of this name in each state that has one, when memory has run out.
+  void release_unused() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& release : releasers_) release();
   }
 
  private:
   Queue& queue_;
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
+  std::vector<std::function<void()>> releasers_;
 };
 
 /// Those of a GPU that is here.

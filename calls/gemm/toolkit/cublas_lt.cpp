@@ -7,7 +7,7 @@
 
 #include "backend/cuda/driver/queue.hpp"
 #include "backend/cuda/runtime/libraries.hpp"
-#include "calls/gemm/toolkit/blas_types.hpp"
+#include "calls/blas/toolkit/blas_types.hpp"
 
 namespace sinter::calls {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using Activation = Epilogue::Activation;
 
 struct Api {
-  cuda::SharedLibrary library{fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
+  backend::SharedLibrary library{fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
   SINTER_IMPORT(cublasLtGetStatusString);
   SINTER_IMPORT(cublasLtCreate);
   SINTER_IMPORT(cublasLtMatmulDescCreate);

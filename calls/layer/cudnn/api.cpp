@@ -5,8 +5,8 @@
 namespace sinter::calls::dnn {
 
 // cuDNN opens these at the first call that needs each, and aborts if some of them are not there.
-cuda::SharedLibrary open_library() {
-  cuda::SharedLibrary library(fmt::format("libcudnn.so.{}", CUDNN_MAJOR), "cuDNN");
+backend::SharedLibrary open_library() {
+  backend::SharedLibrary library(fmt::format("libcudnn.so.{}", CUDNN_MAJOR), "cuDNN");
   for (const char* part :
        {"graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"}) {
     library.require(fmt::format("libcudnn_{}.so.{}", part, CUDNN_MAJOR));

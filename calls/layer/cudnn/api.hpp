@@ -10,10 +10,10 @@
 namespace sinter::calls::dnn {
 
 /// cuDNN, which counts as missing unless all the parts that layers need are there.
-cuda::SharedLibrary open_library();
+backend::SharedLibrary open_library();
 
 struct Api {
-  cuda::SharedLibrary library = open_library();
+  backend::SharedLibrary library = open_library();
   SINTER_IMPORT(cudnnGetErrorString);
   SINTER_IMPORT(cudnnCreate);
   SINTER_IMPORT(cudnnSetStream);

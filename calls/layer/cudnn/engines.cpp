@@ -80,7 +80,7 @@ Cudnn& cudnn_at(const CallSite& site) { return cuda::libraries_of(site.hardware)
 }  // namespace
 
 std::optional<std::string> problem_loading() {
-  const cuda::SharedLibrary library = open_library();
+  const backend::SharedLibrary library = open_library();
   return library.is_open() ? std::nullopt : std::optional<std::string>(library.problem());
 }
 

@@ -158,7 +158,7 @@ TEST_F(CudaStreams, ACaptureIsRefusedAndLeftWhole) {
 
 TEST_F(CudaStreams, TheCallersContextIsLeftAsItWas) {
   struct Api {
-    cuda::SharedLibrary library{cuda::driver_file, "the NVIDIA driver"};
+    backend::SharedLibrary library{cuda::driver_file, "the NVIDIA driver"};
     SINTER_IMPORT(cuCtxGetCurrent);
     SINTER_IMPORT(cuCtxCreate);
     SINTER_IMPORT(cuCtxDestroy);

@@ -1,4 +1,4 @@
-#include "backend/cuda/driver/shared_library.hpp"
+#include "backend/runtime/shared_library.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -6,7 +6,7 @@
 
 #include <sinter/error.hpp>
 
-namespace sinter::cuda {
+namespace sinter::backend {
 
 SharedLibrary::SharedLibrary(std::string file, const char* product)
     : file_(std::move(file)), product_(product) {
@@ -15,7 +15,7 @@ SharedLibrary::SharedLibrary(std::string file, const char* product)
 
 void* SharedLibrary::open(const std::string& file, const std::filesystem::path& first_choice) {
   std::string cause = "it is not there";
-  if (backend::injected_status(file) == 0) {
+  if (injected_status(file) == 0) {
     const std::filesystem::path toolkit = SINTER_TOOLKIT_LIBRARY_DIR;
     for (const std::filesystem::path& path : {first_choice, {file}, toolkit / file}) {
       if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
@@ -55,4 +55,4 @@ void* SharedLibrary::function(const char* name) const {
   return found;
 }
 
-}  // namespace sinter::cuda
+}  // namespace sinter::backend

@@ -7,9 +7,9 @@
 
 #include "backend/runtime/faults.hpp"
 
-namespace sinter::cuda {
+namespace sinter::backend {
 
-/// One of NVIDIA's libraries, opened when first needed, so that programs start without it. It is
+/// A library that is opened when first needed, so that programs start without it. It is
 /// never closed, since its objects live until the process ends.
 class SharedLibrary {
  public:
@@ -57,9 +57,9 @@ auto import_from(const SharedLibrary& library, Result (* /*type*/)(Parameters...
   using Function = Result (*)(Parameters...);
   static const auto real = reinterpret_cast<Function>(library.function(name.text));
   if constexpr (std::is_enum_v<Result>) {
-    if (backend::fault_injector) {
+    if (fault_injector) {
       return Function([](Parameters... arguments) {
-        const int status = backend::injected_status(name.text);
+        const int status = injected_status(name.text);
         return status != 0 ? static_cast<Result>(status) : real(arguments...);
       });
     }
@@ -72,6 +72,6 @@ auto import_from(const SharedLibrary& library, Result (* /*type*/)(Parameters...
 /// Declares a member that points to the function of that name in the member `library`.
 #define SINTER_IMPORT(name)      \
   decltype(&::name) const name = \
-      ::sinter::cuda::import_from<SINTER_QUOTE(name)>(library, decltype (&::name)())
+      ::sinter::backend::import_from<SINTER_QUOTE(name)>(library, decltype (&::name)())
 
-}  // namespace sinter::cuda
+}  // namespace sinter::backend

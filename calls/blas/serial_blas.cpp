@@ -1,4 +1,4 @@
-#include "calls/gemm/serial_blas.hpp"
+#include "calls/blas/serial_blas.hpp"
 
 #include <condition_variable>
 #include <mutex>
