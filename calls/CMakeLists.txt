@@ -1,11 +1,14 @@
 set(calls
   batch_norm
+  blas
   convolution
+  fft
   gemm
   kron
   layer
   pooling
   recurrence
+  solver
   sort
 )
 

@@ -1,4 +1,4 @@
-// Products and norms.
+// Products and norms, with the solvers.
 #pragma once
 
 #include <concepts>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <sinter/array.hpp>
+#include <sinter/solvers.hpp>
 
 #pragma GCC visibility push(default)
 namespace sinter {
@@ -69,7 +70,7 @@ Array trace(const Array& a, std::int64_t offset = 0, std::int64_t first_axis = 0
 
 /// Options of `norm`.
 struct NormOptions {
-  std::optional<double> ord = {};  ///< Any order for vectors; ±1 or ±infinity for matrices.
+  std::optional<double> ord = {};  ///< Any order for vectors; ±1, ±2 or ±infinity for matrices.
   Axes axes = all_axes;            ///< One for norms of vectors, or two for norms of matrices.
   bool keepdims = false;           ///< Leave each reduced axis in place, with extent 1.
 };
@@ -77,16 +78,6 @@ struct NormOptions {
 /// NumPy's `linalg.norm`. With no order it is the root of the sum of squared magnitudes: the
 /// Euclidean or Frobenius norm.
 Array norm(const Array& a, const NormOptions& options = {});
-
-namespace linalg {
-
-/// Solves `lower[i] * x[i - 1] + diagonal[i] * x[i] + upper[i] * x[i + 1] = b[i]` along `axis`. All
-/// four have one shape. The first of `lower` and the last of `upper` are ignored. If a matrix is
-/// singular, reading the result throws `LinAlgError`.
-Array solve_tridiagonal(const Array& lower, const Array& diagonal, const Array& upper,
-                        const Array& b, std::int64_t axis = -1);
-
-}  // namespace linalg
 
 }  // namespace sinter
 #pragma GCC visibility pop

@@ -12,6 +12,7 @@
 #include <sinter/elementwise.hpp>
 #include <sinter/error.hpp>
 #include <sinter/eval.hpp>
+#include <sinter/fft.hpp>
 #include <sinter/histogram.hpp>
 #include <sinter/host.hpp>
 #include <sinter/indexing.hpp>
@@ -36,5 +37,6 @@
 #include <sinter/scan.hpp>
 #include <sinter/sets.hpp>
 #include <sinter/shape.hpp>
+#include <sinter/solvers.hpp>
 #include <sinter/statistics.hpp>
 #include <sinter/subscript.hpp>

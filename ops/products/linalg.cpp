@@ -93,10 +93,8 @@ Array ordered_norm(const Array& a, const Shape& axes, double ord) {
   if (std::abs(ord) == 1) return extreme(total(abs(x), axes[0]), axes[1], ord);
   if (std::isinf(ord)) return extreme(total(abs(x), axes[1]), axes[0], ord);
   if (std::abs(ord) == 2) {
-    fail<ValueError>(
-        "order {} of a matrix needs its singular values, which Sinter does not compute; for the "
-        "Frobenius norm give no order",
-        ord);
+    const Array values = linalg::svdvals(moveaxis(x, axes, {-2, -1}));
+    return moveaxis(expand_dims(extreme(values, -1, ord), -1), {-2, -1}, axes);
   }
   fail<ValueError>("a matrix has no norm of order {}; for norms of vectors give one axis", ord);
 }

@@ -70,7 +70,6 @@ TEST(Composed, ErrorsNameTheCallAndTheRemedy) {
   EXPECT_ERROR(erase(a, {true, false}, 1), IndexError, "erase", "mask", "size 3");
   EXPECT_ERROR(dot(a, a), ShapeError, "dot", "(2, 3)", "(3,) and (2,)");
   EXPECT_ERROR(kron(zeros({1LL << 40}), zeros({1LL << 40})), LimitError, "kron", "2^56");
-  EXPECT_ERROR(norm(a, {.ord = 2}), ValueError, "norm", "singular values", "Frobenius");
   EXPECT_ERROR(finfo(int8), DTypeError, "finfo", "int8", "iinfo");
   EXPECT_ERROR(result_type(std::vector<DType>()), ValueError, "result_type", "at least one");
 }

@@ -21,8 +21,9 @@ bool only_frees_or_describes(std::string_view event) {
 int failure_of(std::string_view event) {
   if (event.starts_with("cudnn")) return 5000;  // CUDNN_STATUS_EXECUTION_FAILED
   if (event.starts_with("cublas")) return 13;   // CUBLAS_STATUS_EXECUTION_FAILED
-  if (event.starts_with("nvrtc")) return 11;    // NVRTC_ERROR_INTERNAL_ERROR
-  return 999;                                   // CUDA_ERROR_UNKNOWN
+  if (event.starts_with("cufft") || event.starts_with("cusolver")) return 6;  // ..._EXEC_FAILED
+  if (event.starts_with("nvrtc")) return 11;  // NVRTC_ERROR_INTERNAL_ERROR
+  return 999;                                 // CUDA_ERROR_UNKNOWN
 }
 
 }  // namespace

@@ -50,6 +50,15 @@ Problem layers(int /*variant*/) {
   return {{pooled * 2}, {tabulate(512, [&](auto i) { return 2 * (x[i] + 1); })}};
 }
 
+Problem transforms_and_solvers(int /*variant*/) {
+  Sample x = sample({2, 12, 12});
+  const Array twice = 2 * flip(eye(12, float32), 0);
+  const Array reversed = linalg::solve(twice, std::move(x.array));
+  const Array one = linalg::svdvals(twice)(0) - linalg::cholesky(eye(12, float32))(0, 0);
+  const Array again = 2 * one * fft::irfft2(fft::rfft2(flip(reversed, 1)));
+  return {{round(64 * again) / 64}, {tabulate(288, [&](auto i) { return x[i]; })}};
+}
+
 // Returns the events that were failed.
 std::set<std::string> fail_each_in_turn(const MakeProblem& make, bool with_new_plans, bool retry) {
   std::set<std::string> failed;
@@ -109,6 +118,14 @@ TEST_P(Faults, InLayersDoLikewise) {
   const std::set<std::string> failed = fail_each_in_turn(layers, false, true);
   const bool uses_cudnn = plan(layers(0).results).explain().find("cuDNN conv") != std::string::npos;
   EXPECT_TRUE(failed.contains(uses_cudnn ? "cudnnBackendExecute" : "launch"));
+}
+
+TEST_P(Faults, InTransformsAndSolversDoLikewise) {
+  std::set<std::string> expected{"allocation", "launch"};
+  if (GetParam().is_cuda())
+    expected.insert({"cufftXtExec", "cublasSgetrfBatched", "cusolverDnSpotrf"});
+  EXPECT_THAT(fail_each_in_turn(transforms_and_solvers, false, true),
+              ::testing::IsSupersetOf(expected));
 }
 
 TEST_P(Faults, LeakNothingIfTheResultsAreDropped) {

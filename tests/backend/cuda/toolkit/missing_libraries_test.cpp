@@ -48,6 +48,31 @@ TEST(MissingLibraries, NvrtcsBuiltinsAreOpenedWithIt) {
                  "libnvrtc-builtins.so.13.* cannot be loaded.*install NVRTC");
 }
 
+void add_then_transform() {
+  std::cerr << sum(ones({64})) << ' ';
+  std::cerr << fft::fft(ones({64}));
+}
+
+TEST(MissingLibraries, FftwStopsOnlyTransforms) {
+  expect_message("libfftw", add_then_transform, "64.*libfftw3.* cannot be loaded.*install FFTW");
+}
+
+TEST(CudaMissingLibraries, CufftAndCusolverStopOnlyTheirFunctions) {
+  if (lacks_gpu()) GTEST_SKIP() << "no GPU";
+  const auto transform = [] {
+    use_the_gpu();
+    add_then_transform();
+  };
+  const auto factorise = [] {
+    use_the_gpu();
+    std::cerr << linalg::det(eye(3) * 2) << ' ';
+    std::cerr << linalg::cholesky(eye(64));
+  };
+  expect_message("libcufft", transform, "64.*libcufft.so.12 cannot be loaded.*install cuFFT");
+  expect_message("libcusolver", factorise,
+                 "8.*libcusolver.so.12 cannot be loaded.*install cuSOLVER");
+}
+
 TEST(CudaMissingLibraries, NvrtcLeavesNoGpuUsable) {
   if (lacks_gpu()) GTEST_SKIP() << "no GPU";
   expect_message("libnvrtc", use_the_gpu, "no GPU is usable: libnvrtc.so.13.*install NVRTC");
