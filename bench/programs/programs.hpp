@@ -26,6 +26,10 @@ Arrays vadv(In t, int);
 Arrays cavity_flow(In t, int steps, int sweeps);
 Arrays lattice_boltzmann(In t, int steps);
 
+// solvers.cpp
+std::vector<Row> solvers();
+std::vector<Row> flows();
+
 // points.cpp
 Arrays mandelbrot(In t, int steps);
 Arrays nbody(In t, int steps);

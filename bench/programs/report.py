@@ -19,6 +19,8 @@ HEADINGS = {
     "iterated": ("The same steps inside iterate, in ms", 1),
     "one-liners": ("One-liners, in us", 1000),
     "untuned": ("Programs that the compiler was not tuned on, in ms", 1),
+    "solvers": ("Transforms and factorisations, in ms", 1),
+    "flows": ("A pseudo-spectral flow, in ms", 1),
 }
 
 

@@ -211,7 +211,8 @@ std::vector<Row> untuned() {
 
 std::vector<Row> every_row() {
   std::vector<Row> all;
-  for (const std::vector<Row>& group : {whole(), in_iterate(), one_liners(), untuned()})
+  for (const std::vector<Row>& group :
+       {whole(), in_iterate(), one_liners(), untuned(), solvers(), flows()})
     all.insert(all.end(), group.begin(), group.end());
   return all;
 }
@@ -225,7 +226,8 @@ const std::vector<Row>& rows() {
 
 double checksum(const Array& result) {
   const Array weights = 1 + sn::arange(result.size()) % 7;
-  return sum(abs(flatten(result).astype(sn::float64)) * weights).item<double>();
+  return sum(abs(flatten(result).astype(result_type(result.dtype(), sn::float64))) * weights)
+      .item<double>();
 }
 
 }  // namespace bench::programs

@@ -5,6 +5,7 @@ from .dialect import Array, arange, cast
 from .fields import field, fields, ramp
 from .one_liners import ONE_LINERS
 from .row import Iterated, Row, Scale
+from .solvers import FLOWS, SOLVERS
 
 
 def noisy_disc(n: int) -> Array:
@@ -144,11 +145,20 @@ UNTUNED = [
     ),
 ]
 
-GROUPS = {"whole": WHOLE, "iterated": ITERATED, "one-liners": ONE_LINERS, "untuned": UNTUNED}
+GROUPS = {
+    "whole": WHOLE,
+    "iterated": ITERATED,
+    "one-liners": ONE_LINERS,
+    "untuned": UNTUNED,
+    "solvers": SOLVERS,
+    "flows": FLOWS,
+}
 ROWS = {row.name: row for group in GROUPS.values() for row in group}
 
 
 def checksum(result: Array) -> float:
     """The sum of its magnitudes, weighted by position so that a misplaced element shows."""
-    flat = cast(result.reshape(-1), "float64")
-    return float((abs(flat) * (1 + arange(flat.shape[0]) % 7)).sum())
+    flat = abs(
+        cast(result.reshape(-1), "complex128" if "complex" in str(result.dtype) else "float64")
+    )
+    return float((flat * (1 + arange(flat.shape[0]) % 7)).sum())

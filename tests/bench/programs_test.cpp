@@ -41,9 +41,10 @@ void expect_numpys_checksums(programs::Group group) {
     const std::vector<double>& expected = recorded[row.name];
     ASSERT_EQ(results.size(), expected.size());
     for (std::size_t i = 0; i < results.size(); ++i, ++checked) {
-      const double tolerance = results[i].dtype() == bfloat16  ? 1e-3
-                               : results[i].dtype() == float32 ? 1e-5
-                                                               : 1e-10;
+      const double tolerance = results[i].dtype() == bfloat16 ? 1e-3
+                               : results[i].dtype() == float32 || results[i].dtype() == complex64
+                                   ? 1e-5
+                                   : 1e-10;
       EXPECT_NEAR(programs::checksum(results[i]), expected[i], tolerance * expected[i])
           << "result " << i;
     }
@@ -65,6 +66,11 @@ TEST_P(BenchPrograms, OneLinersAgreeWithNumPy) {
 
 TEST_P(BenchPrograms, UntunedOnesAgreeWithNumPy) {
   expect_numpys_checksums(programs::Group::untuned);
+}
+
+TEST_P(BenchPrograms, SolversAndFlowsAgreeWithNumPy) {
+  expect_numpys_checksums(programs::Group::solvers);
+  expect_numpys_checksums(programs::Group::flows);
 }
 
 }  // namespace
