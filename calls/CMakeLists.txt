@@ -1,6 +1,7 @@
 set(calls
   batch_norm
   convolution
+  filter
   gemm
   kron
   layer

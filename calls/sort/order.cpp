@@ -192,6 +192,23 @@ Array argsort(const Array& a, const Axes& axis, SortOptions options) {
   return lines.restored(sorted_positions(lines.rows(), options.descending));
 }
 
+// Each sort is stable, and so leaves its ties in the order of the keys before it.
+Array lexsort(const std::vector<Array>& keys, std::int64_t axis) {
+  const ApiScope scope("lexsort");
+  if (keys.empty()) fail<ValueError>("needs at least one key");
+  const Lines first(keys[0], axis);
+  Array order = sorted_positions(first.rows(), false);
+  for (const Array& key : std::span(keys).subspan(1)) {
+    if (key.shape() != keys[0].shape()) {
+      fail<ShapeError>("keys of shapes {} and {} must have one shape", keys[0].shape(),
+                       key.shape());
+    }
+    const Array so_far = ops::look_up_in_rows(Lines(key, axis).rows(), order);
+    order = ops::look_up_in_rows(order, sorted_positions(so_far, false));
+  }
+  return first.restored(order);
+}
+
 TopkResult topk(const Array& a, std::int64_t k, const Axes& axis, TopkOptions options) {
   const ApiScope scope("topk");
   const Lines lines(a, axis);

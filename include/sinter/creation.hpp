@@ -41,7 +41,7 @@ Array arange(Scalar start, Scalar stop, std::optional<DType> dtype = {});
 /// `start`, `start + step`, … short of `stop`; int64 if all three are integers, else float64.
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype = {});
 
-/// Options of `linspace`.
+/// Options of `linspace` and `geomspace`.
 struct LinspaceOptions {
   bool endpoint = true;             ///< End at `stop`, rather than one step short of it.
   std::optional<DType> dtype = {};  ///< By default float64, or complex128 if an end is complex.
@@ -64,6 +64,11 @@ Array logspace(Scalar start, Scalar stop, std::int64_t count = 50,
                const LogspaceOptions& options = {});
 Array logspace(Scalar start, Scalar stop, std::int64_t count, DType dtype);
 
+/// `count` values from `start` to `stop`, each the same multiple of the one before it.
+Array geomspace(Scalar start, Scalar stop, std::int64_t count = 50,
+                const LinspaceOptions& options = {});
+Array geomspace(Scalar start, Scalar stop, std::int64_t count, DType dtype);
+
 /// Which axes of a grid its first two coordinates run along.
 enum class GridIndexing : std::uint8_t {
   xy,  ///< Axes 1 and 0, as in an image.
@@ -78,6 +83,9 @@ struct MeshgridOptions {
 
 /// Each list of coordinates, spread over the grid that they span together.
 std::vector<Array> meshgrid(const std::vector<Array>& coordinates, MeshgridOptions options = {});
+
+/// The coordinates of every element of `shape`. The first axis of the result says along which axis.
+Array indices(const Shape& shape, DType dtype = int64);
 
 /// Options of `eye`.
 struct EyeOptions {

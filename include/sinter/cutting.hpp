@@ -65,7 +65,7 @@ Array insert(const Array& a, const Subscript& positions, const Operand& values,
 /// axis. Positions in an array are evaluated and waited for.
 Array erase(const Array& a, const Subscript& positions, std::optional<std::int64_t> axis = {});
 
-/// Options of `diff`. A number or a 0-d array stands for one entry along the axis.
+/// Options of `diff` and `ediff1d`. A number or a 0-d array stands for one entry along the axis.
 struct DiffOptions {
   std::optional<Operand> prepend = {};  ///< Entries to put before the array first.
   std::optional<Operand> append = {};   ///< Entries to put after the array first.
@@ -77,6 +77,19 @@ Array diff(const Array& a, std::int64_t n = 1, std::int64_t axis = -1,
            const DiffOptions& options = {});
 /// The same once, along the last axis.
 Array diff(const Array& a, const DiffOptions& options);
+
+/// `diff` of the elements in row-major order. Here the margins are put round the differences.
+Array ediff1d(const Array& a, const DiffOptions& options = {});
+
+/// Options of `trim_zeros`.
+struct TrimOptions {
+  bool front = true;  ///< Trim the start of each axis.
+  bool back = true;   ///< Trim its end.
+  Axes axes = all_axes;
+};
+
+/// `a` without the entries at the ends of its axes that are all zero. Evaluates and waits.
+Array trim_zeros(const Array& a, const TrimOptions& options = {});
 
 }  // namespace sinter
 #pragma GCC visibility pop

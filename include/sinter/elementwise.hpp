@@ -124,7 +124,7 @@ Array polyval(const Array& coefficients, const Operand& x);
 /// The same with C++ numbers, which are weak: `polyval({3, 0, 1}, x)` keeps the precision of `x`.
 Array polyval(const std::vector<double>& coefficients, const Array& x);
 
-/// Rounds down.
+/// Rounds down. Here and below, each part of a complex number is rounded.
 Array floor(const Array& a);
 /// Rounds up.
 Array ceil(const Array& a);
@@ -276,6 +276,17 @@ Array operator||(const A& a, const B& b) {
 
 /// `a` where `condition` is nonzero, and `b` elsewhere.
 Array where(const Operand& condition, const Operand& a, const Operand& b);
+/// The choice for the first of `conditions` that holds, and `otherwise` where none does.
+Array select(const std::vector<Array>& conditions, const std::vector<Operand>& choices,
+             const Operand& otherwise = 0);
+/// The same with a vector of arrays. As a template it yields to the form above.
+template <class = void>
+Array select(const std::vector<Array>& conditions, const std::vector<Array>& choices,
+             const Operand& otherwise = 0) {
+  return select(conditions, std::vector<Operand>(choices.begin(), choices.end()), otherwise);
+}
+/// 0 where `a` is negative, 1 where it is positive, and `at_zero` where it is zero.
+Array heaviside(const Operand& a, const Operand& at_zero);
 /// `a` held between `low` and `high`.
 Array clip(const Array& a, const Operand& low, const Operand& high);
 /// The same with a bound left out: `clip(a, {}, 1)`. As a template it yields to the form above.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <sinter/array.hpp>
@@ -43,6 +44,31 @@ std::vector<Array> nonzero(const Array& a);
 /// The row-major positions of the nonzero elements. Evaluates and waits.
 Array flatnonzero(const Array& a);
 
+/// The coordinates of each nonzero element, as a row. Evaluates and waits.
+Array argwhere(const Array& a);
+
+/// Some elements of a matrix, which are `a(rows, columns)`.
+struct MatrixIndices {
+  Array rows;
+  Array columns;
+};
+
+/// The elements that `tril` keeps of `rows` × `columns`, or of a square, in row-major order.
+MatrixIndices tril_indices(std::int64_t rows, std::int64_t offset = 0,
+                           std::optional<std::int64_t> columns = {});
+/// The same for `triu`.
+MatrixIndices triu_indices(std::int64_t rows, std::int64_t offset = 0,
+                           std::optional<std::int64_t> columns = {});
+/// `tril_indices` for the shape and device of a matrix.
+MatrixIndices tril_indices_from(const Array& a, std::int64_t offset = 0);
+/// `triu_indices` for the shape and device of a matrix.
+MatrixIndices triu_indices_from(const Array& a, std::int64_t offset = 0);
+
+/// For each of `ndim` axes of extent `n`, the coordinates of the main diagonal.
+std::vector<Array> diag_indices(std::int64_t n, int ndim = 2);
+/// The same for the shape and device of `a`, which has two or more axes of one extent.
+std::vector<Array> diag_indices_from(const Array& a);
+
 /// Which axis runs fastest in memory: the last in C order, the first in Fortran order.
 enum class Order : std::uint8_t { c, fortran };
 
@@ -55,6 +81,10 @@ enum class IndexMode : std::uint8_t {
   wrap,   ///< It wraps round.
   clip,   ///< It moves to the nearer end.
 };
+
+/// At each element, that of the array among `choices` which `indices` names. They all broadcast.
+Array choose(const Array& indices, const std::vector<Array>& choices,
+             IndexMode mode = IndexMode::raise);
 
 /// Options of `ravel_multi_index`.
 struct RavelOptions {

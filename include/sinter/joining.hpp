@@ -27,11 +27,17 @@ Array dstack(const std::vector<Array>& arrays);
 /// The arrays end to end along axis 1, with vectors as columns.
 Array column_stack(const std::vector<Array>& arrays);
 
+/// One matrix from rows of smaller ones: `block({{a, b}, {c, d}})`. Leading axes are a batch.
+Array block(const std::vector<std::vector<Array>>& rows);
+
 /// `a` followed by `values` along `axis`; both are flattened if there is no axis.
 Array append(const Array& a, const Operand& values, std::optional<std::int64_t> axis = {});
 
 /// `a` laid out `repeats` times along each axis, counting axes from the last.
 Array tile(const Array& a, const Shape& repeats);
+
+/// The elements in row-major order, repeated or cut to fill `shape`; zeros if there are none.
+Array resize(const Array& a, const Shape& shape);
 
 /// Each element `count` times along `axis`; in row-major order if there is no axis.
 Array repeat(const Array& a, std::int64_t count, std::optional<std::int64_t> axis = {});

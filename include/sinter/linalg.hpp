@@ -52,6 +52,17 @@ Array inner(const Array& a, const Array& b);
 /// Sums of `conj(a) * b` along `axis` of each. Their other axes broadcast.
 Array vecdot(const Array& a, const Array& b, std::int64_t axis = -1);
 
+/// `vecdot` of all the elements of each, in row-major order.
+Array vdot(const Array& a, const Array& b);
+
+/// Each matrix of `a` times a vector along the last axis of `v`. Their batches broadcast.
+Array matvec(const Array& a, const Array& v);
+/// The conjugate of each vector along the last axis of `v`, times a matrix of `a`.
+Array vecmat(const Array& v, const Array& a);
+
+/// The cross product of the vectors of three elements along `axis` of each. Other axes broadcast.
+Array cross(const Array& a, const Array& b, std::int64_t axis = -1);
+
 /// Sums of products over the last `count` axes of `a` and the first `count` of `b`.
 Array tensordot(const Array& a, const Array& b, std::int64_t count = 2);
 /// Sums of products over pairs of axes, one from each list.

@@ -49,6 +49,10 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes);
 /// Each array broadcast to the shape that all have in common.
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays);
 
+/// Every `window` that fits along `axes`. Those axes then say where it starts, and new last axes
+/// run through it: `mean(sliding_window_view(v, 5), -1)` is a moving mean.
+Array sliding_window_view(const Array& a, const Shape& window, const Axes& axes = all_axes);
+
 /// New axes of extent 1 at the given places in the result.
 Array expand_dims(const Array& a, const Axes& axes);
 

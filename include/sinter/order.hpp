@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include <sinter/array.hpp>
 
@@ -28,6 +29,9 @@ template <class = void>
 Array argsort(const Array& a, SortOptions options) {
   return argsort(a, -1, options);
 }
+
+/// The `argsort` by the last of `keys`, with ties settled by the key before it, and so on.
+Array lexsort(const std::vector<Array>& keys, std::int64_t axis = -1);
 
 /// Options of `topk`.
 struct TopkOptions {
@@ -58,6 +62,14 @@ struct SearchOptions {
 
 /// Where each of `values` would be inserted to keep the vector `sorted` ascending, as int64.
 Array searchsorted(const Array& sorted, const Operand& values, const SearchOptions& options = {});
+
+/// Options of `digitize`.
+struct DigitizeOptions {
+  bool right = false;  ///< A bin holds its higher edge, rather than its lower one.
+};
+
+/// The bin of each element between `edges`, which ascend or descend. Bin 0 lies before the first.
+Array digitize(const Operand& x, const Array& edges, DigitizeOptions options = {});
 
 }  // namespace sinter
 #pragma GCC visibility pop

@@ -1,17 +1,22 @@
-// Arrays taken as sets. The `unique` functions flatten their input, give ascending values, and
-// evaluate and wait, since their shapes depend on the data.
+// Arrays taken as sets. All but `isin` give ascending values, and evaluate and wait, since their
+// shapes depend on the data. They flatten their input, unless they are given an `axis`. The values
+// are then the entries along it, such as rows, which are ordered as words are.
 #pragma once
+
+#include <cstdint>
 
 #include <sinter/array.hpp>
 
 #pragma GCC visibility push(default)
 namespace sinter {
 
-/// The distinct elements. All the NaNs count as one.
+/// The distinct elements. All the NaNs count as one, but each row that holds one is distinct.
 Array unique(const Array& a);
+Array unique(const Array& a, std::int64_t axis);
 
 /// The distinct elements. Here and in the functions below, each NaN is distinct.
 Array unique_values(const Array& a);
+Array unique_values(const Array& a, std::int64_t axis);
 
 /// What `unique_counts` gives.
 struct UniqueCountsResult {
@@ -21,6 +26,7 @@ struct UniqueCountsResult {
 
 /// The distinct elements, and how often each occurs.
 UniqueCountsResult unique_counts(const Array& a);
+UniqueCountsResult unique_counts(const Array& a, std::int64_t axis);
 
 /// What `unique_inverse` gives.
 struct UniqueInverseResult {
@@ -30,6 +36,7 @@ struct UniqueInverseResult {
 
 /// The distinct elements, and which of them each element is.
 UniqueInverseResult unique_inverse(const Array& a);
+UniqueInverseResult unique_inverse(const Array& a, std::int64_t axis);
 
 /// What `unique_all` gives.
 struct UniqueAllResult {
@@ -41,6 +48,16 @@ struct UniqueAllResult {
 
 /// The distinct elements, with all that relates them to the input.
 UniqueAllResult unique_all(const Array& a);
+UniqueAllResult unique_all(const Array& a, std::int64_t axis);
+
+/// The distinct elements that are in `a` or in `b`.
+Array union1d(const Array& a, const Array& b);
+/// The distinct elements that are in both.
+Array intersect1d(const Array& a, const Array& b);
+/// The distinct elements of `a` that are not in `b`.
+Array setdiff1d(const Array& a, const Array& b);
+/// The distinct elements that are in only one of the two.
+Array setxor1d(const Array& a, const Array& b);
 
 /// Options of `isin`.
 struct IsinOptions {

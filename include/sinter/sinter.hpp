@@ -2,6 +2,8 @@
 #pragma once
 
 #include <sinter/array.hpp>
+#include <sinter/bits.hpp>
+#include <sinter/calculus.hpp>
 #include <sinter/convolution.hpp>
 #include <sinter/creation.hpp>
 #include <sinter/custom_op.hpp>
@@ -27,6 +29,7 @@
 #include <sinter/nn.hpp>
 #include <sinter/options.hpp>
 #include <sinter/order.hpp>
+#include <sinter/polynomial.hpp>
 #include <sinter/profile.hpp>
 #include <sinter/quantile.hpp>
 #include <sinter/random.hpp>
@@ -36,5 +39,6 @@
 #include <sinter/scan.hpp>
 #include <sinter/sets.hpp>
 #include <sinter/shape.hpp>
+#include <sinter/signal.hpp>
 #include <sinter/statistics.hpp>
 #include <sinter/subscript.hpp>

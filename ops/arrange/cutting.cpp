@@ -2,14 +2,20 @@
 #include <numeric>
 
 #include <sinter/cutting.hpp>
+#include <sinter/dtype_info.hpp>
 #include <sinter/elementwise.hpp>
+#include <sinter/eval.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
+#include <sinter/reduction.hpp>
 
 #include "graph/view.hpp"
 #include "ops/core/host_lists.hpp"
+#include "ops/core/listed_axes.hpp"
+#include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
+#include "ops/core/rows.hpp"
 #include "ops/core/selection.hpp"
 
 namespace sinter {
@@ -263,5 +269,48 @@ Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions&
 }
 
 Array diff(const Array& a, const DiffOptions& options) { return diff(a, 1, -1, options); }
+
+Array ediff1d(const Array& a, const DiffOptions& options) {
+  const ApiScope scope("ediff1d");
+  const auto margin = [&](const Operand& values) {
+    const DType dtype = values.array() ? values.array()->dtype() : ops::common_dtype(a, values);
+    if (!can_cast(dtype, a.dtype(), Casting::same_kind)) {
+      fail<DTypeError>("a margin of {} does not suit {}; convert one with astype", dtype,
+                       a.dtype());
+    }
+    return ops::as_array(values, a.dtype(), a.device());
+  };
+  std::vector<Array> parts{diff(flatten(a))};
+  if (options.prepend) parts.insert(parts.begin(), margin(*options.prepend));
+  if (options.append) parts.push_back(margin(*options.append));
+  return parts.size() > 1 ? concatenate(parts, all_axes) : parts[0];
+}
+
+Array trim_zeros(const Array& a, const TrimOptions& options) {
+  const ApiScope scope("trim_zeros");
+  const std::vector<std::size_t> axes = ops::listed_axes(options.axes, a.shape().size());
+  if (axes.empty() || (!options.front && !options.back)) return a;
+  std::vector<Subscript> kept(a.shape().size(), _);
+  if (a.size() == 0) {
+    for (const std::size_t axis : axes) kept[axis] = Slice{0, 0};
+    return a(kept);
+  }
+  eval(a);
+  std::vector<Array> ends;
+  for (const std::size_t axis : axes) {
+    const std::int64_t extent = a.shape()[axis];
+    const Array is_used = any(ops::as_rows(a, ~graph::AxisSet().set(axis)), 1);
+    const Array position = ops::positions_up_to(extent, a.device());
+    ends.push_back(min(where(is_used, position, extent)));
+    ends.push_back(max(where(is_used, position + 1, 0)));
+  }
+  const std::vector found = stack(ends).to_vector<std::int64_t>();
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::int64_t extent = a.shape()[axes[i]];
+    kept[axes[i]] =
+        Slice{options.front ? found[2 * i] : 0, options.back ? found[2 * i + 1] : extent};
+  }
+  return a(kept);
+}
 
 }  // namespace sinter

@@ -2,6 +2,7 @@
 
 #include <sinter/elementwise.hpp>
 #include <sinter/indexing.hpp>
+#include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "graph/view.hpp"
@@ -130,6 +131,21 @@ std::vector<Array> nonzero(const Array& a) {
   const ApiScope scope("nonzero");
   if (a.ndim() == 0) fail<ShapeError>("a 0-d array has no coordinates; reshape it to (1,) first");
   return ops::unravel(flatnonzero(a), a.shape());
+}
+
+Array argwhere(const Array& a) {
+  const ApiScope scope("argwhere");
+  if (a.ndim() == 0) return argwhere(flatten(a))(indexing::_, Slice{0, 0});
+  return stack(nonzero(a), 1);
+}
+
+Array choose(const Array& indices, const std::vector<Array>& choices, IndexMode mode) {
+  const ApiScope scope("choose");
+  if (choices.empty()) fail<ValueError>("needs at least one array");
+  const Array chosen = under_mode(indices, {choices.size()}, 0, mode);
+  std::vector<Array> conditions(choices.size());
+  for (std::size_t i = 0; i < choices.size(); ++i) conditions[i] = chosen == i;
+  return select(conditions, choices, choices.back());
 }
 
 Array ravel_multi_index(const std::vector<Array>& coordinates, const Shape& shape,

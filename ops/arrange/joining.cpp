@@ -192,6 +192,21 @@ Array column_stack(const std::vector<Array>& arrays) {
   return concatenate(each(arrays, as_columns), 1);
 }
 
+Array block(const std::vector<std::vector<Array>>& rows) {
+  const ApiScope scope("block");
+  std::size_t ndim = 2;
+  for (const std::vector<Array>& row : rows) {
+    for (const Array& part : row) ndim = std::max(ndim, part.shape().size());
+  }
+  std::vector<Array> strips;
+  strips.reserve(rows.size());
+  for (std::vector<Array> row : rows) {
+    for (Array& part : row) part = graph::with_leading_axes(part, ndim);
+    strips.push_back(concatenate(row, -1));
+  }
+  return concatenate(strips, -2);
+}
+
 Array append(const Array& a, const Operand& values, std::optional<std::int64_t> axis) {
   const ApiScope scope("append");
   const Array more = ops::as_array(values, ops::common_dtype(a, values), a.device());
@@ -205,6 +220,14 @@ Array tile(const Array& a, const Shape& repeats) {
   std::size_t axis = tiled.shape().size() - repeats.size();
   for (const std::int64_t count : repeats) tiled = stretched(tiled, axis++, count, 1);
   return tiled;
+}
+
+Array resize(const Array& a, const Shape& shape) {
+  const ApiScope scope("resize");
+  graph::check_shape(shape);
+  if (a.size() == 0) return ops::fill(shape, 0, a.dtype(), a.device());
+  const std::int64_t count = graph::element_count(shape);
+  return reshape(tile(flatten(a), graph::ceil_div(count, a.size()))(Slice{0, count}), shape);
 }
 
 Array repeat(const Array& a, std::int64_t count, std::optional<std::int64_t> axis) {

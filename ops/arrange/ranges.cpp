@@ -139,6 +139,14 @@ DType spaced_dtype(const Scalar& start, const Scalar& stop, std::optional<DType>
   return wanted.value_or(own);
 }
 
+// A power may fall just short of a whole number, and must not be truncated to the one below.
+Array powers_as(const Array& powers, DType dtype, double ulps) {
+  if (!is_integer(dtype)) return powers.astype(dtype);
+  const double error = ulps * std::numeric_limits<double>::epsilon();
+  const Array nearest = round(powers);
+  return where(abs(powers - nearest) <= error * abs(powers), nearest, powers).astype(dtype);
+}
+
 }  // namespace
 
 Array arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
@@ -195,11 +203,35 @@ Array logspace(Scalar start, Scalar stop, std::int64_t count, const LogspaceOpti
     powers = spacing.with_ends(powers, std::pow(options.base, to_double(start)),
                                std::pow(options.base, to_double(stop)));
   }
-  if (!is_integer(dtype)) return powers.astype(dtype);
-  // A power may fall just short of a whole number, and must not be truncated to the one below.
-  constexpr double error = 4 * std::numeric_limits<double>::epsilon();
-  const Array nearest = round(powers);
-  return where(abs(powers - nearest) <= error * abs(powers), nearest, powers).astype(dtype);
+  return powers_as(powers, dtype, 4);
+}
+
+Array geomspace(Scalar start, Scalar stop, std::int64_t count, DType dtype) {
+  return geomspace(start, stop, count, {.dtype = dtype});
+}
+
+Array geomspace(Scalar start, Scalar stop, std::int64_t count, const LinspaceOptions& options) {
+  const ApiScope scope("geomspace");
+  const Spacing spacing(count, options.endpoint);
+  const DType dtype = spaced_dtype(start, stop, options.dtype);
+  const std::complex from = to_complex(start), to = to_complex(stop);
+  if (from == 0.0 || to == 0.0) fail<ValueError>("an end is zero, which no ratio reaches");
+  const bool is_real = !graph::is_complex(dtype);
+  if (is_real && (from.real() < 0) != (to.real() < 0)) {
+    fail<ValueError>("{} and {} differ in sign; ask for a complex dtype", from.real(), to.real());
+  }
+  const double low = std::log10(std::abs(from)), high = std::log10(std::abs(to));
+  Array values = pow(10, spacing.between(low, high, is_integer(dtype)));
+  if (is_real) {
+    values = copysign(values, from.real());
+  } else {
+    const std::complex direction = from / std::abs(from);
+    const std::complex turn(0.0, std::arg(to / std::abs(to) / direction));
+    values = values * (direction * exp(spacing.between(0, turn, false)));
+  }
+  // The power magnifies the rounding of the logarithms.
+  const double ulps = 4 + 4 * std::max(std::abs(low), std::abs(high));
+  return spacing.with_ends(powers_as(values, dtype, ulps), start, stop);
 }
 
 }  // namespace sinter

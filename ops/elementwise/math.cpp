@@ -16,7 +16,9 @@ using graph::Op;
 using ops::map;
 
 Array rounded(const char* name, Op op, const Array& a) {
-  return graph::is_inexact(a.dtype()) ? ops::map(name, op, a) : a;
+  if (!graph::is_inexact(a.dtype())) return a;
+  const ApiScope scope(name, ApiScope::InAnyFloatMode{});
+  return ops::on_each_part(a, [&](const Array& part) { return ops::map(name, op, part); });
 }
 
 Operand truth(const Operand& operand) {
@@ -153,7 +155,8 @@ Array floor(const Array& a) { return rounded("floor", Op::floor, a); }
 Array ceil(const Array& a) { return rounded("ceil", Op::ceil, a); }
 Array trunc(const Array& a) { return rounded("trunc", Op::trunc, a); }
 Array round(const Array& a) {
-  return a.dtype() == bool_ ? rint(a) : rounded("round", Op::round, a);
+  if (a.dtype() == bool_) return rint(a);
+  return graph::is_inexact(a.dtype()) ? ops::map("round", Op::round, a) : a;
 }
 Array rint(const Array& a) { return ops::map("rint", Op::round, a); }
 

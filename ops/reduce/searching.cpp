@@ -8,6 +8,7 @@
 
 #include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
+#include "ops/core/require.hpp"
 
 namespace sinter {
 namespace {
@@ -69,6 +70,22 @@ Array searchsorted(const Array& sorted, const Operand& values, const SearchOptio
     fail<DTypeError>("the sorter must hold integers, not {}", options.sorter->dtype());
   }
   return bisect(take(sorted, *options.sorter), sought, options.side);
+}
+
+Array digitize(const Operand& x, const Array& edges, DigitizeOptions options) {
+  const ApiScope scope("digitize");
+  if (ops::real_only(edges).ndim() != 1) {
+    fail<ShapeError>("edges of shape {} must have one axis", edges.shape());
+  }
+  const Array sought = ops::real_only(ops::in_own_dtype(x, edges.device()));
+  const SearchOptions search{.side = options.right ? Side::left : Side::right};
+  if (edges.size() < 2) return searchsorted(edges, sought, search);
+  const Array earlier = edges(Slice{0, -1}), later = edges(Slice{1, edges.size()});
+  const Array descends = edges(0) > edges(-1);
+  const Array found = searchsorted(where(descends, flip(edges), edges), sought, search);
+  return ops::require(all(where(descends, earlier >= later, earlier <= later)),
+                      "the edges must ascend or descend, and none may be NaN",
+                      where(descends, edges.size() - found, found));
 }
 
 Array isin(const Operand& elements, const Operand& members, IsinOptions options) {

@@ -1,4 +1,6 @@
 // Once sorted, equal elements form runs, and everything follows from where those start.
+#include <bit>
+
 #include <sinter/cutting.hpp>
 #include <sinter/elementwise.hpp>
 #include <sinter/eval.hpp>
@@ -6,11 +8,13 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/order.hpp>
+#include <sinter/reduction.hpp>
 #include <sinter/scan.hpp>
 #include <sinter/sets.hpp>
 
 #include "ops/core/lookup.hpp"
 #include "ops/core/map.hpp"
+#include "ops/core/rows.hpp"
 #include "ops/core/update.hpp"
 #include "ops/reduce/tally.hpp"
 
@@ -18,6 +22,7 @@ namespace sinter {
 namespace {
 
 using graph::ApiScope;
+using indexing::_;
 using ops::look_up;
 
 enum class Nans : std::uint8_t { distinct, equal };
@@ -97,6 +102,37 @@ class Census {
   Array present_;
 };
 
+// For each element, how many distinct ones come before it in the order of its row.
+Array ranks_in_rows(const Array& rows) {
+  const Array order = argsort(rows);
+  const Array sorted = ops::look_up_in_rows(rows, order);
+  const Array rises = ops::map(ApiScope::name(), graph::Op::sorts_before, sorted(_, Slice{0, -1}),
+                               sorted(_, Slice{1, _}));
+  Array ranks = order;
+  put_along_axis(ranks, order, cumsum(pad(rises, {{0, 0}, {1, 0}}), 1));
+  return ranks;
+}
+
+// A vector that is in the order of the columns of a matrix. Each round ranks all the rows, and
+// packs several ranks into one integer. So long columns take a few rounds, and not a sort for each
+// row.
+Array keys_of_columns(Array rows) {
+  const std::int64_t columns = rows.shape(1);
+  if (rows.size() == 0 || columns == 1) return ops::fill({columns}, 0, int64, rows.device());
+  const std::int64_t bits =
+      static_cast<int>(std::bit_width(static_cast<std::uint64_t>(columns - 1)));
+  if (bits > 32) graph::fail<LimitError>("{} entries are more than the limit of 2^32", columns);
+  while (rows.shape(0) > 1) {
+    const std::int64_t count = rows.shape(0);
+    const std::int64_t packed = std::min(64 / bits, count);
+    const std::int64_t spare = graph::ceil_div(count, packed) * packed - count;
+    const Array ranks = pad(ranks_in_rows(rows).astype(uint64), {{0, spare}, {0, 0}});
+    const Array shifts = flip(ops::positions_up_to(packed, rows.device()) * bits).astype(uint64);
+    rows = sum(reshape(ranks, {-1, packed, columns}) << expand_dims(shifts, 1), 1);
+  }
+  return flatten(rows);
+}
+
 }  // namespace
 
 Array unique(const Array& a) {
@@ -133,6 +169,47 @@ UniqueAllResult unique_all(const Array& a) {
   const Runs runs(sorted);
   return {runs.values(), runs.at_starts(order), reshape(runs.memberships(order), a.shape()),
           runs.lengths()};
+}
+
+Array unique(const Array& a, std::int64_t axis) {
+  const ApiScope scope("unique");
+  graph::resolve_axis(axis, a.shape().size());
+  return a.ndim() == 1 ? unique(a) : unique_all(a, axis).values;
+}
+
+Array unique_values(const Array& a, std::int64_t axis) {
+  const ApiScope scope("unique_values");
+  return unique_all(a, axis).values;
+}
+
+UniqueCountsResult unique_counts(const Array& a, std::int64_t axis) {
+  const ApiScope scope("unique_counts");
+  const UniqueAllResult all = unique_all(a, axis);
+  return {all.values, all.counts};
+}
+
+UniqueInverseResult unique_inverse(const Array& a, std::int64_t axis) {
+  const ApiScope scope("unique_inverse");
+  const UniqueAllResult all = unique_all(a, axis);
+  return {all.values, all.inverse_indices};
+}
+
+UniqueAllResult unique_all(const Array& a, std::int64_t axis) {
+  const ApiScope scope("unique_all");
+  const auto along = graph::AxisSet().set(graph::resolve_axis(axis, a.shape().size()));
+  const Array columns = ops::as_rows(evaluated(a), along);
+  const Array keys = keys_of_columns(columns);
+  const Array order = argsort(keys);
+  Array labels = look_up(keys, order);
+  if (graph::is_inexact(a.dtype())) {
+    // An entry that holds NaN equals no other, so it takes a negative label of its own.
+    const Array ranks = cumsum(starts_a_run(labels, Nans::distinct));
+    labels = where(look_up(any(isnan(columns), 0), order), ~order, ranks);
+  }
+  eval(order, labels);
+  const Runs runs(labels);
+  const Array firsts = runs.at_starts(order);
+  return {take(a, firsts, axis), firsts, runs.memberships(order), runs.lengths()};
 }
 
 }  // namespace sinter

@@ -44,7 +44,7 @@ TEST_F(Errors, DTypesThatAnOpLacks) {
   EXPECT_ERROR(-flags, DTypeError, "operator-", "bool", "!");
   EXPECT_ERROR(+flags, DTypeError, "operator+", "bool", "astype");
   EXPECT_ERROR(flags - flags, DTypeError, "operator-", "bool", "^");
-  EXPECT_ERROR(floor(waves), DTypeError, "floor", "complex64", "real");
+  EXPECT_ERROR(cbrt(waves), DTypeError, "cbrt", "complex64", "real");
   EXPECT_ERROR(ones({3}, int64) & ones({3}, uint64), DTypeError, "operator&", "int64", "uint64");
 }
 

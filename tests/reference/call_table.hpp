@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <sinter/array.hpp>
+#include <sinter/creation.hpp>
 
 #include "tests/reference/calls.hpp"
 #include "tests/reference/host_array.hpp"
@@ -28,6 +28,7 @@ struct Arguments {
   const NamedArrays& arrays;
 
   bool has(std::size_t i) const { return i < words.size(); }
+  bool is_given(std::size_t i) const { return has(i) && words[i] != "none"; }
   Array array(std::size_t i) const { return arrays.at(words.at(i)); }
   std::int64_t integer(std::size_t i) const { return std::stoll(words.at(i)); }
   double real(std::size_t i) const { return parse_real(words.at(i)); }
@@ -79,6 +80,12 @@ struct Arguments {
     }
     if (word.find_first_not_of("-0123456789") != word.npos) return real(i);
     return word.starts_with('-') ? Scalar(integer(i)) : Scalar(std::stoull(word));
+  }
+
+  // The first word picks one of several results, or asks how many they are.
+  Array one_of(const std::vector<Array>& results) const {
+    if (words[0] == "count") return sinter::array(std::ssize(results));
+    return results.at(static_cast<std::size_t>(integer(0)));
   }
 
   Operand operand(std::size_t i) const {

@@ -8,12 +8,6 @@
 namespace sinter::reference {
 namespace {
 
-// The first word picks one of several results, or asks how many they are.
-Array one_of(const Arguments& a, const std::vector<Array>& results) {
-  if (a.words[0] == "count") return array(std::ssize(results));
-  return results.at(static_cast<std::size_t>(a.integer(0)));
-}
-
 // An enumerator, by its place in `names`.
 template <class Enum>
 Enum named(const std::string& word, std::initializer_list<std::string_view> names) {
@@ -89,8 +83,8 @@ Array call_iinfo(const Arguments& a) {
 // clang-format off
 #define PAIR(f) OP(#f, f(a.array(0), a.array(1)))
 #define JOIN(f) OP(#f, f(a.arrays_from(0)))
-#define SPLIT(f) OP(#f, one_of(a, f(a.array(1), sections(a))))
-#define SPLIT_ALONG(f) OP(#f, one_of(a, f(a.array(1), sections(a), a.integer(3))))
+#define SPLIT(f) OP(#f, a.one_of(f(a.array(1), sections(a))))
+#define SPLIT_ALONG(f) OP(#f, a.one_of(f(a.array(1), sections(a), a.integer(3))))
 
 const CallTable table{
     OP("empty", empty(a.shape(0), a.dtype(1))),
@@ -101,7 +95,7 @@ const CallTable table{
                                     {a.flag(3), a.optional_dtype(4)})),
     OP("logspace", logspace(a.scalar(0), a.scalar(1), a.integer(2),
                             {a.flag(3), a.real(4), a.optional_dtype(5)})),
-    OP("meshgrid", one_of(a, meshgrid(a.arrays_from(3),
+    OP("meshgrid", a.one_of(meshgrid(a.arrays_from(3),
                                       {named<GridIndexing>(a.words[1], {"xy", "ij"}), a.flag(2)}))),
     OP("tri", tri(a.integer(0), a.integer(1), {a.integer(2), a.dtype(3)})),
     OP("tril", tril(a.array(0), a.integer(1))),
@@ -111,19 +105,19 @@ const CallTable table{
     UNARY(flatten), UNARY(matrix_transpose), UNARY(atleast_1d), UNARY(atleast_2d), UNARY(atleast_3d),
     OP("moveaxis", moveaxis(a.array(0), a.axes(1), a.axes(2))),
     OP("rot90", rot90(a.array(0), a.integer(1), a.axes(2))),
-    OP("broadcast_arrays", one_of(a, broadcast_arrays(a.arrays_from(1)))),
+    OP("broadcast_arrays", a.one_of(broadcast_arrays(a.arrays_from(1)))),
     OP("broadcast_shapes", zeros(broadcast_shapes({a.shape(0), a.shape(1), a.shape(2)}))),
     JOIN(vstack), JOIN(hstack), JOIN(dstack), JOIN(column_stack),
     OP("concatenate.flat", concatenate(a.arrays_from(0), all_axes)),
     OP("append", append(a.array(0), a.operand(1), a.optional_axis(2))),
     SPLIT_ALONG(split), SPLIT_ALONG(array_split), SPLIT(vsplit), SPLIT(hsplit), SPLIT(dsplit),
-    OP("unstack", one_of(a, unstack(a.array(1), a.integer(2)))),
+    OP("unstack", a.one_of(unstack(a.array(1), a.integer(2)))),
     OP("insert", insert(a.array(0), positions(a), a.operand(2), a.optional_axis(3))),
     OP("erase", erase(a.array(0), positions(a), a.optional_axis(2))),
     OP("diff", diff(a.array(0), a.integer(1), a.integer(2), {margin(a, 3), margin(a, 4)})),
     OP("ravel_multi_index", ravel_multi_index(a.arrays_from(3), a.shape(0),
         {named<IndexMode>(a.words[1], {"raise", "wrap", "clip"}), order(a.words[2])})),
-    OP("unravel_index", one_of(a, unravel_index(a.array(1), a.shape(2), order(a.words[3])))),
+    OP("unravel_index", a.one_of(unravel_index(a.array(1), a.shape(2), order(a.words[3])))),
 
     PAIR(dot), PAIR(inner), PAIR(outer), PAIR(kron),
     OP("vecdot", vecdot(a.array(0), a.array(1), a.integer(2))),

@@ -33,6 +33,19 @@ def log1p(x: Array) -> Any:
     return np.log(shifted)
 
 
+def on_each_part(rounding: Function) -> Function:
+    """NumPy rounds complex numbers only to the nearest."""
+
+    def function(x: Array) -> Any:
+        if x.dtype.kind != "c":
+            return rounding(x)
+        rounded = x.copy()
+        rounded.real, rounded.imag = rounding(x.real), rounding(x.imag)
+        return rounded
+
+    return function
+
+
 def optional(argument: Any) -> Any:
     """`none` stands for an array that is left out."""
     return None if isinstance(argument, str) else argument
@@ -150,6 +163,7 @@ RENAMED: dict[str, Function] = {
     **ASSIGNMENTS,
     **{name: reduction(getattr(np, name)) for name in ("sum", "prod", "min", "max", "mean")},
     **{f"batch_norm.{field}": batch_norm(field) for field in ("y", "mean", "inv_std")},
+    **{name: on_each_part(getattr(np, name)) for name in ("floor", "ceil", "trunc")},
     "~": np.invert,
     "!": np.logical_not,
     "&&": np.logical_and,

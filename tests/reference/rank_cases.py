@@ -38,6 +38,15 @@ def histogram(part: int) -> Function:
     return function
 
 
+def bincount(a: Array, weights: Any, least: int) -> Any:
+    """NumPy's, of each line along the last axis."""
+    length = max(least, int(a.max()) + 1 if a.size else 0)
+    amounts = optional(weights)
+    lines = np.ndindex(a.shape[:-1])
+    counts = [np.bincount(a[i], None if amounts is None else amounts[i], length) for i in lines]
+    return np.reshape(counts, (*a.shape[:-1], length))
+
+
 functions.define(
     {
         **{name: functions.reduction(getattr(np, name)) for name in ("median", "nanmedian")},
@@ -45,7 +54,7 @@ functions.define(
             name: ranked(getattr(np, name))
             for name in ("quantile", "nanquantile", "percentile", "nanpercentile")
         },
-        "bincount": lambda a, weights, least: np.bincount(a, optional(weights), least),
+        "bincount": bincount,
         "histogram.counts": histogram(0),
         "histogram.edges": histogram(1),
     }
@@ -148,6 +157,11 @@ def on_histograms() -> Group:
     group.check("bincount", group.let("backwards", "flip", labels, 0), labels, 9)
     for least in (0, 2):
         group.check("bincount", group.array(f"no_labels{least}", np.zeros(0, int)), "none", least)
+    batch = group.array("batch", samples.counted((2, 2, 3)) ** 2 % 5)
+    group.check("bincount", batch, "none", 0)
+    group.check("bincount", group.let("turned", "transpose", batch, (0, 2, 1)), "none", 6)
+    group.check("bincount", batch, group.array("shares", samples.scattered((2, 2, 3), SINGLE)), 0)
+    group.check("bincount", group.array("hollow", np.zeros((2, 0), int)), "none", 3)
     return group
 
 
