@@ -19,6 +19,7 @@ Generated filter_kernel(const CallSite& site) {
   const std::string_view type = type_name(dtype);
   const std::string constant = fmt::format("const {}", type);
   const Alias taps = site.operand_at(1);
+  const int lanes = Filter::lanes(dtype), chunk = 256 / lanes * lanes;
   Signature signature(true);
   const std::vector fields{signature.pointer(constant, "x", address(site.operand_at(0))),
                            signature.pointer(constant, "taps", address(taps)),
@@ -30,10 +31,11 @@ Generated filter_kernel(const CallSite& site) {
                            signature.integer("lead", filter.lead),
                            signature.integer("share", filter.share)};
   SourceWriter out;
-  out.line("using Tiles = FilterTiles<{}, {}, {}>;", type, Filter::threads, Filter::lanes(dtype));
-  out.line("__shared__ {} stretch[Tiles::tile + Tiles::chunk];", type);
-  out.line("__shared__ {} some_taps[Tiles::chunk];", type);
-  out.line("Tiles{{{}}}.run(stretch, some_taps);", fmt::join(fields, ", "));
+  out.line("__shared__ {} stretch[{}];", type, tile_of(site) + chunk);
+  out.line("__shared__ {} some_taps[{}];", type, chunk);
+  out.line("const FilterTiles<{}, {}, {}, {}> own = {{{}}};", type, Filter::threads, lanes, chunk,
+           fmt::join(fields, ", "));
+  out.line("own.run(stretch, some_taps);");
   const std::int64_t blocks = site.value.shape[0] * ceil_div(filter.count, tile_of(site));
   return call_kernel("convolve", preludes_with(prelude::filtering, dtype),
                      Grid::of(blocks, Filter::threads), out, signature);

@@ -7,10 +7,9 @@ SINTER_FN u64 multiply_add(u64 a, u64 b, u64 c) { return a * b + c; }
 
 // A block takes a tile of results for one share of the taps. It goes through those a chunk at a
 // time, which it keeps in shared memory with the stretch of `x` that they meet.
-template <class T, int threads, int lanes>
+template <class T, int threads, int lanes, int chunk>
 struct FilterTiles {
   static constexpr int tile = threads * lanes;
-  static constexpr int chunk = 256 / lanes * lanes;
 
   const T *x, *taps;
   T* y;

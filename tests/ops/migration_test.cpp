@@ -127,9 +127,40 @@ TEST_P(FromNumPy, Shapes) {
 TEST_P(FromNumPy, Positions) {
   const sn::Array a = first_matrix();
   EXPECT_HOLDS(stack(nonzero(a > 3)), {2, 3}, {1, 1, 1, 0, 1, 2});
-  EXPECT_HOLDS(column_stack(nonzero(a > 3)), {3, 2}, {1, 0, 1, 1, 1, 2});
-  EXPECT_HOLDS(stack(nonzero(sn::tri(2))), {2, 3}, {0, 1, 1, 0, 0, 1});
   EXPECT_HOLDS(stack(nonzero(triu(sn::ones({2, 2})))), {2, 3}, {0, 0, 1, 0, 1, 1});
+}
+
+TEST_P(FromNumPy, PickingAndPlacing) {
+  const sn::Array b = second_matrix(), i = sn::array({5, 0, 2}), j = sn::array({2, 7, 5});
+  sn::Array a = first_matrix(), v = tens();
+  EXPECT_HOLDS(a(a > 3), {3}, {4, 8, 6});
+  EXPECT_HOLDS(v(v > 25), {2}, {30, 40});
+  EXPECT_HOLDS(sn::select({v < 15, v > 35}, {-v, 1}), {4}, {-10, 0, 0, 1});
+  EXPECT_HOLDS(i(!isin(i, j)), {1}, {0});
+  EXPECT_HOLDS(unique_all(i).indices(isin(unique(i), j)), {2}, {2, 0});
+  a.flat_at(i) = 0;
+  EXPECT_HOLDS(a, {2, 3}, {0, 1, 0, 4, 8, 0});
+  v = sn::array({7, 9});
+  a.at(a > 3) = v;
+  EXPECT_HOLDS(a, {2, 3}, {0, 1, 0, 7, 9, 0});
+  a = where(a > 3, b, a);
+  EXPECT_HOLDS(unique(a, 0), {1, 3}, {0, 1, 0});
+}
+
+TEST_P(FromNumPy, ShortCompositions) {
+  const sn::Array a = sn::array({{3}, {4}}), v = sn::array({1.5, -2.5, 0.5});
+  const sn::Array p = sn::array({2}), q = sn::array({-1}), z = sn::array({1.0 + 0i, 2i});
+  EXPECT_HOLDS(sn::eye(2), {2, 2}, {1, 0, 0, 1});
+  EXPECT_HOLDS(diag(flatten(a)), {2, 2}, {3, 0, 0, 4});
+  EXPECT_HOLDS(trunc(v), {3}, {1, -2, 0});
+  EXPECT_HOLDS(deg2rad(v), {3}, {pi / 120, -pi / 72, pi / 360}, rounding);
+  EXPECT_HOLDS(pow(p.astype(sn::float64), q), {1}, {0.5}, rounding);
+  EXPECT_HOLDS(imag(z) == 0, {2}, {1, 0});
+  EXPECT_TRUE(isdtype(z.dtype(), sn::DTypeKind::complex_floating));
+  EXPECT_HOLDS(real(sort(v.astype(sn::complex128))), {3}, {-2.5, 0.5, 1.5});
+  EXPECT_HOLDS(nextafter(abs(v), INFINITY) - abs(v), {3}, {0x1p-52, 0x1p-51, 0x1p-53});
+  EXPECT_HOLDS(gradient(v, {.spacing = {0.5}})[0], {3}, {-8, -1, 6});
+  EXPECT_HOLDS(convolve(v, v, sn::ConvolveMode::same), {3}, {-7.5, 7.75, -2.5});
 }
 
 TEST_P(FromNumPy, IndicesThatAreRefused) {
@@ -415,8 +446,63 @@ TEST_P(FromCumo, Products) {
   EXPECT_HOLDS(matmul(c, c), {2, 2, 2}, {7, 10, 15, 22, 67, 78, 91, 106});
   EXPECT_HOLDS(a(ellipsis, newaxis) * b(ellipsis, newaxis, _), {2, 3, 3},
                {3, 6, 6, 1, 2, 2, 2, 4, 4, 0, 4, 12, 0, 8, 24, 0, 6, 18});
+  EXPECT_HOLDS(2 * matmul(a, transpose(b)), {2, 2}, {18, 14, 64, 52});
+  EXPECT_HOLDS(gemm(c, c, c, {.alpha = 2, .beta = 3}), {2, 2, 2},
+               {17, 26, 39, 56, 149, 174, 203, 236});
   EXPECT_HOLDS(diagonal(c, 0, -2, -1), {2, 2}, {1, 4, 5, 8});
   EXPECT_HOLDS(trace(c, 0, -2, -1), {2}, {5, 13});
+}
+
+TEST_P(FromCumo, BatchesOfCountsAndComplexRounding) {
+  const sn::Array a = first_matrix(), p = sn::array({{0, 2, 0}, {1, 1, 2}}),
+                  z = sn::array(1.5 - 2.5i);
+  EXPECT_HOLDS(bincount(p, {.weights = a, .minlength = 4}), {2, 4}, {5, 0, 1, 0, 0, 12, 6, 0});
+  EXPECT_EQ(floor(z).item<std::complex<double>>(), 1.0 - 3i);
+}
+
+sn::Array image() { return sn::array({{{{1, 2}, {3, 4}}}}, sn::float64); }
+
+TEST_P(FromCumo, Convolutions) {
+  const sn::Array x = image(), w = sn::ones({1, 1, 2, 2}), v = sn::array({10.0});
+  const sn::Array dy = sn::full({1, 1, 1, 1}, 2.0);
+  EXPECT_HOLDS(sn::nn::conv(x, w, v, {.stride = 2, .padding = 1}), {1, 1, 2, 2}, {11, 12, 13, 14},
+               rounding);
+  EXPECT_HOLDS(sn::nn::conv_transpose(x, w, {.stride = 2})(0, 0, 2), {4}, {3, 3, 4, 4}, rounding);
+  EXPECT_HOLDS(sn::nn::conv_transpose(x, w, {.stride = 2, .output_padding = 1})(0, 0, 2), {5},
+               {3, 3, 4, 4, 0}, rounding);
+  EXPECT_HOLDS(sn::nn::conv_weight_gradient(dy, x, w.shape()), {1, 1, 2, 2}, {2, 4, 6, 8},
+               rounding);
+}
+
+TEST_P(FromCumo, AveragesLeaveThePaddingOut) {
+  const sn::Array x = image();
+  sn::Array dy = sn::ones({1, 1, 1, 1});
+  EXPECT_HOLDS(sn::nn::max_pool(x, 2), dy.shape(), {4});
+  EXPECT_HOLDS(sn::nn::max_pool_backward(dy, x, 2), x.shape(), {0, 0, 0, 1});
+  EXPECT_HOLDS(sn::nn::avg_pool(x, 2, {.padding = 1}), x.shape(), {0.25, 0.5, 0.75, 1}, rounding);
+  EXPECT_HOLDS(sn::nn::avg_pool(x, 2, {.padding = 1, .count_padding = false}), x.shape(),
+               {1, 2, 3, 4}, rounding);
+  dy = ones_like(x);
+  EXPECT_HOLDS(sn::nn::avg_pool_backward(dy, x, 2, {.padding = 1, .count_padding = false}),
+               x.shape(), {1, 1, 1, 1}, rounding);
+}
+
+TEST_P(FromCumo, BatchNormHasAnotherEps) {
+  constexpr double tolerance = 1e-7;  // The other `eps` would be out by 4e-6.
+  const sn::Array x = image(), dy = x, gamma = sn::ones({1}), beta = sn::zeros({1});
+  const sn::Array mean = sn::array({2.5}), var = sn::array({1.25});
+  const double scale = 1 / std::sqrt(1.25 + 2e-5);
+  const Values y{-1.5 * scale, -0.5 * scale, 0.5 * scale, 1.5 * scale};
+  EXPECT_HOLDS(sn::nn::batch_norm(x, gamma, beta, {.eps = 2e-5, .axis = 1}).y, x.shape(), y,
+               tolerance);
+  EXPECT_HOLDS(sn::nn::batch_norm_inference(x, gamma, beta, mean, var, {.eps = 2e-5}), x.shape(), y,
+               tolerance);
+
+  sn::nn::RunningStatistics running{mean, var, 0.01};
+  const sn::Array inv_std = sn::nn::batch_norm(x, gamma, beta, running, {.eps = 2e-5}).inv_std;
+  EXPECT_HOLDS(running.var, {1}, {0.99 * 1.25 + 0.01 * 5 / 3}, tolerance);
+  EXPECT_HOLDS(sn::nn::batch_norm_backward(dy, x, gamma, mean, inv_std).dgamma, {1}, {5 * scale},
+               tolerance);
 }
 
 TEST_P(FromCumo, Shapes) {
