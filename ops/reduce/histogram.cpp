@@ -190,7 +190,8 @@ Shape grid_of(const std::vector<Operand>& bins, std::size_t ndim) {
                                    ? std::max<std::int64_t>(own.array()->size() - 1, 1)
                                    : static_cast<std::int64_t>(graph::to_wide(*own.scalar()));
     check_bin_count(count);
-    if ((total *= count) > most_bins) fail<LimitError>("the grid has more than 2^30 bins");
+    total *= count;
+    if (total > most_bins) fail<LimitError>("the grid has more than 2^30 bins");
     grid.push_back(count);
   }
   return grid;

@@ -155,6 +155,10 @@ TEST_P(FromNumPy, ShortCompositions) {
   EXPECT_HOLDS(trunc(v), {3}, {1, -2, 0});
   EXPECT_HOLDS(deg2rad(v), {3}, {pi / 120, -pi / 72, pi / 360}, rounding);
   EXPECT_HOLDS(pow(p.astype(sn::float64), q), {1}, {0.5}, rounding);
+  EXPECT_HOLDS(max(v), {}, {1.5});
+  EXPECT_HOLDS(round(v, 1), {3}, {1.5, -2.5, 0.5});
+  EXPECT_HOLDS(abs(v), {3}, {1.5, 2.5, 0.5});
+  EXPECT_HOLDS(p << 1, {1}, {4});
   EXPECT_HOLDS(imag(z) == 0, {2}, {1, 0});
   EXPECT_TRUE(isdtype(z.dtype(), sn::DTypeKind::complex_floating));
   EXPECT_HOLDS(real(sort(v.astype(sn::complex128))), {3}, {-2.5, 0.5, 1.5});
@@ -489,7 +493,7 @@ TEST_P(FromCumo, AveragesLeaveThePaddingOut) {
 
 TEST_P(FromCumo, BatchNormHasAnotherEps) {
   constexpr double tolerance = 1e-7;  // The other `eps` would be out by 4e-6.
-  const sn::Array x = image(), dy = x, gamma = sn::ones({1}), beta = sn::zeros({1});
+  const sn::Array x = image(), dy = image(), gamma = sn::ones({1}), beta = sn::zeros({1});
   const sn::Array mean = sn::array({2.5}), var = sn::array({1.25});
   const double scale = 1 / std::sqrt(1.25 + 2e-5);
   const Values y{-1.5 * scale, -0.5 * scale, 0.5 * scale, 1.5 * scale};
