@@ -3,6 +3,7 @@ set(calls
   blas
   convolution
   fft
+  filter
   gemm
   kron
   layer
