@@ -88,7 +88,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(sinc,         1, "   c", none,       same,    80)  \
   X(erf,          1, "  f ", to_inexact, same,    25)  \
   X(erfc,         1, "  f ", to_inexact, same,    45)  \
-  X(probit,       1, "  f ", to_inexact, same,    45)  \
+  X(ndtri,        1, "  f ", to_inexact, same,    45)  \
   X(mantissa,     1, "  f ", to_inexact, same,    12)  \
   X(exponent,     1, "  f ", to_inexact, same,    12)  \
   X(floor,        1, "  f ", none,       same,     2)  \
@@ -102,7 +102,26 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(signbit,      1, "  f ", to_inexact, boolean,  1)  \
   X(real,         1, "   c", none,       real,     0)  \
   X(imag,         1, "   c", none,       real,     0)  \
-  X(conj,         1, "   c", none,       same,     1)
+  X(conj,         1, "   c", none,       same,     1)  \
+  X(erfcx,        1, "  f ", to_inexact, same,    40)  \
+  X(erfinv,       1, "  f ", to_inexact, same,    35)  \
+  X(gamma,        1, "  f ", to_inexact, same,    60)  \
+  X(gammaln,      1, "  f ", to_inexact, same,    70)  \
+  X(digamma,      1, "  f ", to_inexact, same,    70)  \
+  X(polygamma,    2, "  f ", to_inexact, same,   500)  \
+  X(betaln,       2, "  f ", to_inexact, same,   400)  \
+  X(gammainc,     2, "  f ", to_inexact, same,  1000)  \
+  X(gammaincc,    2, "  f ", to_inexact, same,  1000)  \
+  X(betainc,      3, "  f ", to_inexact, same,  2000)  \
+  X(jn,           2, "  f ", to_inexact, same,   150)  \
+  X(yn,           2, "  f ", to_inexact, same,   150)  \
+  X(i0e,          1, "  f ", to_inexact, same,    40)  \
+  X(i1e,          1, "  f ", to_inexact, same,    40)  \
+  X(k0e,          1, "  f ", to_inexact, same,    60)  \
+  X(k1e,          1, "  f ", to_inexact, same,    60)  \
+  X(draw_gamma,   2, "  f ", to_inexact, same,   250)  \
+  X(draw_poisson, 2, "  f ", to_inexact, same,   400)  \
+  X(draw_binomial,3, "  f ", to_inexact, same,   600)
 // clang-format on
 
 /// An elementwise op. The first four only move values, and so work on every dtype.

@@ -1,9 +1,11 @@
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/simd.hpp"
 #include "graph/base/scalar_type.hpp"
+#include "graph/scalar/bessel.hpp"
 #include "graph/scalar/complex.hpp"
+#include "graph/scalar/incomplete.hpp"
 #include "graph/scalar/order.hpp"
-#include "graph/scalar/random.hpp"
+#include "graph/scalar/variates.hpp"
 
 namespace sinter::cpu {
 namespace {
@@ -35,10 +37,15 @@ SINTER_FN void apply(void* results, const LoopInputs& inputs, std::int64_t count
   if constexpr (info(op).arity == 1) {
     auto* __restrict out = static_cast<InMemory<decltype(Function<op>::call(T{}))>*>(results);
     for (std::int64_t i = 0; i < count; ++i) out[i] = Function<op>::call(T(a[i]));
-  } else {
+  } else if constexpr (info(op).arity == 2) {
     const auto* __restrict b = static_cast<const InMemory<T>*>(inputs[1]);
     auto* __restrict out = static_cast<InMemory<decltype(Function<op>::call(T{}, T{}))>*>(results);
     for (std::int64_t i = 0; i < count; ++i) out[i] = Function<op>::call(T(a[i]), T(b[i]));
+  } else {
+    const auto* __restrict b = static_cast<const T*>(inputs[1]);
+    const auto* __restrict c = static_cast<const T*>(inputs[2]);
+    auto* __restrict out = static_cast<T*>(results);
+    for (std::int64_t i = 0; i < count; ++i) out[i] = Function<op>::call(a[i], b[i], c[i]);
   }
 }
 

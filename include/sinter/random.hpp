@@ -54,9 +54,42 @@ class Generator {
   /// Integers from `low` up to but not including `high`, all equally likely.
   Array integers(Scalar low, Scalar high, const Shape& shape, DType dtype = int64);
 
-  /// True with probability `p`: a number, or an array that broadcasts to `shape`. An array
-  /// that is not from 0 to 1 throws when the draw is read.
+  // From here to `dirichlet`, each parameter is a number, or an array that broadcasts to `shape`. A
+  // number that is out of range throws at the call, and an array when the draw is read.
+
+  /// True with probability `p`.
   Array bernoulli(const Operand& p, const Shape& shape);
+  /// The successes in `n` trials of probability `p`, as int64.
+  Array binomial(const Operand& n, const Operand& p, const Shape& shape);
+  /// The trials of probability `p` up to and including the first success, as int64.
+  Array geometric(const Operand& p, const Shape& shape);
+  /// Poisson counts with mean `lam`, as int64.
+  Array poisson(const Operand& lam, const Shape& shape);
+
+  /// Exponential with mean `scale`.
+  Array exponential(const Operand& scale, const Shape& shape, DType dtype = float64);
+  /// Gumbel's distribution of maxima, with mode `loc`.
+  Array gumbel(const Operand& loc, const Operand& scale, const Shape& shape, DType dtype = float64);
+  /// Exponential on both sides of `loc`.
+  Array laplace(const Operand& loc, const Operand& scale, const Shape& shape,
+                DType dtype = float64);
+  /// Logistic with mean `loc`.
+  Array logistic(const Operand& loc, const Operand& scale, const Shape& shape,
+                 DType dtype = float64);
+  /// The exponential of a normal draw with this `mean` and the standard deviation `sigma`.
+  Array lognormal(const Operand& mean, const Operand& sigma, const Shape& shape,
+                  DType dtype = float64);
+
+  /// Gamma with the shape parameter `a`, and so with mean `a * scale`.
+  Array gamma(const Operand& a, const Operand& scale, const Shape& shape, DType dtype = float64);
+  /// Chi-square with `df` degrees of freedom.
+  Array chisquare(const Operand& df, const Shape& shape, DType dtype = float64);
+  /// Student's t with `df` degrees of freedom.
+  Array standard_t(const Operand& df, const Shape& shape, DType dtype = float64);
+  /// Beta with mean `a / (a + b)`.
+  Array beta(const Operand& a, const Operand& b, const Shape& shape, DType dtype = float64);
+  /// Shares that sum to 1, along an axis after `shape` that is as long as the last of `alpha`.
+  Array dirichlet(const Array& alpha, const Shape& shape, DType dtype = float64);
 
   /// The integers below `n` in random order.
   Array permutation(std::int64_t n);

@@ -57,6 +57,20 @@ DType result_dtype(Op op, DType operands) {
   return common;
 }
 
+// The same for any operands. Numbers are weak, and so come last.
+DType mixed_dtype(Op op, std::initializer_list<const Operand*> operands) {
+  std::optional<DType> common;
+  for (const Operand* operand : operands) {
+    if (const Array* array = operand->array())
+      common = common ? mixed_dtype(op, *common, array->dtype()) : array->dtype();
+  }
+  for (const Operand* operand : operands) {
+    if (const Scalar* number = operand->scalar())
+      common = promote(common.value_or(default_dtype(*number)), *number);
+  }
+  return common.value();
+}
+
 // A loop spends much of its time from here on, so references are moved rather than counted again.
 
 void convert(NodeRef& node, DType dtype) {
@@ -150,6 +164,21 @@ Array map(const char* name, Op op, const Array& a) {
       a.scalar()   ? map_with_number(op, Access::take(b), *a.scalar(), NumberSide::left)
       : b.scalar() ? map_with_number(op, Access::take(a), *b.scalar(), NumberSide::right)
                    : map_arrays(op, Access::take(a), Access::take(b)));
+}
+
+Array map(const char* name, Op op, const Operand& a, const Operand& b, const Operand& c) {
+  const ApiScope scope(name);
+  if (Access::stands_in(a) || Access::stands_in(b) || Access::stands_in(c)) [[unlikely]]
+    return lift([&](const auto&... opened) { return map(name, op, opened...); }, a, b, c);
+  const DType dtype = operand_dtype(op, mixed_dtype(op, {&a, &b, &c}));
+  const DType wide = compute_dtype(dtype);
+  const Device device = device_of({&a, &b, &c});
+  const std::array operands{as_array(a, wide, device), as_array(b, wide, device),
+                            as_array(c, wide, device)};
+  const Shape shape =
+      broadcast(operands[0].shape(), broadcast(operands[1].shape(), operands[2].shape()));
+  return make_node(Map{op}, result_dtype(op, wide), shape, operands)
+      .astype(result_dtype(op, dtype));
 }
 
 }  // namespace sinter::ops

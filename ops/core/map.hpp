@@ -30,5 +30,6 @@ Array map(const char* name, Op op, Operand&& a, Operand&& b);
 inline Array map(const char* name, Op op, const Operand& a, const Operand& b) {
   return map(name, op, Operand(a), Operand(b));
 }
+Array map(const char* name, Op op, const Operand& a, const Operand& b, const Operand& c);
 
 }  // namespace sinter::ops

@@ -47,6 +47,17 @@ inline Array product_rest(const Array& a, const Operand& b) {
   return map(ApiScope::name(), Op::product_rest, a, b);
 }
 
+/// `exact` less the number that stands for it in arithmetic on `x`.
+inline double constant_rest(long double exact, const Array& x) {
+  const auto number = static_cast<double>(exact);
+  return static_cast<double>(exact - (x.dtype() == float64 ? number : static_cast<float>(number)));
+}
+
+/// What rounding takes from `x * factor`, that of the factor included.
+inline Array scaling_rest(const Array& x, long double factor) {
+  return product_rest(x, static_cast<double>(factor)) + x * constant_rest(factor, x);
+}
+
 /// Throws unless `dtype` suits the input of a layer.
 inline void require_floating(DType dtype) {
   if (category(dtype) != Category::floating) {

@@ -9,7 +9,9 @@ namespace sinter::nn {
 namespace {
 
 using graph::ApiScope;
+using ops::constant_rest;
 using ops::product_rest;
+using ops::scaling_rest;
 
 // `formula` in float32 or wider, rounded once.
 template <class Formula>
@@ -39,17 +41,6 @@ Array times_sigmoid(const Array& a, const Array& x) {
   const Array root = exp(-0.5 * abs(x));
   const Array factor = maximum(root, copysign(1, x));  // 1 on the right.
   return a * factor / (1 + root * root) * factor;
-}
-
-// `exact` less the number that stands for it in arithmetic on `x`.
-double constant_rest(long double exact, const Array& x) {
-  const auto number = static_cast<double>(exact);
-  return static_cast<double>(exact - (x.dtype() == float64 ? number : static_cast<float>(number)));
-}
-
-// What rounding takes from `x * factor`, that of the factor included.
-Array scaling_rest(const Array& x, long double factor) {
-  return product_rest(x, static_cast<double>(factor)) + x * constant_rest(factor, x);
 }
 
 // Both GELUs have fallen to zero by here, in every dtype.

@@ -46,7 +46,14 @@ Array unit_uniform(const RandomStream& stream, const Shape& shape, DType dtype) 
   return (bits.astype(wide) * std::ldexp(1, -width)).astype(dtype);
 }
 
-// Floats are dense near 0 and sparse near 1, so the lower tail is drawn and one bit gives the sign.
+NearerTail nearer_tail(const RandomStream& stream, const Shape& shape, DType dtype) {
+  const DType wide = compute_dtype(dtype);
+  const Array bits = stream.bits(shape, word_dtype(itemsize(wide)));
+  return {(bits | 1).astype(wide) * (wide == float32 ? 0x1p-33 : 0x1p-65), bits & 1};
+}
+
+Array NearerTail::mirrored(const Array& below) const { return where(is_upper, -below, below); }
+
 Array standard_normal(const RandomStream& stream, const Shape& shape, DType dtype) {
   if (is_complex(dtype)) {
     const auto part = [&](const RandomStream& own) {
@@ -54,11 +61,13 @@ Array standard_normal(const RandomStream& stream, const Shape& shape, DType dtyp
     };
     return make_complex(part(stream), part(stream.twin()));
   }
-  const DType wide = compute_dtype(dtype);
-  const Array bits = stream.bits(shape, word_dtype(itemsize(wide)));
-  const Array tail = (bits | 1).astype(wide) * (wide == float32 ? 0x1p-33 : 0x1p-65);
-  const Array below = map(ApiScope::name(), Op::probit, tail);
-  return where(bits & 1, -below, below);
+  const NearerTail tail = nearer_tail(stream, shape, dtype);
+  return tail.mirrored(map(ApiScope::name(), Op::ndtri, tail.share));
+}
+
+Array standard_exponential(const RandomStream& stream, const Shape& shape, DType dtype) {
+  const NearerTail tail = nearer_tail(stream, shape, dtype);
+  return -where(tail.is_upper, log(tail.share), log1p(-tail.share));
 }
 
 // The bits are a fraction that scales the count. With 32 bits to spare, no integer is more likely

@@ -25,8 +25,19 @@ struct RandomStream {
 /// Multiples of the dtype's spacing just below 1, in [0, 1).
 Array unit_uniform(const RandomStream& stream, const Shape& shape, DType dtype);
 
-/// In the dtype that `dtype` is computed in.
+/// A uniform draw, measured from the nearer end, since floats are dense near 0 and sparse near 1.
+struct NearerTail {
+  Array share;     ///< In (0, 0.5].
+  Array is_upper;  ///< Nonzero where the end is 1.
+
+  /// The draw from a symmetric distribution, whose lower tail of that `share` ends at `below`.
+  Array mirrored(const Array& below) const;
+};
+
+/// These three are in the dtype that `dtype` is computed in.
+NearerTail nearer_tail(const RandomStream& stream, const Shape& shape, DType dtype);
 Array standard_normal(const RandomStream& stream, const Shape& shape, DType dtype);
+Array standard_exponential(const RandomStream& stream, const Shape& shape, DType dtype);
 
 /// Integers from 0 to `last`, as uint64.
 Array integers_through(const RandomStream& stream, const Shape& shape, std::uint64_t last);

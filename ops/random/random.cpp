@@ -11,38 +11,22 @@
 #include "graph/recording.hpp"
 #include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/precision.hpp"
-#include "ops/core/require.hpp"
-#include "ops/random/distributions.hpp"
+#include "ops/random/next_stream.hpp"
 
 namespace sinter::random {
 namespace {
 
 using graph::ApiScope;
 using graph::fail;
+using ops::next_of;
 using ops::RandomStream;
+using ops::state_of;
 
 // Beyond this many items, a key for each costs more than waiting to see which draws repeat.
 constexpr std::int64_t most_to_rank = 1 << 22;
 
-using SharedCounter = std::shared_ptr<graph::Counter>;
-
-// Outside a recording, it evaluates whatever loop has yet to say how far it has drawn.
-const graph::Counter::State& state_of(const SharedCounter& counter) {
-  graph::Counter::Word& stream = counter->state.stream;
-  if (graph::Recording* recording = graph::Recording::current()) {
-    recording->use(counter);
-  } else if (stream.unknown) {
-    stream = {stream.number + stream.unknown->item<std::uint64_t>()};
-  }
-  return counter->state;
-}
-
 std::uint64_t known(const graph::Counter::Word& word) {
   return word.number + (word.unknown ? word.unknown->item<std::uint64_t>() : 0);
-}
-
-RandomStream next_of(const SharedCounter& counter, Device device = default_device()) {
-  return {state_of(counter), device};
 }
 
 void require_inexact(DType dtype) {
@@ -213,24 +197,6 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DType dty
   const Array offsets =
       ops::integers_through(next_of(counter_), shape, static_cast<std::uint64_t>(last - first));
   return advanced_past((offsets + static_cast<std::uint64_t>(first)).astype(dtype));
-}
-
-Array Generator::bernoulli(const Operand& p, const Shape& shape) {
-  const ApiScope scope("bernoulli");
-  if (const Scalar* number = p.scalar()) {
-    const double chance = graph::to_double(*number);
-    const bool in_range = chance >= 0 && chance <= 1;
-    if (graph::category(*number) == graph::Category::complex || !in_range) {
-      fail<ValueError>("p is {}, not from 0 to 1", graph::describe(*number));
-    }
-  } else if (graph::try_broadcast(ops::real_only(*p.array()).shape(), shape) != shape) {
-    fail<ShapeError>("p of shape {} does not broadcast to {}", p.array()->shape(), shape);
-  }
-  const Array draws = ops::unit_uniform(next_of(counter_, ops::device_of({&p})), shape, float64);
-  if (p.scalar()) return advanced_past(draws < p);
-  const Array& chances = *p.array();
-  return advanced_past(
-      draws < ops::require(chances >= 0 && chances <= 1, "a p is not from 0 to 1", chances));
 }
 
 Array Generator::permutation(std::int64_t n) {

@@ -67,6 +67,10 @@ inline int instructions(const Program& program, const Value& value) {
 /// and the code that merges their states.
 inline int weight(const Program& program, const Value& value) {
   if (is<graph::Constant>(value.primitive)) return 0;
+  // A costlier op is a function that the kernel calls, so its code is there only once.
+  constexpr int most_inlined = 100;
+  if (const auto* map = value.as<graph::Map>(); map && info(map->op).cost > most_inlined)
+    return most_inlined;
   if (!is<graph::Reduce, graph::Scan>(value.primitive))
     return std::max(instructions(program, value), 4);
   const auto* reduce = value.as<graph::Reduce>();

@@ -32,7 +32,8 @@ LIBM_1(sin) LIBM_1(cos) LIBM_1(tan) LIBM_1(asin) LIBM_1(acos) LIBM_1(atan)
 LIBM_1(sinh) LIBM_1(cosh) LIBM_1(tanh) LIBM_1(asinh) LIBM_1(acosh) LIBM_1(atanh)
 LIBM_1(floor) LIBM_1(ceil) LIBM_1(trunc) LIBM_1(rint)
 LIBM_2(pow) LIBM_2(fmod) LIBM_2(atan2) LIBM_2(copysign) LIBM_2(hypot) LIBM_2(fmin) LIBM_2(fmax)
-LIBM_1(exp10) LIBM_2(nextafter)
+LIBM_1(exp10) LIBM_2(nextafter) LIBM_1(tgamma) LIBM_1(j0) LIBM_1(j1) LIBM_1(y0) LIBM_1(y1)
+double lgamma_r(double, int*);
 float ldexpf(float, int); double ldexp(double, int);
 float frexpf(float, int*); double frexp(double, int*);
 float fmaf(float, float, float);

@@ -71,7 +71,7 @@ class CompilesForCuda : public ::testing::Test {
 // all.
 bool is_compiled_without_gpu(const std::string& group) {
   for (const char* prefix : {"unary_", "binary_", "astype_", "reduce_", "scatter_", "math_float",
-                             "math_complex", "order_float32", "scan_float32"}) {
+                             "math_complex", "order_float32", "scan_float32", "special_float"}) {
     if (group.starts_with(prefix)) return true;
   }
   return false;

@@ -16,6 +16,7 @@
 #include "backend/cuda/codegen/tile_writer.hpp"
 #include "backend/cuda/prelude/prelude.hpp"
 #include "backend/cuda/source/custom_source.hpp"
+#include "backend/cuda/source/op_preludes.hpp"
 #include "backend/cuda/source/states.hpp"
 #include "backend/cuda/steps/steps_kernel.hpp"
 
@@ -62,10 +63,8 @@ std::vector<std::string_view> preludes_for(passes::Launch steps) {
     parts.push_back(prelude::complex);
   }
   parts.push_back(prelude::prelude);
-  if (applies(Op::sorts_before)) parts.push_back(prelude::order);
-  if (applies(Op::draw) || applies(Op::high_product) || applies(Op::probit)) {
-    parts.insert(parts.end(), {prelude::random, prelude::drawing});
-  }
+  add_op_preludes(parts, applies);
+  if (applies(Op::draw)) parts.push_back(prelude::drawing);
   if (any_step([](const Kernel& kernel, const GpuSchedule& schedule) {
         return kernel.traversal != passes::Traversal::elementwise || schedule.tally;
       }))

@@ -4,6 +4,7 @@
 
 #include "backend/cuda/prelude/prelude.hpp"
 #include "backend/cuda/source/kernel_body.hpp"
+#include "backend/cuda/source/op_preludes.hpp"
 #include "backend/cuda/steps/term_writer.hpp"
 
 namespace sinter::cuda {
@@ -23,9 +24,7 @@ std::vector<std::string_view> preludes_for(const Stencil& stencil) {
   if (any([](const Term& term) { return graph::is_complex(term.dtype); }))
     parts.push_back(prelude::complex);
   parts.insert(parts.end(), {prelude::prelude, prelude::indexing, prelude::patches});
-  if (applies(Op::sorts_before)) parts.push_back(prelude::order);
-  if (applies(Op::draw) || applies(Op::high_product) || applies(Op::probit))
-    parts.push_back(prelude::random);
+  add_op_preludes(parts, applies);
   return parts;
 }
 
