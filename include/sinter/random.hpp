@@ -91,6 +91,11 @@ class Generator {
   /// Shares that sum to 1, along an axis after `shape` that is as long as the last of `alpha`.
   Array dirichlet(const Array& alpha, const Shape& shape, DType dtype = float64);
 
+  /// Normal vectors, along an axis after `shape`. The leading axes of `mean` and `cov` broadcast to
+  /// `shape`. If `cov` is not symmetric and positive semi-definite, reading the draw throws.
+  Array multivariate_normal(const Array& mean, const Array& cov, const Shape& shape,
+                            DType dtype = float64);
+
   /// The integers below `n` in random order.
   Array permutation(std::int64_t n);
   /// `a` with its slices along `axis` in random order.
