@@ -42,5 +42,6 @@
 #include <sinter/shape.hpp>
 #include <sinter/signal.hpp>
 #include <sinter/solvers.hpp>
+#include <sinter/special.hpp>
 #include <sinter/statistics.hpp>
 #include <sinter/subscript.hpp>
