@@ -114,14 +114,15 @@ struct Scan {
 
 /// The operand's indices counted from the front of an axis. One out of range gives 0, and a fault.
 struct CheckIndex {
+  enum class Raises : std::uint8_t { value_error, lin_alg_error, index_error };
+
   std::size_t axis;
   std::int64_t extent;
   /// Negative indices were lowered by `extent`, so that none of them counts from the end.
   bool negatives_lowered = false;
-  /// If not null, the operand stands for a condition, and its fault is a `ValueError` that says
-  /// this.
+  /// If not null, the operand stands for a condition, and its fault is an error that says this.
   const char* complaint = nullptr;
-  bool is_about_a_matrix = false;  ///< That error is a `LinAlgError` instead.
+  Raises raises = Raises::value_error;  ///< The class of that error.
   friend bool operator==(const CheckIndex&, const CheckIndex&) = default;
 };
 

@@ -73,7 +73,9 @@ void BoundsCheck::raise() const {
         "{}: {}; that follows from the elements of an array, so it is reported only now that a "
         "result which depends on them is read",
         operation_, limits_.complaint);
-    if (limits_.is_about_a_matrix) throw LinAlgError(message);
+    using enum graph::CheckIndex::Raises;
+    if (limits_.raises == lin_alg_error) throw LinAlgError(message);
+    if (limits_.raises == index_error) throw IndexError(message);
     throw ValueError(message);
   }
   const bool was_lowered = limits_.negatives_lowered && record_->index < 0;

@@ -115,9 +115,8 @@ class Writer {
   }
 
   void write(const CheckIndex& check) {
-    const auto& [axis, extent, negatives_lowered, complaint, is_about_a_matrix] = check;
-    put(axis, extent, negatives_lowered, is_about_a_matrix,
-        reinterpret_cast<std::uintptr_t>(complaint));
+    const auto& [axis, extent, negatives_lowered, complaint, raises] = check;
+    put(axis, extent, negatives_lowered, raises, reinterpret_cast<std::uintptr_t>(complaint));
   }
 
   void write(const Gather& gather) {

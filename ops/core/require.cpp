@@ -21,13 +21,20 @@ Array with_first(const Array& a, const Array& element) {
   return make_node(Update{corner_of(a)}, a.dtype(), a.shape(), {a, element});
 }
 
+// A condition is checked as an index into an axis of one element.
+Array check(const Array& condition, const char* complaint, CheckIndex::Raises raises) {
+  return make_node(CheckIndex{.axis = 0, .extent = 1, .complaint = complaint, .raises = raises},
+                   int64, condition.shape(), {(!condition).astype(int64)});
+}
+
 }  // namespace
 
-// A condition is checked as an index into an axis of one element.
 Array require(const Array& condition, const char* complaint, const Array& value) {
-  const Array checked = make_node(CheckIndex{.axis = 0, .extent = 1, .complaint = complaint}, int64,
-                                  condition.shape(), {(!condition).astype(int64)});
-  return where(checked == 0, value, value);
+  return where(check(condition, complaint, CheckIndex::Raises::value_error) == 0, value, value);
+}
+
+Array require_of_indices(const Array& condition, const char* complaint, const Array& value) {
+  return where(check(condition, complaint, CheckIndex::Raises::index_error) == 0, value, value);
 }
 
 // Only the first element goes through the check. A kernel that reads other elements would then drop
@@ -40,8 +47,7 @@ Array resting_on(const Array& checked, const Array& value) {
 }
 
 Array require_of_matrices(const Array& condition, const char* complaint, const Array& value) {
-  const CheckIndex check{.axis = 0, .extent = 1, .complaint = complaint, .is_about_a_matrix = true};
-  return resting_on(make_node(check, int64, {}, {(!condition).astype(int64)}), value);
+  return resting_on(check(condition, complaint, CheckIndex::Raises::lin_alg_error), value);
 }
 
 }  // namespace sinter::ops
