@@ -7,6 +7,7 @@ set(calls
   pooling
   recurrence
   sort
+  sparse
 )
 
 foreach(call IN LISTS calls)

@@ -34,7 +34,9 @@ Step describe(const passes::Plan& plan, passes::Launch launch) {
     const std::vector<passes::Launch> each_pass = launches(loop->pass);
     if (each_pass.size() == 1) described.source = describe(loop->pass, each_pass[0]).source;
   }
-  if (described.kind == StepKind::kernel && plan.hardware.is_gpu() && !launch[0].calls_library())
+  const bool is_generated =
+      described.kind == StepKind::kernel || described.kind == StepKind::sparse;
+  if (is_generated && plan.hardware.is_gpu() && !launch[0].calls_library())
     described.source = cuda::generate(plan, launch)[0].complete_source();
   return described;
 }

@@ -36,5 +36,6 @@
 #include <sinter/scan.hpp>
 #include <sinter/sets.hpp>
 #include <sinter/shape.hpp>
+#include <sinter/sparse.hpp>
 #include <sinter/statistics.hpp>
 #include <sinter/subscript.hpp>
