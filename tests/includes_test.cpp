@@ -53,6 +53,7 @@ const std::vector<std::string> folders{"include",
                                        "io/npy",
                                        "io/safetensors",
                                        "io/text",
+                                       "io/matrix_market",
                                        "io/pictures"};
 
 struct Include {

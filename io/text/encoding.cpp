@@ -31,7 +31,7 @@ std::string from_utf16(std::string bytes) {
 
 }  // namespace
 
-std::string decode_text(std::string bytes) {
+std::string decode_text(std::string bytes, std::string_view remedy) {
   constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
   const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   std::string text = is_utf16 ? from_utf16(std::move(bytes)) : std::move(bytes);
@@ -39,8 +39,8 @@ std::string decode_text(std::string bytes) {
   if (const std::size_t null = text.find('\0'); null != text.npos) {
     throw FileError(fmt::format(
         "line {} has a null character, so this is not text in UTF-8, or in UTF-16 with a "
-        "byte-order mark; export it as CSV",
-        1 + std::ranges::count(std::string_view(text).substr(0, null), '\n')));
+        "byte-order mark; {}",
+        1 + std::ranges::count(std::string_view(text).substr(0, null), '\n'), remedy));
   }
   return text;
 }

@@ -103,7 +103,8 @@ Array load_text(const std::filesystem::path& path, const LoadTextOptions& option
   check_options(options);
   const std::vector<std::byte> filler = filler_bytes(options);
   return io::on_file("load_text: cannot read", path, [&] {
-    return read_table(io::decode_text(io::InputFile(path).read_to_end()), options, filler);
+    const std::string text = io::decode_text(io::InputFile(path).read_to_end(), "export it as CSV");
+    return read_table(text, options, filler);
   });
 }
 

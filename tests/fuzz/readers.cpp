@@ -10,6 +10,7 @@
 
 #include <sinter/error.hpp>
 #include <sinter/io.hpp>
+#include <sinter/sparse.hpp>
 
 namespace {
 
@@ -24,6 +25,11 @@ std::string file_of(std::string_view bytes) {
 void fuzz_npy(std::string_view input) { sinter::load_npy(file_of(input)); }
 void fuzz_npz(std::string_view input) { sinter::load_npz(file_of(input)); }
 void fuzz_safetensors(std::string_view input) { sinter::load_safetensors(file_of(input)); }
+
+// The usual limit on rows allows as much memory as `run` takes for a finding.
+void fuzz_mtx(std::string_view input) {
+  sinter::sparse::load_matrix_market(file_of(input), {.max_rows = 1 << 12});
+}
 
 // Options from two bytes. Those that `load_text` would refuse never arise.
 sinter::LoadTextOptions text_options(unsigned bits) {
@@ -54,7 +60,11 @@ void fuzz_text(std::string_view input) {
 }
 
 const std::map<std::string, void (*)(std::string_view)> harnesses = {
-    {"npy", fuzz_npy}, {"npz", fuzz_npz}, {"safetensors", fuzz_safetensors}, {"text", fuzz_text}};
+    {"npy", fuzz_npy},
+    {"npz", fuzz_npz},
+    {"safetensors", fuzz_safetensors},
+    {"text", fuzz_text},
+    {"mtx", fuzz_mtx}};
 
 }  // namespace
 
