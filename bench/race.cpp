@@ -57,7 +57,8 @@ nlohmann::json measure(const Row& row, const Scale& scale) {
   const double first = seconds_for_calls(1);
   const std::int64_t kernels = sn::stats().compilations + sn::stats().disk_hits;
 
-  const int calls = row.group == Group::one_liners ? scale.steps : 1;
+  const bool is_brief = row.group == Group::one_liners || row.group == Group::sparse;
+  const int calls = is_brief ? scale.steps : 1;
   std::vector<double> times;
   for (double spent = 0; times.size() < most_runs && spent < enough_seconds; spent += times.back())
     times.push_back(seconds_for_calls(calls));

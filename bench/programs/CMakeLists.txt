@@ -1,4 +1,4 @@
 # It leaves Sinter for its user to link, since the tests take the objects and not the shared library.
 add_library(sinter_bench_programs STATIC algebra.cpp fields.cpp fluids.cpp one_liners.cpp points.cpp
-            rows.cpp stencils.cpp untuned.cpp)
+            rows.cpp sparse.cpp stencils.cpp untuned.cpp)
 target_include_directories(sinter_bench_programs PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -57,4 +57,7 @@ Arrays conjugate_gradient(In t, int steps);
 // one_liners.cpp
 std::vector<Row> one_liners();
 
+// sparse.cpp
+std::vector<Row> sparse_products();
+
 }  // namespace bench::programs

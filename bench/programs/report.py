@@ -19,6 +19,7 @@ HEADINGS = {
     "iterated": ("The same steps inside iterate, in ms", 1),
     "one-liners": ("One-liners, in us", 1000),
     "untuned": ("Programs that the compiler was not tuned on, in ms", 1),
+    "sparse": ("Sparse products, in us", 1000),
 }
 
 

@@ -211,7 +211,8 @@ std::vector<Row> untuned() {
 
 std::vector<Row> every_row() {
   std::vector<Row> all;
-  for (const std::vector<Row>& group : {whole(), in_iterate(), one_liners(), untuned()})
+  for (const std::vector<Row>& group :
+       {whole(), in_iterate(), one_liners(), untuned(), sparse_products()})
     all.insert(all.end(), group.begin(), group.end());
   return all;
 }

@@ -12,7 +12,7 @@ namespace bench::programs {
 using Arrays = std::vector<sinter::Array>;
 using In = const Arrays&;
 
-enum class Group { whole, iterated, one_liners, untuned };
+enum class Group { whole, iterated, one_liners, untuned, sparse };
 
 /// What follows the name of a whole program in that of its form in `iterate`.
 inline constexpr std::string_view iterated_suffix = "_iterate";

@@ -5,6 +5,7 @@ from .dialect import Array, arange, cast
 from .fields import field, fields, ramp
 from .one_liners import ONE_LINERS
 from .row import Iterated, Row, Scale
+from .sparse import SPARSE
 
 
 def noisy_disc(n: int) -> Array:
@@ -144,7 +145,13 @@ UNTUNED = [
     ),
 ]
 
-GROUPS = {"whole": WHOLE, "iterated": ITERATED, "one-liners": ONE_LINERS, "untuned": UNTUNED}
+GROUPS = {
+    "whole": WHOLE,
+    "iterated": ITERATED,
+    "one-liners": ONE_LINERS,
+    "untuned": UNTUNED,
+    "sparse": SPARSE,
+}
 ROWS = {row.name: row for group in GROUPS.values() for row in group}
 
 

@@ -67,5 +67,9 @@ TEST_P(BenchPrograms, UntunedOnesAgreeWithNumPy) {
   expect_numpys_checksums(programs::Group::untuned);
 }
 
+TEST_P(BenchPrograms, SparseOnesAgreeWithSciPy) {
+  expect_numpys_checksums(programs::Group::sparse);
+}
+
 }  // namespace
 }  // namespace sinter::testing
