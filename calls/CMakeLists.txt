@@ -11,6 +11,7 @@ set(calls
   recurrence
   solver
   sort
+  sparse
 )
 
 foreach(call IN LISTS calls)

@@ -21,6 +21,7 @@ HEADINGS = {
     "untuned": ("Programs that the compiler was not tuned on, in ms", 1),
     "solvers": ("Transforms and factorisations, in ms", 1),
     "flows": ("A pseudo-spectral flow, in ms", 1),
+    "sparse": ("Sparse products, in us", 1000),
 }
 
 

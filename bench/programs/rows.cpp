@@ -212,7 +212,7 @@ std::vector<Row> untuned() {
 std::vector<Row> every_row() {
   std::vector<Row> all;
   for (const std::vector<Row>& group :
-       {whole(), in_iterate(), one_liners(), untuned(), solvers(), flows()})
+       {whole(), in_iterate(), one_liners(), untuned(), solvers(), flows(), sparse_products()})
     all.insert(all.end(), group.begin(), group.end());
   return all;
 }

@@ -6,6 +6,7 @@ from .fields import field, fields, ramp
 from .one_liners import ONE_LINERS
 from .row import Iterated, Row, Scale
 from .solvers import FLOWS, SOLVERS
+from .sparse import SPARSE
 
 
 def noisy_disc(n: int) -> Array:
@@ -152,6 +153,7 @@ GROUPS = {
     "untuned": UNTUNED,
     "solvers": SOLVERS,
     "flows": FLOWS,
+    "sparse": SPARSE,
 }
 ROWS = {row.name: row for group in GROUPS.values() for row in group}
 

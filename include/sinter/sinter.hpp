@@ -42,6 +42,7 @@
 #include <sinter/shape.hpp>
 #include <sinter/signal.hpp>
 #include <sinter/solvers.hpp>
+#include <sinter/sparse.hpp>
 #include <sinter/special.hpp>
 #include <sinter/statistics.hpp>
 #include <sinter/subscript.hpp>

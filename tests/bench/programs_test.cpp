@@ -73,5 +73,9 @@ TEST_P(BenchPrograms, SolversAndFlowsAgreeWithNumPy) {
   expect_numpys_checksums(programs::Group::flows);
 }
 
+TEST_P(BenchPrograms, SparseOnesAgreeWithSciPy) {
+  expect_numpys_checksums(programs::Group::sparse);
+}
+
 }  // namespace
 }  // namespace sinter::testing
