@@ -61,10 +61,11 @@ void Recording::use(const std::shared_ptr<Counter>& counter) {
   }
   if (std::ranges::count(borrowed_, counter, &Borrowed::counter) > 0) return;
   if (outer_) outer_->use(counter);
-  Counter::State parameters{counter->state.seed, {0, parameter(int64, {})}};
+  Counter::State parameters = counter->state;
+  parameters.stream = {0, parameter(int64, {})};
   if (seeds_ == Seeds::vary) parameters.seed = {0, parameter(int64, {})};
   borrowed_.push_back({counter, counter->state, parameters});
-  counter->state = std::move(parameters);
+  counter->state = parameters;
 }
 
 void Recording::require_no_counter_escapes() const {

@@ -38,7 +38,7 @@ void fill_with_ones(std::byte* to, DType dtype, std::int64_t count) {
 }
 
 template <class Visit>
-void with_width(std::int64_t bytes, Visit&& visit) {
+void with_constant_width(std::int64_t bytes, Visit&& visit) {
   switch (bytes) {
     case 1: return visit(std::integral_constant<std::int64_t, 1>());
     case 2: return visit(std::integral_constant<std::int64_t, 2>());
@@ -56,7 +56,7 @@ void copy_run(std::byte* to, std::int64_t to_stride, const std::byte* from,
     std::memmove(to, from, static_cast<std::size_t>(count * bytes));
     return;
   }
-  with_width(bytes, [=](auto width) {
+  with_constant_width(bytes, [=](auto width) {
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < count; ++i)
       std::memcpy(to + i * to_stride * width, from + i * from_stride * width, width);
@@ -204,7 +204,7 @@ void StepWorker::load(const StepOp& op, Stretch points) {
     if (!gathers)
       return copy_run(to, 1, further ? from + *further * bytes : from, runs.stride(), bytes,
                       part.size());
-    with_width(bytes, [=, stride = runs.stride()](auto width) {
+    with_constant_width(bytes, [=, stride = runs.stride()](auto width) {
       for (std::int64_t i = 0; i < part.size(); ++i)
         std::memcpy(to + i * width, from + (i * stride + further[i]) * width, width);
     });

@@ -13,8 +13,6 @@ using passes::Kernel;
 using passes::Level;
 using passes::Ref;
 using passes::Table;
-using Kind = Instruction::Kind;
-
 TileSection translate(const Kernel& kernel, const passes::Section& section, TileProgram& program) {
   TileSection tiled{section.level, {}, {}};
   std::map<Ref, Variable> broadcast;
@@ -30,22 +28,22 @@ TileSection translate(const Kernel& kernel, const passes::Section& section, Tile
     const Instruction& instruction = kernel[ref];
     TileOp op{ref, Variable(ref), {}};
     instruction.for_each_input([&](Ref input) { op.inputs.push_back(variable_for(input)); });
-    if (instruction.kind == Kind::apply && !instruction.custom)
+    if (instruction.kind == Instruction::Kind::apply && !instruction.custom)
       op.loop =
           loop_of(instruction.op, kernel[instruction.operands.back()].dtype, instruction.dtype);
-    if (instruction.kind == Kind::reduce) {
+    if (instruction.kind == Instruction::Kind::reduce) {
       op.reducer =
           reducer(instruction.combiner, kernel[instruction.operands[0]].dtype, instruction.dtype);
       op.state = program.states++;
     }
-    if (instruction.kind == Kind::outcome) {
+    if (instruction.kind == Instruction::Kind::outcome) {
       const Ref reduce = instruction.operands[0];
       op.reducer = reducer(instruction.combiner, kernel[kernel[reduce].operands[0]].dtype,
                            instruction.dtype);
       op.state =
           std::ranges::find(program.sections.back().ops, reduce, &TileOp::instruction)->state;
     }
-    if (instruction.kind == Kind::scan) {
+    if (instruction.kind == Instruction::Kind::scan) {
       op.scanner = scanner(instruction.combiner, instruction.dtype);
       op.state = program.states++;
     }
@@ -68,16 +66,17 @@ class RegisterAllocator {
       // What a sweep's loop needs on every turn, or yields after the last, spans the whole of it.
       for (const TileOp& broadcast : section.broadcasts) use(broadcast.result);
       for (TileOp& op : section.ops | std::views::reverse) {
-        if (kernel_[op.instruction].kind != Kind::store) op.home = use(op.result);
+        if (kernel_[op.instruction].kind != Instruction::Kind::store) op.home = use(op.result);
         for (const Variable input : op.inputs) use(input);
-        if (section.level != Level::uniform && kernel_[op.instruction].kind != Kind::reduce)
+        if (section.level != Level::uniform &&
+            kernel_[op.instruction].kind != Instruction::Kind::reduce)
           release(op.result);
       }
       for (TileOp& broadcast : section.broadcasts) broadcast.home = use(broadcast.result);
       for (const TileOp& broadcast : section.broadcasts) use(broadcast.inputs[0]);
       for (const TileOp& broadcast : section.broadcasts) release(broadcast.result);
       for (const TileOp& op : section.ops) {
-        if (kernel_[op.instruction].kind == Kind::reduce) release(op.result);
+        if (kernel_[op.instruction].kind == Instruction::Kind::reduce) release(op.result);
       }
     }
   }

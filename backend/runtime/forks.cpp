@@ -14,7 +14,7 @@ namespace {
 constinit std::array<std::mutex, static_cast<std::size_t>(Lock::count)> mutexes;
 constinit std::atomic<bool> driver_started = false;
 constinit bool lost_gpus = false;
-constinit int generation = 0;
+constinit int forks_so_far = 0;
 
 void lock_all() {
   for (std::mutex& mutex : mutexes) {
@@ -33,7 +33,7 @@ void unlock_all(bool is_child) {
 void go_on_as_parent() { unlock_all(false); }
 
 void begin_as_child() {
-  ++generation;
+  ++forks_so_far;
   lost_gpus = driver_started;
   unlock_all(true);
 }
@@ -46,7 +46,7 @@ bool lost_gpus_by_fork() { return lost_gpus; }
 
 void note_driver_started() { driver_started = true; }
 
-int fork_generation() { return generation; }
+int fork_generation() { return forks_so_far; }
 
 std::mutex& mutex_for(Lock lock) { return mutexes[static_cast<std::size_t>(lock)]; }
 

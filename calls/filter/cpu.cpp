@@ -14,7 +14,7 @@ namespace {
 using std::int64_t;
 
 constexpr int64_t tile = 512;
-constexpr int64_t chunk =
+constexpr int64_t taps_a_chunk =
     256;  // Taps that are summed apart, which keeps the rounding errors small.
 
 struct Job {
@@ -35,10 +35,10 @@ void filter_tile(const Job& job, const backend::Bindings& memory, int64_t task) 
   const int64_t end = std::min((row + 1) * job.filter.share, job.taps);
   T* const y = array(2) + row * job.filter.count + first;
   std::fill_n(y, width, T{});
-  for (int64_t start = row * job.filter.share; start < end; start += chunk) {
+  for (int64_t start = row * job.filter.share; start < end; start += taps_a_chunk) {
     std::array<T, tile> room{};
     T* const sums = room.data();
-    for (int64_t k = start; k < std::min(start + chunk, end); ++k) {
+    for (int64_t k = start; k < std::min(start + taps_a_chunk, end); ++k) {
       const T tap = taps[k * stride];
       const int64_t shift = first + k - job.filter.lead;
       const int64_t stop = std::min(width, job.length - shift);

@@ -103,7 +103,7 @@ void report(AnyPointer info, int value) { *static_cast<int*>(info) = value; }
 constexpr int sides_a_piece = 256;
 
 // Rows of `b` are LAPACK's columns, so the triangle multiplies from the right.
-Runner triangular(const Planner& p, const Solver& call, const passes::Matrices& layout) {
+Runner triangular_runner(const Planner& p, const Solver& call, const passes::Matrices& layout) {
   const char part = call.is_lower == layout.transposed ? 'L' : 'U';
   const char diagonal = call.has_unit_diagonal ? 'U' : 'N';
   return [=, trsm = Subroutine(p.dtype, "trsm"), trsv = Subroutine(p.dtype, "trsv"),
@@ -121,7 +121,7 @@ Runner triangular(const Planner& p, const Solver& call, const passes::Matrices& 
   };
 }
 
-Runner lu(const Planner& p) {
+Runner lu_runner(const Planner& p) {
   return [=, getrf = Subroutine(p.dtype, "getrf")](const Task& task) {
     std::memcpy(task.arrays[1], task.arrays[0], p.bytes(std::int64_t{p.m} * p.n));
     getrf.checked(p.m, p.n, task.arrays[1], p.m, task.arrays[2]);
@@ -133,14 +133,14 @@ Runner lu(const Planner& p) {
   };
 }
 
-Runner cholesky(const Planner& p) {
+Runner cholesky_runner(const Planner& p) {
   return [=, potrf = Subroutine(p.dtype, "potrf")](const Task& task) {
     std::memcpy(task.arrays[1], task.arrays[0], p.bytes(p.square()));
     report(task.arrays[2], potrf.checked('L', p.n, task.arrays[1], p.n));
   };
 }
 
-Runner qr(const Planner& p) {
+Runner qr_runner(const Planner& p) {
   constexpr std::int64_t block = 64;  // No less than LAPACK chooses.
   const Planner::Work scales = p.work(p.k, p.dtype),
                       work = p.work(std::max(p.n, p.vectors) * block, p.dtype);
@@ -170,7 +170,7 @@ Runner on_a_copy(const Planner& p, std::int64_t least_work, std::size_t info, Ca
   };
 }
 
-Runner svd(const Planner& p) {
+Runner svd_runner(const Planner& p) {
   const bool is_complex = graph::is_complex(p.dtype);
   const std::int64_t squares = p.vectors > 0 ? p.square() : 0, n = p.n;
   const Planner::Work reals = p.work(is_complex ? 5 * squares + 7 * n : 0, p.real),
@@ -187,7 +187,7 @@ Runner svd(const Planner& p) {
                    });
 }
 
-Runner eigh(const Planner& p) {
+Runner eigh_runner(const Planner& p) {
   const bool is_complex = graph::is_complex(p.dtype);
   const std::int64_t squares = p.vectors > 0 ? p.square() : 0, n = p.n;
   const Planner::Work reals = p.work(is_complex ? 2 * squares + 5 * n + 1 : 0, p.real),
@@ -207,7 +207,7 @@ Runner eigh(const Planner& p) {
                    });
 }
 
-Runner eig(const Planner& p) {
+Runner eig_runner(const Planner& p) {
   const Planner::Work reals = p.work(2 * std::int64_t{p.n}, p.real);
   return on_a_copy(p, 4 * std::int64_t{p.n}, 3,
                    [=, geev = Subroutine(p.dtype, "geev")](const Task& task, AnyPointer a,
@@ -228,15 +228,15 @@ Runner eig(const Planner& p) {
 LapackJob::LapackJob(const CallSite& site) : step_(site), arrays_(site) {
   const Planner planner(step_, scratch_);
   switch (step_.call.method) {
-    case Solver::Method::lu: run_task_ = lu(planner); break;
-    case Solver::Method::cholesky: run_task_ = cholesky(planner); break;
-    case Solver::Method::qr: run_task_ = qr(planner); break;
-    case Solver::Method::svd: run_task_ = svd(planner); break;
-    case Solver::Method::eigh: run_task_ = eigh(planner); break;
-    case Solver::Method::eig: run_task_ = eig(planner); break;
+    case Solver::Method::lu: run_task_ = lu_runner(planner); break;
+    case Solver::Method::cholesky: run_task_ = cholesky_runner(planner); break;
+    case Solver::Method::qr: run_task_ = qr_runner(planner); break;
+    case Solver::Method::svd: run_task_ = svd_runner(planner); break;
+    case Solver::Method::eigh: run_task_ = eigh_runner(planner); break;
+    case Solver::Method::eig: run_task_ = eig_runner(planner); break;
     default:
       pieces_ = ceil_div(step_.k, sides_a_piece);
-      run_task_ = triangular(planner, step_.call, arrays_.triangles());
+      run_task_ = triangular_runner(planner, step_.call, arrays_.triangles());
   }
 }
 

@@ -113,7 +113,7 @@ void sort_line(const SortStep& step, std::int64_t line, const std::byte* source,
 }
 
 // Each team has a line's keys, and two copies of them with their positions.
-std::int64_t workspace_for(const SortStep& step) {
+std::int64_t workspace_for_lines(const SortStep& step) {
   const std::int64_t entry = itemsize(step.dtype) <= 4 && step.length >> 32 == 0 ? 8 : 16;
   const std::int64_t for_a_team = ceil_div(step.length * (8 + 2 * entry) + 8, 64) * 64;
   return std::min(step.lines, most_teams) * for_a_team;
@@ -141,7 +141,7 @@ struct OnCpu final : cpu::Routine {
   Verdict accept(const CallSite& /*site*/) const override { return Needs{{passes::is_dense}}; }
   CallStep plan(const CallSite& site) const override {
     const SortStep sort(site);
-    return {StepKind::sort, {}, describe(sort), workspace_for(sort)};
+    return {StepKind::sort, {}, describe(sort), workspace_for_lines(sort)};
   }
   backend::Command prepare(const CallSite& site, const passes::Step& step) const override {
     return prepare_sort(SortStep(site), step);

@@ -38,7 +38,7 @@ std::int64_t key_bytes(const SortStep& step) {
   return ceil_div(step.lines * step.length * itemsize(step.dtype), 16) * 16;
 }
 
-std::int64_t workspace_for(const SortStep& step) {
+std::int64_t workspace_for_merges(const SortStep& step) {
   if (merging_for(step).passes == 0) return 0;
   if (!step.sort.gives_positions) return key_bytes(step);
   return 2 * key_bytes(step) + step.lines * step.length * itemsize(int64);
@@ -130,7 +130,7 @@ struct ByMerging final : cuda::Routine {
     const auto [items, team, passes] = merging_for(sort);
     std::string text = fmt::format("{}; merged in tiles of {} x {}", describe(sort), team, items);
     if (passes > 0) text += fmt::format(", and in {} more pass{}", passes, passes > 1 ? "es" : "");
-    return {StepKind::sort, {}, text, workspace_for(sort)};
+    return {StepKind::sort, {}, text, workspace_for_merges(sort)};
   }
 
   std::vector<Generated> kernels(const CallSite& site, const passes::Step& step) const override {

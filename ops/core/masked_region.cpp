@@ -5,14 +5,10 @@
 #include "backend/api/evaluator.hpp"
 #include "backend/api/foreign_memory.hpp"
 #include "graph/walk.hpp"
+#include "ops/core/selection.hpp"
 
 namespace sinter::ops {
 namespace {
-
-template <class T>
-bool holds(const Subscript& subscript) {
-  return std::holds_alternative<T>(subscript.value());
-}
 
 // It opens no runs, since every subscript of a loop comes through here.
 bool has_mask(const Subscript& subscript) {

@@ -13,11 +13,6 @@
 namespace sinter::ops {
 namespace {
 
-template <class T>
-bool holds(const Subscript& subscript) {
-  return std::holds_alternative<T>(subscript.value());
-}
-
 std::size_t axes_consumed(const Subscript& subscript) {
   if (const Array* mask = array_in(subscript); mask && mask->dtype() == bool_)
     return mask->shape().size();

@@ -10,6 +10,12 @@
 
 namespace sinter::ops {
 
+/// Whether a subscript is of this kind.
+template <class T>
+bool holds(const Subscript& subscript) {
+  return std::holds_alternative<T>(subscript.value());
+}
+
 /// For each element of `shape`, an element of the array that was subscripted.
 struct Selection {
   Shape shape;

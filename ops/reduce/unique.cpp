@@ -25,14 +25,14 @@ using graph::ApiScope;
 using indexing::_;
 using ops::look_up;
 
-enum class Nans : std::uint8_t { distinct, equal };
+enum class NanIdentity : std::uint8_t { distinct, equal };
 
-Array starts_a_run(const Array& sorted, Nans nans) {
+Array starts_a_run(const Array& sorted, NanIdentity nans) {
   if (sorted.size() == 0) return sorted.astype(bool_);
   const Array previous = sorted(Slice{0, -1});
   Array differs = sorted(Slice{1, sorted.size()}) != previous;
   // Only NaN follows a NaN.
-  if (nans == Nans::equal && graph::is_inexact(sorted.dtype())) differs &= !isnan(previous);
+  if (nans == NanIdentity::equal && graph::is_inexact(sorted.dtype())) differs &= !isnan(previous);
   return concatenate({ops::fill({1}, true, bool_, sorted.device()), differs});
 }
 
@@ -44,7 +44,7 @@ Array evaluated(const Array& a) {
 
 class Runs {
  public:
-  explicit Runs(const Array& sorted, Nans nans = Nans::distinct)
+  explicit Runs(const Array& sorted, NanIdentity nans = NanIdentity::distinct)
       : sorted_(evaluated(sorted)),
         is_start_(starts_a_run(sorted_, nans)),
         starts_(flatnonzero(is_start_)) {}
@@ -138,7 +138,7 @@ Array keys_of_columns(Array rows) {
 Array unique(const Array& a) {
   const ApiScope scope("unique");
   if (const std::optional census = Census::of(a)) return census->values();
-  return Runs(sort(a, all_axes), Nans::equal).values();
+  return Runs(sort(a, all_axes), NanIdentity::equal).values();
 }
 
 Array unique_values(const Array& a) {
@@ -203,7 +203,7 @@ UniqueAllResult unique_all(const Array& a, std::int64_t axis) {
   Array labels = look_up(keys, order);
   if (graph::is_inexact(a.dtype())) {
     // An entry that holds NaN equals no other, so it takes a negative label of its own.
-    const Array ranks = cumsum(starts_a_run(labels, Nans::distinct));
+    const Array ranks = cumsum(starts_a_run(labels, NanIdentity::distinct));
     labels = where(look_up(any(isnan(columns), 0), order), ~order, ranks);
   }
   eval(order, labels);

@@ -29,14 +29,14 @@ Variance of_all(const Array& x, const Axes& axes, bool keepdims, double ddof) {
   return {real(spread) / std::max(count - ddof, 0.0), imag(spread)};
 }
 
-enum class Nans : std::uint8_t { kept, skipped };
+enum class NanTerms : std::uint8_t { kept, skipped };
 
 // For a count that depends on the data, through NaNs or a mask. The deviations would sum to zero
 // but for the rounding of the mean, which their sum takes out.
-Variance of_some(const Array& x, const Array& absent, Nans nans, const Axes& axes, bool keepdims,
-                 double ddof) {
+Variance of_some(const Array& x, const Array& absent, NanTerms nans, const Axes& axes,
+                 bool keepdims, double ddof) {
   if (ops::known_count(x, axes) == 0)
-    return of_all(x, axes, keepdims, nans == Nans::kept ? ddof : 0);
+    return of_all(x, axes, keepdims, nans == NanTerms::kept ? ddof : 0);
   const ReduceOptions kept{.keepdims = true};
   const auto extreme = [&](Combiner combiner, double far_end) {
     return ops::reduce(combiner, where(absent, far_end, x), axes, true, far_end);
@@ -51,16 +51,17 @@ Variance of_some(const Array& x, const Array& absent, Nans nans, const Axes& axe
   const Array deviations = where(absent, 0, x * scale - clip(centre, least, most) * scale);
   const Array drift = sum(deviations, axes, kept);
   const Array squares = maximum(sum(square(deviations), axes, kept) - drift * (drift / count), 0);
-  const Array scaled = nans == Nans::kept ? where(count > 0, squares, 0) / maximum(count - ddof, 0)
-                                          : where((count > ddof) & (count > 0),
-                                                  squares / (count - ddof), ops::not_a_number);
+  const Array scaled =
+      nans == NanTerms::kept
+          ? where(count > 0, squares, 0) / maximum(count - ddof, 0)
+          : where((count > ddof) & (count > 0), squares / (count - ddof), ops::not_a_number);
   if (keepdims) return {scaled, unit};
   return {ops::without_kept(scaled, axes), ops::without_kept(unit, axes)};
 }
 
 enum class Root : std::uint8_t { no, yes };
 
-Array variance(const char* name, Root root, Nans nans, const Array& a, const Axes& axes,
+Array variance(const char* name, Root root, NanTerms nans, const Array& a, const Axes& axes,
                const VarianceOptions& options) {
   const ApiScope scope(name);
   const double ddof = ops::checked_ddof(options.ddof);
@@ -68,11 +69,11 @@ Array variance(const char* name, Root root, Nans nans, const Array& a, const Axe
   const auto of_part = [&](const Array& part) {
     const bool keepdims = options.keepdims;
     const Variance found =
-        nans == Nans::skipped && graph::is_inexact(a.dtype())
-            ? of_some(part, isnan(x), Nans::skipped, axes, keepdims, ddof)
+        nans == NanTerms::skipped && graph::is_inexact(a.dtype())
+            ? of_some(part, isnan(x), NanTerms::skipped, axes, keepdims, ddof)
         : ops::known_count(part, axes)
             ? of_all(part, axes, keepdims, ddof)
-            : of_some(part, zeros_like(part, bool_), Nans::kept, axes, keepdims, ddof);
+            : of_some(part, zeros_like(part, bool_), NanTerms::kept, axes, keepdims, ddof);
     return root == Root::yes ? found.root() : found.value();
   };
   const DType dtype = graph::real_dtype(ops::mean_dtype(a.dtype()));
@@ -114,19 +115,19 @@ ops::Standardised ops::standardise(const Array& x, const Axes& axes, double eps)
 }
 
 Array var(const Array& a, const Axes& axes, VarianceOptions options) {
-  return variance("var", Root::no, Nans::kept, a, axes, options);
+  return variance("var", Root::no, NanTerms::kept, a, axes, options);
 }
 
 Array stddev(const Array& a, const Axes& axes, VarianceOptions options) {
-  return variance("stddev", Root::yes, Nans::kept, a, axes, options);
+  return variance("stddev", Root::yes, NanTerms::kept, a, axes, options);
 }
 
 Array nanvar(const Array& a, const Axes& axes, VarianceOptions options) {
-  return variance("nanvar", Root::no, Nans::skipped, a, axes, options);
+  return variance("nanvar", Root::no, NanTerms::skipped, a, axes, options);
 }
 
 Array nanstddev(const Array& a, const Axes& axes, VarianceOptions options) {
-  return variance("nanstddev", Root::yes, Nans::skipped, a, axes, options);
+  return variance("nanstddev", Root::yes, NanTerms::skipped, a, axes, options);
 }
 
 }  // namespace sinter

@@ -15,7 +15,7 @@ using Kind = Instruction::Kind;
 // The estimates are rough, and sparing the memory is worth something too.
 constexpr double most_slowdown = 1.3;
 
-const Kernel* kernel_of(const Step& step) {
+const Kernel* plain_kernel_of(const Step& step) {
   const auto* work = std::get_if<KernelStep>(&step.work);
   return work && step.overwrites.empty() ? &work->kernel : nullptr;
 }
@@ -139,11 +139,11 @@ void nest_reductions(Plan& plan) {
   for (const Alias& output : plan.outputs) readers[output.base].push_back(plan.steps.size());
   for (std::size_t place = 0; place < plan.steps.size(); ++place) {
     Step& step = plan.steps[place];
-    const Kernel* inner = kernel_of(step);
+    const Kernel* inner = plain_kernel_of(step);
     if (!inner || inner->is_nested() || is_small(*inner, plan.hardware) || !as_contraction(*inner))
       continue;
     const std::optional<std::size_t> reader = only_reader(plan, place, readers);
-    const Kernel* outer = reader ? kernel_of(plan.steps[*reader]) : nullptr;
+    const Kernel* outer = reader ? plain_kernel_of(plan.steps[*reader]) : nullptr;
     std::optional<Kernel> both = outer ? nested(*inner, *outer) : std::nullopt;
     if (!both || !both->is_nested() ||
         candidates(*both, CostAnalysis(*both), plan.hardware).empty())

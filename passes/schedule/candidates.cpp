@@ -16,7 +16,7 @@ namespace {
 
 using graph::ceil_div;
 
-constexpr int most_items = 40;
+constexpr int most_items_offered = 40;
 constexpr int least_cluster_block = 256;
 
 constexpr std::int64_t staged_for_a_thread = 64;  // In bytes.
@@ -122,7 +122,7 @@ class Enumerator {
       schedule.items =
           static_cast<int>(ceil_div(row_steps(kernel_, schedule), threads * schedule.splits));
       const bool has_few_lanes = schedule.items * schedule.lanes <= 4;
-      if (schedule.items * schedule.lanes <= std::min(analysis_.most_unrolled, most_items))
+      if (schedule.items * schedule.lanes <= std::min(analysis_.most_unrolled, most_items_offered))
         add(schedule);
       // No other kind of schedule can run the kernel, so it must spill registers if need be.
       if (found_.empty() && threads == largest_block) found_.push_back(completed(schedule));
@@ -199,7 +199,7 @@ class Enumerator {
     const std::int64_t threads = schedule.row_threads * schedule.splits;
     const std::int64_t items = ceil_div(steps, threads);
     const bool is_light = items * schedule.lanes * itemsize_ < (schedule.splits > 1 ? 64 : 24);
-    if (items > most_items || items * schedule.lanes > analysis_.most_unrolled ||
+    if (items > most_items_offered || items * schedule.lanes > analysis_.most_unrolled ||
         (is_light && threads > 1)) {
       return;
     }

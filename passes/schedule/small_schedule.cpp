@@ -12,7 +12,7 @@ using graph::ceil_div;
 constexpr std::int64_t small_for_a_multiprocessor = 2048;  // In elements.
 constexpr std::int64_t bytes_in_flight = 64;               // For each thread.
 constexpr std::int64_t bytes_held = 128;                   // For each thread.
-constexpr int most_items = 8;
+constexpr int most_small_items = 8;
 constexpr std::int64_t least_batches_split = 8;
 
 class SmallScheduler {
@@ -57,7 +57,7 @@ class SmallScheduler {
   }
 
   int usual_items() const {
-    return std::min(analysis_.items_for(bytes_in_flight, schedule_.lanes), most_items);
+    return std::min(analysis_.items_for(bytes_in_flight, schedule_.lanes), most_small_items);
   }
 
   int most_items_held() const {

@@ -23,7 +23,7 @@ constexpr double cached_whole = 1 << 16;  // An array this small stays in the fi
 constexpr double cached_in_passing = 1 << 22;  // And this much in the second, between two reads.
 constexpr double widest_interleaving = 16;
 
-double real(std::int64_t count) { return static_cast<double>(count); }
+double as_real(std::int64_t count) { return static_cast<double>(count); }
 
 // How a warp's threads lie: some along the lane axis, and the rest along another.
 struct Geometry {
@@ -79,18 +79,18 @@ class TrafficCounter {
         (again ? total_.repeated_bytes : total_.memory_bytes) += count_bytes(ref);
       } else {
         total_.cache_bytes +=
-            share_of_stencil_rows * chunk_bytes(ref) / real(geometry_.block_height);
+            share_of_stencil_rows * chunk_bytes(ref) / as_real(geometry_.block_height);
       }
     }
-    total_.memory_bytes += real(analysis.row_traffic);
+    total_.memory_bytes += as_real(analysis.row_traffic);
     return total_;
   }
 
  private:
-  double size(Ref ref) const { return real(itemsize(kernel_[ref].dtype)); }
+  double size(Ref ref) const { return as_real(itemsize(kernel_[ref].dtype)); }
   double chunk_bytes(Ref ref) const { return size(ref) * schedule_.lanes; }
   double step(Ref ref, std::optional<std::size_t> axis) const {
-    return axis ? std::abs(real(kernel_[ref].address.strides[*axis])) * size(ref) : 0;
+    return axis ? std::abs(as_real(kernel_[ref].address.strides[*axis])) * size(ref) : 0;
   }
   bool is_store(Ref ref) const { return kernel_[ref].kind == Instruction::Kind::store; }
   bool is_staged(Ref ref) const {
@@ -125,7 +125,7 @@ class TrafficCounter {
     const double pitch = step(ref, 0);
     const double past_a_line = std::abs(pitch - std::round(pitch / line_bytes) * line_bytes);
     const double run = geometry_.along * width;
-    const double together = std::min(line_bytes / run, real(warp_size / geometry_.along));
+    const double together = std::min(line_bytes / run, as_real(warp_size / geometry_.along));
     const double overlapping = std::min(run / std::max(past_a_line, 4.0), together);
     return std::max(width / 4, 1.0) * std::max(overlapping, 1.0);
   }
@@ -168,7 +168,7 @@ class TrafficCounter {
     double between = apart;
     for (std::size_t axis = kernel_.lane_axis() + 1; axis-- > 0;) {
       if (step(ref, axis) == size(ref)) return between <= cached_in_passing;
-      between *= real(kernel_.extents[axis]);
+      between *= as_real(kernel_.extents[axis]);
     }
     return false;
   }
@@ -179,20 +179,20 @@ class TrafficCounter {
     const double apart = step(ref, lane_axis);
     if (apart <= size(ref)) {
       const bool whole_lines = geometry_.block_width >= kernel_.extents[lane_axis];
-      return whole_lines ? 0 : real(geometry_.block_width) * size(ref);
+      return whole_lines ? 0 : as_real(geometry_.block_width) * size(ref);
     }
     const double across = step(ref, geometry_.other_axis);
     if (geometry_.block_width > 0 && across == size(ref)) {
       const bool whole_lines =
           geometry_.block_height >= kernel_.extents[geometry_.other_axis.value()];
-      return whole_lines ? 0 : real(geometry_.block_height) * size(ref);
+      return whole_lines ? 0 : as_real(geometry_.block_height) * size(ref);
     }
     return size(ref);
   }
 
   // Returns those that memory moves.
   double count_bytes(Ref ref) {
-    const double bytes = real(kernel_.footprint(kernel_[ref]));
+    const double bytes = as_real(kernel_.footprint(kernel_[ref]));
     if (bytes <= cached_whole) return 0;
     if (is_interleaved(ref)) {
       total_.cache_bytes += step(ref, kernel_.lane_axis()) * schedule_.lanes;
@@ -203,7 +203,7 @@ class TrafficCounter {
       const bool is_broadcast = geometry_.other_axis && step(ref, geometry_.other_axis) == 0;
       const double unused = run > 0 ? std::max(sector_bytes / run, 1.0) : 1;
       total_.cache_bytes +=
-          chunk_bytes(ref) * unused / real(is_broadcast ? geometry_.block_height : 1);
+          chunk_bytes(ref) * unused / as_real(is_broadcast ? geometry_.block_height : 1);
     }
     const bool along_lanes = step(ref, kernel_.lane_axis()) <= size(ref);
     const bool aligned =

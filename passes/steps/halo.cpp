@@ -10,14 +10,14 @@ namespace {
 
 // What one step needs along an axis, towards one end. Coordinates are mirrored for the far end, so
 // that the question is always how low they go.
-class Needs {
+class Reaches {
  public:
   // The lowest points of the state, and of any term.
   struct Lowest {
     std::int64_t state, term;
   };
 
-  Needs(const Stencil& stencil, std::size_t axis, int direction)
+  Reaches(const Stencil& stencil, std::size_t axis, int direction)
       : stencil_(stencil), axis_(axis), direction_(direction) {}
 
   Range mirrored(std::int64_t first, std::int64_t last) const {
@@ -84,7 +84,7 @@ Halo::Halo(const Stencil& stencil, std::size_t axis, std::int64_t most_steps)
 Halo::Side Halo::measure(const Stencil& stencil, std::size_t axis, int direction,
                          std::int64_t steps) {
   constexpr std::int64_t longest_tile = 1024;
-  Needs needs(stencil, axis, direction);
+  Reaches needs(stencil, axis, direction);
   const auto [low, high] = needs.grid();
   std::set<std::int64_t> edges{low, (low + high) / 2};
   for (const Term& term : stencil.terms) {
@@ -95,7 +95,7 @@ Halo::Side Halo::measure(const Stencil& stencil, std::size_t axis, int direction
     for (std::int64_t start = std::max(edge, low); start <= high; ++start) {
       std::int64_t first = start;
       for (std::int64_t& spoilt : side.spoilt) {
-        const Needs::Lowest lowest = needs.from(first);
+        const Reaches::Lowest lowest = needs.from(first);
         spoilt = std::max(spoilt, start - lowest.term);
         first = start - first > longest_tile ? first : lowest.state;
       }

@@ -22,8 +22,8 @@ constexpr double near_cache_bytes = 384 << 10;  // What a tile may count on, of 
 constexpr double largest_tile = 3 << 20;        // About a core's share of all the levels.
 constexpr double last_cache_bytes = 16 << 20;
 
-constexpr double longest_pass = 3e7;  // So that a loop can be stopped.
-constexpr std::int64_t deepest = 64;
+constexpr double longest_cpu_pass = 3e7;  // So that a loop can be stopped.
+constexpr std::int64_t deepest_on_cpu = 64;
 constexpr std::int64_t longest_strip = 1024;   // As long as a kernel's tile.
 constexpr std::int64_t widest_overlap = 1000;  // A `Halo` looks little further.
 
@@ -147,7 +147,7 @@ class Costs {
   std::int64_t most_steps_in_pass() const {
     constexpr std::int64_t few = 8;
     const double step = call_time * (work_.calls + 1) + points_ * work_.step_time;
-    return std::max(static_cast<std::int64_t>(longest_pass / step), few);
+    return std::max(static_cast<std::int64_t>(longest_cpu_pass / step), few);
   }
 
   // The time of the loop in such passes, over its time in single steps.
@@ -212,13 +212,13 @@ std::optional<FusedSteps> in_strips(const Stencil& stencil, const Costs& costs) 
 }
 
 // Tries each depth with tiles of many shapes.
-class TileSearch {
+class CpuTileSearch {
  public:
-  TileSearch(const Stencil& stencil, const Costs& costs, std::int64_t steps)
+  CpuTileSearch(const Stencil& stencil, const Costs& costs, std::int64_t steps)
       : stencil_(stencil),
         costs_(costs),
         coupled_(stencil.coupled_axes()),
-        most_steps_(std::min({steps, deepest, costs.most_steps_in_pass()})),
+        most_steps_(std::min({steps, deepest_on_cpu, costs.most_steps_in_pass()})),
         cuts_(stencil.extents.size()),
         choices_(cuts_.size()) {
     for (std::size_t axis = 0; axis < cuts_.size(); ++axis)
@@ -306,7 +306,7 @@ FusedSteps schedule_steps_for_cpu(const Stencil& stencil, const Plan& single, st
   const Stencil lean = reload_walls(stencil, Reloads::everywhere);
   const Costs costs(lean, single_step_time(single), steps);
   std::optional best =
-      lean.coupled_axes().none() ? in_strips(lean, costs) : TileSearch(lean, costs, steps).run();
+      lean.coupled_axes().none() ? in_strips(lean, costs) : CpuTileSearch(lean, costs, steps).run();
   if (!best) throw NotAStencil{"a pass for each step is as quick"};
   return std::move(*best);
 }

@@ -7,13 +7,13 @@
 namespace sinter::calls {
 namespace {
 
-struct Api {
+struct GemmApi {
   const backend::SharedLibrary& library = cublas_library();
   SINTER_IMPORT(cublasGemmStridedBatchedEx_64);
 };
 
 // cuBLAS is column-major, so it computes the transpose: bᵀ × aᵀ.
-void multiply(const Api& api, cublasHandle_t handle, const GemmStep& gemm,
+void multiply(const GemmApi& api, cublasHandle_t handle, const GemmStep& gemm,
               cublasComputeType_t compute, const backend::Bindings& memory) {
   alignas(16) const graph::Literal alpha = memory.value_of(gemm.epilogue.alpha, gemm.dtype);
   alignas(16) const graph::Literal zero;
@@ -32,10 +32,11 @@ void multiply(const Api& api, cublasHandle_t handle, const GemmStep& gemm,
 backend::Command prepare_on_cublas(const GemmStep& gemm, const CallSite& site) {
   auto& cublas = cuda::libraries_of(site.hardware).get<CublasHandle>();
   cublas.start();
-  return [api = Api(), &cublas, gemm, compute = compute_type(gemm.dtype, site.options.fast_math)](
-             const backend::Bindings& memory) {
-    cublas.run([&](cublasHandle_t handle) { multiply(api, handle, gemm, compute, memory); });
-  };
+  return
+      [api = GemmApi(), &cublas, gemm, compute = compute_type(gemm.dtype, site.options.fast_math)](
+          const backend::Bindings& memory) {
+        cublas.run([&](cublasHandle_t handle) { multiply(api, handle, gemm, compute, memory); });
+      };
 }
 
 }  // namespace sinter::calls
