@@ -25,6 +25,21 @@ Array polyint(const Array& p, std::int64_t order = 1, const Operand& constants =
 /// The polynomial that has these `roots`, and 1 as its first coefficient.
 Array poly(const Array& roots);
 
+/// Options of `polyfit`.
+struct PolyfitOptions {
+  std::optional<Array> w = {};       ///< What each point's error is multiplied by.
+  std::optional<double> rcond = {};  ///< As in `linalg::lstsq`.
+};
+
+/// The coefficients of the polynomial that fits the points best in least squares, highest power
+/// first. Each column of a 2-d `y` gets a column of its own.
+Array polyfit(const Array& x, const Array& y, std::int64_t degree,
+              const PolyfitOptions& options = {});
+
+/// The complex roots of a polynomial, whose highest power comes first. Their number depends on its
+/// leading zeros, so the call evaluates the coefficients and waits.
+Array roots(const Array& coefficients);
+
 /// Options of `vander`.
 struct VanderOptions {
   std::optional<std::int64_t> columns = {};  ///< By default, as many as there are rows.

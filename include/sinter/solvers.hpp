@@ -9,8 +9,7 @@
 #include <sinter/array.hpp>
 
 #pragma GCC visibility push(default)
-namespace sinter {
-namespace linalg {
+namespace sinter::linalg {
 
 /// The `x` for which `matmul(a, x)` is `b`. A 1-d `b` is a vector; any other is matrices, whose
 /// batch broadcasts with that of `a`.
@@ -180,22 +179,5 @@ Array matrix_power(const Array& a, std::int64_t n);
 /// The matrix exponential.
 Array expm(const Array& a);
 
-}  // namespace linalg
-
-/// Options of `polyfit`.
-struct PolyfitOptions {
-  std::optional<Array> w = {};       ///< What each point's error is multiplied by.
-  std::optional<double> rcond = {};  ///< As in `linalg::lstsq`.
-};
-
-/// The coefficients of the polynomial that fits the points best in least squares, highest power
-/// first. Each column of a 2-d `y` gets a column of its own.
-Array polyfit(const Array& x, const Array& y, std::int64_t degree,
-              const PolyfitOptions& options = {});
-
-/// The complex roots of a polynomial, whose highest power comes first. Their number depends on its
-/// leading zeros, so the call evaluates the coefficients and waits.
-Array roots(const Array& coefficients);
-
-}  // namespace sinter
+}  // namespace sinter::linalg
 #pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <sinter/creation.hpp>
 #include <sinter/signal.hpp>
+#include <sinter/special.hpp>
 
 #include "ops/core/precision.hpp"
 
@@ -22,17 +23,6 @@ Array taper(std::int64_t count, DType dtype, Height height) {
   if (count < 2) return ones({count}, dtype);
   const Array position = arange(count);
   return height(abs(2 * position - (count - 1)) / (count - 1)).astype(dtype);
-}
-
-// `exp(-x)` times the Bessel function I0, for float64 that is not negative: by the power series,
-// and beyond 25 by the asymptotic one.
-Array scaled_i0(const Array& x) {
-  std::vector<double> near{1}, far{1};
-  for (double k = 1; k <= 40; ++k) near.insert(near.begin(), near[0] / (k * k));
-  for (double k = 1; k <= 18; ++k)
-    far.insert(far.begin(), far[0] * (k - 0.5) * (k - 0.5) / (2 * k));
-  return where(x <= 25, polyval(near, square(0.5 * x)) * exp(-x),
-               polyval(far, 1 / x) / (std::sqrt(2 * pi) * sqrt(x)));
 }
 
 }  // namespace
@@ -65,7 +55,7 @@ Array kaiser(std::int64_t count, double beta, DType dtype) {
   return taper(count, dtype, [&](const Array& r) {
     const Array height = sqrt((1 - r) * (1 + r));
     // The exponent is `middle * (height - 1)`, in a form that does not cancel.
-    return scaled_i0(middle * height) / scaled_i0(middle) * exp(-middle * square(r) / (1 + height));
+    return i0e(middle * height) / i0e(middle) * exp(-middle * square(r) / (1 + height));
   });
 }
 

@@ -1,6 +1,7 @@
 #include <sinter/indexing.hpp>
 #include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
+#include <sinter/polynomial.hpp>
 
 #include "ops/core/matrices.hpp"
 
