@@ -61,11 +61,12 @@ void Recording::use(const std::shared_ptr<Counter>& counter) {
   }
   if (std::ranges::count(borrowed_, counter, &Borrowed::counter) > 0) return;
   if (outer_) outer_->use(counter);
-  Counter::State parameters = counter->state;
-  parameters.stream = {0, parameter(int64, {})};
-  if (seeds_ == Seeds::vary) parameters.seed = {0, parameter(int64, {})};
-  borrowed_.push_back({counter, counter->state, parameters});
-  counter->state = parameters;
+  const Array stream = parameter(int64, {});
+  const Array seed = seeds_ == Seeds::vary ? parameter(int64, {}) : Array();
+  Borrowed& borrowed = borrowed_.emplace_back(counter, counter->state, counter->state);
+  borrowed.parameters.stream = {0, stream};
+  if (seeds_ == Seeds::vary) borrowed.parameters.seed = {0, seed};
+  counter->state = borrowed.parameters;
 }
 
 void Recording::require_no_counter_escapes() const {

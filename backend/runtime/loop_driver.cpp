@@ -185,22 +185,36 @@ class LoopDriver {
   }
 
   void advance_while(LoopRun& run, std::int64_t until) {
+    constexpr std::int64_t least_between_looks = 256;
     const auto condition = SlotId(loop_.states() - 1);
-    if (device_.recorder() && launches_for_graph(loop_.pass, run.variables)) {
-      if (const std::optional taken = graphs_.replay_while(
-              *device_.recorder(), run.memory, {.checks = checks_of(run)}, condition,
-              until - run.steps_done, [&] { start_pass(run, {}); })) {
-        run.steps_done += *taken;
-        run.is_finished = run.steps_done < until;
-        return;
-      }
+    const bool fits_graph = device_.recorder() && launches_for_graph(loop_.pass, run.variables);
+    while (fits_graph) {
+      std::int64_t most = until - run.steps_done;
+      if (checks_indices_) most = std::min(most, std::max(least_between_looks, run.steps_done));
+      const std::optional taken =
+          graphs_.replay_while(*device_.recorder(), run.memory, {.checks = checks_of(run)},
+                               condition, most, [&] { start_pass(run, {}); });
+      if (!taken) break;
+      run.steps_done += *taken;
+      run.is_finished = ends_on_a_fault(run, condition) || *taken < most;
+      if (run.is_finished || run.steps_done == until) return;
     }
     for (std::byte holds{}; run.steps_done < until; take_pass(run, {})) {
       if (device_.hardware().is_gpu()) counters.count_wait();
       device_.download({&holds, 1}, run.memory.slots[condition]->data);
-      run.is_finished = holds == std::byte{0};
+      run.is_finished = ends_on_a_fault(run, condition) || holds == std::byte{0};
       if (run.is_finished) return;
     }
+  }
+
+  // After a bad index or a singular matrix the state means nothing, and the condition might hold
+  // for ever. It is made false, so that reading a result reports the cause. The device must be
+  // idle.
+  bool ends_on_a_fault(const LoopRun& run, SlotId condition) const {
+    if (!checks_indices_ || !has_failed_check(run.memory)) return false;
+    const std::byte no{0};
+    device_.upload(run.memory.slots[condition]->data, {&no, 1});
+    return true;
   }
 
   std::uint64_t checks_of(const LoopRun& run) const { return checks_indices_ ? run.serial : 0; }

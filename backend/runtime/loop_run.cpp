@@ -1,5 +1,6 @@
 #include "backend/runtime/loop_run.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 namespace sinter::backend {
@@ -37,6 +38,13 @@ ChecksOfLoops checks_of_loops(const Bindings& memory) {
       own.insert(own.end(), checks.begin(), checks.end());
   }
   return all;
+}
+
+bool has_failed_check(const Bindings& memory) {
+  return std::ranges::any_of(memory.checks,
+                             [](const auto& check) { return check.second->failed(); }) ||
+         std::ranges::any_of(
+             memory.loops, [](const auto& loop) { return has_failed_check(loop.second->memory); });
 }
 
 }  // namespace sinter::backend

@@ -6,6 +6,7 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/region.hpp>
 
+#include "backend/api/evaluator.hpp"
 #include "calls/fft/call.hpp"
 #include "ops/core/precision.hpp"
 
@@ -33,16 +34,17 @@ Subscript along(std::int64_t axis, Slice slice) {
 
 // The axes in the order given, in which a real one comes last.
 Directions directions_of(const Array& a, const AxesOptions& options, Fourier::Kind kind) {
+  const bool has_shape = !options.shape.empty();
   Shape axes;
   if (options.axes.is_all()) {
-    const std::int64_t count = options.shape ? std::ssize(*options.shape) : a.ndim();
+    const std::int64_t count = has_shape ? std::ssize(options.shape) : a.ndim();
     for (std::int64_t axis = -count; axis < 0; ++axis) axes.push_back(axis);
   } else {
     axes = Shape(options.axes);
   }
   resolve_axes(axes, a.shape().size());  // Refuses an axis listed twice.
-  if (options.shape && options.shape->size() != axes.size())
-    fail<ShapeError>("the shape {} does not have a length for each of the axes {}", *options.shape,
+  if (has_shape && options.shape.size() != axes.size())
+    fail<ShapeError>("the shape {} does not have a length for each of the axes {}", options.shape,
                      axes);
   if (is_real(kind) && axes.size() == 0) fail<ShapeError>("a real transform needs an axis");
 
@@ -50,8 +52,8 @@ Directions directions_of(const Array& a, const AxesOptions& options, Fourier::Ki
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const auto axis = static_cast<std::int64_t>(resolve_axis(axes[i], a.shape().size()));
     std::int64_t points = a.shape(axis);
-    if (!options.shape && kind == to_real && i + 1 == axes.size()) points = 2 * (points - 1);
-    if (options.shape && (*options.shape)[i] != -1) points = (*options.shape)[i];
+    if (!has_shape && kind == to_real && i + 1 == axes.size()) points = 2 * (points - 1);
+    if (has_shape && options.shape[i] != -1) points = options.shape[i];
     if (points < 1) {
       fail<ValueError>("axis {} of shape {} would have {} points, but needs at least 1", axis,
                        a.shape(), points);
@@ -144,6 +146,15 @@ Array unscaled(const Array& a, Directions directions, Fourier::Kind kind) {
   return unscaled(call_over(a, later, kind), earlier, kind == inverse ? inverse : forward);
 }
 
+// Whether a kernel has yet to compute it, as opposed to its being a view of memory or of a call's
+// result.
+bool is_elementwise_work(const Array& a) {
+  const Node* node = Access::node(a).get();
+  const backend::DeviceLock::Turn turn(backend::Evaluator::of(a.device()).lock());
+  while (is_view(node->primitive)) node = node->operands[0];
+  return !is<Stored, Invoke, Result>(node->primitive);
+}
+
 Array transform(const Array& a, const AxesOptions& options, Fourier::Kind kind) {
   if (kind == from_real) ops::real_only(a);
   const Directions directions = directions_of(a, options, kind);
@@ -165,16 +176,14 @@ Array transform(const Array& a, const AxesOptions& options, Fourier::Kind kind) 
     return ops::on_each_part(z, [&](const Array& part) { return part * (1 / divisor); });
   };
   // An input that has to be computed anyway is scaled for nothing. Otherwise a reader may do it.
-  const bool is_computed = kind == to_real || !x.is_evaluated();
+  const bool is_computed = kind == to_real || is_elementwise_work(x);
   return is_computed ? unscaled(scaled(x), directions, kind)
                      : scaled(unscaled(x, directions, kind));
 }
 
 Array transform(const Array& a, const AxisOptions& options, Fourier::Kind kind) {
   if (options.n && *options.n < 1) fail<ValueError>("n is {}, but must be at least 1", *options.n);
-  return transform(
-      a, {options.n ? std::optional(Shape{*options.n}) : std::nullopt, options.axis, options.norm},
-      kind);
+  return transform(a, {options.n ? Shape{*options.n} : Shape(), options.axis, options.norm}, kind);
 }
 
 AxesOptions in_plane(AxesOptions options) {

@@ -58,7 +58,7 @@ Array convolution(const Array& x, const Array& v, ConvolveMode mode, std::int64_
                                                          : 0;
   const std::int64_t count = mode == ConvolveMode::same ? x.size() : x.size() - reach + 2 * lead;
   if (v.size() <= most_shifts) return by_shifts(signal, taps, count, lead).astype(dtype);
-  if (mode == ConvolveMode::valid && count < least_for_a_call)
+  if (mode == ConvolveMode::valid && count < least_for_a_call && !x.device().is_cpu())
     return sum(sliding_window_view(signal, v.size()) * taps, 1).astype(dtype);
   return by_call(signal, taps, count, lead).astype(dtype);
 }

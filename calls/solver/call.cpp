@@ -68,6 +68,12 @@ std::string SolverStep::describe() const {
 Verdict library_needs(const CallSite& site) {
   const SolverStep step(site);
   constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+  if (step.call.method == qr && step.call.vectors > step.k && step.m * step.call.vectors > most) {
+    fail<LimitError>(
+        "a complete q or u of {0} x {0} has 2^31 elements or more; ask svd for full_matrices = "
+        "false, or qr for the reduced mode",
+        step.m);
+  }
   if (std::max(step.batch, step.m * std::max({step.n, step.k, step.call.vectors})) > most) {
     fail<LimitError>("{} cannot take {}; keep the batch, and the elements of a matrix, below 2^31",
                      step.call.name(), step.describe());

@@ -19,28 +19,29 @@ using calls::solver_results;
 using calls::Stack;
 using Method = Solver::Method;
 
-// It is given `a` and `b` with one batch axis, and the shape that this stands for.
-using Solution = std::function<Array(const Array& a, const Array& b, const Shape& batch)>;
+// It is given `a` and `b` with one batch axis.
+using Solution = std::function<Array(const Array& a, const Array& b)>;
 
+// A matrix that is broadcast is factorised only once: the axes along which it repeats join the
+// columns of `b`.
 Array solve_by(const Solution& solution, const Array& a, const Array& b) {
   const Array sides = ops::right_hand_sides(ops::squares_only(a), b);
   const DType dtype = ops::mean_dtype(result_type(a.dtype(), b.dtype()));
   const Shape batch = broadcast(batch_of(a.shape()), batch_of(sides.shape()));
-  const auto [count, n, k] = std::tuple(element_count(batch), a.shape(-1), sides.shape(-1));
-  const auto stacked = [&](const Array& any, const Shape& leading) {
-    const Shape own{n, any.shape(-1)};
-    return reshape(broadcast_to(any.astype(compute_dtype(dtype)), extended(leading, own)),
-                   extended({element_count(leading)}, own));
-  };
-  Array x;
-  if (const Shape own = batch_of(a.shape()); element_count(own) == 1 && count > 1) {
-    // One matrix is factorised once, and the whole batch is its right-hand sides.
-    const Array wide = reshape(swapaxes(stacked(sides, batch), 0, 1), {1, n, count * k});
-    x = swapaxes(reshape(solution(stacked(a, own), wide, own), {n, count, k}), 0, 1);
-  } else {
-    x = solution(stacked(a, batch), stacked(sides, batch), batch);
+  const Shape own = broadcast(batch_of(a.shape()), filled(batch.size(), 1));
+  Shape repeating, last;
+  for (std::size_t axis = 0; axis < batch.size(); ++axis) {
+    if (own[axis] != batch[axis]) repeating.push_back(static_cast<std::int64_t>(axis));
   }
-  return reshape(x, extended(batch, b.ndim() == 1 ? Shape{n} : Shape{n, k})).astype(dtype);
+  while (last.size() < repeating.size()) last.push_back(std::ssize(last) - std::ssize(repeating));
+  const auto [count, n, k] = std::tuple(element_count(own), a.shape(-1), sides.shape(-1));
+  const Array wide = moveaxis(
+      broadcast_to(sides.astype(compute_dtype(dtype)), extended(batch, {n, k})), repeating, last);
+  const Array x = solution(
+      reshape(a.astype(wide.dtype()), {count, n, n}),
+      reshape(wide, {count, n, k * element_count(batch, resolve_axes(repeating, batch.size()))}));
+  const Array whole = moveaxis(reshape(x, wide.shape()), last, repeating).astype(dtype);
+  return b.ndim() == 1 ? squeeze(whole, -1) : whole;
 }
 
 Array unless_singular(const Array& flags, const Array& x) {
@@ -83,7 +84,7 @@ struct Determinant {
 
 Array solve(const Array& a, const Array& b) {
   const ApiScope scope("solve");
-  const auto solution = [](const Array& matrices, const Array& sides, const Shape& /*batch*/) {
+  const auto solution = [](const Array& matrices, const Array& sides) {
     const std::vector results = solver_results(Solver(Method::solve), {matrices, sides});
     return unless_singular(results[1], results[0]);
   };
@@ -95,7 +96,7 @@ Array solve_triangular(const Array& a, const Array& b, TriangularOptions options
   Solver call(Method::triangular);
   call.is_lower = options.lower;
   call.has_unit_diagonal = options.unit_diagonal;
-  const auto solution = [&](const Array& matrices, const Array& sides, const Shape& /*batch*/) {
+  const auto solution = [&](const Array& matrices, const Array& sides) {
     const Array x = solver_results(call, {matrices, sides})[0];
     return options.unit_diagonal ? x : unless_singular(calls::is_singular(matrices), x);
   };
@@ -109,9 +110,8 @@ Array lu_solve(const LuFactors& factors, const Array& b) {
     fail<ShapeError>("a permutation of shape {} does not go with factors of shape {}",
                      order.shape(), factors.lu.shape());
   }
-  const auto solution = [&](const Array& packed, const Array& sides, const Shape& batch) {
-    const Array rows = reshape(broadcast_to(order, extended(batch, {order.shape(-1)})),
-                               batch_of(packed.shape(), 1));
+  const auto solution = [&](const Array& packed, const Array& sides) {
+    const Array rows = reshape(order, batch_of(packed.shape(), 1));
     return unless_singular(calls::is_singular(packed), calls::substituted(packed, rows, sides));
   };
   return solve_by(solution, factors.lu, b);

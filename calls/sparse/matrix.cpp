@@ -136,9 +136,7 @@ Matrix from_dense(const Array& a) {
 
 Matrix transpose(const Matrix& a) {
   const ApiScope scope("transpose");
-  const SparseParts& parts = SparseParts::of(a);
-  return parts.transposition.get(
-      [&] { return calls::with_sorted(parts.values, parts.pattern->transposed()); });
+  return SparseParts::transpose(a);
 }
 
 }  // namespace sinter::sparse

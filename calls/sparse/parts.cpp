@@ -105,13 +105,24 @@ Array SparsePattern::times(const Array& values, const Array& x) const {
   return graph::make_call(SparseProduct(), {values, columns, row_starts, splits, x})[0];
 }
 
-sparse::Matrix SparseParts::make(Array values, std::shared_ptr<const SparsePattern> pattern) {
+sparse::Matrix SparseParts::make(Array values, std::shared_ptr<const SparsePattern> pattern,
+                                 std::weak_ptr<const SparseParts> original) {
   eval(values);  // In a recorded body, this may leave them pending.
   if (values.is_evaluated() && !is_contiguous(values)) eval(values = copy(values));
   const auto parts = std::make_shared<SparseParts>();
   parts->values = std::move(values);
   parts->pattern = std::move(pattern);
+  parts->original = std::move(original);
   return sparse::Matrix(parts);
+}
+
+sparse::Matrix SparseParts::transpose(const sparse::Matrix& matrix) {
+  const SparseParts& parts = of(matrix);
+  if (const std::shared_ptr original = parts.original.lock()) return sparse::Matrix(original);
+  return parts.transposition.get([&] {
+    const SparsePattern::Sorted sorted = parts.pattern->transposed();
+    return make(pick(parts.values, sorted.order), sorted.pattern, matrix.parts_);
+  });
 }
 
 sparse::Matrix with_sorted(const Array& values, const SparsePattern::Sorted& sorted) {

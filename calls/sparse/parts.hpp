@@ -57,12 +57,16 @@ struct SparsePattern {
 
 struct SparseParts {
   /// Starts evaluating the values, so that no product computes or copies them again.
-  static sparse::Matrix make(Array values, std::shared_ptr<const SparsePattern> pattern);
+  static sparse::Matrix make(Array values, std::shared_ptr<const SparsePattern> pattern,
+                             std::weak_ptr<const SparseParts> original = {});
   static const SparseParts& of(const sparse::Matrix& matrix) { return *matrix.parts_; }
+
+  static sparse::Matrix transpose(const sparse::Matrix& matrix);
 
   Array values;
   std::shared_ptr<const SparsePattern> pattern;
   OnDemand<sparse::Matrix> transposition = {};
+  std::weak_ptr<const SparseParts> original = {};  ///< What it is the transpose of.
 };
 
 /// The values in the order of a sorted pattern, as a matrix.

@@ -20,11 +20,20 @@ struct InterpOptions {
 /// At each `x`, the height of the straight lines that join the points `(xp, fp)`. `xp` must ascend.
 Array interp(const Operand& x, const Array& xp, const Array& fp, const InterpOptions& options = {});
 
+/// One distance or vector of coordinates, or several in braces.
+struct Spacings : std::vector<Operand> {
+  Spacings() = default;
+  Spacings(std::initializer_list<Operand> each) : vector(each) {}
+  Spacings(std::vector<Operand> each) : vector(std::move(each)) {}
+  template <std::convertible_to<Operand> T>
+  Spacings(const T& one) : vector{Operand(one)} {}
+};
+
 /// Options of `gradient`.
 struct GradientOptions {
   /// For each of the axes, the distance between samples or a vector of their coordinates. One
   /// distance serves for all, and by default it is 1.
-  std::vector<Operand> spacing = {};
+  Spacings spacing = {};
   Axes axes = all_axes;
   int edge_order = 1;  ///< The order of accuracy at the ends of each line: 1 or 2.
 };

@@ -29,7 +29,7 @@ struct AxisOptions {
 struct AxesOptions {
   /// The number of points along each of `axes`. The input is cut or padded to suit; -1 leaves it
   /// be.
-  std::optional<Shape> shape = {};
+  Shape shape = {};
   /// By default the last two for a 2-D transform; otherwise as many of the last as `shape` has, or
   /// all.
   Axes axes = all_axes;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <sinter/array.hpp>
+#include <sinter/cutting.hpp>
 
 #pragma GCC visibility push(default)
 namespace sinter {
@@ -32,6 +33,11 @@ Array argsort(const Array& a, SortOptions options) {
 
 /// The `argsort` by the last of `keys`, with ties settled by the key before it, and so on.
 Array lexsort(const std::vector<Array>& keys, std::int64_t axis = -1);
+/// The same for the keys along the first axis of an array.
+template <std::same_as<Array> T>
+Array lexsort(const T& keys, std::int64_t axis = -1) {
+  return lexsort(unstack(keys), axis);
+}
 
 /// Options of `topk`.
 struct TopkOptions {

@@ -137,8 +137,8 @@ Array eigvals(const Array& a);
 
 /// Options of `lstsq`.
 struct LstsqOptions {
-  /// Singular values up to this share of the largest count as 0. By default it is the dtype's `eps`
-  /// times the longer side.
+  /// Singular values up to this share of the largest count as 0. By default it is float64's `eps`
+  /// times the longer side, and a negative one means that `eps`.
   std::optional<double> rcond = {};
 };
 
@@ -155,8 +155,9 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options = 
 
 /// Which singular values count as 0: those up to the greater of the two bounds.
 struct RankOptions {
-  std::optional<double> tol = {};   ///< A bound in itself.
-  std::optional<double> rtol = {};  ///< A share of the largest. With neither, it is as `rcond` is.
+  std::optional<double> tol = {};  ///< A bound in itself.
+  std::optional<double> rtol =
+      {};  ///< A share of the largest. With neither, it allows for rounding.
 };
 
 /// The Moore-Penrose pseudo-inverse.

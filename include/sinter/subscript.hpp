@@ -113,6 +113,11 @@ class Subscript {
   template <std::same_as<std::vector<Subscript>> T>
   Subscript(T run) : value_(std::move(run)) {}
 
+  /// A run of index arrays, such as `nonzero` and `diag_indices` give.
+  template <std::same_as<Array> T>
+  Subscript(const std::vector<T>& arrays)
+      : value_(std::vector<Subscript>(arrays.begin(), arrays.end())) {}
+
   /// A run of no subscripts.
   static Subscript none() { return std::vector<Subscript>(); }
 

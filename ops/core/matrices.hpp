@@ -30,8 +30,7 @@ inline Array right_hand_sides(const Array& a, const Array& b) {
       !try_broadcast(batch_of(a.shape()), batch_of(columns.shape()))) {
     fail<ShapeError>(
         "matrices of shape {} need a vector of {} elements, or matrices with as many rows whose "
-        "batch "
-        "broadcasts, but b has shape {}; give a batch of vectors a last axis of 1",
+        "batch broadcasts, but b has shape {}; give a batch of vectors a last axis of 1",
         a.shape(), a.shape(-2), b.shape());
   }
   return columns;

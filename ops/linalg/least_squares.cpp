@@ -13,17 +13,23 @@ namespace {
 using namespace graph;
 using namespace indexing;
 
-// Which of the singular values of `a` do not count as 0.
-Array significant(const Array& s, const Array& a, const RankOptions& options) {
+// Which singular values do not count as 0. `rounding` is the share that stands for no tolerance.
+Array significant(const Array& s, const RankOptions& options, double rounding) {
   for (const std::optional<double>& bound : {options.tol, options.rtol}) {
     if (bound && (std::isnan(*bound) || *bound < 0))
       fail<ValueError>("a tolerance is {}, but must be 0 or more", *bound);
   }
-  const double rounding =
-      finfo(s.dtype()).eps * static_cast<double>(std::max(a.shape(-2), a.shape(-1)));
   const double share = options.rtol.value_or(options.tol ? 0 : rounding);
   return s > maximum(share * s(ellipsis, Slice(0, 1)), options.tol.value_or(0));
 }
+
+// How far a factorisation in this dtype may move a singular value, as a share of the largest.
+double rounding_in(const Array& a) {
+  return finfo(a.dtype()).eps * static_cast<double>(std::max(a.shape(-2), a.shape(-1)));
+}
+
+// In float32 that share is near 1 for a tall matrix, which would drop columns that matter.
+Array in_double(const Array& a) { return a.astype(result_type(a.dtype(), float64)); }
 
 // Each row over its singular value, or 0 if that counts as 0.
 Array divided(const Array& rows, const Array& s, const Array& is_kept) {
@@ -35,27 +41,33 @@ Array divided(const Array& rows, const Array& s, const Array& is_kept) {
 LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   const ApiScope scope("lstsq");
   const DType dtype = ops::mean_dtype(result_type(a.dtype(), b.dtype()));
-  const Array sides = ops::right_hand_sides(a, b).astype(compute_dtype(dtype));
-  const Array matrices = a.astype(sides.dtype());
+  const Array sides = in_double(ops::right_hand_sides(a, b)), matrices = in_double(a);
   const auto [u, s, vh] = svd(matrices, {.full_matrices = false});
-  const Array is_kept = significant(s, a, {.rtol = options.rcond});
+  const std::optional rcond =
+      options.rcond && *options.rcond < 0 ? finfo(float64).eps : options.rcond;
+  const Array is_kept = significant(s, {.rtol = rcond}, rounding_in(matrices));
   const Array x = matmul(ops::adjoint(vh), divided(matmul(ops::adjoint(u), sides), s, is_kept));
   const Array residuals = sum(square(abs(sides - matmul(matrices, x))), -2);
-  return {(b.ndim() == 1 ? squeeze(x, -1) : x).astype(dtype), ops::narrowed(residuals, dtype),
-          sum(is_kept, -1), ops::narrowed(s, dtype)};
+  return {(b.ndim() == 1 ? squeeze(x, -1) : x).astype(dtype), residuals.astype(real_dtype(dtype)),
+          sum(is_kept, -1), s.astype(real_dtype(dtype))};
 }
 
 Array pinv(const Array& a, const RankOptions& options) {
   const ApiScope scope("pinv");
-  const auto [u, s, vh] = svd(ops::widened(a), {.full_matrices = false});
-  const Array rows = divided(ops::adjoint(u), s, significant(s, a, options));
-  return ops::narrowed(matmul(ops::adjoint(vh), rows), a.dtype());
+  const Array matrices = in_double(a);
+  const auto [u, s, vh] = svd(matrices, {.full_matrices = false});
+  // The rounding of the elements themselves moves a singular value by less than this.
+  const double given =
+      finfo(ops::widened(a).dtype()).eps * std::sqrt(static_cast<double>(s.shape(-1)));
+  const Array rows =
+      divided(ops::adjoint(u), s, significant(s, options, std::max(given, rounding_in(matrices))));
+  return matmul(ops::adjoint(vh), rows).astype(ops::mean_dtype(a.dtype()));
 }
 
 Array matrix_rank(const Array& a, const RankOptions& options) {
   const ApiScope scope("matrix_rank");
   const Array matrices = atleast_2d(ops::widened(a));
-  return sum(significant(svdvals(matrices), matrices, options), -1);
+  return sum(significant(svdvals(matrices), options, rounding_in(matrices)), -1);
 }
 
 Array cond(const Array& a, CondOptions options) {
@@ -68,6 +80,8 @@ Array cond(const Array& a, CondOptions options) {
     return ops::narrowed(
         where(most == 0, ops::infinity, options.ord > 0 ? most / least : least / most), a.dtype());
   }
+  if (std::abs(options.ord) != 1 && !std::isinf(options.ord))
+    fail<ValueError>("the order is {}, but must be ±1, ±2 or ±infinity", options.ord);
   const NormOptions of_each{.ord = options.ord, .axes = {-2, -1}};
   const Array is_singular = slogdet(x).sign == 0;
   const Array regular =

@@ -2,6 +2,7 @@
 #include <array>
 
 #include <sinter/creation.hpp>
+#include <sinter/indexing.hpp>
 #include <sinter/iterate.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/reduction.hpp>
@@ -45,6 +46,7 @@ Array halvings_for(const Array& a) {
   return where(isfinite(count) && count > 0, count, 0).astype(int32);
 }
 
+// It gives `exp(a)` less the identity.
 Array pade_approximant(const Array& a) {
   const Array one = ops::identity(a.shape(), a.dtype(), a.device());
   const Array a2 = matmul(a, a), a4 = matmul(a2, a2), a6 = matmul(a4, a2);
@@ -53,7 +55,19 @@ Array pade_approximant(const Array& a) {
            pade[j + 4] * a4 + pade[j + 2] * a2 + pade[j] * one;
   };
   const Array even = every_other(0), odd = matmul(a, every_other(1));
-  return one + solve(even - odd, 2 * odd);
+  return solve(even - odd, 2 * odd);
+}
+
+// The state is a matrix less some ones of its diagonal, those ones, and the squarings that are
+// left. A slow part of a stiff matrix starts so near to 1 that adding the two would round it away,
+// so each one stays apart until its element has moved.
+Arrays squared(const Arrays& state) {
+  const Array &left = state[2], one = ops::identity(state[0].shape(), bool_, state[0].device());
+  const Array has_moved = abs(expand_dims(diagonal(state[0], 0, -2, -1), -2)) > 0.5;
+  const Array rest = state[0] + (one && state[1] && has_moved), ones = state[1] && !has_moved;
+  const Array square =
+      matmul(rest, rest) + where(ones, rest, 0) + where(matrix_transpose(ones), rest, 0);
+  return {where(left > 0, square, rest), ones, left - 1};
 }
 
 }  // namespace
@@ -78,12 +92,12 @@ Array expm(const Array& a) {
   const Array halvings = halvings_for(x);
   const Array small =
       ops::on_each_part(x, [&](const Array& part) { return ldexp(part, -halvings); });
-  const auto is_unfinished = [](const Arrays& state) { return any(state[1] > 0); };
-  const auto squared = [](const Arrays& state) -> Arrays {
-    return {where(state[1] > 0, matmul(state[0], state[0]), state[0]), state[1] - 1};
-  };
-  return ops::narrowed(
-      iterate_while({pade_approximant(small), halvings}, is_unfinished, squared)[0], a.dtype());
+  const auto is_unfinished = [](const Arrays& state) { return any(state[2] > 0); };
+  const Array all_ones =
+      ops::fill(extended(batch_of(x.shape()), {1, x.shape(-1)}), true, bool_, x.device());
+  const Arrays end =
+      iterate_while({pade_approximant(small), all_ones, halvings}, is_unfinished, squared);
+  return ops::narrowed(end[0] + (end[1] && ops::identity(x.shape(), bool_, x.device())), a.dtype());
 }
 
 }  // namespace sinter::linalg

@@ -31,12 +31,15 @@ Array checked_factor(const Array& cov) {
   // Beside a large variance a small one would be lost, so it is the correlations that are factored.
   const Array deviations = expand_dims(sqrt(maximum(diagonal(wide, 0, -2, -1), 0)), -2);
   const Array correlations = wide / deviations / matrix_transpose(deviations);
-  const Array factor = square_root(where(isfinite(correlations), correlations, 0)) * deviations;
+  const Array factor =
+      square_root(where(isfinite(correlations), clip(correlations, -1, 1), 0)) * deviations;
 
   // This one test finds whatever the factor has left out.
   const Array error = abs(matmul(matrix_transpose(factor), factor) - wide);
-  const double tolerance = std::sqrt(finfo(ops::mean_dtype(cov.dtype())).eps);
-  const Array allowed = tolerance * max(abs(wide), {-2, -1}, {.keepdims = true});
+  const double eps = finfo(ops::mean_dtype(cov.dtype())).eps;
+  const Array allowed =
+      std::sqrt(eps) * deviations * matrix_transpose(deviations) +
+      16 * static_cast<double>(cov.shape(-1)) * eps * max(abs(wide), {-2, -1}, {.keepdims = true});
   return ops::require(error <= allowed && isfinite(wide),
                       "cov is not finite, symmetric and positive semi-definite", factor);
 }

@@ -24,15 +24,16 @@ Array unwrap(const Array& phases, const UnwrapOptions& options) {
 
   const bool is_whole = !graph::is_inexact(dtype);
   const Array x = phases.astype(is_whole ? int64 : graph::compute_dtype(dtype));
+  const DType result = is_whole ? int64 : dtype;  // A counter soon leaves its own range.
   const Array jump = diff(x, 1, options.axis);
-  if (jump.size() == 0) return phases.astype(dtype);
+  if (jump.size() == 0) return phases.astype(result);
   // A jump that is half a period beyond some whole ones keeps that half.
   const auto [whole, rest] = divmod(abs(jump), period);
   const Array turns = sign(jump) * (whole + (rest > period - rest));
   const Array taken = options.discont ? where(abs(jump) < *options.discont, 0, turns) : turns;
   const Array none = zeros_like(take(x, Slice{0, 1}, options.axis));
   return (x - cumsum(concatenate({none, taken}, options.axis), options.axis) * period)
-      .astype(dtype);
+      .astype(result);
 }
 
 }  // namespace sinter

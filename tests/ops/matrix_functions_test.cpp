@@ -41,6 +41,14 @@ TEST_P(MatrixFunctions, LstsqAndPinvTakeComplexBatches) {
   EXPECT_TRUE(is_near(product(numbers_of(pinv(matrices)), product(a, x)), x, complex64, 30));
 }
 
+TEST_P(MatrixFunctions, TallMatricesOfFloat32KeepEveryColumn) {
+  const Array t = linspace(0, 10, 100'000, float32), a = stack({t * t, t, ones_like(t)}, 1);
+  const LstsqResult fit = lstsq(a, sum(a, 1), {.rcond = -1});
+  EXPECT_TRUE(agrees(fit.solution, float32, {{3}, {1, 1, 1}}, {1e-5}));
+  EXPECT_EQ(lstsq(a, t).rank.item<int>(), 3);
+  EXPECT_TRUE(allclose(matmul(pinv(a), a), eye(3), {.atol = 1e-3}));
+}
+
 TEST_P(MatrixFunctions, RankAndPinvDropSmallSingularValues) {
   const Array a = diag(array({4.0, 1e-3, 1e-20}));
   EXPECT_TRUE(agrees(pinv(a), float64, {{3, 3}, {0.25, 0, 0, 0, 1e3, 0, 0, 0, 0}}, rounding));
@@ -88,6 +96,11 @@ TEST_P(MatrixFunctions, ExponentialsOfEverySize) {
                      {{}, {std::polar(1.0, 20.0)}}, rounding));
   EXPECT_TRUE(agrees(expm(array({{1.0, 1e10}, {0.0, -1.0}})), float64,
                      {{2, 2}, {std::exp(1), 1e10 * std::sinh(1), 0, std::exp(-1)}}, rounding));
+  EXPECT_TRUE(
+      agrees(expm(diag(array({-1e8F, -1.F}))), float32, {{2, 2}, {0, 0, 0, std::exp(-1)}}, {1e-6}));
+  EXPECT_TRUE(agrees(expm(array({{-1e17, 0.0}, {1e17, -1.0}})), float64,
+                     {{2, 2}, {0, 0, std::exp(-1), std::exp(-1)}}, rounding));
+  EXPECT_TRUE(agrees(expm(-50 * eye(1)), float64, {{1, 1}, {std::exp(-50)}}, {1e-11, 0}));
   EXPECT_TRUE(agrees(expm(-1e4 * eye(1)), float64, {{1, 1}, {0}}));
   EXPECT_TRUE(std::isnan(expm(full({2, 2}, NAN))(0, 0).item<double>()));
   const Compiled recorded = compile([](const Arrays& in) -> Arrays { return {expm(in[0])}; });

@@ -78,6 +78,16 @@ TEST_P(MultivariateNormal, ABadCovarianceThrowsWhenRead) {
   }
 }
 
+TEST_P(MultivariateNormal, ALargeVarianceHidesNoFaultAndMakesNone) {
+  random::Generator generator(1);
+  const auto draw = [&](const Array& cov) {
+    return generator.multivariate_normal(zeros({cov.shape(0)}), cov, {4}).to_bytes();
+  };
+  EXPECT_THROW(draw(array({{1e10, 0.0, 0.0}, {0.0, 1.0, 5.0}, {0.0, 5.0, 1.0}})), ValueError);
+  EXPECT_THROW(draw(array({{1e10, 0.0}, {0.0, -1.0}})), ValueError);
+  EXPECT_NO_THROW(draw(array({{1.0, 1e-15}, {1e-15, 1e-32}})));
+}
+
 TEST(MultivariateNormalErrors, AreThrownAtTheCallAndUseNoStream) {
   Generator g(1);
   const char* name = "multivariate_normal";

@@ -18,7 +18,9 @@ using std::int64_t;
 
 TEST(Vocabulary, BracesMeanWhatTheyLookLike) {
   const Array v = array({0.0, 1.0, 4.0}), edges = array({0, 2, 4});
-  EXPECT_TRUE(matches(gradient(v, {.spacing = {2}})[0], {0.5, 1, 1.5}));
+  EXPECT_TRUE(matches(gradient(v, {.spacing = 2})[0], {0.5, 1, 1.5}));
+  EXPECT_TRUE(matches(diag(v)(diag_indices(3)), {0, 1, 4}));
+  EXPECT_TRUE(matches(lexsort(array({{2, 1, 0}, {1, 1, 0}})), {2, 1, 0}));
   EXPECT_TRUE(matches(gradient(v, {.spacing = {v}})[0], {1, 1, 1}));
   EXPECT_EQ(sliding_window_view(v, 2).shape(), (Shape{2, 2}));
   EXPECT_EQ(histogram2d(v, v).counts.shape(), (Shape{10, 10}));
@@ -295,6 +297,11 @@ TEST_P(VocabularyOnDevice, KaiserDoesNotOverflow) {
   EXPECT_TRUE(
       matches(kaiser(201, 1e4)(Slice{98, 101}), {0.1353217480163, 0.6065382421516, 1}, 1e-11));
   EXPECT_TRUE(matches(kaiser(5, 1.7e308), {0, 0, 1, 0, 0}));
+}
+
+TEST_P(VocabularyOnDevice, UnwrapsACounterPastItsRange) {
+  EXPECT_TRUE(matches(unwrap(array({250, 2, 10}, uint8), {.period = 256}), {250, 258, 266}));
+  EXPECT_TRUE(matches(unwrap(array({2, 250}, uint32), {.period = 256}), {2, -6}));
 }
 
 TEST_P(VocabularyOnDevice, UnwrappingGathersNoError) {

@@ -127,7 +127,7 @@ def norms() -> Group:
         check_norm(group, cube, order, None, True)
     for axes in (3, (0, 0), (0, 1, 2), ()):
         check_norm(group, cube, None, axes)
-    for order in (2, -2, 0, 3, NAN):
+    for order in (0, 3, NAN):
         group.expect("norm", matrix, order, None, gives="ValueError")
     nothing = group.array("nothing", np.zeros((0, 2), FLOAT32))
     point = group.array("point", np.array(-2.5))

@@ -25,6 +25,8 @@ def gradient(f: Array, axes: Any, edge_order: Any, *spacing: Any) -> Any:
 
 
 def unwrap(p: Array, axis: int, period: Any = 2 * np.pi, discont: Any = None) -> Any:
+    if p.dtype.kind in "iu":
+        p = p.astype(np.int64)  # NumPy keeps the dtype, which a counter soon outgrows.
     return np.unwrap(p, discont, axis, period=period)
 
 

@@ -196,6 +196,21 @@ TEST_P(Iterate, WhileRaisesPastMaxSteps) {
   }
 }
 
+TEST_P(Iterate, WhileEndsAtAFaultAndReportsIt) {
+  const auto is_far = [](const Arrays& s) { return !all(abs(s[0] * s[0] - 2) < 1e-9); };
+  const auto newton = [](const Arrays& s) -> Arrays {
+    return {s[0] - linalg::solve(diag(2 * s[0]), s[0] * s[0] - 2)};
+  };
+  EXPECT_NEAR(iterate_while({ones({1})}, is_far, newton)[0].item<double>(), std::sqrt(2.0), 1e-9);
+  EXPECT_THROW(iterate_while({zeros({1})}, is_far, newton)[0].item<double>(), LinAlgError);
+  EXPECT_THROW(iterate_while({zeros({1})}, is_far, newton, {.max_steps = 5})[0].item<double>(),
+               LinAlgError);
+  const Array table = arange(1000);
+  const auto always = [](const Arrays& s) { return s[0] >= 0; };
+  const auto walk = [&](const Arrays& s) -> Arrays { return {table(s[0]) + 1}; };
+  EXPECT_THROW(iterate_while({array(0)}, always, walk)[0].item<int>(), IndexError);
+}
+
 TEST_P(Iterate, ReportsProgressAndCanBeStopped) {
   for (const auto body : {add_one, add_one_slowly}) {
     Ints reports;

@@ -128,7 +128,7 @@ TEST_P(Fourier, CutsAndPads) {
   expect_transforms({5, 6}, {0, 1}, {8, 3}, float64);
   expect_transforms({5, 6}, {1, 0}, {1, 14}, float64);
   expect_transforms({5, 6}, {0, 1}, {4, 1}, float32);
-  EXPECT_EQ(fft::fftn(ones({5, 6, 7}), {.shape = Shape{-1, 4}}).shape(), Shape(5, 6, 4));
+  EXPECT_EQ(fft::fftn(ones({5, 6, 7}), {.shape = {-1, 4}}).shape(), Shape(5, 6, 4));
   EXPECT_TRUE(is_transform(fft::fft(zeros({0}), {.n = 2}), complex128, {{2}, {0, 0}}));
   EXPECT_EQ(fft::irfft2(ones({0, 4, 3})).to_vector<double>().size(), 0);
 }
@@ -269,6 +269,7 @@ TEST(FourierPlans, ScalingJoinsANeighbour) {
   EXPECT_THAT(kinds(fft::fft(z, {.axis = 0})), ElementsAre(transform));
   EXPECT_THAT(kinds(abs(fft::ifft2(z))), ElementsAre(transform, kernel));
   EXPECT_THAT(kinds(fft::ifft2(z * z)), ElementsAre(kernel, transform));
+  EXPECT_THAT(kinds(2 * fft::ifft(fft::fft(z))), ElementsAre(transform, transform, kernel));
   EXPECT_THAT(kinds(fft::irfft(z * z)), ElementsAre(kernel, transform));
   // Beside the two transforms, the spectrum is read once and written once.
   EXPECT_TRUE(costs_at_most({fft::irfft2(fft::rfft2(x) * x(0, Slice(0, 33)))}, {5, 7}));

@@ -131,6 +131,13 @@ TEST_P(Sparse, ConvertsAndTransposes) {
   }
 }
 
+TEST_P(Sparse, TransposesBackWithNoWork) {
+  const sparse::Matrix a = sparse::from_dense(tri(5)), b = transpose(a);
+  reset_stats();
+  EXPECT_EQ(transpose(transpose(transpose(b))).nnz(), a.nnz());
+  EXPECT_EQ(stats().launches, 0);
+}
+
 TEST_P(Sparse, KeepsTheNonzeroElementsOfADenseMatrix) {
   const Matrix a = sparse::from_dense(
       transpose(array({{0.0, -0.0, 5.0}, {std::nan(""), 0.0, 0.0}, {2.0, 0.0, 0.0}})));
