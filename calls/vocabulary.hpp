@@ -8,7 +8,9 @@
 
 namespace sinter::calls {
 
+using graph::Adjoint;
 using graph::ceil_div;
+using graph::Cotangents;
 using graph::fail;
 using graph::KeyWriter;
 using graph::Types;

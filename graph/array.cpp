@@ -39,8 +39,9 @@ bool Array::is_evaluated() const {
   return (!deferred || deferred->is_resolved) && Access::node(*this)->evaluated;
 }
 
-Array graph::make_stand_in(BufferRef deferred, Device device) {
-  NodeRef node(new Node(Blank{}, Access::deferred, {}, device));
+Array graph::make_stand_in(BufferRef deferred, const Array& source) {
+  NodeRef node(new Node(Blank{}, Access::deferred, {}, source.device()));
+  node->tapes = Access::tapes_of(source);
   node->buffer = std::move(deferred);
   return Access::wrap(std::move(node));
 }

@@ -5,6 +5,7 @@
 
 #include "graph/make_results.hpp"
 #include "graph/siblings.hpp"
+#include "graph/tape.hpp"
 
 namespace sinter::graph {
 namespace {
@@ -14,6 +15,13 @@ bool is_empty(const Type& type) { return element_count(type.shape) == 0; }
 }  // namespace
 
 std::optional<std::vector<Array>> Call::decompose(const std::vector<Array>& /*operands*/) const {
+  return std::nullopt;
+}
+
+std::optional<Cotangents> Call::vjp(const Adjoint& /*adjoint*/) const { return std::nullopt; }
+
+std::optional<std::vector<Array>> Call::vmap(const std::vector<Array>& /*operands*/,
+                                             const std::vector<bool>& /*is_mapped*/) const {
   return std::nullopt;
 }
 
@@ -54,7 +62,17 @@ std::vector<Array> make_results(std::shared_ptr<const Call> call, const Types& t
   NodeRef whole(new Node(Invoke{std::move(call), types.size() > 1 ? types : Types()}, first_dtype,
                          first_shape, device));
   whole->operands.assign(operands, device);
-  if (types.size() == 1) return {Access::wrap(std::move(whole))};
+  const auto recorded = [&] {
+    if (std::ranges::any_of(whole->operands, [](const Node* operand) {
+          return operand->tapes != nullptr;
+        })) [[unlikely]]
+      record({ApiScope::name(), whole->primitive}, {operands.begin(), operands.end()}, results);
+    return std::move(results);
+  };
+  if (types.size() == 1) {
+    results.push_back(Access::wrap(whole));
+    return recorded();
+  }
   // One atomic write gives all the results their references. Those that go unused are dropped.
   whole->references.add(static_cast<std::uint32_t>(types.size()));
   struct Unused {
@@ -73,7 +91,7 @@ std::vector<Array> make_results(std::shared_ptr<const Call> call, const Types& t
     results.push_back(Access::wrap(std::move(result)));
   }
   make_siblings(results);
-  return results;
+  return recorded();
 }
 
 }  // namespace sinter::graph

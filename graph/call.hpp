@@ -11,6 +11,8 @@
 
 #include <sinter/array.hpp>
 
+#include "graph/adjoint.hpp"
+
 namespace sinter::graph {
 
 /// What is known of an array before it is computed.
@@ -63,6 +65,14 @@ class Call {
   /// The results as ordinary operations, if it can be written so. It may use no array but the
   /// operands, which stand in for the real ones, and must neither evaluate nor upload anything.
   virtual std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const;
+
+  /// Its rule for derivatives. Without one, its decomposition is differentiated.
+  virtual std::optional<Cotangents> vjp(const Adjoint& adjoint) const;
+
+  /// The results with a new first axis, which each operand that `is_mapped` has too. Without a
+  /// rule, the call is made in a loop along that axis.
+  virtual std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                                 const std::vector<bool>& is_mapped) const;
 };
 
 /// Appends all that tells `call` from others.

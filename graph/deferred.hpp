@@ -22,7 +22,7 @@ class Deferred : public Buffer {
   std::atomic<bool> is_resolved = false;
 };
 
-/// An array that stands for `deferred`.
-Array make_stand_in(BufferRef deferred, Device device);
+/// An array that stands for `deferred`, which will take its elements from `source`.
+Array make_stand_in(BufferRef deferred, const Array& source);
 
 }  // namespace sinter::graph

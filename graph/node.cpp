@@ -1,6 +1,9 @@
 #include "graph/node.hpp"
 
+#include <algorithm>
+
 #include "graph/siblings.hpp"
+#include "graph/tape.hpp"
 
 namespace sinter::graph {
 namespace {
@@ -73,8 +76,13 @@ Array make_node(Primitive primitive, DType dtype, const Shape& shape,
                 std::span<const Array> operands) {
   for (const Array& operand : operands.subspan(1)) require_same_device(operands[0], operand);
   Array array = make_leaf(std::move(primitive), dtype, shape, operands[0].device());
-  if (Node& node = *Access::node(array); !node.evaluated)
-    node.operands.assign(operands, node.device);
+  Node& node = *Access::node(array);
+  if (node.evaluated) return array;
+  node.operands.assign(operands, node.device);
+  if (std::ranges::any_of(node.operands, [](const Node* operand) {
+        return operand->tapes != nullptr;
+      })) [[unlikely]]
+    record({ApiScope::name(), node.primitive}, {operands.begin(), operands.end()}, {array});
   return array;
 }
 

@@ -54,6 +54,10 @@ class Operands {
   std::array<Node*, 2> few_;
 };
 
+struct TapeLog;
+/// The tapes that watch a node.
+using Tapes = std::vector<std::shared_ptr<TapeLog>>;
+
 /// Which operand of a map is a C++ number, if any. It lives in the node, which spares one.
 enum class NumberSide : std::uint8_t { none, left, right };
 
@@ -98,6 +102,7 @@ struct Node {
   };
   const char* const operation_name;
   Label label;
+  std::shared_ptr<const Tapes> tapes;  ///< Usually null. It is set only while the node is new.
   const Shape shape;
   Primitive primitive;
 };
@@ -117,6 +122,10 @@ struct Access {
   }
   static bool stands_in(const Operand& operand) {
     return operand.array() && stands_in(*operand.array());
+  }
+  /// Those of its node, or of its stand-in.
+  static const std::shared_ptr<const Tapes>& tapes_of(const Array& array) {
+    return (array.node_ ? array.node_ : empty())->tapes;
   }
   /// What a deferred array stands for, or null.
   static Deferred* deferred_in(const Array& array);

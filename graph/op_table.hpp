@@ -44,6 +44,7 @@ enum class Yields : std::uint8_t { same, boolean, real, complex };
   X(add_pairs,    2, "   c", none,       same,     2)  \
   X(high_product, 2, " i  ", none,       same,     8)  \
   X(product_rest, 2, "  f ", to_inexact, same,     1)  \
+  X(chain,        2, "  fc", to_inexact, same,     3)  \
   X(log_near_1,   2, "  f ", to_inexact, same,    10)  \
   X(equal,        2, "bifc", none,       boolean,  1)  \
   X(not_equal,    2, "bifc", none,       boolean,  1)  \

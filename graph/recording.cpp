@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "graph/node.hpp"
+#include "graph/tape.hpp"
 
 namespace sinter::graph {
 namespace {
@@ -28,8 +28,8 @@ const Parameter* parameter_in(const Primitive& primitive) {
 
 }  // namespace
 
-Recording::Recording(Device device, Seeds seeds)
-    : device_(device), seeds_(seeds), serial_(next_serial()), outer_(innermost) {
+Recording::Recording(Device device, Seeds seeds, const Tape* tape)
+    : device_(device), seeds_(seeds), tape_(tape), serial_(next_serial()), outer_(innermost) {
   innermost = this;
 }
 
@@ -46,7 +46,9 @@ std::uint64_t Recording::next_serial() {
 }
 
 Array Recording::parameter(DType dtype, const Shape& shape) const {
-  return make_leaf(Invoke{std::make_shared<Parameter>(serial_)}, dtype, shape, device_);
+  Array made = make_leaf(Invoke{std::make_shared<Parameter>(serial_)}, dtype, shape, device_);
+  if (tape_ && made.size() > 0) tape_->watch_new(*Access::node(made));
+  return made;
 }
 
 bool Recording::owns(const Primitive& primitive) const {
@@ -88,13 +90,14 @@ bool is_live_parameter(const Primitive& primitive) {
 void refuse_traced() {
   fail<ValueError>(
       "this needs the elements of an array that changes with each step or call, but the body of "
-      "iterate, iterate_while or compile is only being recorded, so it has none; choose with "
+      "iterate, iterate_while, compile or vmap is only being recorded, so it has none; choose with "
       "where, end a loop with iterate_while, or return the array and read it afterwards");
 }
 
 void refuse_escaped() {
   fail<ValueError>(
-      "an array has escaped from the body of iterate, iterate_while or compile, where it stood for "
+      "an array has escaped from the body of iterate, iterate_while, compile or vmap, where it "
+      "stood for "
       "every step or call and so has no elements; make it part of the state or the results");
 }
 

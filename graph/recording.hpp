@@ -9,6 +9,8 @@
 
 namespace sinter::graph {
 
+class Tape;
+
 /// The body runs on *parameters*, which are leaves that have no elements. Whatever follows from one
 /// is *traced*. Recordings nest.
 class Recording {
@@ -23,7 +25,8 @@ class Recording {
     Counter::State parameters;
   };
 
-  Recording(Device device, Seeds seeds);
+  /// A `tape` watches all its parameters.
+  Recording(Device device, Seeds seeds, const Tape* tape = nullptr);
   /// Puts each borrowed counter back as it was.
   ~Recording();
   Recording(const Recording&) = delete;
@@ -50,6 +53,7 @@ class Recording {
  private:
   Device device_;
   Seeds seeds_;
+  const Tape* tape_;
   std::uint64_t serial_;
   Recording* outer_;
   std::vector<Borrowed> borrowed_;

@@ -6,6 +6,7 @@
 
 #include "graph/make_results.hpp"
 #include "graph/node.hpp"
+#include "graph/tape.hpp"
 #include "passes/ir/loop.hpp"
 #include "transforms/body.hpp"
 
@@ -69,6 +70,8 @@ class Recorded {
            (array_operands_ > 0 || device_ == default_device()) &&
            std::ranges::none_of(draws_, [](const Draws& any) { return any.counter.expired(); });
   }
+
+  bool has_watched_captures() const { return std::ranges::any_of(captures_, graph::is_watched); }
 
   Arrays call(const Arrays& arguments) const {
     const ApiScope scope("compile");
@@ -164,6 +167,19 @@ class Compiled::Recordings {
   explicit Recordings(std::function<Arrays(const Arrays&)> function)
       : function_(std::move(function)) {}
 
+  // A recording has lost the rules of its composites, so a tape must see the function itself.
+  Arrays call(const Arrays& arguments) {
+    if (std::ranges::any_of(arguments, graph::is_watched)) return call_directly(arguments);
+    const std::shared_ptr recorded = find_or_record(arguments);
+    return recorded->has_watched_captures() ? call_directly(arguments) : recorded->call(arguments);
+  }
+
+ private:
+  Arrays call_directly(const Arrays& arguments) {
+    const std::scoped_lock lock(mutex_);
+    return function_(arguments);
+  }
+
   std::shared_ptr<const Recorded> find_or_record(const Arrays& arguments) {
     constexpr std::size_t most_signatures = 64;
     // One thread at a time runs the user's function, which may itself call this for other shapes.
@@ -180,7 +196,6 @@ class Compiled::Recordings {
     return latest_first_[0];
   }
 
- private:
   std::function<Arrays(const Arrays&)> function_;
   std::recursive_mutex mutex_;
   std::vector<std::shared_ptr<const Recorded>> latest_first_;
@@ -188,7 +203,7 @@ class Compiled::Recordings {
 
 Arrays Compiled::operator()(const Arrays& arguments) const {
   if (!recordings_) throw ValueError("compile: the function has been moved from");
-  return recordings_->find_or_record(arguments)->call(arguments);
+  return recordings_->call(arguments);
 }
 
 Compiled compile(std::function<Arrays(const Arrays&)> function) {

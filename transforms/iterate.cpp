@@ -9,6 +9,7 @@
 #include "ops/core/require.hpp"
 #include "passes/ir/loop.hpp"
 #include "transforms/body.hpp"
+#include "transforms/loop_rules.hpp"
 #include "transforms/sweep_layout.hpp"
 
 namespace sinter {
@@ -43,16 +44,22 @@ void require_alike(const Arrays& state, const Arrays& next) {
 // runs, since its calls keep their own names.
 class LoopBuilder {
  public:
-  LoopBuilder(const char* name, const Arrays& state)
-      : name_(name), state_(state), device_(transforms::device_of(state, name)) {}
+  // The body may capture an array that a tape watches, which shows only once it has run. So it is
+  // traced whenever a tape is open.
+  LoopBuilder(const char* name, const Arrays& state, bool may_be_watched = true)
+      : name_(name), state_(state), device_(transforms::device_of(state, name)) {
+    if (may_be_watched &&
+        (graph::Tape::is_any_open() || std::ranges::any_of(state, graph::is_watched)))
+      tape_.emplace(graph::Tape::Keeps::all);
+  }
 
   Device device() const { return device_; }
 
   // Starts the recording, and returns what stands for the state.
   const Arrays& begin() {
     const ApiScope scope(name_);
-    parameters_ =
-        transforms::parameters_like(recording_.emplace(device_, Recording::Seeds::fixed), state_);
+    parameters_ = transforms::parameters_like(
+        recording_.emplace(device_, Recording::Seeds::fixed, tape_ ? &*tape_ : nullptr), state_);
     return parameters_;
   }
 
@@ -114,9 +121,30 @@ class LoopBuilder {
         parameters.push_back(array.parameter);
       }
     }
+    const transforms::LoopLength length{steps, has_condition, progress};
+    const Arrays results = tape_ ? run_traced(length, operands, parameters, next)
+                                 : run_plain(length, operands, parameters, next);
+    for (std::size_t i = 0, place = 0; place < results.size(); ++i) {
+      if (changes(all_[i])) ends[i] = results[place++];
+    }
+    return ends;
+  }
+
+  // These two give the last value of what changes, or nothing if there are no steps.
+  Arrays run_traced(const transforms::LoopLength& length, const Arrays& operands,
+                    const Arrays& parameters, const Arrays& next) {
+    transforms::Traced body(tape_.value(), parameters, next);
+    recording_.reset();
+    if (length.steps == 0 || next.empty()) return {};
+    return traced_loop(length, body.trace, body.arguments(operands));
+  }
+
+  Arrays run_plain(const transforms::LoopLength& length, Arrays operands, const Arrays& parameters,
+                   const Arrays& next) {
+    const auto& [steps, has_condition, progress] = length;
     auto [program, captures] = transforms::cut_out_body(recording_.value(), parameters, next);
     recording_.reset();
-    if (steps == 0 || next.empty()) return ends;
+    if (steps == 0 || next.empty()) return {};
     operands.insert(operands.end(), captures.begin(), captures.end());
 
     const auto loop = std::make_shared<passes::Loop>();
@@ -135,13 +163,11 @@ class LoopBuilder {
     graph::KeyWriter key(loop->body_key);
     backend::write_key(loop->body, key);
 
-    const Arrays results = graph::make_call(loop, operands);
-    for (std::size_t i = 0, place = 0; i < all_.size(); ++i) {
-      if (!changes(all_[i])) continue;
-      ends[i] = is_moved[place] ? moveaxis(results[place], 0, -1) : results[place];
-      ++place;
+    Arrays results = graph::make_call(loop, operands);
+    for (std::size_t place = 0; place < results.size(); ++place) {
+      if (is_moved[place]) results[place] = moveaxis(results[place], 0, -1);
     }
-    return ends;
+    return results;
   }
 
   // As operands they are variables of the plan, which therefore serves other numbers too.
@@ -159,6 +185,7 @@ class LoopBuilder {
   const char* name_;
   const Arrays& state_;
   Device device_;
+  std::optional<graph::Tape> tape_;
   std::optional<Recording> recording_;
   Arrays parameters_;
   std::vector<Carried> all_;
@@ -181,6 +208,19 @@ Array as_condition(const Array& given, Device device) {
 }
 
 }  // namespace
+
+Arrays transforms::plain_loop(const LoopLength& length, const Arrays& state,
+                              const ArrayFunction& body) {
+  LoopBuilder loop(length.has_condition ? "iterate_while" : "iterate", state, false);
+  const Arrays& now = loop.begin();
+  const Arrays next = body(now);
+  const std::size_t plain = state.size() - (length.has_condition ? 1 : 0);
+  for (std::size_t i = 0; i < plain; ++i) loop.carry({state[i], now[i], next[i]});
+  return loop.finish(length.steps, length.progress,
+                     length.has_condition
+                         ? std::optional(Carried{state.back(), now.back(), next.back()})
+                         : std::nullopt);
+}
 
 Arrays iterate(std::int64_t n, const Arrays& state,
                const std::function<Arrays(const Arrays&)>& body, const IterateOptions& options) {

@@ -13,6 +13,7 @@
 #include "backend/cpu/loops.hpp"
 #include "backend/runtime/counters.hpp"
 #include "graph/base/api_scope.hpp"
+#include "graph/composite.hpp"
 
 namespace sinter {
 namespace {
@@ -135,7 +136,13 @@ Array Array::to(Device device) const {
   if (device == this->device()) return *this;
   const ApiScope scope("to");
   backend::backend_for(device);  // A device that is not there fails before any work is done.
-  return upload(to_bytes(), shape(), dtype(), device);
+  const auto there = [device](const Array& a) {
+    return upload(a.to_bytes(), a.shape(), a.dtype(), device);
+  };
+  const auto back = [](const graph::Adjoint& at) {
+    return graph::Cotangents{at.cotangent().to(at.operands[0].device())};
+  };
+  return graph::with_rule(there, back, *this);
 }
 
 std::size_t Array::size_to_read(DType as) const {

@@ -20,6 +20,7 @@ struct BatchNorm final : CallWithRoutines {
   void write_key(KeyWriter& key) const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
 
   Pass pass;
   double eps;

@@ -23,6 +23,9 @@ struct Convolution final : CallWithRoutines {
   void write_key(KeyWriter& key) const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 
   Pass pass = Pass::forward;
   std::int64_t groups = 1;

@@ -21,6 +21,9 @@ struct Fourier final : CallWithRoutines {
   Types results(const Types& operands) const override;
   void write_key(KeyWriter& key) const override { key.put(kind, lengths); }
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
   Rewrite rewrite() const override;
 };
 

@@ -7,6 +7,7 @@
 #include <sinter/signal.hpp>
 
 #include "calls/filter/call.hpp"
+#include "graph/composite.hpp"
 #include "ops/core/precision.hpp"
 
 namespace sinter {
@@ -28,7 +29,7 @@ Array by_shifts(const Array& x, const Array& taps, std::int64_t count, std::int6
   return total;
 }
 
-Array by_call(const Array& x, const Array& taps, std::int64_t count, std::int64_t lead) {
+Array sum_of_shares(const Array& x, const Array& taps, std::int64_t count, std::int64_t lead) {
   constexpr std::int64_t enough_blocks = 1024, least_share = 512;
   const std::int64_t tiles =
       ceil_div(count, std::int64_t{Filter::threads} * Filter::lanes(x.dtype()));
@@ -37,6 +38,18 @@ Array by_call(const Array& x, const Array& taps, std::int64_t count, std::int64_
   const Array rows =
       graph::make_call(Filter(count, lead, ceil_div(taps.size(), shares)), {x, taps})[0];
   return shares == 1 ? flatten(rows) : sum(rows, 0);
+}
+
+Array by_call(const Array& x, const Array& taps, std::int64_t count, std::int64_t lead) {
+  const auto forward = [=](const Array& signal, const Array& weights) {
+    return sum_of_shares(signal, weights, count, lead);
+  };
+  const auto vjp = [lead](const graph::Adjoint& at) -> graph::Cotangents {
+    const Array signal = conj(at.operands[0]), weights = conj(at.operands[1]), g = at.cotangent();
+    return {by_call(g, flip(weights), signal.size(), weights.size() - 1 - lead),
+            by_call(signal, g, weights.size(), lead)};
+  };
+  return graph::with_rule(forward, vjp, x, taps);
 }
 
 // Integers wrap alike in any unsigned dtype that is as wide. Booleans are counted.

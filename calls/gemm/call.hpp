@@ -23,6 +23,8 @@ struct Gemm final : CallWithRoutines {
   Types results(const Types& operands) const override;
   void write_key(KeyWriter& key) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   bool is_product() const override { return true; }
   std::optional<std::size_t> streamed_operand(const Types& operands) const override;

@@ -7,6 +7,8 @@
 #include <sinter/reduction.hpp>
 
 #include "calls/gemm/call.hpp"
+#include "calls/gemm/derivatives.hpp"
+#include "graph/composite.hpp"
 #include "ops/core/map.hpp"
 
 namespace sinter {
@@ -64,13 +66,16 @@ class Factors {
   // With the factors as `dtype`, and the sums rounded to `result`.
   Array product(DType dtype, DType result) const {
     if (left_.size() == 0 || right_.size() == 0) return zeros(result);
-    const auto batched = [&](const Array& x) {
-      return broadcast_to(x.astype(dtype), extended(batch_, {x.shape(-2), x.shape(-1)}));
+    const auto forward = [batch = batch_, result](const Array& left, const Array& right) {
+      const auto batched = [&](const Array& x) {
+        return broadcast_to(x, extended(batch, {x.shape(-2), x.shape(-1)}));
+      };
+      if (!graph::is_inexact(result)) return integer_product(batched(left), batched(right));
+      return graph::make_call(calls::Gemm(result), {batched(left), batched(right)})[0];
     };
-    const Array a = batched(left_);
-    const Array b = batched(right_);
-    if (!graph::is_inexact(dtype)) return reshape(integer_product(a, b), shape_);
-    return reshape(graph::make_call(calls::Gemm(result), {a, b})[0], shape_);
+    return reshape(graph::with_rule(forward, calls::product_cotangents, left_.astype(dtype),
+                                    right_.astype(dtype)),
+                   shape_);
   }
 
  private:
@@ -188,8 +193,11 @@ std::vector<Array> gemm_batched(const std::vector<Array>& as, const std::vector<
   std::map<DType, std::vector<const Terms*>> calls;
   for (std::size_t i = 0; i < as.size(); ++i) {
     const Terms& set = sets.emplace_back(as[i], bs[i], cs.empty() ? nullptr : &cs[i], options);
-    if (!graph::is_inexact(set.dtype) || equals(options.alpha, 0) || set.a.size() == 0 ||
-        set.b.size() == 0) {
+    // One call for all has no rule for its derivative.
+    const bool is_watched = graph::is_watched(set.a) || graph::is_watched(set.b) ||
+                            (set.c && graph::is_watched(*set.c));
+    if (is_watched || !graph::is_inexact(set.dtype) || equals(options.alpha, 0) ||
+        set.a.size() == 0 || set.b.size() == 0) {
       results[i] = set.formula(options);
     } else {
       calls[set.dtype].push_back(&set);

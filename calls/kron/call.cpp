@@ -5,6 +5,8 @@
 #include <sinter/linalg.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "ops/core/rules.hpp"
+
 namespace sinter::calls {
 
 // Each product brings the next axis of `(batch, outer, length)` to the end, so all take their turn.
@@ -22,6 +24,11 @@ std::optional<std::vector<Array>> Kron::decompose(const std::vector<Array>& oper
   const Array lines = reshape(swapaxes(operands[0], 2, 3), {shape[0], -1, shape[2]});
   const Array product = kron_by_products(std::span(operands).subspan(1), lines);
   return std::vector{swapaxes(reshape(product, {shape[0], shape[1], shape[3], shape[2]}), 2, 3)};
+}
+
+std::optional<std::vector<Array>> Kron::vmap(const std::vector<Array>& operands,
+                                             const std::vector<bool>& is_mapped) const {
+  return ops::with_longer_batch(std::make_shared<Kron>(*this), operands, is_mapped);
 }
 
 std::vector<const Routine*> Kron::routines() const { return {&kron_in_slabs}; }

@@ -22,6 +22,8 @@ struct Kron final : CallWithRoutines {
   void write_key(KeyWriter& /*key*/) const override {}
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 };
 
 /// The same for `x` of `(batch, outer, length)` and factors of any shape, by a product for each.

@@ -35,8 +35,10 @@ constexpr std::int64_t most_slices = 32;
 Array at_point(const Array& x, const Sliding& sliding, const Shape& places, std::int64_t point) {
   Array inside = x;
   std::vector<PadWidth> margins(x.shape().size(), {0, 0});
+  auto later = static_cast<std::int64_t>(points_in_window(sliding));
   for (std::size_t axis = sliding.channels_last ? 1 : 2; const Slide& slide : sliding.slides) {
-    const std::int64_t start = point % slide.window - slide.padding;
+    later /= slide.window;
+    const std::int64_t start = point / later % slide.window - slide.padding;
     const std::int64_t before =
         std::min(-graph::floor_div(std::min<std::int64_t>(start, 0), slide.stride), places[axis]);
     const std::int64_t first = std::max<std::int64_t>(start + before * slide.stride, 0);
@@ -44,7 +46,6 @@ Array at_point(const Array& x, const Sliding& sliding, const Shape& places, std:
         take(inside, Slice{first, first + (places[axis] - before) * slide.stride, slide.stride},
              static_cast<std::int64_t>(axis));
     margins[axis] = {before, places[axis] - before - inside.shape()[axis]};
-    point /= slide.window;
     ++axis;
   }
   return pad(ops::widened(inside), margins, {.value = -ops::infinity});
@@ -69,8 +70,41 @@ Array pooled(const Pooling& call, const Array& x) {
   return ops::sum_divided(elements, window_axes(sliding), false, *divisors(call, input, x).array());
 }
 
+// For each window, a bit for each of its points that gets a share of dy, and that share.
+std::pair<Array, Array> winners_of_slices(const Pooling& call, const Array& dy, const Array& x,
+                                          const Array& y) {
+  const auto points = static_cast<std::int64_t>(points_in_window(call.sliding));
+  const DType dtype = points <= 8 ? uint8 : points <= 16 ? uint16 : uint32;
+  const Array everywhere = ops::fill(x.shape(), 1, x.dtype(), x.device());
+  Array bits = ops::constant(0, dtype, x.device()), count = bits;
+  for (std::int64_t point = 0; point < points; ++point) {
+    const Array element = at_point(x, call.sliding, y.shape(), point);
+    const Array ties = ((element == y || isnan(element)) &&
+                        at_point(everywhere, call.sliding, y.shape(), point) > 0)
+                           .astype(dtype);
+    bits = bits | ((call.shares_ties ? ties : where(count == 0, ties, 0)) << point);
+    count = count + ties;
+  }
+  return {bits, call.shares_ties ? (ops::widened(dy) / count).astype(dy.dtype()) : dy};
+}
+
+// Each position adds up what it has won in the few windows that cover it. It need not read x for
+// that.
+Array gradient_of_slices(const Pooling& call, const std::vector<Array>& operands) {
+  const Sliding& sliding = call.sliding;
+  const auto [bits, shares] = winners_of_slices(call, operands[0], operands[1], operands[2]);
+  Array total = ops::constant(0, graph::compute_dtype(shares.dtype()), shares.device());
+  for (const Cover& cover : covers(bits.shape(), call.shape, sliding, bits.device())) {
+    const Array bit = where(cover.exists, 1 << cover.point.astype(bits.dtype()), 0);
+    total = total +
+            where((ops::read(bits, cover.window) & bit) != 0, ops::read(shares, cover.window), 0);
+  }
+  return total.astype(shares.dtype());
+}
+
 // What each position of `x` gets from each of the windows over it.
-Array shares_of_maxima(const Sliding& sliding, const Array& dy, const Array& x, const Array& y) {
+Array shares_of_maxima(const Pooling& call, const Array& dy, const Array& x, const Array& y) {
+  const Sliding& sliding = call.sliding;
   const Shape input = spatial_of(x);
   const Shape places = places_in(input, sliding.slides);
   const Axes axes = window_axes(sliding);
@@ -78,11 +112,16 @@ Array shares_of_maxima(const Sliding& sliding, const Array& dy, const Array& x, 
   const Array positions =
       graph::make_leaf(graph::Iota{}, int64, ImageShape{1, 1, input}.whole(false), x.device());
   const Array elements = under_windows(x, sliding, places, 0);
-  const Array winners = min(where((elements == expand_dims(y, axes)) | isnan(elements),
-                                  under_windows(positions, sliding, places, nowhere), nowhere),
-                            axes);
-  return where(covering(winners, sliding, input, nowhere) == expand_dims(positions, axes),
-               covering(dy, sliding, input, 0), 0);
+  const Array ties = where((elements == expand_dims(y, axes)) | isnan(elements),
+                           under_windows(positions, sliding, places, nowhere), nowhere);
+  if (!call.shares_ties) {
+    return where(covering(min(ties, axes), sliding, input, nowhere) == expand_dims(positions, axes),
+                 covering(dy, sliding, input, 0), 0);
+  }
+  const Array own = expand_dims(x, axes),
+              shares = dy / sum(ties < nowhere, axes).astype(dy.dtype());
+  return where(covering(y, sliding, input, 0) == own || isnan(own),
+               covering(shares, sliding, input, 0), 0);
 }
 
 }  // namespace
@@ -95,7 +134,7 @@ std::string_view Pooling::name() const {
 Types Pooling::results(const Types& operands) const { return {{operands[0].dtype, shape}}; }
 
 void Pooling::write_key(KeyWriter& key) const {
-  key.put(kind, backward, shape);
+  key.put(kind, backward, shares_ties, shape);
   sliding.write_key(key);
 }
 
@@ -106,14 +145,14 @@ std::optional<std::vector<Array>> Pooling::decompose(const std::vector<Array>& o
   const auto result = [&](const Array& images) {
     return std::vector{channels_restored(images, sliding).astype(operands[0].dtype())};
   };
-  if (kind == Kind::max && !backward && points_in_window(sliding) <= most_slices) {
-    return std::vector{maxima_of_slices(operands[0], sliding, shape)};
-  }
+  if (kind == Kind::max && points_in_window(sliding) <= most_slices)
+    return std::vector{backward ? gradient_of_slices(*this, operands)
+                                : maxima_of_slices(operands[0], sliding, shape)};
   if (!backward) return result(pooled(*this, operand(0)));
   const Array dy = operand(0);
   const Shape input = ImageShape::of("x", shape, sliding.channels_last).spatial;
   const Array shares = kind == Kind::max
-                           ? shares_of_maxima(sliding, dy, operand(1), operand(2))
+                           ? shares_of_maxima(*this, dy, operand(1), operand(2))
                            : covering(dy / divisors(*this, input, dy), sliding, input, 0);
   return result(sum(shares, window_axes(sliding)));
 }

@@ -17,9 +17,13 @@ struct Pooling final : CallWithRoutines {
   void write_key(KeyWriter& key) const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 
   Kind kind;
   bool backward;
+  bool shares_ties = false;  ///< Or else the first of a window's equal maxima gets all of its dy.
   Sliding sliding;
   Shape shape;  ///< Of the result.
 };

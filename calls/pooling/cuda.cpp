@@ -52,9 +52,8 @@ Generated repair_kernel(const CallSite& site) {
 struct OnCudnn final : CudnnRoutine {
   Verdict accept(const CallSite& site) const override {
     const auto& call = site.call<Pooling>();
-    // Forward it is also the slower, so there `fast_math` would gain nothing.
-    if (call.kind == Kind::max && !(call.backward && site.options.fast_math))
-      return Refusal{"cuDNN overlooks a maximum of -infinity"};
+    // It is also the slower, so `fast_math` would gain nothing.
+    if (call.kind == Kind::max) return Refusal{"cuDNN overlooks a maximum of -infinity"};
     return ask_cudnn(site, call.sliding.overhang());
   }
   std::optional<Engine> choose(cudnnContext* /*handle*/, const CallSite& site) const override {
@@ -68,7 +67,7 @@ struct OnCudnn final : CudnnRoutine {
                                  const passes::Step& /*step*/) const override {
     const auto& call = site.call<Pooling>();
     // Sums of float16 have room to spare in float32.
-    if (call.kind == Kind::max || call.backward || site.value.dtype == float16) return {};
+    if (call.backward || site.value.dtype == float16) return {};
     return {repair_kernel(site)};
   }
 };

@@ -20,6 +20,9 @@ struct LinearScan final : Recurrence {
   std::string_view name() const override { return "linear_scan"; }
   Types results(const Types& operands) const override { return {operands[0]}; }
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 };
 
 /// Takes the three diagonals and the right-hand sides. Gives the solutions, and a 0-d flag that is
@@ -30,6 +33,9 @@ struct Tridiagonal final : Recurrence {
   std::string_view name() const override { return "solve_tridiagonal"; }
   Types results(const Types& operands) const override { return {operands[0], {bool_, {}}}; }
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 };
 
 /// What every routine sees of a recurrence: `count` lines of `length` elements.

@@ -35,6 +35,9 @@ struct Solver final : CallWithRoutines {
   }
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   std::vector<const Routine*> routines() const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 };
 
 /// A `Solver` in a plan.

@@ -4,7 +4,9 @@
 #include <sinter/linalg.hpp>
 #include <sinter/reduction.hpp>
 
+#include "calls/solver/derivatives.hpp"
 #include "calls/solver/stack.hpp"
+#include "graph/composite.hpp"
 #include "ops/core/require.hpp"
 
 namespace sinter::linalg {
@@ -58,6 +60,22 @@ SvdResult singular_parts(const Array& a, Vectors vectors) {
   return parts;
 }
 
+SvdResult decomposed(const Array& a, Vectors vectors) {
+  const auto forward = [vectors](const std::vector<Array>& in) {
+    const auto [u, s, vh] = singular_parts(in[0], vectors);
+    return std::vector{u, s, vh};
+  };
+  const auto vjp = [vectors](const Adjoint& at) -> Cotangents {
+    if (vectors == Vectors::none)
+      return {calls::svd_cotangent(decomposed(at.operands[0], Vectors::reduced), at)};
+    const Slice first(0, at.results[1].shape(1));
+    return {calls::svd_cotangent(
+        {at.results[0](ellipsis, first), at.results[1], at.results[2](_, first)}, at)};
+  };
+  const std::vector parts = with_rule(forward, vjp, std::vector{a});
+  return {parts[0], parts[1], parts[2]};
+}
+
 EigenResult hermitian_parts(const Array& a, HermitianOptions options, Vectors vectors) {
   const Stack stack(ops::squares_only(a));
   const std::vector results =
@@ -65,9 +83,8 @@ EigenResult hermitian_parts(const Array& a, HermitianOptions options, Vectors ve
   return {stack.restored(results[0]), stack.restored(matrix_transpose(results[1]))};
 }
 
-EigenResult eigen_parts(const Array& a, Vectors vectors) {
-  const Stack stack(ops::squares_only(a));
-  const std::vector results = converged(Method::eig, stack.matrices(), vectors);
+std::vector<Array> complex_pairs(const Array& a, Vectors vectors) {
+  const std::vector results = converged(Method::eig, a, vectors);
   Array values = results[0](_, 0), columns = matrix_transpose(results[1]);
   if (!is_complex(a.dtype())) {
     values = make_complex(values, results[0](_, 1));
@@ -79,7 +96,21 @@ EigenResult eigen_parts(const Array& a, Vectors vectors) {
                        where(height > 0, roll(columns, -1, -1), where(height < 0, -columns, 0)));
     }
   }
-  return {stack.restored(values), stack.restored(columns)};
+  return {values, columns};
+}
+
+EigenResult eigen_parts(const Array& a, Vectors vectors) {
+  const Stack stack(ops::squares_only(a));
+  const auto forward = [vectors](const std::vector<Array>& in) {
+    return complex_pairs(in[0], vectors);
+  };
+  const auto vjp = [vectors](const Adjoint& at) -> Cotangents {
+    const EigenResult parts = vectors == Vectors::none ? eigen_parts(at.operands[0], Vectors::all)
+                                                       : EigenResult{at.results[0], at.results[1]};
+    return {calls::eig_cotangent(parts, at.cotangents)};
+  };
+  const std::vector parts = with_rule(forward, vjp, std::vector{stack.matrices()});
+  return {stack.restored(parts[0]), stack.restored(parts[1])};
 }
 
 }  // namespace
@@ -114,14 +145,14 @@ SvdResult svd(const Array& a, SvdOptions options) {
   const ApiScope scope("svd");
   const Stack stack(a);
   const auto [u, s, vh] =
-      singular_parts(stack.matrices(), options.full_matrices ? Vectors::all : Vectors::reduced);
+      decomposed(stack.matrices(), options.full_matrices ? Vectors::all : Vectors::reduced);
   return {stack.restored(u), stack.restored(s), stack.restored(vh)};
 }
 
 Array svdvals(const Array& a) {
   const ApiScope scope("svdvals");
   const Stack stack(a);
-  return stack.restored(singular_parts(stack.matrices(), Vectors::none).s);
+  return stack.restored(decomposed(stack.matrices(), Vectors::none).s);
 }
 
 EigenResult eigh(const Array& a, HermitianOptions options) {

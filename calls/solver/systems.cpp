@@ -2,12 +2,14 @@
 #include <functional>
 
 #include <sinter/creation.hpp>
+#include <sinter/dtype_info.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/reduction.hpp>
 #include <sinter/solvers.hpp>
 
 #include "calls/solver/stack.hpp"
 #include "ops/core/require.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter::linalg {
 namespace {
@@ -65,10 +67,11 @@ Elimination eliminated(const Array& a) {
 
 // The determinant is the product of the pivots, negated for each exchange of rows.
 struct Determinant {
-  explicit Determinant(const Array& a) {
-    const Elimination done = eliminated(a);
+  explicit Determinant(const Elimination& done) {
     pivots = diagonal(done.packed, 0, 1, 2);
-    is_odd = sum(done.exchanges != ops::positions_up_to(a.shape(1), a.device()) + 1, 1) % 2 == 1;
+    is_odd =
+        sum(done.exchanges != ops::positions_up_to(pivots.shape(1), pivots.device()) + 1, 1) % 2 ==
+        1;
     is_zero = calls::is_singular(done.packed);
   }
 
@@ -79,6 +82,22 @@ struct Determinant {
 
   Array pivots, is_odd, is_zero;
 };
+
+// The cofactors are the determinant times the inverse. That product has a limit where a pivot is 0,
+// and is accurate however near it comes (Stewart, 1998).
+Cotangents determinant_cotangents(const Adjoint& at) {
+  const Array& a = at.operands[0];
+  Elimination done = eliminated(a);
+  const Array size = max(abs(a), {1, 2}, {.keepdims = true}),
+              one = ops::identity(a.shape(), a.dtype(), a.device());
+  done.packed = done.packed +
+                where(done.packed == 0, one * finfo(a.dtype()).eps * where(size == 0, 1, size), 0);
+  const Determinant parts(done);
+  const Array cofactors =
+      ops::chain(expand_dims(parts.signed_product(parts.pivots), {1, 2}),
+                 matrix_transpose(calls::substituted(done.packed, done.permutation, one)));
+  return {ops::chain(expand_dims(at.cotangent(), {1, 2}), conj(cofactors))};
+}
 
 }  // namespace
 
@@ -135,14 +154,17 @@ Array inv(const Array& a) {
 Array det(const Array& a) {
   const ApiScope scope("det");
   const Stack stack(ops::squares_only(a));
-  const Determinant parts(stack.matrices());
-  return stack.restored(parts.signed_product(parts.pivots));
+  const auto forward = [](const Array& matrices) {
+    const Determinant parts(eliminated(matrices));
+    return parts.signed_product(parts.pivots);
+  };
+  return stack.restored(with_rule(forward, determinant_cotangents, stack.matrices()));
 }
 
 SlogdetResult slogdet(const Array& a) {
   const ApiScope scope("slogdet");
   const Stack stack(ops::squares_only(a));
-  const Determinant parts(stack.matrices());
+  const Determinant parts(eliminated(stack.matrices()));
   return {stack.restored(parts.signed_product(sign(parts.pivots))),
           stack.restored(where(parts.is_zero, -ops::infinity, sum(log(abs(parts.pivots)), 1)))};
 }

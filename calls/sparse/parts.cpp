@@ -7,9 +7,11 @@
 #include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 #include <sinter/order.hpp>
+#include <sinter/reduction.hpp>
 
 #include "calls/sparse/call.hpp"
 #include "calls/sparse/merge_path.cuh"
+#include "graph/composite.hpp"
 #include "ops/core/argsort_by_bits.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
@@ -102,7 +104,25 @@ Array SparsePattern::resting_on_rows(const Array& a) const {
 Array SparsePattern::times(const Array& values, const Array& x) const {
   if (values.size() == 0)
     return resting_on_rows(ops::fill({shape[0], x.shape(1)}, 0, x.dtype(), x.device()));
-  return graph::make_call(SparseProduct(), {values, columns, row_starts, splits, x})[0];
+  const auto forward = [](const std::vector<Array>& operands) {
+    return graph::make_call(SparseProduct(), operands);
+  };
+  // A pattern keeps its transpose, unless a loop makes it anew at each step.
+  const auto vjp = [shape = shape, known = graph::is_watched(splits) || graph::is_watched(columns)
+                                               ? nullptr
+                                               : shared_from_this()](const Adjoint& at) {
+    const std::shared_ptr pattern = known ? known : of_rows(shape, at.operands[1], at.operands[2]);
+    const Array g = at.cotangent();
+    Cotangents found(at.operands.size());
+    if (at.wanted[0])
+      found[0] =
+          sum(take(g, pattern->rows(), 0) * conj(take(at.operands[4], pattern->columns, 0)), 1);
+    if (!at.wanted[4]) return found;
+    const Sorted flipped = pattern->transposed();
+    found[4] = flipped.pattern->times(conj(pick(at.operands[0], flipped.order)), g);
+    return found;
+  };
+  return graph::with_rule(forward, vjp, std::vector{values, columns, row_starts, splits, x})[0];
 }
 
 sparse::Matrix SparseParts::make(Array values, std::shared_ptr<const SparsePattern> pattern,

@@ -29,7 +29,7 @@ class OnDemand {
 
 /// Where the entries lie. Matrices that differ only in their values share it. Its indices are safe
 /// to follow even if those that it was made from were bad, and they then rest on a failed check.
-struct SparsePattern {
+struct SparsePattern : std::enable_shared_from_this<SparsePattern> {
   /// A pattern, and the place that each of its entries had before they were sorted.
   struct Sorted {
     std::shared_ptr<const SparsePattern> pattern;

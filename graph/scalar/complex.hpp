@@ -91,6 +91,11 @@ SINTER_COMPLEX_FN Complex<T> multiply(Complex<T> a, Complex<T> b) {
   return isfinite(plain.re + plain.im) ? plain : multiply_large(a, b, plain);
 }
 
+SINTER_COMPLEX_FN Complex<T> chain(Complex<T> a, Complex<T> b) {
+  const Complex<T> zero = {0, 0};
+  return equal(a, zero) || equal(b, zero) ? zero : multiply(a, b);
+}
+
 SINTER_COMPLEX_FN Complex<T> square(Complex<T> z) { return multiply(z, z); }
 
 // Whether a product or quotient of three such parts is sure to be zero or a normal number.

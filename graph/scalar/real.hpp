@@ -73,6 +73,8 @@ template <class T> SINTER_FN T add(T a, T b) { return T(wrapping(a) + wrapping(b
 template <class T> SINTER_FN T subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
 template <class T> SINTER_FN T multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
 SINTER_FN bool multiply(bool a, bool b) { return a && b; }
+// The product in the chain rule, where 0 times anything is 0.
+template <class T> SINTER_FN T chain(T a, T b) { return (a == 0) | (b == 0) ? T(0) : a * b; }
 template <class T> SINTER_FN T divide(T a, T b) { return a / b; }
 template <class T> SINTER_FN T negate(T a) { return T(-wrapping(a)); }
 template <class T> SINTER_FN T square(T a) { return multiply(a, a); }

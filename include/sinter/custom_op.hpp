@@ -4,10 +4,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <sinter/array.hpp>
 
@@ -16,6 +18,10 @@ namespace sinter {
 
 /// The most operands that a `CustomOp` can have.
 inline constexpr std::size_t max_custom_operands = 16;
+
+/// The partial derivatives of a `CustomOp`, one for each operand, given those and the result.
+using CustomDerivative =
+    std::function<std::vector<Array>(const std::vector<Array>& operands, const Array& result)>;
 
 namespace detail {
 
@@ -33,7 +39,8 @@ struct CustomDefinition {
 };
 
 const void* define_custom(const CustomDefinition& definition);
-Array apply_custom(const void* defined, std::span<const Operand> operands);
+Array apply_custom(const void* defined, std::span<const Operand> operands,
+                   const CustomDerivative& derivative);
 
 }  // namespace detail
 
@@ -53,15 +60,17 @@ class CustomOp<Result(Parameters...)> {
   using Function = Result (*)(Parameters...);
 
   /// `expression` is in terms of `parameters`, and `on_cpu` does the same for arrays on the CPU.
-  /// An expression that does not compile throws `ValueError`, with NVRTC's message.
+  /// An expression that does not compile throws `ValueError`, with NVRTC's message. Only an op that
+  /// has a `derivative` can be differentiated.
   CustomOp(std::string_view name, const std::array<std::string_view, arity>& parameters,
-           std::string_view expression, Function on_cpu = nullptr)
+           std::string_view expression, Function on_cpu = nullptr, CustomDerivative derivative = {})
       : defined_(detail::define_custom({name, parameters, expression, dtypes,
-                                        reinterpret_cast<detail::AnyFunction>(on_cpu), loop})) {}
+                                        reinterpret_cast<detail::AnyFunction>(on_cpu), loop})),
+        derivative_(std::move(derivative)) {}
 
   /// Applies it to arrays and numbers, which broadcast and convert to the parameters' types.
   Array operator()(const std::conditional_t<true, Operand, Parameters>&... operands) const {
-    return detail::apply_custom(defined_, std::array<Operand, arity>{operands...});
+    return detail::apply_custom(defined_, std::array<Operand, arity>{operands...}, derivative_);
   }
 
  private:
@@ -78,6 +87,7 @@ class CustomOp<Result(Parameters...)> {
   }
 
   const void* defined_;
+  CustomDerivative derivative_;
 };
 
 }  // namespace sinter

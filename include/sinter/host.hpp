@@ -19,6 +19,9 @@ concept ElementFunction =
 
 namespace detail {
 
+/// `results`, which the host has computed from `a`, and through which no derivative can pass.
+Array computed_on_host(const Array& a, const Array& results);
+
 template <class F, class T>
 auto call_on_element(F& function, const T& element, const Shape& coordinates) {
   if constexpr (std::invocable<F&, const T&>) {
@@ -51,13 +54,13 @@ template <Element T, ElementFunction<T> F>
 Array map(const Array& a, F&& function) {
   using Result = decltype(detail::call_on_element(function, T(), Shape()));
   static_assert(Element<Result>, "the function must return a bool or a number that has a dtype");
-  const Shape shape = a.shape();
-  const Device device = a.device();
+  const Array source =
+      a;  // NOLINT(performance-unnecessary-copy-initialization): the function may assign to `a`.
   std::vector<Result> results;
-  for_each<T>(a, [&](const T& element, const Shape& coordinates) {
+  for_each<T>(source, [&](const T& element, const Shape& coordinates) {
     results.push_back(detail::call_on_element(function, element, coordinates));
   });
-  return from_host(results, shape).to(device);
+  return detail::computed_on_host(source, from_host(results, source.shape()).to(source.device()));
 }
 
 }  // namespace sinter

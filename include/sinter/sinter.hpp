@@ -15,6 +15,7 @@
 #include <sinter/error.hpp>
 #include <sinter/eval.hpp>
 #include <sinter/fft.hpp>
+#include <sinter/gradients.hpp>
 #include <sinter/histogram.hpp>
 #include <sinter/host.hpp>
 #include <sinter/indexing.hpp>

@@ -7,6 +7,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "graph/composite.hpp"
 #include "graph/recording.hpp"
 #include "graph/view.hpp"
 #include "ops/core/host_lists.hpp"
@@ -150,7 +151,18 @@ Array concatenate(const std::vector<Array>& arrays, std::int64_t axis) {
     shape[along] = lengthened(shape[along], part.shape()[along]);
     dtypes.push_back(part.dtype());
   }
-  return joined(arrays, shape, along, result_type(dtypes));
+  const auto forward = [=, dtype = result_type(dtypes)](const std::vector<Array>& parts) {
+    return std::vector{joined(parts, shape, along, dtype)};
+  };
+  const auto vjp = [axis](const graph::Adjoint& at) {
+    graph::Cotangents slices;
+    for (std::int64_t end = 0; const Array& part : at.operands) {
+      const std::int64_t start = std::exchange(end, end + part.shape(axis));
+      slices.emplace_back(take(at.cotangent(), Slice{start, end}, axis));
+    }
+    return slices;
+  };
+  return graph::with_rule(forward, vjp, arrays)[0];
 }
 
 Array concatenate(const std::vector<Array>& arrays, AllAxes /*flattened*/) {

@@ -1,5 +1,6 @@
 #include "ops/core/map.hpp"
 
+#include "graph/tape.hpp"
 #include "ops/core/lift.hpp"
 
 namespace sinter::ops {
@@ -77,6 +78,22 @@ void convert(NodeRef& node, DType dtype) {
   if (node->dtype != dtype) node = Access::node(Access::wrap(std::move(node)).astype(dtype));
 }
 
+[[gnu::cold, gnu::noinline]] void record_map(const NodeRef& node, const Scalar* number) {
+  std::vector<Array> operands;
+  for (Node* operand : node->operands) operands.push_back(Access::wrap(share(operand)));
+  record({ApiScope::name(), node->primitive, number ? std::optional(*number) : std::nullopt,
+          node->number_side},
+         std::move(operands), {Access::wrap(node)});
+}
+
+NodeRef recorded(NodeRef node, const Scalar* number = nullptr) {
+  const Operands& operands = node->operands;
+  if (operands.size() > 0 && (operands[0]->tapes || operands[operands.size() - 1]->tapes))
+      [[unlikely]]
+    record_map(node, number);
+  return node;
+}
+
 template <class... Nodes>
 NodeRef map_over(const Shape& shape, Op op, NodeRef& first, Nodes&... rest) {
   const DType dtype = result_dtype(op, first->dtype);
@@ -93,10 +110,10 @@ NodeRef map_arrays(Op op, NodeRef a, NodeRef b) {
   convert(a, dtype);
   convert(b, dtype);
   if (a->device != b->device) require_same_device(Access::wrap(a), Access::wrap(b));
-  if (a->shape == b->shape) return map_over(a->shape, op, a, b);
+  if (a->shape == b->shape) return recorded(map_over(a->shape, op, a, b));
   const Shape shape = broadcast(a->shape, b->shape);
   check_shape(shape);
-  return map_over(shape, op, a, b);
+  return recorded(map_over(shape, op, a, b));
 }
 
 NodeRef map_with_number(Op op, NodeRef a, const Scalar& number, NumberSide side) {
@@ -108,7 +125,7 @@ NodeRef map_with_number(Op op, NodeRef a, const Scalar& number, NumberSide side)
     node->number = literal;
     node->number_side = side;
   }
-  return node;
+  return recorded(std::move(node), &number);
 }
 
 [[gnu::cold, gnu::noinline]] Array map_lifted(const char* name, Op op, const Operand& a,
@@ -150,7 +167,7 @@ Array map(const char* name, Op op, const Array& a) {
     return lift_unary(a, [=](const Array& x) { return map(name, op, x); });
   NodeRef node = Access::node(a);
   convert(node, operand_dtype(op, node->dtype));
-  return Access::wrap(map_over(node->shape, op, node));
+  return Access::wrap(recorded(map_over(node->shape, op, node)));
 }
 
 [[gnu::flatten]] Array map(const char* name, Op op, Operand&& a, Operand&& b) {

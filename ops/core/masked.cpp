@@ -95,8 +95,8 @@ Array Mask::positions() {
 }
 
 Array defer(Masked selection) {
-  const Device device = selection.values.device();
-  return make_stand_in(BufferRef(new DeferredSelection(std::move(selection))), device);
+  const Array values = selection.values;
+  return make_stand_in(BufferRef(new DeferredSelection(std::move(selection))), values);
 }
 
 std::optional<Masked> masked(const Array& a) {

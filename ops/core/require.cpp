@@ -1,9 +1,12 @@
 #include "ops/core/require.hpp"
 
 #include <sinter/elementwise.hpp>
+#include <sinter/reduction.hpp>
 
+#include "graph/composite.hpp"
 #include "graph/node.hpp"
 #include "graph/view.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter::ops {
 namespace {
@@ -41,6 +44,20 @@ Array require_of_indices(const Array& condition, const char* complaint, const Ar
 // the check, so that is written to scratch memory, and such a write always runs.
 Array resting_on(const Array& checked, const Array& value) {
   if (value.size() == 0) return value;
+  if (is_watched(checked) || is_watched(value)) {
+    const auto forward = [](const std::vector<Array>& in) {
+      return std::vector{resting_on(in[0], in[1])};
+    };
+    const auto vjp = [](const Adjoint& at) {
+      return Cotangents{{}, resting_on(at.operands[0], at.cotangent())};
+    };
+    const auto vmap = [](const std::vector<Array>& in, const std::vector<bool>& is_mapped) {
+      return std::vector{
+          resting_on(max(in[0]), with_batch(in[1], is_mapped[1], batch_size(in, is_mapped)))};
+    };
+    return apply_composite(std::make_shared<Composite>(Composite{forward, vjp, {}, vmap}),
+                           {checked, value})[0];
+  }
   const Array written = with_first(make_leaf(Blank{}, int64, {1}, value.device()), checked);
   const Array first = first_of(value);
   return with_first(value, where(first_of(written) == 0, first, first));

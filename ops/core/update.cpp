@@ -9,6 +9,7 @@
 #include "graph/view.hpp"
 #include "ops/core/map.hpp"
 #include "ops/core/sorted_sums.hpp"
+#include "ops/core/write_rules.hpp"
 
 namespace sinter::ops {
 namespace {
@@ -136,18 +137,26 @@ Array write_widely(const Array& base, const Selection& selection, const Array& v
 }  // namespace
 
 Array add_each(const Array& base, const Selection& selection, const Array& values) {
-  return element_count(selection.shape) == 0 ? base : scatter(base, selection, values, Op::add);
+  if (element_count(selection.shape) == 0) return base;
+  return is_write_watched(base, selection, values) ? write(base, selection, values, Op::add)
+                                                   : scatter(base, selection, values, Op::add);
+}
+
+Array is_last_write(const Array& base, const Selection& selection) {
+  const auto [number, last] = elect(base, selection, Op::maximum);
+  return last == number;
 }
 
 Array write(const Array& base, const Selection& selection, const Array& values, Op op) {
   if (element_count(selection.shape) == 0) return base;
+  if (!selection.indices.empty() && is_write_watched(base, selection, values))
+    return watched_write(base, selection, values, op);
   if (loses_by_repeats(base, selection, op) || queues_by_repeats(base, selection, op))
     return write_widely(base, selection, values, op);
   if (!selection.indices.empty()) {
     if (op != Op::copy || !repeats_may_differ(selection, values))
       return scatter(base, selection, values, op);
-    const auto [number, last] = elect(base, selection, Op::maximum);
-    const Array is_last = last == number;
+    const Array is_last = is_last_write(base, selection);
     return scatter(base, selection, values, op, &is_last);
   }
   const Array region =

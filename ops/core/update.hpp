@@ -12,4 +12,7 @@ Array write(const Array& base, const Selection& selection, const Array& values, 
 /// `write` with `Op::add` through indices, for a `base` that is already wide enough to round each.
 Array add_each(const Array& base, const Selection& selection, const Array& values);
 
+/// For each write through indices, whether no later one goes to the same element.
+Array is_last_write(const Array& base, const Selection& selection);
+
 }  // namespace sinter::ops

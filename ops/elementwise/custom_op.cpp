@@ -8,6 +8,7 @@
 #include "backend/cuda/source/custom_source.hpp"
 #include "backend/runtime/forks.hpp"
 #include "ops/core/map.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter {
 namespace {
@@ -65,7 +66,8 @@ const void* detail::define_custom(const CustomDefinition& definition) {
   return &defined->emplace_back(function);
 }
 
-Array detail::apply_custom(const void* defined, std::span<const Operand> operands) {
+Array detail::apply_custom(const void* defined, std::span<const Operand> operands,
+                           const CustomDerivative& derivative) {
   const auto& function = *static_cast<const CustomFunction*>(defined);
   const graph::ApiScope scope(function.name.c_str());
   const auto first_array = std::ranges::find_if(operands, &Operand::array);
@@ -82,7 +84,23 @@ Array detail::apply_custom(const void* defined, std::span<const Operand> operand
     arrays.push_back(as_operand(operand, function, arrays.size(), device));
     shape = graph::broadcast(shape, arrays.back().shape());
   }
-  return make_node(graph::Map{graph::Op::custom, &function}, function.dtypes.back(), shape, arrays);
+  const auto forward = [&function, shape](const std::vector<Array>& in) {
+    return std::vector{
+        make_node(graph::Map{graph::Op::custom, &function}, function.dtypes.back(), shape, in)};
+  };
+  if (!derivative || std::ranges::none_of(arrays, graph::is_watched)) return forward(arrays)[0];
+  const auto vjp = [derivative](const graph::Adjoint& at) {
+    const std::vector<Array> slopes = derivative(at.operands, at.results[0]);
+    if (slopes.size() != at.operands.size())
+      fail<ShapeError>("its derivative gives {} arrays for {} operands", slopes.size(),
+                       at.operands.size());
+    graph::Cotangents cotangents;
+    for (const Array& slope : slopes)
+      cotangents.emplace_back(
+          ops::chain(at.cotangent(), broadcast_to(slope, at.results[0].shape())));
+    return cotangents;
+  };
+  return graph::with_rule(forward, vjp, arrays)[0];
 }
 
 }  // namespace sinter

@@ -2,10 +2,12 @@
 
 #include <sinter/creation.hpp>
 #include <sinter/elementwise.hpp>
+#include <sinter/nn.hpp>
 
 #include "ops/core/host_lists.hpp"
 #include "ops/core/lift.hpp"
 #include "ops/core/precision.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter {
 namespace {
@@ -50,6 +52,39 @@ Array horner(const Array& x, std::int64_t count, Coefficient coefficient) {
   Array total = zeros_like(x);
   for (std::int64_t i = 0; i < count; ++i) total = total * x + coefficient(i);
   return total;
+}
+
+Array plain_sinc(const Array& a) {
+  if (graph::is_complex(a.dtype())) return ops::map("sinc", Op::sinc, a);
+  const Array x = ops::widened(a);
+  // Taking out the whole turns first is exact, and keeps the error small near each zero.
+  const Array whole = round(x);
+  const Array sine = sin(std::numbers::pi * (x - whole));
+  const Array is_even = 2 * round(0.5 * whole) == whole;
+  const Array ratio = where(is_even, sine, -sine) / (std::numbers::pi * x);
+  return where(x == 0, 1, ratio).astype(ops::mean_dtype(a.dtype()));
+}
+
+// Near 0 the two terms cancel, and the series serves.
+Array sinc_slope(const Array& x, const Array& result) {
+  const Array turn = std::numbers::pi * x;
+  const Array series = polyval(
+      std::vector{1.0 / 518918400, -1.0 / 3991680, 1.0 / 45360, -1.0 / 840, 1.0 / 30, -1.0 / 3},
+      square(turn));
+  return where(abs(x) < 0.1, std::numbers::pi * turn * series, (cos(turn) - result) / x);
+}
+
+Array log_of_exponentials(const Array& x, const Array& y) {
+  const Array high = maximum(x, y);
+  const Array low = minimum(x, y);
+  const Array gap = where(x == y, 0, low - high);  // Equal infinities would give NaN.
+  // `exp` magnifies the rounding of the gap, which shows where `high` is small.
+  const Array gap_rest = where((abs(high) < 1) & (gap > -1000), (low - gap) - high, 0);
+  const Array plain = high + log1p(exp(gap) * (1 + gap_rest));
+  const Array cancels = abs(plain) < -0.5 * high;
+  const Array exact =
+      ops::map("logaddexp", Op::log_near_1, high, where(cancels, low, -ops::infinity));
+  return where(cancels, exact, plain);
 }
 
 }  // namespace
@@ -102,32 +137,20 @@ Array rad2deg(const Array& a) { return scaled("rad2deg", a, 180 / std::numbers::
 
 Array sinc(const Array& a) {
   const ApiScope scope("sinc");
-  if (graph::is_complex(a.dtype())) return ops::map("sinc", Op::sinc, a);
-  const Array x = ops::widened(a);
-  // Taking out the whole turns first is exact, and keeps the error small near each zero.
-  const Array whole = round(x);
-  const Array sine = sin(std::numbers::pi * (x - whole));
-  const Array is_even = 2 * round(0.5 * whole) == whole;
-  const Array ratio = where(is_even, sine, -sine) / (std::numbers::pi * x);
-  return where(x == 0, 1, ratio).astype(ops::mean_dtype(a.dtype()));
+  return ops::with_slope(plain_sinc, sinc_slope, a);
 }
 
 Array logaddexp(const Operand& a, const Operand& b) {
   const ApiScope scope("logaddexp");
   const DType dtype = ops::real_float_dtype(a, b);
   const Device device = ops::device_of({&a, &b});
-  const Array x = ops::in_compute_dtype(a, dtype, device);
-  const Array y = ops::in_compute_dtype(b, dtype, device);
-  const Array high = maximum(x, y);
-  const Array low = minimum(x, y);
-  const Array gap = where(x == y, 0, low - high);  // Equal infinities would give NaN.
-  // `exp` magnifies the rounding of the gap, which shows where `high` is small.
-  const Array gap_rest = where((abs(high) < 1) & (gap > -1000), (low - gap) - high, 0);
-  const Array plain = high + log1p(exp(gap) * (1 + gap_rest));
-  const Array cancels = abs(plain) < -0.5 * high;
-  const Array exact =
-      ops::map("logaddexp", Op::log_near_1, high, where(cancels, low, -ops::infinity));
-  return where(cancels, exact, plain).astype(dtype);
+  const auto shares = [](const Array& x, const Array& y, const Array& /*result*/) {
+    const Array gap = where(isinf(x) && x == y, 0, x - y);
+    return std::pair(nn::sigmoid(gap), nn::sigmoid(-gap));
+  };
+  return ops::with_slopes(log_of_exponentials, shares, ops::in_compute_dtype(a, dtype, device),
+                          ops::in_compute_dtype(b, dtype, device))
+      .astype(dtype);
 }
 
 Array polyval(const Array& coefficients, const Operand& x) {

@@ -1,6 +1,7 @@
 // Functions of how numbers are written down: their dtypes, digits, exponents and bits.
 #include <cmath>
 
+#include <sinter/creation.hpp>
 #include <sinter/dtype_info.hpp>
 #include <sinter/elementwise.hpp>
 #include <sinter/manipulation.hpp>
@@ -8,6 +9,7 @@
 #include "graph/scalar/real.hpp"
 #include "ops/core/lift.hpp"
 #include "ops/core/precision.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter {
 namespace {
@@ -116,6 +118,25 @@ Array next_half(const Array& from, const Array& to) {
                where(isnan(from), from, goal));
 }
 
+Array regrouped(const Array& a, DType dtype) {
+  const std::int64_t from = itemsize(a.dtype());
+  const std::int64_t to = itemsize(dtype);
+  if (a.ndim() == 0) {
+    fail<ShapeError>("{} and {} differ in width, and a 0-d array has no axis to scale; reshape it",
+                     a.dtype(), dtype);
+  }
+  const std::int64_t row_bytes = a.shape(-1) * from;
+  if (row_bytes % to != 0) {
+    fail<ShapeError>(
+        "the last axis of {} {} has {} bytes, which make no whole number of {}; slice or pad it",
+        a.dtype(), a.shape(), row_bytes, dtype);
+  }
+  Shape shape = a.shape();
+  shape[shape.size() - 1] = row_bytes / to;
+  if (from > to) return reshape(reinterpret(split(a, to), dtype), shape);
+  return reshape(join(reshape(a, {a.size() * from / to, to / from}), dtype), shape);
+}
+
 }  // namespace
 
 Array Array::astype(DType dtype) const {
@@ -134,7 +155,11 @@ Array round(const Array& a, int decimals) {
   if (decimals == 0) return round(a);
   if (a.dtype() == bool_) fail<DTypeError>("bool has no decimals; convert with astype");
   if (!graph::is_inexact(a.dtype())) return decimals > 0 ? a : round_integer(a, decimals);
-  return ops::on_each_part(a, [&](const Array& part) { return round_float(part, decimals); });
+  const auto formula = [decimals](const Array& x) {
+    return ops::on_each_part(x, [&](const Array& part) { return round_float(part, decimals); });
+  };
+  return ops::with_slope(
+      formula, [](const Array& x, const Array& /*result*/) { return zeros_like(x); }, a);
 }
 
 ModfResult modf(const Array& a) {
@@ -170,7 +195,10 @@ Array nextafter(const Operand& a, const Operand& b) {
   const Device device = ops::device_of({&a, &b});
   const Array from = ops::as_array(a, dtype, device);
   const Array to = ops::in_compute_dtype(b, dtype, device);
-  if (graph::is_half(dtype)) return next_half(from, to);
+  const auto slopes = [](const Array& x, const Array& y, const Array& /*result*/) {
+    return std::pair(ones_like(x), zeros_like(y));
+  };
+  if (graph::is_half(dtype)) return ops::with_slopes(next_half, slopes, from, to);
   return ops::map("nextafter", Op::nextafter, from, to);
 }
 
@@ -187,23 +215,12 @@ Array nan_to_num(const Array& a, const NanToNumOptions& options) {
 
 Array bit_cast(const Array& a, DType dtype) {
   const ApiScope scope("bit_cast");
-  const std::int64_t from = itemsize(a.dtype());
-  const std::int64_t to = itemsize(dtype);
-  if (from == to) return reinterpret(a, dtype);
-  if (a.ndim() == 0) {
-    fail<ShapeError>("{} and {} differ in width, and a 0-d array has no axis to scale; reshape it",
-                     a.dtype(), dtype);
-  }
-  const std::int64_t row_bytes = a.shape(-1) * from;
-  if (row_bytes % to != 0) {
-    fail<ShapeError>(
-        "the last axis of {} {} has {} bytes, which make no whole number of {}; slice or pad it",
-        a.dtype(), a.shape(), row_bytes, dtype);
-  }
-  Shape shape = a.shape();
-  shape[shape.size() - 1] = row_bytes / to;
-  if (from > to) return reshape(reinterpret(split(a, to), dtype), shape);
-  return reshape(join(reshape(a, {a.size() * from / to, to / from}), dtype), shape);
+  if (itemsize(a.dtype()) == itemsize(dtype)) return reinterpret(a, dtype);
+  // On the way through integers, a derivative would be lost in silence.
+  const auto refuse = [](const graph::Adjoint& /*at*/) -> graph::Cotangents {
+    graph::refuse_derivative("it reads bits as other numbers");
+  };
+  return graph::with_rule([dtype](const Array& x) { return regrouped(x, dtype); }, refuse, a);
 }
 
 }  // namespace sinter

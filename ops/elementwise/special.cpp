@@ -6,6 +6,7 @@
 #include "graph/scalar/bessel.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/require.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter {
 namespace {
@@ -78,8 +79,16 @@ Array times_growth(const Array& scaled, const Array& x) {
   return scaled * root * root;
 }
 
-Array times_logarithm(const Array& x, const Array& y, const Array& logarithm) {
-  return where(x == 0 && !isnan(y), 0, x * logarithm);
+// `x * log(shift + y)`, where `logarithm` adds the shift itself.
+Array times_logarithm(const Array& x, const Array& y, Array (*logarithm)(const Array&),
+                      double shift) {
+  const auto formula = [=](const Array& a, const Array& b) {
+    return where(a == 0 && !isnan(b), 0, a * logarithm(b));
+  };
+  const auto slopes = [=](const Array& a, const Array& b, const Array& /*result*/) {
+    return std::pair(logarithm(b), ops::chain(a, 1 / (shift + b)));
+  };
+  return ops::with_slopes(formula, slopes, x, y);
 }
 
 }  // namespace
@@ -178,12 +187,12 @@ Array logit(const Array& p) {
 
 Array xlogy(const Operand& x, const Operand& y) {
   return composed("xlogy", x, y,
-                  [](const Array& a, const Array& b) { return times_logarithm(a, b, log(b)); });
+                  [](const Array& a, const Array& b) { return times_logarithm(a, b, log, 0); });
 }
 
 Array xlog1py(const Operand& x, const Operand& y) {
   return composed("xlog1py", x, y,
-                  [](const Array& a, const Array& b) { return times_logarithm(a, b, log1p(b)); });
+                  [](const Array& a, const Array& b) { return times_logarithm(a, b, log1p, 1); });
 }
 
 Array entr(const Array& x) {

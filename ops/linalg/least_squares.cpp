@@ -5,6 +5,7 @@
 #include <sinter/linalg.hpp>
 #include <sinter/reduction.hpp>
 
+#include "graph/composite.hpp"
 #include "ops/core/matrices.hpp"
 
 namespace sinter::linalg {
@@ -36,6 +37,28 @@ Array divided(const Array& rows, const Array& s, const Array& is_kept) {
   return where(expand_dims(is_kept, -1), rows / expand_dims(s, -1), 0);
 }
 
+// The cotangent of `a`, whose rank stays as it is, given that of its pseudo-inverse `p`. The rule
+// of `svd` would be infinite wherever two singular values are equal.
+Array inverse_cotangent(const Array& a, const Array& p, const Array& g) {
+  using ops::adjoint;
+  if (a.shape(-2) < a.shape(-1))
+    return adjoint(inverse_cotangent(adjoint(a), adjoint(p), adjoint(g)));
+  const Array turned = matmul(p, adjoint(g));
+  return matmul(adjoint(g) - matmul(a, turned), matmul(p, adjoint(p))) +
+         matmul(adjoint(p), turned - matmul(turned, matmul(p, a)) - adjoint(turned));
+}
+
+Array pseudo_inverse(const Array& a, const RankOptions& options, double rounding) {
+  const auto forward = [=](const Array& matrices) {
+    const auto [u, s, vh] = svd(matrices, {.full_matrices = false});
+    return matmul(ops::adjoint(vh), divided(ops::adjoint(u), s, significant(s, options, rounding)));
+  };
+  const auto vjp = [](const Adjoint& at) {
+    return Cotangents{inverse_cotangent(at.operands[0], at.results[0], at.cotangent())};
+  };
+  return with_rule(forward, vjp, a);
+}
+
 }  // namespace
 
 LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
@@ -46,7 +69,10 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   const std::optional rcond =
       options.rcond && *options.rcond < 0 ? finfo(float64).eps : options.rcond;
   const Array is_kept = significant(s, {.rtol = rcond}, rounding_in(matrices));
-  const Array x = matmul(ops::adjoint(vh), divided(matmul(ops::adjoint(u), sides), s, is_kept));
+  const Array x =
+      is_watched(a)
+          ? matmul(pseudo_inverse(matrices, {.rtol = rcond}, rounding_in(matrices)), sides)
+          : matmul(ops::adjoint(vh), divided(matmul(ops::adjoint(u), sides), s, is_kept));
   const Array residuals = sum(square(abs(sides - matmul(matrices, x))), -2);
   return {(b.ndim() == 1 ? squeeze(x, -1) : x).astype(dtype), residuals.astype(real_dtype(dtype)),
           sum(is_kept, -1), s.astype(real_dtype(dtype))};
@@ -54,14 +80,12 @@ LstsqResult lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
 
 Array pinv(const Array& a, const RankOptions& options) {
   const ApiScope scope("pinv");
-  const Array matrices = in_double(a);
-  const auto [u, s, vh] = svd(matrices, {.full_matrices = false});
+  const Array matrices = in_double(ops::matrices_only(a));
   // The rounding of the elements themselves moves a singular value by less than this.
-  const double given =
-      finfo(ops::widened(a).dtype()).eps * std::sqrt(static_cast<double>(s.shape(-1)));
-  const Array rows =
-      divided(ops::adjoint(u), s, significant(s, options, std::max(given, rounding_in(matrices))));
-  return matmul(ops::adjoint(vh), rows).astype(ops::mean_dtype(a.dtype()));
+  const double given = finfo(ops::widened(a).dtype()).eps *
+                       std::sqrt(static_cast<double>(std::min(a.shape(-2), a.shape(-1))));
+  return pseudo_inverse(matrices, options, std::max(given, rounding_in(matrices)))
+      .astype(ops::mean_dtype(a.dtype()));
 }
 
 Array matrix_rank(const Array& a, const RankOptions& options) {

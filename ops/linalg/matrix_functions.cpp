@@ -4,9 +4,11 @@
 #include <sinter/creation.hpp>
 #include <sinter/indexing.hpp>
 #include <sinter/iterate.hpp>
+#include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/reduction.hpp>
 
+#include "graph/composite.hpp"
 #include "ops/core/matrices.hpp"
 
 namespace sinter::linalg {
@@ -70,6 +72,27 @@ Arrays squared(const Arrays& state) {
   return {where(left > 0, square, rest), ones, left - 1};
 }
 
+Array exponential(const Array& x) {
+  const Array halvings = halvings_for(x);
+  const Array small =
+      ops::on_each_part(x, [&](const Array& part) { return ldexp(part, -halvings); });
+  const auto is_unfinished = [](const Arrays& state) { return any(state[2] > 0); };
+  const Array all_ones =
+      ops::fill(extended(batch_of(x.shape()), {1, x.shape(-1)}), true, bool_, x.device());
+  const Arrays end =
+      iterate_while({pade_approximant(small), all_ones, halvings}, is_unfinished, squared);
+  return end[0] + (end[1] && ops::identity(x.shape(), bool_, x.device()));
+}
+
+// How fast `expm(a)` changes along `direction`, which is a corner of the exponential of a block
+// triangle.
+Array rate_along(const Array& a, const Array& direction) {
+  const std::int64_t n = a.shape(-1);
+  const Array blocks =
+      concatenate({concatenate({a, direction}, -1), concatenate({zeros_like(a), a}, -1)}, -2);
+  return expm(blocks)(indexing::ellipsis, Slice(0, n), Slice(n, 2 * n));
+}
+
 }  // namespace
 
 Array matrix_power(const Array& a, std::int64_t n) {
@@ -89,15 +112,17 @@ Array expm(const Array& a) {
   const ApiScope scope("expm");
   const Array x = ops::widened(ops::squares_only(a));
   if (a.size() == 0) return ops::narrowed(x, a.dtype());
-  const Array halvings = halvings_for(x);
-  const Array small =
-      ops::on_each_part(x, [&](const Array& part) { return ldexp(part, -halvings); });
-  const auto is_unfinished = [](const Arrays& state) { return any(state[2] > 0); };
-  const Array all_ones =
-      ops::fill(extended(batch_of(x.shape()), {1, x.shape(-1)}), true, bool_, x.device());
-  const Arrays end =
-      iterate_while({pade_approximant(small), all_ones, halvings}, is_unfinished, squared);
-  return ops::narrowed(end[0] + (end[1] && ops::identity(x.shape(), bool_, x.device())), a.dtype());
+  if (!is_watched(x)) return ops::narrowed(exponential(x), a.dtype());
+  const auto forward = [](const Arrays& in) { return Arrays{exponential(in[0])}; };
+  const auto vjp = [](const Adjoint& at) {
+    return Cotangents{rate_along(ops::adjoint(at.operands[0]), at.cotangent())};
+  };
+  const auto jvp = [](const Arrays& in, const Cotangents& tangents) {
+    return Cotangents{rate_along(in[0], tangents[0].value())};
+  };
+  return ops::narrowed(
+      apply_composite(std::make_shared<Composite>(Composite{forward, vjp, jvp}), {x})[0],
+      a.dtype());
 }
 
 }  // namespace sinter::linalg

@@ -4,6 +4,7 @@
 #include <sinter/nn.hpp>
 
 #include "ops/core/precision.hpp"
+#include "ops/core/rules.hpp"
 
 namespace sinter::nn {
 namespace {
@@ -19,6 +20,20 @@ Array activate(const char* name, const Array& input, Formula formula) {
   const ApiScope scope(name);
   return formula(ops::widened_input(input)).astype(input.dtype());
 }
+
+// Likewise with the derivative `slope(x, result)`. The formula's own would be 0 at a kink that is
+// only in the formula, or would cancel.
+template <class Formula, class Slope>
+Array activate(const char* name, const Array& input, Formula formula, Slope slope) {
+  return activate(name, input, [&](const Array& x) { return ops::with_slope(formula, slope, x); });
+}
+
+// An infinite `x` times a slope that has fallen to 0 adds nothing.
+Array gated_slope(const Array& x, const Array& gate, const Array& gate_slope) {
+  return gate + ops::chain(x, gate_slope);
+}
+
+Array sigmoid_slope(const Array& x) { return sigmoid(x) * sigmoid(-x); }
 
 // `x * gate(x)`, for a gate that tends to `exp(x)` on the left. There the gate underflows before
 // the product does, so it is applied as two factors.
@@ -79,7 +94,12 @@ Array cubic_rest(const Array& x) {
 
 Array relu(const Array& x) {
   const ApiScope scope("relu");
-  return maximum(x, 0);
+  if (graph::Access::stands_in(x) && graph::is_watched(x)) return ops::lift_unary(x, relu);
+  // The result tells as much as the operand, and the next layer keeps it anyway.
+  const auto vjp = [](const graph::Adjoint& at) -> graph::Cotangents {
+    return {where(at.results[0] <= 0, 0, at.cotangent())};
+  };
+  return graph::with_rule([](const Array& any) { return maximum(any, 0); }, vjp, x);
 }
 
 Array relu6(const Array& x) {
@@ -105,10 +125,13 @@ Array selu(const Array& x) {
 }
 
 Array sigmoid(const Array& x) {
-  return activate("sigmoid", x, [](const Array& t) {
-    const Array decay = exp(-abs(t));
-    return where(t < 0, decay, 1) / (1 + decay);
-  });
+  return activate(
+      "sigmoid", x,
+      [](const Array& t) {
+        const Array decay = exp(-abs(t));
+        return where(t < 0, decay, 1) / (1 + decay);
+      },
+      [](const Array& t, const Array& result) { return result * sigmoid(-t); });
 }
 
 Array log_sigmoid(const Array& x) {
@@ -120,7 +143,11 @@ Array hard_sigmoid(const Array& x) {
 }
 
 Array silu(const Array& x) {
-  return activate("silu", x, [](const Array& t) { return self_gated(t, sigmoid); });
+  return activate(
+      "silu", x, [](const Array& t) { return self_gated(t, sigmoid); },
+      [](const Array& t, const Array& /*result*/) {
+        return gated_slope(t, sigmoid(t), sigmoid_slope(t));
+      });
 }
 
 Array hard_swish(const Array& x) {
@@ -128,16 +155,24 @@ Array hard_swish(const Array& x) {
 }
 
 Array softplus(const Array& x) {
-  return activate("softplus", x, [](const Array& t) { return relu(t) + log1p(exp(-abs(t))); });
+  return activate(
+      "softplus", x, [](const Array& t) { return relu(t) + log1p(exp(-abs(t))); },
+      [](const Array& t, const Array& /*result*/) { return sigmoid(t); });
 }
 
 Array mish(const Array& x) {
-  return activate("mish", x, [](const Array& t) { return self_gated(t, mish_gate); });
+  return activate(
+      "mish", x, [](const Array& t) { return self_gated(t, mish_gate); },
+      [](const Array& t, const Array& /*result*/) {
+        const Array smooth = softplus(t);
+        return gated_slope(t, tanh(smooth), 4 * sigmoid_slope(2 * smooth) * sigmoid(t));
+      });
 }
 
 Array softsign(const Array& x) {
-  return activate("softsign", x,
-                  [](const Array& t) { return where(isinf(t), sign(t), t / (1 + abs(t))); });
+  return activate(
+      "softsign", x, [](const Array& t) { return where(isinf(t), sign(t), t / (1 + abs(t))); },
+      [](const Array& t, const Array& /*result*/) { return square(1 / (1 + abs(t))); });
 }
 
 Array gelu(const Array& x) {
@@ -146,14 +181,23 @@ Array gelu(const Array& x) {
   const auto share = [](const Array& t) {
     return std::numbers::sqrt2 * t * scaling_rest(t, slope);
   };
-  return activate("gelu", x, [&](const Array& t) {
-    return 0.5 * gelu_factor(t, x.dtype(), share) * erfc(t * static_cast<double>(slope));
+  const auto formula = [=, dtype = x.dtype()](const Array& t) {
+    return 0.5 * gelu_factor(t, dtype, share) * erfc(t * static_cast<double>(slope));
+  };
+  return activate("gelu", x, formula, [](const Array& t, const Array& /*result*/) {
+    constexpr double height = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+    return gated_slope(t, 0.5 * erfc(t * static_cast<double>(slope)), height * exp(-0.5 * t * t));
   });
 }
 
 Array gelu_tanh(const Array& x) {
-  return activate("gelu_tanh", x, [&](const Array& t) {
-    return times_sigmoid(gelu_factor(t, x.dtype(), cubic_rest), cubic(t));
+  const auto formula = [dtype = x.dtype()](const Array& t) {
+    return times_sigmoid(gelu_factor(t, dtype, cubic_rest), cubic(t));
+  };
+  return activate("gelu_tanh", x, formula, [](const Array& t, const Array& /*result*/) {
+    const Array steepness =
+        (3 * t * t + static_cast<double>(cubic_shift)) * static_cast<double>(cubic_scale);
+    return gated_slope(t, sigmoid(cubic(t)), ops::chain(sigmoid_slope(cubic(t)), steepness));
   });
 }
 
@@ -164,8 +208,11 @@ Array glu(const Array& x, std::int64_t axis) {
       graph::fail<ShapeError>("axis {} of shape {} has no halves; give it an even extent", axis,
                               t.shape());
     }
-    return times_sigmoid(take(t, Slice{0, extent / 2}, axis),
-                         take(t, Slice{extent / 2, extent}, axis));
+    const auto slopes = [](const Array& a, const Array& gate, const Array& /*result*/) {
+      return std::pair(sigmoid(gate), ops::chain(a, sigmoid_slope(gate)));
+    };
+    return ops::with_slopes(times_sigmoid, slopes, take(t, Slice{0, extent / 2}, axis),
+                            take(t, Slice{extent / 2, extent}, axis));
   });
 }
 

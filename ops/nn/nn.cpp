@@ -5,6 +5,8 @@
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
 
+#include "ops/core/lookup.hpp"
+#include "ops/core/rules.hpp"
 #include "ops/core/selection.hpp"
 #include "ops/nn/layers.hpp"
 #include "ops/reduce/variance.hpp"
@@ -12,7 +14,9 @@
 namespace sinter {
 namespace {
 
+using graph::Adjoint;
 using graph::ApiScope;
+using graph::Cotangents;
 using graph::fail;
 using ops::check_eps;
 using ops::parameter;
@@ -23,17 +27,44 @@ using ops::widened_input;
 // to the precision of a large `x`.
 struct Normaliser {
   Array top, log_total;
+
+  Array probabilities(const Array& x) const { return exp((x - top) - log_total); }
 };
 
+// Only their sum matters, so `top` counts as a constant.
 Normaliser normaliser(const Array& x, const Axes& axes) {
-  const Array top = max(x, axes, {.keepdims = true});
-  return {top, log1p(ops::reduce(graph::Combiner::excess, x - top, axes, true))};
+  const auto forward = [axes](const std::vector<Array>& in) {
+    const Array top = max(in[0], axes, {.keepdims = true});
+    return std::vector{top, log1p(ops::reduce(graph::Combiner::excess, in[0] - top, axes, true))};
+  };
+  const auto vjp = [](const Adjoint& at) -> Cotangents {
+    return {ops::chain(at.cotangent(1),
+                       Normaliser{at.results[0], at.results[1]}.probabilities(at.operands[0]))};
+  };
+  const std::vector both = graph::with_rule(forward, vjp, std::vector{x});
+  return {both[0], both[1]};
+}
+
+// The element of each line at its label. A comparison puts its cotangent in place with no write.
+Array at_labels(const Array& x, const Array& labels, std::int64_t axis) {
+  const auto forward = [axis](const Array& lines, const Array& places) {
+    return ops::read(lines, ops::select_along_axis(lines, places, axis, ops::Negatives::refused));
+  };
+  const auto vjp = [axis](const Adjoint& at) -> Cotangents {
+    const Shape& shape = at.operands[0].shape();
+    const std::size_t along = graph::resolve_axis(axis, shape.size());
+    const Array classes = ops::positions_up_to(shape[along], at.operands[0].device());
+    const Array places =
+        ops::checked_indices(at.operands[1], shape, along, ops::Negatives::refused);
+    return {where(ops::with_trailing_axes(classes, shape.size() - 1 - along) == places,
+                  at.cotangent(), 0)};
+  };
+  return graph::with_rule(forward, vjp, x, expand_dims(labels, axis));
 }
 
 // The losses keep the class axis, with extent 1.
 Array loss_at_labels(const Array& x, const Array& labels, std::int64_t axis, double smoothing) {
-  const Array picked = ops::read(
-      x, ops::select_along_axis(x, expand_dims(labels, axis), axis, ops::Negatives::refused));
+  const Array picked = at_labels(x, labels, axis);
   const auto [top, log_total] = normaliser(x, axis);
   if (smoothing == 0) return (top - picked) + log_total;
   return (1 - smoothing) * (top - picked) + smoothing * mean(top - x, axis, {.keepdims = true}) +
@@ -45,7 +76,7 @@ Array loss_at_probabilities(const Array& x, const Array& probabilities, std::int
   const Array shares = (1 - smoothing) * probabilities.astype(x.dtype()) +
                        smoothing / static_cast<double>(x.shape(axis));
   // A class that is masked with −infinity costs nothing while it has no share.
-  return sum(where(shares == 0, 0, shares * -nn::log_softmax(x, axis)), axis, {.keepdims = true});
+  return sum(ops::chain(shares, -nn::log_softmax(x, axis)), axis, {.keepdims = true});
 }
 
 void check_labels(const Array& labels, const Array& logits,
@@ -77,8 +108,15 @@ Array softmax(const Array& x, std::int64_t axis) {
   const ApiScope scope("softmax");
   const Array wide = widened_input(x);
   if (x.shape(axis) == 0) return x;
-  const Array weights = exp(wide - max(wide, axis, {.keepdims = true}));
-  return (weights / sum(weights, axis, {.keepdims = true})).astype(x.dtype());
+  const auto forward = [axis](const Array& logits) {
+    const Array weights = exp(logits - max(logits, axis, {.keepdims = true}));
+    return weights / sum(weights, axis, {.keepdims = true});
+  };
+  const auto vjp = [axis](const Adjoint& at) -> Cotangents {
+    const Array &p = at.results[0], g = at.cotangent();
+    return {ops::chain(p, g - sum(ops::chain(g, p), axis, {.keepdims = true}))};
+  };
+  return graph::with_rule(forward, vjp, wide).astype(x.dtype());
 }
 
 Array log_softmax(const Array& x, std::int64_t axis) {

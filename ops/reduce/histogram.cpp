@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include <sinter/creation.hpp>
 #include <sinter/cutting.hpp>
 #include <sinter/eval.hpp>
 #include <sinter/histogram.hpp>
@@ -11,6 +12,7 @@
 
 #include "backend/api/reclaim.hpp"
 #include "graph/base/wide.hpp"
+#include "graph/composite.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/reduce/reduction.hpp"
 #include "ops/reduce/tally.hpp"
@@ -122,12 +124,25 @@ struct Binning {
   Array reached;
 };
 
+// The host has spaced `edges` from the least of `a` to its greatest, with which they move.
+Array spanning(const Array& a, const Array& edges) {
+  if (!graph::is_watched(a)) return edges;
+  const auto vjp = [](const graph::Adjoint& at) -> graph::Cotangents {
+    const Array g = at.cotangent(),
+                share = ops::positions_up_to(g.size(), g.device()) / (g.size() - 1);
+    return {sum(g * (1 - share)), sum(g * share)};
+  };
+  return graph::with_rule([edges](const Array& /*low*/, const Array& /*high*/) { return edges; },
+                          vjp, min(a), max(a));
+}
+
 Binning in_equal_bins(const Array& a, std::int64_t bins, const Interval& range, DType dtype) {
   const std::vector<double> wide = equal_edges(ops::real_only(a), bins, range, dtype);
   const auto binning = [&]<class T>(const std::vector<T>& spaced) -> Binning {
     const Array edges = ops::upload_to(a.device(), spaced, {bins + 1});
     const std::optional bin = equal_edges_reached(flatten(a), spaced);
-    return {edges, bin ? *bin : edges_reached(flatten(a), edges)};
+    return {range.ends() ? edges : spanning(a, edges),
+            bin ? *bin : edges_reached(flatten(a), edges)};
   };
   return dtype == float32 ? binning(std::vector<float>(wide.begin(), wide.end())) : binning(wide);
 }

@@ -2,6 +2,7 @@
 #include <sinter/quantile.hpp>
 #include <sinter/statistics.hpp>
 
+#include "graph/tape.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/rows.hpp"
 #include "ops/reduce/reduction.hpp"
@@ -117,6 +118,7 @@ Array middle(const Array& a, const Axes& axes, ReduceOptions options, Nans nans)
 
 Levels::Levels(const Array& levels) : shape_(levels.shape()) {
   const ApiScope scope("quantile");
+  if (graph::is_watched(levels)) graph::refuse_derivative("its levels are read to the host");
   values_ = real_only(levels).to_vector<double>();
 }
 

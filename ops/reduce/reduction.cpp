@@ -1,5 +1,7 @@
 #include "ops/reduce/reduction.hpp"
 
+#include "ops/core/rules.hpp"
+
 namespace sinter {
 namespace {
 
@@ -23,6 +25,28 @@ Array sum_of_squares(const Array& a, const Axes& axes, bool keepdims) {
   const Array squares =
       graph::is_complex(a.dtype()) ? square(real(a)) + square(imag(a)) : square(a);
   return sum(squares, axes, {.keepdims = keepdims});
+}
+
+// Three sums at different scales take one sweep, where dividing by the maximum would take two.
+// Of those that stay finite, the largest has lost the least to underflow.
+Array root_of_squares(const Array& a, const Axes& axes, bool keepdims,
+                      const std::optional<Operand>& count) {
+  const auto root_of = [&](const Array& squares) {
+    return sqrt(count ? squares / *count : squares);
+  };
+  const Array x = widened(a);
+  const Array plain = sum_of_squares(x, axes, keepdims);
+  if (!graph::is_inexact(a.dtype()) || a.dtype() == float16) return root_of(plain);
+  const auto rescaled = [&](double factor) {
+    return sum_of_squares(ops::scaled(x, factor), axes, keepdims);
+  };
+  const double factor = plain.dtype() == float32 ? 0x1p96 : 0x1p600;
+  const Array magnified = rescaled(factor);
+  const Array is_small = isfinite(magnified);
+  const Array is_moderate = isfinite(plain);
+  const Array root =
+      root_of(where(is_small, magnified, where(is_moderate, plain, rescaled(1 / factor))));
+  return where(is_small, root * (1 / factor), where(is_moderate, root, root * factor));
 }
 
 }  // namespace
@@ -63,26 +87,26 @@ Array ops::unit_along(const Array& a, const Axes& axes) {
   return bit_cast(bits & (is_single ? 0xffLL << 23 : 0x7ffLL << 52), size.dtype());
 }
 
-// Three sums at different scales take one sweep, where dividing by the maximum would take two.
-// Of those that stay finite, the largest has lost the least to underflow.
+// The rescaled sums would lose their cotangents to underflow.
 Array ops::root_mean_square(const Array& a, const Axes& axes, bool keepdims,
                             const std::optional<Operand>& count) {
-  const auto root_of = [&](const Array& squares) {
-    return sqrt(count ? squares / *count : squares);
+  if (!is_watched(a) || !is_inexact(a.dtype()) || masked(a))
+    return root_of_squares(a, axes, keepdims, count);
+  const auto forward = [=, is_mean = count.has_value(), dtype = a.dtype()](const Array& wide,
+                                                                           const Array& divisor) {
+    return root_of_squares(wide.astype(dtype), axes, keepdims,
+                           is_mean ? std::optional<Operand>(divisor) : std::nullopt);
+  };
+  const auto vjp = [axes](const Adjoint& at) -> Cotangents {
+    const Array& wide = at.operands[0];
+    const Shape kept = reduced_shape(wide.shape(), resolve_axes(axes, wide.shape().size()), true);
+    const Array root = reshape(at.results[0], kept);
+    const Array direction =
+        on_each_part(wide, [&](const Array& part) { return where(root == 0, 0, part / root); });
+    return {chain(reshape(at.cotangent() / at.operands[1], kept), direction)};
   };
   const Array x = widened(a);
-  const Array plain = sum_of_squares(x, axes, keepdims);
-  if (!is_inexact(a.dtype()) || a.dtype() == float16) return root_of(plain);
-  const auto rescaled = [&](double factor) {
-    return sum_of_squares(scaled(x, factor), axes, keepdims);
-  };
-  const double factor = plain.dtype() == float32 ? 0x1p96 : 0x1p600;
-  const Array magnified = rescaled(factor);
-  const Array is_small = isfinite(magnified);
-  const Array is_moderate = isfinite(plain);
-  const Array root =
-      root_of(where(is_small, magnified, where(is_moderate, plain, rescaled(1 / factor))));
-  return where(is_small, root * (1 / factor), where(is_moderate, root, root * factor));
+  return with_rule(forward, vjp, x, as_array(count.value_or(1), real_dtype(x.dtype()), a.device()));
 }
 
 Array sum(const Array& a, const Axes& axes, ReduceOptions options) {

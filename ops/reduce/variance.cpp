@@ -9,6 +9,8 @@
 #include <sinter/nan_statistics.hpp>
 #include <sinter/statistics.hpp>
 
+#include "ops/core/rules.hpp"
+
 namespace sinter {
 namespace {
 
@@ -61,6 +63,25 @@ Variance of_some(const Array& x, const Array& absent, NanTerms nans, const Axes&
 
 enum class Root : std::uint8_t { no, yes };
 
+Array spread_of_all(const Array& x, Root root, const Axes& axes, bool keepdims, double ddof) {
+  const auto forward = [=](const Array& any) {
+    const Variance found = of_all(any, axes, keepdims, ddof);
+    return root == Root::yes ? found.root() : found.value();
+  };
+  const auto vjp = [=](const graph::Adjoint& at) -> graph::Cotangents {
+    const Array centre = mean(at.operands[0], axes, {.keepdims = true}),
+                rough = at.operands[0] - centre;
+    const Array deviations = rough - mean(rough, axes, {.keepdims = true});
+    const Array result = reshape(at.results[0], centre.shape());
+    const double freedom =
+        std::max(static_cast<double>(ops::reduced_count(rough, axes)) - ddof, 0.0);
+    return {ops::chain(
+        reshape(at.cotangent(), centre.shape()) / freedom,
+        root == Root::yes ? where(result == 0, 0, deviations / result) : 2 * deviations)};
+  };
+  return graph::with_rule(forward, vjp, x);
+}
+
 Array variance(const char* name, Root root, NanTerms nans, const Array& a, const Axes& axes,
                const VarianceOptions& options) {
   const ApiScope scope(name);
@@ -68,12 +89,12 @@ Array variance(const char* name, Root root, NanTerms nans, const Array& a, const
   const Array x = ops::widened_without_offset(a, axes);
   const auto of_part = [&](const Array& part) {
     const bool keepdims = options.keepdims;
+    const bool skips = nans == NanTerms::skipped && graph::is_inexact(a.dtype());
+    if (!skips && ops::known_count(part, axes))
+      return spread_of_all(part, root, axes, keepdims, ddof);
     const Variance found =
-        nans == NanTerms::skipped && graph::is_inexact(a.dtype())
-            ? of_some(part, isnan(x), NanTerms::skipped, axes, keepdims, ddof)
-        : ops::known_count(part, axes)
-            ? of_all(part, axes, keepdims, ddof)
-            : of_some(part, zeros_like(part, bool_), NanTerms::kept, axes, keepdims, ddof);
+        skips ? of_some(part, isnan(x), NanTerms::skipped, axes, keepdims, ddof)
+              : of_some(part, zeros_like(part, bool_), NanTerms::kept, axes, keepdims, ddof);
     return root == Root::yes ? found.root() : found.value();
   };
   const DType dtype = graph::real_dtype(ops::mean_dtype(a.dtype()));
@@ -81,6 +102,18 @@ Array variance(const char* name, Root root, NanTerms nans, const Array& a, const
   const Array re = of_part(real(x));
   const Array im = of_part(imag(x));
   return root == Root::yes ? where(isnan(re + im), ops::not_a_number, hypot(re, im)) : re + im;
+}
+
+ops::Standardised standardised(const Array& x, const Axes& axes, double eps) {
+  const auto [scaled, unit] = of_all(x, axes, true, 0);
+  const Array centre = ops::reduce(Combiner::centre, x, axes, true, ops::not_a_number);
+  const Array scale = 1 / unit;
+  const Array deviation = sqrt(scaled);
+  // In the unit of huge elements eps may be all but lost, yet must still keep equal ones at 0.
+  const Array gain = minimum(1 / hypot(deviation, std::sqrt(eps) * scale),
+                             eps > 0 ? ops::largest_finite(x.dtype()) : ops::infinity);
+  return {real(centre) * unit, 1 / hypot(deviation * unit, std::sqrt(eps)),
+          (x * scale - real(centre) - imag(centre)) * gain};
 }
 
 }  // namespace
@@ -103,15 +136,22 @@ Array ops::widened_without_offset(const Array& a, const Axes& axes) {
 }
 
 ops::Standardised ops::standardise(const Array& x, const Axes& axes, double eps) {
-  const auto [scaled, unit] = of_all(x, axes, true, 0);
-  const Array centre = ops::reduce(Combiner::centre, x, axes, true, not_a_number);
-  const Array scale = 1 / unit;
-  const Array deviation = sqrt(scaled);
-  // In the unit of huge elements eps may be all but lost, yet must still keep equal ones at 0.
-  const Array gain = minimum(1 / hypot(deviation, std::sqrt(eps) * scale),
-                             eps > 0 ? largest_finite(x.dtype()) : infinity);
-  return {real(centre) * unit, 1 / hypot(deviation * unit, std::sqrt(eps)),
-          (x * scale - real(centre) - imag(centre)) * gain};
+  if (!is_watched(x)) return standardised(x, axes, eps);
+  const auto forward = [=](const std::vector<Array>& in) {
+    const auto [centre, inv_std, values] = standardised(in[0], axes, eps);
+    return std::vector{centre, inv_std, values};
+  };
+  const auto vjp = [=](const graph::Adjoint& at) -> graph::Cotangents {
+    const Array &inv_std = at.results[1], &values = at.results[2], g = at.cotangent(2);
+    const auto average = [&](const Array& any) { return mean(any, axes, {.keepdims = true}); };
+    const std::int64_t count = ops::reduced_count(values, axes);
+    Array total = inv_std * (g - average(g) - values * average(g * values));
+    if (at.cotangents[0]) total += at.cotangent(0) / count;
+    if (at.cotangents[1]) total -= at.cotangent(1) * inv_std * inv_std / count * values;
+    return {total};
+  };
+  const std::vector results = graph::with_rule(forward, vjp, std::vector{x});
+  return {results[0], results[1], results[2]};
 }
 
 Array var(const Array& a, const Axes& axes, VarianceOptions options) {

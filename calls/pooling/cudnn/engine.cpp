@@ -7,16 +7,15 @@ namespace sinter::calls::dnn {
 namespace {
 
 std::shared_ptr<cudnnPoolingStruct> describe(const Pooling& call) {
-  constexpr cudnnPoolingMode_t modes[] = {CUDNN_POOLING_MAX_DETERMINISTIC,
-                                          CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
-                                          CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING};
+  const cudnnPoolingMode_t mode = call.kind == Pooling::Kind::mean_with_padding
+                                      ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING
+                                      : CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING;
   cudnnPoolingDescriptor_t made = nullptr;
   check(api().cudnnCreatePoolingDescriptor(&made));
   std::shared_ptr<cudnnPoolingStruct> owned(made, api().cudnnDestroyPoolingDescriptor);
   const std::vector window = narrowed(each_of(call.sliding, &Slide::window));
-  check(api().cudnnSetPoolingNdDescriptor(made, modes[static_cast<std::size_t>(call.kind)],
-                                          CUDNN_PROPAGATE_NAN, static_cast<int>(window.size()),
-                                          window.data(),
+  check(api().cudnnSetPoolingNdDescriptor(made, mode, CUDNN_PROPAGATE_NAN,
+                                          static_cast<int>(window.size()), window.data(),
                                           narrowed(each_of(call.sliding, &Slide::padding)).data(),
                                           narrowed(each_of(call.sliding, &Slide::stride)).data()));
   return owned;
@@ -41,10 +40,9 @@ std::optional<Engine> pooling_engine(const CallSite& site) {
                    "cuDNN's pooling");
     }
     // A mean reads neither x nor y, for which dx and dy then stand in.
-    const void* y = call.kind == Pooling::Kind::max ? arrays[2] : arrays[0];
-    check(api().cudnnPoolingBackward(handle, pooling.get(), &one, source.get(), y, source.get(),
-                                     arrays[0], result.get(), arrays[1], &zero, result.get(),
-                                     arrays.back()),
+    check(api().cudnnPoolingBackward(handle, pooling.get(), &one, source.get(), arrays[0],
+                                     source.get(), arrays[0], result.get(), arrays[1], &zero,
+                                     result.get(), arrays[1]),
           "cuDNN's backward pooling");
   };
   return Engine{0, run};

@@ -206,7 +206,7 @@ TEST(PoolingPlans, OrdinaryCasesGoToCudnn) {
   EXPECT_FALSE(plans_cudnn({nn::max_pool(x, 2)}));
   EXPECT_TRUE(plans_cudnn({nn::avg_pool(x, 2)}));
   EXPECT_FALSE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}));
-  EXPECT_TRUE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}, {.fast_math = true}));
+  EXPECT_FALSE(plans_cudnn({nn::max_pool_backward(dy, x, 2)}, {.fast_math = true}));
   EXPECT_TRUE(plans_cudnn({nn::avg_pool_backward(dy, x, 2)}));
 }
 

@@ -1,0 +1,190 @@
+// No scope is open while the user's function runs, since its calls keep their own names.
+#include <sinter/creation.hpp>
+#include <sinter/elementwise.hpp>
+#include <sinter/host.hpp>
+
+#include "backend/api/evaluator.hpp"
+#include "ops/core/rules.hpp"
+#include "transforms/derivatives/propagate.hpp"
+
+namespace sinter {
+namespace {
+
+using graph::Adjoint;
+using graph::ApiScope;
+using graph::Cotangents;
+using graph::fail;
+using graph::Tape;
+using transforms::or_zeros;
+using transforms::Traced;
+
+template <class Function>
+void require_function(const char* name, const Function& f) {
+  if (!f) throw ValueError(fmt::format("{}: the function is empty", name));
+}
+
+Arrays watched_by(const Tape& tape, const char* name, const Arrays& arrays) {
+  const ApiScope scope(name);
+  Arrays watched;
+  for (const Array& array : arrays) {
+    watched.push_back(tape.watch(array));
+    if (array.size() == 0) continue;
+    const backend::DeviceLock::Turn turn(backend::Evaluator::of(array.device()).lock());
+    graph::Access::node(watched.back())->label = graph::Access::node(array)->label;
+  }
+  return watched;
+}
+
+// Runs `f`, and keeps what it takes to differentiate it.
+Traced run_watched(const char* name, const ArrayFunction& f, const Arrays& inputs) {
+  require_function(name, f);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const ApiScope scope(name);
+    if (graph::is_inexact(inputs[i].dtype())) continue;
+    fail<DTypeError>(
+        "input {} is {}, which has no derivative; convert it with astype, or let the function "
+        "capture it",
+        i, inputs[i].dtype());
+  }
+  Tape tape(Tape::Keeps::inexact);
+  const Arrays watched = watched_by(tape, name, inputs);
+  return {tape, watched, f(watched)};
+}
+
+// `given` as the tangents or cotangents of `arrays`.
+Cotangents directions_for(const char* name, const char* what, const Arrays& given,
+                          const Arrays& arrays) {
+  const ApiScope scope(name);
+  if (given.size() != arrays.size())
+    fail<ShapeError>("there are {} {}s, but {} are needed", given.size(), what, arrays.size());
+  Cotangents directions(given.size());
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (given[i].shape() != arrays[i].shape())
+      fail<ShapeError>("{} {} has shape {}, but needs shape {}", what, i, given[i].shape(),
+                       arrays[i].shape());
+    if (!graph::is_inexact(arrays[i].dtype()) || given[i].size() == 0) continue;
+    if (graph::is_complex(given[i].dtype()) && !graph::is_complex(arrays[i].dtype()))
+      fail<DTypeError>("{} {} is complex, but its array is {}", what, i, arrays[i].dtype());
+    graph::require_same_device(given[i], arrays[i]);
+    directions[i] = given[i].astype(arrays[i].dtype());
+  }
+  return directions;
+}
+
+Arrays outputs_of(const Traced& run) { return transforms::picked(run.values, run.trace.outputs); }
+
+Arrays gradients_of(const Traced& run, const Cotangents& cotangents, const Arrays& inputs) {
+  return or_zeros(backward(run.trace, run.values, cotangents, std::vector(inputs.size(), true)),
+                  inputs);
+}
+
+ValueAndGrad differentiate(const char* name, const std::function<Array(const Arrays&)>& f,
+                           const Arrays& inputs) {
+  require_function(name, f);
+  const Traced run =
+      run_watched(name, [&](const Arrays& watched) { return Arrays{f(watched)}; }, inputs);
+  const Array value = outputs_of(run)[0];
+  const Array one = [&] {
+    const ApiScope scope(name);
+    if (value.ndim() != 0)
+      fail<ShapeError>(
+          "the function gives shape {}, but must give a 0-d array; sum it, or call vjp",
+          value.shape());
+    if (graph::category(value.dtype()) != graph::Category::floating)
+      fail<DTypeError>("the function gives {}, but must give a real floating-point number",
+                       value.dtype());
+    return ops::constant(1, value.dtype(), value.device());
+  }();
+  return {value, gradients_of(run, {one}, inputs)};
+}
+
+// `a`, which can be computed only after `earlier`. So what follows from it is neither merged with
+// what follows from `a`, nor started early.
+Array after(const Array& earlier, const Array& a) {
+  return earlier.size() == 0 || earlier.device() != a.device() ? a
+                                                               : where(earlier.flat(0) == 0, a, a);
+}
+
+}  // namespace
+
+ValueAndGrad value_and_grad(const std::function<Array(const Arrays&)>& f, const Arrays& inputs) {
+  return differentiate("value_and_grad", f, inputs);
+}
+
+Arrays grad(const std::function<Array(const Arrays&)>& f, const Arrays& inputs) {
+  return differentiate("grad", f, inputs).grads;
+}
+
+VjpResult vjp(const ArrayFunction& f, const Arrays& inputs, const Arrays& cotangents) {
+  const Traced run = run_watched("vjp", f, inputs);
+  const Arrays values = outputs_of(run);
+  return {values,
+          gradients_of(run, directions_for("vjp", "cotangent", cotangents, values), inputs)};
+}
+
+JvpResult jvp(const ArrayFunction& f, const Arrays& inputs, const Arrays& tangents) {
+  const Cotangents directions = directions_for("jvp", "tangent", tangents, inputs);
+  const Traced run = run_watched("jvp", f, inputs);
+  const Arrays values = outputs_of(run);
+  return {values, or_zeros(forward(run.trace, run.values, directions), values)};
+}
+
+Array stop_gradient(const Array& a) {
+  const ApiScope scope("stop_gradient");
+  if (graph::Access::stands_in(a) && graph::is_watched(a)) return ops::lift_unary(a, stop_gradient);
+  if (!graph::is_watched(a)) return a;
+  const auto vmap = [](const Arrays& in, const std::vector<bool>& /*is_mapped*/) {
+    return Arrays{stop_gradient(in[0])};
+  };
+  return apply_composite(
+      std::make_shared<graph::Composite>(graph::Composite{std::identity(), {}, {}, vmap}), {a})[0];
+}
+
+Array detail::computed_on_host(const Array& a, const Array& results) {
+  const ApiScope scope("map");
+  const auto refuse = [](const Adjoint& /*at*/) -> Cotangents {
+    graph::refuse_derivative("the host computes it");
+  };
+  return graph::with_rule([results](const Array& /*source*/) { return results; }, refuse, a);
+}
+
+ArrayFunction custom_vjp(ArrayFunction forward, BackwardFunction backward) {
+  require_function("custom_vjp", forward);
+  require_function("custom_vjp", backward);
+  const auto rule = [backward = std::move(backward)](const Adjoint& at) {
+    const Arrays gradients = backward(at.operands, at.results, or_zeros(at.cotangents, at.results));
+    return directions_for("custom_vjp", "gradient", gradients, at.operands);
+  };
+  return [forward = std::move(forward), rule](const Arrays& inputs) {
+    if (std::ranges::none_of(inputs, graph::is_watched) && !Tape::is_any_open())
+      return forward(inputs);
+    return apply_composite(std::make_shared<graph::Composite>(graph::Composite{forward, rule}),
+                           inputs);
+  };
+}
+
+ArrayFunction checkpoint(ArrayFunction f) {
+  require_function("checkpoint", f);
+  return [f = std::move(f)](const Arrays& inputs) {
+    if (std::ranges::none_of(inputs, graph::is_watched)) return f(inputs);
+    // A trace repeats the branches and the draws of this call, as a second call of `f` might not.
+    Tape tape(Tape::Keeps::all);
+    Arrays own(inputs.size());
+    std::ranges::transform(inputs, own.begin(), graph::unwatched);
+    own = watched_by(tape, "checkpoint", own);
+    const Traced run(tape, own, f(own));
+    const auto trace = std::make_shared<const transforms::Trace>(run.trace);
+    const auto again = [trace, count = inputs.size()](const Adjoint& at) {
+      const Array& cotangent =
+          **std::ranges::find_if(at.cotangents, &std::optional<Array>::has_value);
+      Arrays arguments = at.operands;
+      for (Array& input : std::span(arguments).first(count)) input = after(cotangent, input);
+      return backward(*trace, replay_all(*trace, arguments), at.cotangents, at.wanted);
+    };
+    const ApiScope scope("checkpoint");
+    return graph::with_rule([trace](const Arrays& arguments) { return replay(*trace, arguments); },
+                            again, run.arguments(inputs));
+  };
+}
+
+}  // namespace sinter

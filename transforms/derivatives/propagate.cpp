@@ -1,0 +1,171 @@
+#include "transforms/derivatives/propagate.hpp"
+
+#include <ranges>
+
+#include <sinter/creation.hpp>
+#include <sinter/inspect.hpp>
+
+#include "backend/api/evaluator.hpp"
+#include "ops/core/rules.hpp"
+#include "transforms/derivatives/op_rules.hpp"
+#include "transforms/derivatives/primitive_rules.hpp"
+
+namespace sinter::transforms {
+namespace {
+
+using graph::Adjoint;
+using graph::Tape;
+
+bool stops_derivatives(const Trace::Step& step) {
+  return step.operation.composite && !step.operation.composite->vjp;
+}
+
+bool is_there(const std::optional<Array>& any) { return any.has_value(); }
+
+template <class T>
+std::vector<T> results_among(const std::vector<T>& all, const Trace::Step& step) {
+  const std::span own = std::span(all).subspan(step.first_result, step.results.size());
+  return {own.begin(), own.end()};
+}
+
+Cotangents call_cotangents(const graph::Call& call, const Adjoint& at) {
+  if (std::optional own = call.vjp(at)) return std::move(*own);
+  Tape tape(Tape::Keeps::inexact);
+  Arrays inputs = at.operands;
+  for (Array& input : inputs) input = tape.watch(input);
+  const std::optional results = call.decompose(inputs);
+  if (!results) graph::refuse_derivative(fmt::format("the call {} has no rule", call.name()));
+  const Traced parts(tape, inputs, *results);
+  Cotangents cotangents = backward(parts.trace, parts.values, at.cotangents, at.wanted);
+  cotangents.resize(inputs.size());
+  return cotangents;
+}
+
+// The cotangents of the operands that are wanted, each fitted to its operand.
+Cotangents apply_rule(const graph::Operation& operation, const Adjoint& at,
+                      std::optional<Array>& first_so_far) {
+  const auto* invoke = std::get_if<graph::Invoke>(&operation.primitive);
+  Cotangents cotangents = operation.composite ? operation.composite->vjp(at)
+                          : invoke            ? call_cotangents(*invoke->call, at)
+                          : graph::is<graph::Map>(operation.primitive)
+                              ? map_cotangents(operation, at)
+                              : primitive_cotangents(operation.primitive, at, first_so_far);
+  cotangents.resize(at.operands.size());
+  for (std::size_t i = 0; std::optional<Array> & cotangent : cotangents) {
+    cotangent = cotangent && at.wanted[i]
+                    ? std::optional(ops::fitted_to(at.operands[i], *cotangent))
+                    : std::nullopt;
+    ++i;
+  }
+  return cotangents;
+}
+
+// A rule is linear in its cotangents, and its own rule is the derivative going forward. Nothing
+// that is computed from the zeros here is ever evaluated.
+Cotangents transposed_rule(const graph::Operation& operation, Adjoint at,
+                           const Cotangents& tangents) {
+  Tape tape(Tape::Keeps::inexact);
+  Arrays zeros;
+  std::vector<bool> has_tangent;
+  for (const Array& result : at.results) {
+    has_tangent.push_back(graph::is_inexact(result.dtype()) && result.size() > 0);
+    zeros.push_back(tape.watch(zeros_like(result)));
+    at.cotangents.push_back(has_tangent.back() ? std::optional(zeros.back()) : std::nullopt);
+  }
+  std::optional<Array> none;
+  const Traced rule(tape, zeros, or_zeros(apply_rule(operation, at, none), at.operands));
+  Cotangents found = backward(rule.trace, rule.values, tangents, has_tangent);
+  found.resize(zeros.size());
+  return found;
+}
+
+void pass_name_on(const Array& value, Array& cotangent) {
+  if (value.size() == 0) return;
+  graph::Label label;
+  {
+    const backend::DeviceLock::Turn turn(backend::Evaluator::of(value.device()).lock());
+    label = graph::Access::node(value)->label;
+  }
+  // The cotangent may be another value's too.
+  if (label)
+    cotangent =
+        named(make_node(graph::Reshape{}, cotangent.dtype(), cotangent.shape(), {cotangent}),
+              "grad " + *label);
+}
+
+void accumulate(std::optional<Array>& total, const Array& more) {
+  total = total ? *total + more : more;
+}
+
+}  // namespace
+
+std::vector<bool> find_active(const Trace& trace, std::vector<bool> chosen) {
+  chosen.resize(trace.arguments);
+  for (const Trace::Step& step : trace.steps) {
+    const bool follows =
+        !stops_derivatives(step) && std::ranges::any_of(step.operands, [&](std::size_t operand) {
+          return bool(chosen[operand]);
+        });
+    for (const auto& [dtype, shape] : step.results)
+      chosen.push_back(follows && graph::is_inexact(dtype) && graph::element_count(shape) > 0);
+  }
+  return chosen;
+}
+
+Cotangents backward(const Trace& trace, const Arrays& values, const Cotangents& of_outputs,
+                    const std::vector<bool>& wanted, Cotangents so_far) {
+  const std::vector<bool> is_active = find_active(trace, wanted);
+  Cotangents all = std::move(so_far);
+  all.resize(values.size());
+  for (std::size_t i = 0; const std::size_t output : trace.outputs) {
+    if (const std::optional<Array>& given = of_outputs[i++]; given && is_active[output])
+      accumulate(all[output], *given);
+  }
+  for (const Trace::Step& step : trace.steps | std::views::reverse) {
+    Adjoint at{{}, {}, results_among(all, step), {}};
+    if (std::ranges::none_of(at.cotangents, is_there)) continue;
+    const graph::ApiScope scope(step.operation.name);
+    at.operands = picked(values, step.operands);
+    at.results = results_among(values, step);
+    at.wanted = picked(is_active, step.operands);
+    for (std::size_t i = 0; i < at.results.size(); ++i) {
+      if (at.cotangents[i]) pass_name_on(at.results[i], *at.cotangents[i]);
+    }
+    const Cotangents found = apply_rule(step.operation, at, all[step.operands[0]]);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (found[i]) accumulate(all[step.operands[i]], *found[i]);
+    }
+  }
+  all.resize(trace.arguments);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (all[i]) pass_name_on(values[i], *all[i]);
+  }
+  return all;
+}
+
+Cotangents forward(const Trace& trace, const Arrays& values, Cotangents tangents) {
+  tangents.resize(values.size());
+  for (const Trace::Step& step : trace.steps) {
+    const Cotangents given = picked(tangents, step.operands);
+    if (stops_derivatives(step) || std::ranges::none_of(given, is_there) ||
+        std::ranges::none_of(step.results, graph::is_inexact, &graph::Type::dtype))
+      continue;
+    const graph::ApiScope scope(step.operation.name);
+    Adjoint at{picked(values, step.operands), results_among(values, step), {}, {}};
+    std::ranges::transform(given, std::back_inserter(at.wanted), is_there);
+    const graph::Composite* composite = step.operation.composite.get();
+    std::ranges::move(composite && composite->jvp ? composite->jvp(at.operands, given)
+                                                  : transposed_rule(step.operation, at, given),
+                      tangents.begin() + static_cast<std::ptrdiff_t>(step.first_result));
+  }
+  return picked(tangents, trace.outputs);
+}
+
+Arrays or_zeros(const Cotangents& some, const Arrays& like) {
+  Arrays all;
+  for (std::size_t i = 0; i < like.size(); ++i)
+    all.push_back(i < some.size() && some[i] ? *some[i] : zeros_like(like[i]));
+  return all;
+}
+
+}  // namespace sinter::transforms
