@@ -63,6 +63,7 @@ function(add_gtest_program name)
   return(PROPAGATE ${name}_listing)
 endfunction()
 
+add_subdirectory(differences)
 add_subdirectory(docs)
 add_subdirectory(emulator)
 add_subdirectory(fuzz)
@@ -76,7 +77,7 @@ add_test(NAME TestNames.AreKnownBeforeTheBuild WORKING_DIRECTORY ${PROJECT_SOURC
 sinter_test_needs(TestNames.AreKnownBeforeTheBuild sinter_tests)
 
 add_gtest_program(sinter_tests FILES ${test_files}
-                  LIBRARIES tests::emulator tests::random tests::reference)
+                  LIBRARIES tests::differences tests::emulator tests::random tests::reference)
 
 # For ./dev test -R: chosen_targets.txt lists what the tests that match SINTER_TEST_FILTER need.
 set(SINTER_TEST_FILTER "" CACHE STRING "A regular expression for the tests of sinter_chosen_tests")

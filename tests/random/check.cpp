@@ -8,6 +8,7 @@
 #include <sinter/inspect.hpp>
 
 #include "tests/emulator/emulated_gpu.hpp"
+#include "tests/random/gradients.hpp"
 #include "tests/random/term.hpp"
 
 namespace sinter::programs {
@@ -159,6 +160,7 @@ std::string summary(const Tally& tally) {
   std::string loops;
   for (const auto& [verdict, count] : tally.loops)
     loops += fmt::format("loops {}: {}\n", verdict, count);
+  if (tally.differentiated > 0) loops += fmt::format("differentiated: {}\n", tally.differentiated);
   const std::string refused =
       tally.refused > 0 ? fmt::format("; the emulator could not finish {}", tally.refused) : "";
   return fmt::format(
@@ -172,6 +174,7 @@ std::string summary(const Tally& tally) {
 std::optional<Failure> check(const Program& program, Tally& tally) try {
   ++tally.programs;
   for (const std::string_view kind : program.replays.front().kinds) ++tally.statements[kind];
+  if (program.is_differentiated) return check_gradients(program.replays.front(), tally);
   for (std::size_t number = 0; number < program.replays.size(); ++number) {
     const Replay& replay = program.replays[number];
     std::vector<Numbers> reads;

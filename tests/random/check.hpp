@@ -19,6 +19,7 @@ struct Tally {
 
   std::size_t programs = 0, replays = 0, arrays = 0;
   std::size_t refused = 0;                  ///< The programs that the emulator could not finish.
+  std::size_t differentiated = 0;           ///< Those whose derivatives were compared.
   std::array<std::size_t, 4> numbers = {};  ///< By strictness.
   std::array<double, 4> array_shares = {};  ///< The same, with each array weighing 1 in all.
   std::map<std::string_view, std::size_t> statements;  ///< By kind, in first replays.

@@ -141,7 +141,10 @@ DType draw_dtype(Choices& choices, std::string_view kinds) {
   std::vector<DType> fitting;
   std::ranges::copy_if(dtypes, std::back_inserter(fitting),
                        [&](DType dtype) { return format_of(dtype).is_among(kinds); });
-  return fitting[choices.below(fitting.size())];
+  const DType drawn = fitting[choices.below(fitting.size())];
+  if (choices.theme() != Theme::gradients) return drawn;
+  if (format_of(drawn).kind == Kind::complex) return complex128;
+  return format_of(float64).is_among(kinds) && drawn != bool_ && drawn != int64 ? float64 : drawn;
 }
 
 // It is recorded as one less, and 0 last, so that shrinking does not lead to empty arrays.
@@ -221,7 +224,9 @@ Term draw_input(Choices& choices, DType dtype, const Sizes& shape, Palette palet
     x.re = naive::Range::exactly(draw_part(source, part, own));
     if (part != dtype) x.im = naive::Range::exactly(draw_part(source, part, own));
   }
-  return upload(choices, std::move(value));
+  const auto input = std::make_shared<const Term>(upload(choices, std::move(value)));
+  return {input->text(), input->value(),
+          [input](const Variables& v) { return InputSwap::of(input.get(), (*input)(v)); }};
 }
 
 Term draw_indices(Choices& choices, const Sizes& shape, std::size_t extent) {

@@ -27,6 +27,27 @@ Term draw_number(Choices& choices, DType dtype);
 /// An evaluated array, whose elements and perhaps alignment change between replays.
 Term draw_input(Choices& choices, DType dtype, const Sizes& shape, Palette palette);
 
+/// While it lives, each `draw_input` that this thread runs gives `swap` of its array.
+class InputSwap {
+ public:
+  using Swap = std::function<Array(const void* identity, const Array&)>;
+
+  explicit InputSwap(Swap swap) { current() = std::move(swap); }
+  ~InputSwap() { current() = {}; }
+  InputSwap(const InputSwap&) = delete;
+  InputSwap& operator=(const InputSwap&) = delete;
+
+  static Array of(const void* identity, const Array& input) {
+    return current() ? current()(identity, input) : input;
+  }
+
+ private:
+  static Swap& current() {
+    thread_local Swap swap;
+    return swap;
+  }
+};
+
 /// An evaluated array of indices along an axis of this extent, negative ones too.
 Term draw_indices(Choices& choices, const Sizes& shape, std::size_t extent);
 

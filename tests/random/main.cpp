@@ -25,7 +25,7 @@ constexpr const char* usage = R"(usage: sinter_random [option value]...
   --shard I/N   run every Nth of them, from the Ith on, counting from 0
   --seconds T   start no program after this time
   --length L    the typical number of statements in a program
-  --theme T     anything, grids, lengths, loops or steps (default anything)
+  --theme T     anything, grids, lengths, loops, steps or gradients (default anything)
   --failures F  stop after this many (default 5)
   --print       list the programs instead of running them
 )";

@@ -85,6 +85,7 @@ class ReplayComposer {
     for (const Statement& statement : statements)
       weights_.push_back(theme_ == Theme::grids ? statement.weight_on_grids : statement.weight);
     if (theme_ == Theme::loops) weights_.push_back(weight_of_loops);
+    if (theme_ == Theme::gradients) weights_.push_back(weight_of_loops / 4);
   }
 
   Replay compose(Script& script) && {
@@ -132,7 +133,7 @@ Program compose_all(Script script, const Primitive& primitive, std::mt19937_64* 
     replays.push_back(is_one_loop ? compose_steps(script, replay, source)
                                   : ReplayComposer(replay, primitive, source).compose(script));
   }
-  return {std::move(script), std::move(replays), !is_one_loop};
+  return {std::move(script), std::move(replays), !is_one_loop, primitive.theme == Theme::gradients};
 }
 
 }  // namespace

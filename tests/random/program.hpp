@@ -52,6 +52,7 @@ struct Program {
   Script script;
   std::vector<Replay> replays;
   bool also_runs_unfused = true;
+  bool is_differentiated = false;
 
   /// The number of statements in the first replay.
   std::size_t length() const { return replays.front().kinds.size(); }

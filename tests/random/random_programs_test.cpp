@@ -61,6 +61,11 @@ TEST_P(RandomPrograms, OfStepsGiveTheBitsOfSingleSteps) {
   EXPECT_FALSE(check_theme(Theme::steps, for_gpu ? 4 : 30, for_gpu).loops.empty());
 }
 
+TEST_P(RandomPrograms, HaveTheDerivativesThatDifferencesGive) {
+  const std::uint64_t count = GetParam().is_cuda() ? 8 : 300;
+  EXPECT_GE(check_theme(Theme::gradients, count, GetParam().is_cuda()).differentiated, count / 4);
+}
+
 SINTER_EMULATED_SUITE(EmulatedRandomPrograms, testing::sm_90);
 
 TEST_P(EmulatedRandomPrograms, AgreeWithTheNaiveEvaluator) {

@@ -19,14 +19,15 @@ inline constexpr std::size_t most_replays = 5;
 /// What programs are mostly about.
 enum class Theme : std::uint8_t {
   anything,
-  grids,    ///< Rolls, stencils, walls and slabs, on arrays of a few thousand elements.
-  lengths,  ///< Extents that grow or shrink by one in each replay, until plans are padded.
-  loops,    ///< Runs of statements as the bodies of loops and compiled functions.
-  steps,    ///< One loop, whose body is of the kind whose steps can be fused.
+  grids,      ///< Rolls, stencils, walls and slabs, on arrays of a few thousand elements.
+  lengths,    ///< Extents that grow or shrink by one in each replay, until plans are padded.
+  loops,      ///< Runs of statements as the bodies of loops and compiled functions.
+  steps,      ///< One loop, whose body is of the kind whose steps can be fused.
+  gradients,  ///< Mostly float64, with the derivatives checked in place of the values.
 };
 
-inline constexpr std::array<std::string_view, 5> theme_names = {"anything", "grids", "lengths",
-                                                                "loops", "steps"};
+inline constexpr std::array<std::string_view, 6> theme_names = {"anything", "grids", "lengths",
+                                                                "loops",    "steps", "gradients"};
 
 using Tape = std::vector<std::size_t>;
 

@@ -21,12 +21,11 @@ Options parse_option(const std::string& word) {
   throw std::invalid_argument(word + " is not an option");
 }
 
-void add_case(Group& group, const std::string& label, Words words, const NamedArrays& arrays) {
-  const auto arrow = std::ranges::find(words, "->");
-  const Words expected(arrow + 1, words.end());
+void add_case(Group& group, const CaseLine& line) {
+  const auto& [label, words, expected, arrays] = line;
   Array result;
   try {
-    result = call({words.begin(), arrow}, arrays);
+    result = call(words, arrays);
   } catch (const Error& error) {
     group.call_cases.push_back({label, error_name(error), expected[0]});
     return;
@@ -69,8 +68,9 @@ std::vector<Array> Group::results() const {
   return arrays;
 }
 
-Group load_group(const GroupLocation& location) {
-  Group group;
+std::vector<Options> for_each_line(const GroupLocation& location,
+                                   const std::function<void(const CaseLine&)>& visit) {
+  std::vector<Options> options{Options{}};
   NamedArrays arrays;
   std::ifstream file(location.path);
   std::string line;
@@ -85,13 +85,22 @@ Group load_group(const GroupLocation& location) {
     } else if (words[0] == "let") {
       arrays[words[1]] = call(words.subspan(2), arrays);
     } else if (words[0] == "also") {
-      group.options.push_back(parse_option(words[1]));
+      options.push_back(parse_option(words[1]));
     } else {
-      const std::string label =
-          location.path + ":" + std::to_string(number) + ": " + line.substr(0, line.find(" -> "));
-      add_case(group, label, words, arrays);
+      const auto arrow = std::ranges::find(words, "->");
+      visit(
+          {location.path + ":" + std::to_string(number) + ": " + line.substr(0, line.find(" -> ")),
+           {words.begin(), arrow},
+           {arrow + 1, words.end()},
+           arrays});
     }
   }
+  return options;
+}
+
+Group load_group(const GroupLocation& location) {
+  Group group;
+  group.options = for_each_line(location, [&](const CaseLine& line) { add_case(group, line); });
   return group;
 }
 

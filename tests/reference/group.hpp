@@ -1,11 +1,13 @@
 // Reads the case files, whose format case_file.py describes.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include <sinter/eval.hpp>
 
+#include "tests/reference/calls.hpp"
 #include "tests/reference/compare.hpp"
 
 namespace sinter::reference {
@@ -19,6 +21,18 @@ struct GroupLocation {
 
 /// Every group in tests/reference/cases, which is found from the working directory.
 std::vector<GroupLocation> find_groups();
+
+/// One case, as its file spells it.
+struct CaseLine {
+  std::string label;
+  std::span<const std::string> words, expected;
+  const NamedArrays& arrays;
+};
+
+/// Makes a group's arrays on the default device, and visits its cases. Gives the options under
+/// which their values must hold.
+std::vector<Options> for_each_line(const GroupLocation& location,
+                                   const std::function<void(const CaseLine&)>& visit);
 
 /// A pending result, and what it should come to.
 struct ValueCase {

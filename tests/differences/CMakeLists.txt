@@ -1,0 +1,5 @@
+add_library(sinter_differences STATIC check.cpp)
+add_library(tests::differences ALIAS sinter_differences)
+target_include_directories(sinter_differences PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sinter_differences PRIVATE fmt::fmt)
+target_compile_options(sinter_differences PRIVATE -O0)
