@@ -4,7 +4,7 @@ target_link_libraries(sinter_demo PRIVATE sinter::sinter)
 add_executable(sinter_resnet resnet.cpp resnet18.cpp)
 target_link_libraries(sinter_resnet PRIVATE sinter::sinter)
 
-foreach(example fit heat kmeans option_pricer poisson training vortices)
+foreach(example conductivity fit heat kmeans option_pricer poisson training vortices)
   add_executable(sinter_${example} ${example}.cpp)
   target_link_libraries(sinter_${example} PRIVATE sinter::sinter)
 endforeach()

@@ -1,5 +1,5 @@
-// Prices options by Monte Carlo. The random numbers are made inside the kernels that use them, so
-// the 64 million steps of the paths never take up memory.
+// Prices options by Monte Carlo, and differentiates a price for its Greeks. The random numbers are
+// made inside the kernels that use them, so the 64 million steps of the paths never take up memory.
 #include <cmath>
 #include <iomanip>
 #include <iostream>
@@ -28,9 +28,10 @@ Estimate call_on(const sn::Array& underlying) {
   return {price.item<double>(), error.item<double>()};
 }
 
+double cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+
 // The same in closed form, where the logarithm of `underlying / spot` is normal.
 double call_on_lognormal(double mean, double variance) {
-  const auto cdf = [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; };
   const double deviation = std::sqrt(variance), d = (std::log(spot / strike) + mean) / deviation;
   const double forward = spot * std::exp(mean + variance / 2);
   return std::exp(-rate * years) * (forward * cdf(d + deviation) - strike * cdf(d));
@@ -44,6 +45,32 @@ bool agrees(const char* option, Estimate estimate, double exact) {
   print(option, estimate);
   std::cout << "  (exactly " << exact << ")\n";
   return std::abs(estimate.price - exact) < 4 * estimate.standard_error;
+}
+
+// The derivatives of the European call's price, each beside its closed form.
+bool greeks_agree(sn::random::Generator& generator) {
+  const sn::Array shocks = generator.normal({paths});
+  const auto price = [&](const sn::Arrays& market) {
+    const sn::Array &s = market[0], &sigma = market[1], &r = market[2], &t = market[3];
+    const sn::Array last = s * exp((r - sigma * sigma / 2) * t + sigma * sqrt(t) * shocks);
+    return exp(-r * t) * mean(maximum(last - strike, 0));
+  };
+  const sn::Arrays greeks =
+      sn::grad(price, {sn::array(spot), sn::array(volatility), sn::array(rate), sn::array(years)});
+  sn::eval(greeks);
+
+  const double root = std::sqrt(years),
+               d2 = (std::log(spot / strike) + drift * years) / (volatility * root),
+               d1 = d2 + volatility * root;
+  const double vega = spot * root * std::exp(-d1 * d1 / 2) / std::sqrt(2 * std::numbers::pi);
+  const double rho = strike * years * std::exp(-rate * years) * cdf(d2);
+  const auto is_near = [](const char* name, const sn::Array& estimate, double exact) {
+    std::cout << name << estimate.item<double>() << "  (exactly " << exact << ")\n";
+    return std::abs(estimate.item<double>() / exact - 1) < 0.01;
+  };
+  return is_near("delta: ", greeks[0], cdf(d1)) && is_near("vega:  ", greeks[1], vega) &&
+         is_near("rho:   ", greeks[2], rho) &&
+         is_near("theta: ", -greeks[3], -(vega * volatility / 2 + rho * rate) / years);
 }
 
 }  // namespace
@@ -68,6 +95,8 @@ int main() {
       "geometric Asian call:  ", call_on(geometric_mean),
       call_on_lognormal(drift * years * later, variance * later * (2 * dates + 1) / (3 * dates)));
   print("arithmetic Asian call: ", call_on(arithmetic_mean));
-  std::cout << "\npeak memory: " << (sn::stats().peak_bytes >> 20) << " MiB\n";
-  return european && geometric ? 0 : 1;
+  std::cout << "\nthe European call's Greeks:\n";
+  const bool greeks = greeks_agree(generator);
+  std::cout << "peak memory: " << (sn::stats().peak_bytes >> 20) << " MiB\n";
+  return european && geometric && greeks ? 0 : 1;
 }

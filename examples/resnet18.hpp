@@ -1,4 +1,4 @@
-// ResNet-18 (He et al., 2015) for inference, from weights named as timm and torchvision name them.
+// ResNet-18 (He et al., 2015), from weights named as timm and torchvision name them.
 #pragma once
 
 #include <map>
@@ -17,10 +17,13 @@ struct Format {
 /// With these, each batch-norm fuses with the residual add and the ReLU that follow it.
 inline constexpr sinter::Options fused{.decompose_batch_norm = true};
 
+using Weights = std::map<std::string, sinter::Array>;
+
+/// The network, for inference.
 class ResNet18 {
  public:
   /// Converts the weights to `format`, once.
-  explicit ResNet18(std::map<std::string, sinter::Array> weights, Format format = {});
+  explicit ResNet18(Weights weights, Format format = {});
 
   /// Images of shape `(batch, 3, height, width)`, stored in the network's format.
   sinter::Array prepare(const sinter::Array& images) const;
@@ -29,13 +32,12 @@ class ResNet18 {
   sinter::Array operator()(const sinter::Array& images) const;
 
  private:
-  sinter::Array block(const sinter::Array& x, const std::string& name, int stride) const;
-  sinter::Array conv(const sinter::Array& x, const std::string& name, int stride) const;
-  sinter::Array norm(const sinter::Array& x, const std::string& name) const;
-  const sinter::Array& weight(const std::string& name) const;
-
-  std::map<std::string, sinter::Array> weights_;
+  Weights weights_;
   Format format_;
 };
+
+/// The logits in training, where each batch-norm uses the batch's statistics and moves its running
+/// ones in `weights`. The images and the filters have the format's layout.
+sinter::Array train(Weights& weights, const sinter::Array& images, Format format);
 
 }  // namespace resnet

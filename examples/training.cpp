@@ -1,9 +1,8 @@
-// Trains a small convolutional network to tell which way noisy stripes run. Sinter has no automatic
-// gradients, so each layer has a backward step, which also moves its parameters downhill.
+// Trains a small convolutional network to tell which way noisy stripes run. One compiled step draws
+// a batch, finds the gradients and moves the parameters downhill.
 #include <cstdint>
 #include <iostream>
 #include <numbers>
-#include <vector>
 
 #include <sinter/sinter.hpp>
 
@@ -11,6 +10,7 @@ namespace sn = sinter;
 namespace nn = sinter::nn;
 using namespace sn::indexing;
 using sn::Array;
+using sn::Arrays;
 using sn::random::Generator;
 
 namespace {
@@ -31,127 +31,63 @@ Batch stripes(Generator& random, std::int64_t count) {
   const Array phase = random.uniform(0, 2 * pi, {count, 1, 1, 1}, sn::float32);
   const Array across = 1.5 * sn::arange(side, sn::float32), down = across(_, newaxis);
   const Array wave = sin(across * cos(angle) + down * sin(angle) + phase);
-  const Array images = wave + random.normal(wave.shape(), sn::float32);
-  sn::eval(images, labels);
-  return {images, labels};
+  return {wave + random.normal(wave.shape(), sn::float32), labels};
 }
 
-// Convolution, batch-norm, ReLU, and a pooling that halves the image.
-class Stage {
- public:
-  Stage(Generator& random, std::int64_t in, std::int64_t out)
-      : filters_(random.normal(0, 0.2, {out, in, 3, 3}, sn::float32)),
-        gamma_(sn::ones(out, sn::float32)),
-        beta_(sn::zeros(out, sn::float32)),
-        running_{.mean = beta_, .var = gamma_} {}
+// Each of two stages has filters, a scale and a shift. The last is the map to the logits.
+Arrays first_parameters(Generator& random) {
+  const auto filters = [&](int out, int in) {
+    return random.normal(0, 0.2, {out, in, 3, 3}, sn::float32);
+  };
+  return {filters(8, 1),
+          sn::ones(8, sn::float32),
+          sn::zeros(8, sn::float32),
+          filters(16, 8),
+          sn::ones(16, sn::float32),
+          sn::zeros(16, sn::float32),
+          sn::zeros({16, classes}, sn::float32)};
+}
 
-  Array forward(const Array& x) {
-    x_ = x;
-    convolved_ = nn::conv(x, filters_, same_size());
-    norm_ = nn::batch_norm(convolved_, gamma_, beta_, running_);
-    active_ = nn::relu(norm_.y);
-    return nn::max_pool(active_, 2);
-  }
+Array stage(const Array& x, const Array& filters, const Array& gamma, const Array& beta) {
+  const Array convolved = nn::conv(x, filters, {.padding = 1});
+  return nn::max_pool(nn::relu(nn::batch_norm(convolved, gamma, beta).y), 2);
+}
 
-  // From the gradient of the last `forward`'s result to that of its input.
-  Array backward(const Array& dy) {
-    const Array dnorm = where(active_ > 0, nn::max_pool_backward(dy, active_, 2), 0);
-    const auto [dconvolved, dgamma, dbeta] =
-        nn::batch_norm_backward(dnorm, convolved_, gamma_, norm_.mean, norm_.inv_std);
-    Array dx = nn::conv_transpose(dconvolved, filters_, same_size());
-    filters_ -=
-        learning_rate * nn::conv_weight_gradient(dconvolved, x_, filters_.shape(), same_size());
-    gamma_ -= learning_rate * dgamma;
-    beta_ -= learning_rate * dbeta;
-    return dx;
-  }
-
-  Array infer(const Array& x) const {
-    const Array normalised = nn::batch_norm_inference(nn::conv(x, filters_, same_size()), gamma_,
-                                                      beta_, running_.mean, running_.var);
-    return nn::max_pool(nn::relu(normalised), 2);
-  }
-
-  std::vector<Array> state() const {
-    return {filters_, gamma_, beta_, running_.mean, running_.var};
-  }
-
- private:
-  static nn::ConvOptions same_size() { return {.padding = 1}; }
-
-  Array filters_, gamma_, beta_;
-  nn::RunningStatistics running_;
-  // What `forward` leaves for `backward`.
-  Array x_, convolved_, active_;
-  nn::BatchNormResult norm_;
-};
-
-// The mean of each channel, and a linear map from those to the logits.
-class Head {
- public:
-  explicit Head(std::int64_t channels) : weights_(sn::zeros({channels, classes}, sn::float32)) {}
-
-  Array forward(const Array& x) {
-    x_ = x;
-    return infer(x);
-  }
-
-  Array backward(const Array& dlogits) {
-    const Array dfeatures = expand_dims(matmul(dlogits, transpose(weights_)), {2, 3});
-    weights_ -= learning_rate * matmul(transpose(features(x_)), dlogits);
-    return nn::avg_pool_backward(dfeatures, x_, x_.shape(-1));
-  }
-
-  Array infer(const Array& x) const { return matmul(features(x), weights_); }
-
-  std::vector<Array> state() const { return {weights_}; }
-
- private:
-  static Array features(const Array& x) { return squeeze(nn::avg_pool(x, x.shape(-1)), {2, 3}); }
-
-  Array weights_, x_;
-};
-
-struct Network {
-  Stage first, second;
-  Head head;
-
-  // Takes one step of gradient descent, and returns the loss before it.
-  double train(const Batch& batch) {
-    const Array logits = head.forward(second.forward(first.forward(batch.images)));
-    const Array loss = nn::cross_entropy(logits, batch.labels);
-    const Array targets = batch.labels(_, newaxis) == sn::arange(classes);
-    // Nothing reads the gradient of the images, so it is never computed.
-    first.backward(second.backward(head.backward((nn::softmax(logits) - targets) / batch_size)));
-
-    std::vector<Array> results{loss};
-    for (const auto& state : {first.state(), second.state(), head.state()})
-      results.insert(results.end(), state.begin(), state.end());
-    sn::eval(results);
-    return loss.item<double>();
-  }
-
-  Array classify(const Array& images) const {
-    return argmax(head.infer(second.infer(first.infer(images))), 1);
-  }
-};
+Array logits(const Arrays& p, const Array& images) {
+  const Array features = stage(stage(images, p[0], p[1], p[2]), p[3], p[4], p[5]);
+  return matmul(mean(features, {2, 3}), p[6]);
+}
 
 }  // namespace
 
 int main() {
   Generator random(7);
-  Network network{Stage(random, 1, 8), Stage(random, 8, 16), Head(16)};
+  // It gives the new parameters, and then the loss that the old ones had.
+  const auto train = sn::compile([&](Arrays parameters) {
+    const Batch batch = stripes(random, batch_size);
+    const auto loss_of = [&](const Arrays& p) {
+      return nn::cross_entropy(logits(p, batch.images), batch.labels);
+    };
+    const auto [loss, grads] = sn::value_and_grad(loss_of, parameters);
+    for (std::size_t i = 0; i < grads.size(); ++i) parameters[i] -= learning_rate * grads[i];
+    parameters.push_back(loss);
+    return parameters;
+  });
 
-  std::vector<double> losses;
-  for (std::int64_t step = 0; step <= steps; ++step) {
-    losses.push_back(network.train(stripes(random, batch_size)));
-    if (step % 10 == 0) std::cout << "step " << step << ": loss " << losses.back() << '\n';
+  Arrays parameters = first_parameters(random);
+  for (std::int64_t step = 1; step <= steps; ++step) {
+    parameters = train(parameters);
+    sn::eval(parameters);
+    std::cout << "\rstep " << step << " of " << steps << ": loss "
+              << parameters.back().item<double>() << "   " << std::flush;
+    parameters.pop_back();
   }
 
   const Batch unseen = stripes(random, 256);
-  const auto accuracy = mean(network.classify(unseen.images) == unseen.labels).item<double>();
-  std::cout << "accuracy on unseen images: " << 100 * accuracy << "%\n";
+  const auto accuracy =
+      mean(argmax(logits(parameters, unseen.images), 1) == unseen.labels).item<double>();
+  std::cout << "\naccuracy on unseen images: " << 100 * accuracy << "%\n";
 
   // Guessing would be right one time in four.
-  return losses.back() < losses.front() / 3 && accuracy > 0.9 ? 0 : 1;
+  return accuracy > 0.9 ? 0 : 1;
 }

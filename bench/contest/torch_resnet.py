@@ -16,7 +16,7 @@ from peers.timing import median_seconds
 from . import resnet_weights
 
 
-def resnet18(weights: dict[str, Tensor], images: Tensor) -> Tensor:
+def resnet18(weights: dict[str, Tensor], images: Tensor, *, training: bool = False) -> Tensor:
     """The logits."""
 
     def layer(x: Tensor, conv: str, norm: str, stride: int) -> Tensor:
@@ -24,7 +24,7 @@ def resnet18(weights: dict[str, Tensor], images: Tensor) -> Tensor:
         x = functional.conv2d(x, filters, stride=stride, padding=filters.shape[-1] // 2)
         mean, var = weights[f"{norm}.running_mean"], weights[f"{norm}.running_var"]
         gamma, beta = weights[f"{norm}.weight"], weights[f"{norm}.bias"]
-        return functional.batch_norm(x, mean, var, gamma, beta)
+        return functional.batch_norm(x, mean, var, gamma, beta, training)
 
     def block(x: Tensor, name: str, stride: int) -> Tensor:
         hidden = layer(x, f"{name}.conv1", f"{name}.bn1", stride).relu_()

@@ -99,6 +99,7 @@ if(TARGET sinter_demo)
   add_program_test(Demo.RefusesAnInputThatIsNoMatrix sinter_demo ARGS ${data}/zero_d.npy
     STATUS 1 STDERR "zero_d.npy has shape")
   add_program_test(Demo.RefusesAnUnknownOption sinter_demo ARGS --fast STATUS 2 STDERR "--fast.*usage:")
+  add_program_test(Example.ConductivityIsRecovered sinter_conductivity STATUS 0)
   add_program_test(Example.FitFindsTheWeights sinter_fit STATUS 0)
   add_program_test(Example.HeatMatchesTheExactSolution sinter_heat STATUS 0)
   add_program_test(Example.KMeansFindsTheClustersInLittleMemory sinter_kmeans STATUS 0)
