@@ -16,7 +16,7 @@ using sn::Arrays;
 
 namespace {
 
-constexpr int n = 64, steps = 1000, rounds = 150;
+constexpr int n = 64, steps = 1000, rounds = 60;
 constexpr double rate = 0.1;  // Time step / spacing², which is stable up to a conductivity of 5.
 
 // Each row of `start` is an experiment. The ends keep their temperatures.

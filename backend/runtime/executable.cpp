@@ -29,9 +29,9 @@ Executable::Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> g
       touches_callers_memory_(touches_callers_memory(plan_)),
       overwrites_inputs_(overwrites_own_memory(plan_)),
       command_(prepare_launches(backend, plan_, launches(plan_))) {
-  // Checks differ from run to run. A lone step has a graph of its own.
-  if (backend.recorder() && !checks_indices_ && (plan_.steps.size() > 1 || has_loops_) &&
-      (has_loops_ || launches_for_graph(plan_, {}))) {
+  // A graph cannot renew the checks of a loop. A lone step has a graph of its own.
+  if (backend.recorder() &&
+      (has_loops_ ? !checks_indices_ : plan_.steps.size() > 1 && launches_for_graph(plan_, {}))) {
     graphs_ = std::make_unique<GraphCache>();
   }
   for (const passes::Slot& slot : plan_.slots) {

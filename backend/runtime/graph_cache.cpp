@@ -114,7 +114,7 @@ bool GraphCache::replay(GraphRecorder& recorder, const Bindings& memory, const R
       (entry.uses + request.repeats < uses_that_repay || !record(entry, memory, make_graph))) {
     return false;
   }
-  entry.graph();
+  entry.graph(memory);
   carry_out(entry.moves[0], memory.slots);
   count_launches(entry.launches, entry.bytes);
   return true;

@@ -5,12 +5,15 @@
 
 namespace sinter::backend {
 
+struct Bindings;
+
 /// Makes *graphs*: work with fixed addresses and arguments, which one launch starts again. While it
 /// records, what this thread gives the device goes into the graph and does not start. It throws
 /// `DeviceError` or `OutOfMemory` for work that it cannot record.
 class GraphRecorder {
  public:
-  using Graph = std::function<void()>;
+  /// It takes the bounds checks of the run that it is given, but not those of that run's loops.
+  using Graph = std::function<void(const Bindings&)>;
   /// Takes steps while the condition holds, but no more than `most`. Waits, and returns how many.
   using WhileGraph = std::function<std::int64_t(std::int64_t most)>;
 

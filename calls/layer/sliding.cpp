@@ -191,9 +191,8 @@ Array covering(const Array& y, const Sliding& sliding, const Shape& input, const
 
 std::vector<Cover> covers(const Shape& results, const Shape& images, const Sliding& sliding,
                           Device device) {
-  std::vector<Cover> all{{{images, {identity_view(images), {}}, {}, true},
-                          constant(0, int64, device),
-                          constant(true, bool_, device)}};
+  const Selection whole{images, {identity_view(images), {}}, {}, true};
+  std::vector all(1, Cover{whole, constant(0, int64, device), constant(true, bool_, device)});
   for (std::size_t axis = sliding.channels_last ? 1 : 2; const Slide& slide : sliding.slides) {
     Shape line = filled(images.size(), 1);
     line[axis] = images[axis];

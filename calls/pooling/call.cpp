@@ -76,16 +76,16 @@ std::pair<Array, Array> winners_of_slices(const Pooling& call, const Array& dy, 
   const auto points = static_cast<std::int64_t>(points_in_window(call.sliding));
   const DType dtype = points <= 8 ? uint8 : points <= 16 ? uint16 : uint32;
   const Array everywhere = ops::fill(x.shape(), 1, x.dtype(), x.device());
-  Array bits = ops::constant(0, dtype, x.device()), count = bits;
+  Array bits = ops::constant(0, dtype, x.device());
   for (std::int64_t point = 0; point < points; ++point) {
     const Array element = at_point(x, call.sliding, y.shape(), point);
-    const Array ties = ((element == y || isnan(element)) &&
-                        at_point(everywhere, call.sliding, y.shape(), point) > 0)
-                           .astype(dtype);
-    bits = bits | ((call.shares_ties ? ties : where(count == 0, ties, 0)) << point);
-    count = count + ties;
+    const Array is_inside = at_point(everywhere, call.sliding, y.shape(), point) > 0;
+    bits = bits | (((element == y || isnan(element)) && is_inside).astype(dtype) << point);
   }
-  return {bits, call.shares_ties ? (ops::widened(dy) / count).astype(dy.dtype()) : dy};
+  if (!call.shares_ties) return {bits & (0 - bits), dy};
+  Array count = bits & 1;
+  for (std::int64_t point = 1; point < points; ++point) count += (bits >> point) & 1;
+  return {bits, (ops::widened(dy) / count).astype(dy.dtype())};
 }
 
 // Each position adds up what it has won in the few windows that cover it. It need not read x for

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "passes/fusion/dependencies.hpp"
+#include "passes/plan/step_order.hpp"
 #include "passes/schedule/small_schedule.hpp"
 
 namespace sinter::passes {
@@ -11,8 +11,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 using Likeness = std::vector<std::int64_t>;
-
-using Launches = std::vector<std::vector<GroupId>>;
 
 // Steps that share a launch keep alive together all that each of them would alone. That may raise
 // the peak by this much, or by a quarter.
@@ -73,25 +71,6 @@ std::int64_t argument_bytes(const KernelStep& work) {
   return bytes;
 }
 
-// For each step, those that it must follow.
-Table<GroupId, std::vector<GroupId>> predecessors(const Plan& plan) {
-  Table<GroupId, std::vector<GroupId>> all;
-  std::map<ValueId, GroupId> writer;
-  std::map<ValueId, std::vector<GroupId>> readers;
-  for (const Step& step : plan.steps) {
-    const GroupId id = all.add({});
-    for (const auto& [written, old] : step.overwrites)
-      std::ranges::copy(readers[old], std::back_inserter(all[id]));
-    for (const ValueId read : step.reads) {
-      if (const auto found = writer.find(read); found != writer.end())
-        all[id].push_back(found->second);
-      readers[read].push_back(id);
-    }
-    for (const ValueId write : step.writes) writer[write] = id;
-  }
-  return all;
-}
-
 // Sets of steps that could share a launch. Those at one depth are independent, and joining them can
 // make no cycle.
 Launches find_alike(const Plan& plan, const Hardware& hardware,
@@ -139,40 +118,6 @@ Launches arrange(const Plan& plan, const Table<GroupId, std::vector<GroupId>>& b
   return all;
 }
 
-// The most bytes that are alive at once, beyond the inputs.
-std::int64_t peak_bytes(const Plan& plan, const Launches& order) {
-  PerValue<bool> wanted(plan.program.values.size());
-  std::int64_t alive = 0;
-  const auto want = [&](ValueId id) {
-    if (!wanted[id] && !is<graph::Stored>(plan.program[id].primitive))
-      alive += plan.program[id].bytes();
-    wanted[id] = true;
-  };
-  for (const Alias& output : plan.outputs) want(output.base);
-  std::int64_t peak = alive;
-  for (const std::vector<GroupId>& launch : order | std::views::reverse) {
-    for (const GroupId id : launch) std::ranges::for_each(plan.steps[number(id)].reads, want);
-    peak = std::max(peak, alive);
-    for (const GroupId id : launch) {
-      for (const ValueId write : plan.steps[number(id)].writes)
-        alive -= wanted[write] ? plan.program[write].bytes() : 0;
-    }
-  }
-  return peak;
-}
-
-void carry_out(Plan& plan, const Launches& order) {
-  std::vector<Step> steps;
-  steps.reserve(plan.steps.size());
-  for (const std::vector<GroupId>& launch : order) {
-    for (const GroupId id : launch) {
-      steps.push_back(std::move(plan.steps[number(id)]));
-      steps.back().joins_previous = id != launch[0];
-    }
-  }
-  plan.steps = std::move(steps);
-}
-
 }  // namespace
 
 void fuse_horizontally(Plan& plan, const Hardware& hardware) {
@@ -181,9 +126,7 @@ void fuse_horizontally(Plan& plan, const Hardware& hardware) {
   const Launches alike = find_alike(plan, hardware, before);
   if (alike.empty()) return;
 
-  Launches singly;
-  for (const GroupId id : before.ids()) singly.push_back({id});
-  const std::int64_t least = peak_bytes(plan, singly);
+  const std::int64_t least = peak_bytes(plan, one_by_one(plan));
   for (const std::size_t most_parts : {4096U, 64U, 16U, 4U}) {
     const Launches order = arrange(plan, before, alike, most_parts);
     if (peak_bytes(plan, order) - least <= std::max(allowed_bytes, least / 4))

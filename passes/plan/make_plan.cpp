@@ -6,6 +6,7 @@
 #include "passes/plan/alternate_directions.hpp"
 #include "passes/plan/assign_memory.hpp"
 #include "passes/plan/chain_writes.hpp"
+#include "passes/plan/free_early.hpp"
 #include "passes/plan/fuse_horizontally.hpp"
 #include "passes/plan/make_step.hpp"
 #include "passes/plan/nest_reductions.hpp"
@@ -87,6 +88,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
     plan.outputs.push_back(alias(plan.program, output));
   }
   if (options.fuse && hardware.is_gpu()) nest_reductions(plan);
+  free_early(plan);
   if (options.fuse) fuse_horizontally(plan, hardware);
   alternate_directions(plan, hardware);
   assign_memory(plan);

@@ -30,6 +30,8 @@ struct Driver {
   SINTER_IMPORT(cuStreamIsCapturing);
   SINTER_IMPORT(cuStreamGetCtx);
   SINTER_IMPORT(cuStreamBeginCaptureToGraph);
+  SINTER_IMPORT(cuStreamGetCaptureInfo);
+  SINTER_IMPORT(cuStreamUpdateCaptureDependencies);
   SINTER_IMPORT(cuStreamEndCapture);
   SINTER_IMPORT(cuEventCreate);
   SINTER_IMPORT(cuEventRecord);

@@ -79,7 +79,26 @@ Queue::Capture::Capture(Queue& queue, CUgraph graph)
                                              CU_STREAM_CAPTURE_MODE_RELAXED),
         "capturing a CUDA graph");
   queue.latest_ = queue.for_captures_;
+  queue.capture_ = this;
   capturing = &queue;
+}
+
+std::vector<CUgraphNode> Queue::Capture::last_nodes() const {
+  CUstreamCaptureStatus status{};
+  const CUgraphNode* nodes = nullptr;
+  const CUgraphEdgeData* edges = nullptr;  // To wait for all of a node is always safe.
+  std::size_t count = 0;
+  check(driver().cuStreamGetCaptureInfo(queue_.for_captures_, &status, nullptr, nullptr, &nodes,
+                                        &edges, &count),
+        "capturing a CUDA graph");
+  return {nodes, nodes + count};
+}
+
+void Queue::Capture::continue_after(std::vector<CUgraphNode> nodes) const {
+  check(
+      driver().cuStreamUpdateCaptureDependencies(queue_.for_captures_, nodes.data(), nullptr,
+                                                 nodes.size(), CU_STREAM_SET_CAPTURE_DEPENDENCIES),
+      "capturing a CUDA graph");
 }
 
 void Queue::Capture::finish() {

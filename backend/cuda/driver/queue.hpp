@@ -1,11 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include <sinter/device.hpp>
 
 #include "backend/cuda/driver/driver.hpp"
+
+namespace sinter::backend {
+struct Bindings;
+}
 
 namespace sinter::cuda {
 
@@ -60,6 +66,13 @@ class Queue {
     /// Ends it. Throws `DeviceError` if some of the work could not be captured.
     void finish();
 
+    /// The nodes that the next work would follow, and a way to choose others.
+    std::vector<CUgraphNode> last_nodes() const;
+    void continue_after(std::vector<CUgraphNode> nodes) const;
+
+    /// Each brings a node of an instance up to date with a run, and needs a turn.
+    std::vector<std::function<void(CUgraphExec, const backend::Bindings&)>> patches;
+
    private:
     Queue& queue_;
     ContextScope scope_;
@@ -70,6 +83,8 @@ class Queue {
 
   /// Whether this thread has a `Capture` open.
   bool is_capturing() const;
+  /// That one.
+  Capture& capture() const { return *capture_; }
 
  private:
   void require_usable(CUstream stream) const;
@@ -80,6 +95,7 @@ class Queue {
   CUstream for_captures_ = nullptr;
   std::mutex mutex_;
   CUstream latest_ = nullptr;
+  Capture* capture_ = nullptr;
   Event tail_;  // The end of the latest turn, if that was on a caller's stream, which may be gone.
 };
 

@@ -1,5 +1,6 @@
 #include "backend/cuda/runtime/arguments.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace sinter::cuda {
@@ -65,6 +66,10 @@ inline bool Arguments::put(std::size_t place, std::size_t size, const graph::Lit
   };
   // A known size needs no call.
   return size == 4 ? replace(4) : size == 8 ? replace(8) : replace(size);
+}
+
+bool Arguments::has_checks() const {
+  return std::ranges::count(others_, Kind::fault_record, &Argument::kind) > 0;
 }
 
 bool Arguments::bind(const backend::Bindings& memory) {

@@ -17,6 +17,9 @@ class Arguments {
   /// Returns whether any byte has changed.
   bool bind(const backend::Bindings& memory);
 
+  /// Whether the kernel reports bad indices.
+  bool has_checks() const;
+
   std::span<const std::byte> bytes() const { return bytes_; }
   /// The address of each parameter, as the driver takes them.
   void** parameters() { return parameters_.data(); }

@@ -40,8 +40,9 @@ bool CommandBuffer::takes(bool is_brief) const {
 }
 
 void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, Grid grid,
-                        Arguments arguments) {
-  kernels_.push_back({std::move(name), std::move(module), grid, std::move(arguments)});
+                        Arguments arguments, std::function<void()> before_capture) {
+  kernels_.push_back(
+      {std::move(name), std::move(module), grid, std::move(arguments), std::move(before_capture)});
 }
 
 void CommandBuffer::get_ready() {
@@ -84,12 +85,34 @@ void CommandBuffer::start_singly(const backend::Bindings& memory) {
     Kernel& kernel = kernels_[next];
     const backend::TraceRange range(kernel.name);
     kernel.arguments.bind(memory);
+    if (kernel.before_capture && queue_.is_capturing()) kernel.before_capture();
     check(driver().cuLaunchKernel(kernel.module->function(), kernel.grid.blocks, 1, 1,
                                   kernel.grid.threads, 1, 1, 0, queue_.stream(),
                                   kernel.arguments.parameters(), nullptr),
           "launching a kernel");
+    if (kernel.arguments.has_checks() && queue_.is_capturing()) renew_checks_of(kernel, memory);
   }
   memory.progress.kernels = 0;
+}
+
+// Each run has checks of its own, and so other arguments for the kernel that has just been
+// captured. A loop's graphs serve only the run that made them.
+void CommandBuffer::renew_checks_of(Kernel& kernel, const backend::Bindings& captured) {
+  const auto serial_in = [](const backend::Bindings& memory) {
+    return memory.checks.begin()->second->serial();
+  };
+  Queue::Capture& capture = queue_.capture();
+  capture.patches.emplace_back([=, this, &kernel, node = capture.last_nodes().at(0),
+                                plan = &captured.plan, serial = serial_in(captured)](
+                                   CUgraphExec instance, const backend::Bindings& memory) mutable {
+    if (&memory.plan != plan || serial_in(memory) == serial) return;
+    instance_.reset();
+    kernel.arguments.bind(memory);
+    const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+    check(driver().cuGraphExecKernelNodeSetParams(instance, node, &parameters),
+          "updating a CUDA graph");
+    serial = serial_in(memory);
+  });
 }
 
 void CommandBuffer::start_graph(const backend::Bindings& memory) {

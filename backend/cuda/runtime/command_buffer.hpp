@@ -18,7 +18,9 @@ class CommandBuffer {
 
   /// Whether such a kernel can join.
   bool takes(bool is_brief) const;
-  void add(std::string name, std::shared_ptr<const Module> module, Grid grid, Arguments arguments);
+  /// `before_capture`, if there is one, is called before the kernel goes into another's graph.
+  void add(std::string name, std::shared_ptr<const Module> module, Grid grid, Arguments arguments,
+           std::function<void()> before_capture);
 
   /// Makes the graph once that will pay. It starts nothing.
   void get_ready();
@@ -31,6 +33,7 @@ class CommandBuffer {
     std::shared_ptr<const Module> module;
     Grid grid;
     Arguments arguments;
+    std::function<void()> before_capture;
     CUgraphNode node = nullptr;
 
     CUDA_KERNEL_NODE_PARAMS parameters();
@@ -44,6 +47,7 @@ class CommandBuffer {
 
   void make_graph();
   void start_singly(const backend::Bindings& memory);
+  void renew_checks_of(Kernel& kernel, const backend::Bindings& captured);
   void start_graph(const backend::Bindings& memory);
 
   Queue& queue_;

@@ -13,17 +13,15 @@ std::shared_ptr<CUgraph_st> make_graph() {
   return {graph, [](CUgraph any) { report(driver().cuGraphDestroy(any), "destroying a graph"); }};
 }
 
-// The result launches it.
-auto instantiate(CUgraph graph, Queue& queue) {
+std::shared_ptr<CUgraphExec_st> instantiate(CUgraph graph) {
   CUgraphExec made = nullptr;
   check(driver().cuGraphInstantiateWithFlags(&made, graph, 0), "instantiating a CUDA graph");
-  const auto destroy = [](CUgraphExec any) {
-    report(driver().cuGraphExecDestroy(any), "destroying a graph");
-  };
-  return [instance = std::shared_ptr<CUgraphExec_st>(made, destroy), &queue] {
-    const Queue::Turn turn(queue);
-    check(driver().cuGraphLaunch(instance.get(), queue.stream()), "launching a CUDA graph");
-  };
+  return {made,
+          [](CUgraphExec any) { report(driver().cuGraphExecDestroy(any), "destroying a graph"); }};
+}
+
+void launch_graph(CUgraphExec instance, const Queue& queue) {
+  check(driver().cuGraphLaunch(instance, queue.stream()), "launching a CUDA graph");
 }
 
 Condition make_condition(CUgraph graph, const Queue& queue) {
@@ -54,12 +52,20 @@ CUgraph add_conditional(CUgraph graph, CUgraphConditionalNodeType type, Conditio
 Graphs::Graph Graphs::record(const std::function<void()>& work) {
   const ContextScope scope(queue_.context());
   const auto graph = make_graph();
-  {
+  auto patches = [&] {
     Queue::Capture capture(queue_, graph.get());
     work();
     capture.finish();
-  }
-  return instantiate(graph.get(), queue_);
+    return std::move(capture.patches);
+  }();
+  // An instance is patched through the nodes of its graph, which must then stay.
+  auto kept = patches.empty() ? nullptr : graph;
+  return [this, kept = std::move(kept), patches = std::move(patches),
+          instance = instantiate(graph.get())](const backend::Bindings& memory) {
+    const Queue::Turn turn(queue_);
+    for (const auto& patch : patches) patch(instance.get(), memory);
+    launch_graph(instance.get(), queue_);
+  };
 }
 
 // A while node holds the round's first step, and each later one lies in an if node after the step
@@ -85,12 +91,15 @@ Graphs::WhileGraph Graphs::record_while(const Round& round) {
     body = add_conditional(body, is_start ? CU_GRAPH_COND_TYPE_WHILE : CU_GRAPH_COND_TYPE_IF, next,
                            queue_);
   }
-  return [this, launch = instantiate(whole.get(), queue_)](std::int64_t most) {
+  return [this, instance = instantiate(whole.get())](std::int64_t most) {
     const std::scoped_lock lock(steps_left_mutex_);
     auto* const place = reinterpret_cast<std::byte*>(steps_left_);
     std::int64_t left = most;
     device_.upload(place, std::as_bytes(std::span(&left, 1)));
-    launch();
+    {
+      const Queue::Turn turn(queue_);
+      launch_graph(instance.get(), queue_);
+    }
     device_.download(std::as_writable_bytes(std::span(&left, 1)), place);
     return most - left;
   };

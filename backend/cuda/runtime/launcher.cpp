@@ -7,6 +7,7 @@
 #include "backend/cuda/codegen/routine.hpp"
 #include "backend/cuda/runtime/command_buffer.hpp"
 #include "passes/report/explain.hpp"
+#include "backend/cuda/runtime/branches.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -18,6 +19,13 @@ bool is_brief(passes::Launch launch) {
   for (const passes::Step& step : launch)
     bytes += std::min(step.bytes_read + step.bytes_written, most_bytes);
   return bytes < most_bytes;
+}
+
+// Whether it needs the GPU, or something that the device has only one of, to itself. A workspace may
+// mean that its blocks wait for each other.
+bool is_exclusive(passes::Launch launch, std::span<const Generated> kernels) {
+  const auto uses_counters = [](const Generated& kernel) { return std::ranges::count(kernel.arguments, Argument::Kind::counters, &Argument::kind) > 0; };
+  return launch[0].calls_library() || launch[0].workspace || !is_brief(launch) || std::ranges::any_of(kernels, uses_counters);
 }
 
 // The driver has read ordinary memory by the time that it returns.
@@ -52,8 +60,13 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
                                    std::span<const passes::Launch> launches) {
   std::vector<Generated> kernels;
   std::vector<std::size_t> ends;  // Of each launch's.
+  std::vector<bool> are_exclusive;
+  // The caller's arrays may overlap, which their slots do not show.
+  const bool may_overlap = !touches_callers_memory(plan);
   for (const passes::Launch launch : launches) {
-    std::ranges::move(generate(plan, launch), std::back_inserter(kernels));
+    std::vector<Generated> own = generate(plan, launch);
+    are_exclusive.push_back(!may_overlap || is_exclusive(launch, own));
+    std::ranges::move(own, std::back_inserter(kernels));
     ends.push_back(kernels.size());
   }
   const std::vector modules = kernels_.load(kernels, plan.options.fast_math);
@@ -61,7 +74,14 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
   std::vector<backend::Command> all;
   std::vector<std::shared_ptr<CommandBuffer>> buffers;
   CommandBuffer* open = nullptr;
+  const auto branches = std::make_shared<Branches>(queue_, plan, launches, std::move(are_exclusive));
+  std::function<void()> enter;  // Until the launch has a part.
   const auto interrupt = [&](backend::Command command) {
+    if (enter) {
+      all.emplace_back([this, enter = std::exchange(enter, {})](const backend::Bindings& /*memory*/) {
+        if (queue_.is_capturing()) enter();
+      });
+    }
     all.push_back(std::move(command));
     open = nullptr;
   };
@@ -76,21 +96,23 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
       open = buffers.emplace_back(std::make_shared<CommandBuffer>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_});
+    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_}, std::exchange(enter, {}));
   };
 
   for (std::size_t i = 0, next = 0; const passes::Launch launch : launches) {
+    enter = [branches = branches.get(), i] { branches->enter(i); };
     if (launch[0].calls_library()) {
       const passes::CallSite site = site_of(plan, launch[0]);
       interrupt(backend::traced(title(launch[0]), routine_at(site).prepare(site, launch[0])));
     }
     for (const std::size_t end = ends[i++]; next < end; ++next) add(next, launch);
   }
-  return [this, start_all = backend::in_sequence(std::move(all)),
+  return [this, branches, start_all = backend::in_sequence(std::move(all)),
           buffers = std::move(buffers)](const backend::Bindings& memory) {
     const Queue::Turn turn(queue_);
     for (const auto& buffer : buffers) buffer->get_ready();
     start_all(memory);
+    if (queue_.is_capturing()) branches->join();
   };
 }
 
