@@ -26,6 +26,11 @@ struct Composite {
 std::vector<Array> apply_composite(std::shared_ptr<const Composite> composite,
                                    const std::vector<Array>& operands);
 
+/// The same where the `results` are known. Whatever tapes saw of how they came about is passed
+/// over.
+std::vector<Array> record_composite(std::shared_ptr<const Composite> composite,
+                                    const std::vector<Array>& operands, std::vector<Array> results);
+
 /// `forward(operands...)`, which gives an array, with `vjp` as its rule. It costs nothing unless an
 /// operand is watched.
 template <class Forward, class Vjp, std::same_as<Array>... Operands>

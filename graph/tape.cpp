@@ -17,13 +17,6 @@ namespace {
 
 thread_local constinit int open_tapes = 0;
 
-// A view, which the passes see through. No tape is told of it.
-Array alias_of(const Array& a) {
-  Array alias = make_leaf(Reshape{}, a.dtype(), a.shape(), a.device());
-  if (Node& node = *Access::node(alias); !node.evaluated) node.operands.assign(Access::node(a));
-  return alias;
-}
-
 }  // namespace
 
 Array Adjoint::cotangent(std::size_t result) const {
@@ -70,7 +63,11 @@ bool is_watched(const Array& a) {
   return tapes && std::ranges::any_of(*tapes, [](const auto& log) { return log->is_open.load(); });
 }
 
-Array unwatched(const Array& a) { return is_watched(a) ? alias_of(a) : a; }
+Array alias_of(const Array& a) {
+  Array alias = make_leaf(Reshape{}, a.dtype(), a.shape(), a.device());
+  if (Node& node = *Access::node(alias); !node.evaluated) node.operands.assign(Access::node(a));
+  return alias;
+}
 
 void record(Operation operation, std::vector<Array> operands, std::vector<Array> results) {
   const bool is_exact = std::ranges::none_of(results, is_inexact, &Array::dtype);

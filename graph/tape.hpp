@@ -57,8 +57,11 @@ class Tape {
 /// Whether an open tape watches it. This does not wait for a mask.
 bool is_watched(const Array& a);
 
+/// A new view of all of `a`, which the passes see through. No tape is told of it.
+Array alias_of(const Array& a);
+
 /// An array that equals `a`, and that no tape watches.
-Array unwatched(const Array& a);
+inline Array unwatched(const Array& a) { return is_watched(a) ? alias_of(a) : a; }
 
 /// Tells the tapes that watch any of the operands. No other thread may have seen the results.
 void record(Operation operation, std::vector<Array> operands, std::vector<Array> results);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/api/evaluator.hpp"
+#include "graph/tape.hpp"
 #include "passes/capture/capture.hpp"
 #include "passes/ir/budget.hpp"
 
@@ -38,8 +39,10 @@ bool keeps_neighbours(const Program& program, const Value& value) {
 }
 
 // The values that the body computes. One that no parameter changes is among them if storing it
-// would spare the steps nothing, or would take far more memory than anything else in the body.
-PerValue<bool> find_computed(const Program& program, const graph::Recording& recording) {
+// would spare the steps nothing, or would take far more memory than anything else in the body. One
+// that a tape watches must show as a capture.
+PerValue<bool> find_computed(const Program& program, const graph::Recording& recording,
+                             const PerValue<bool>& is_watched) {
   constexpr int few_instructions = 16;
   std::int64_t largest = 0;
   for (const Value& value : program.values) {
@@ -67,7 +70,8 @@ PerValue<bool> find_computed(const Program& program, const graph::Recording& rec
          effort.bytes <= value.bytes()) ||
         (is<graph::Map, graph::View, graph::Reshape>(value.primitive) &&
          value.bytes() / 4 > largest);
-    const bool computed = traced || is_free || is_better_repeated;
+    const bool computed =
+        traced || ((is_free || is_better_repeated) && !is_watched[ValueId(is_computed.size())]);
     is_traced.add(traced);
     is_computed.add(computed);
     efforts.add(computed ? Effort{effort.instructions, std::min(effort.bytes, graph::max_elements)}
@@ -91,7 +95,11 @@ Body cut_out(const graph::Walk& walk, const graph::Recording& recording, const A
   program.outputs.clear();
   for (const Array& result : results) program.outputs.push_back(ids.at(Access::node(result).get()));
 
-  const PerValue<bool> is_computed = find_computed(program, recording);
+  PerValue<bool> is_watched;
+  for (const ValueId id : nodes.ids())
+    is_watched.add(nodes[id] && nodes[id]->tapes &&
+                   graph::is_watched(Access::wrap(share(nodes[id]))));
+  const PerValue<bool> is_computed = find_computed(program, recording, is_watched);
   PerValue<bool> is_needed(program.values.size());
   for (const ValueId output : program.outputs) is_needed[output] = true;
   for (const ValueId id : program.values.ids_backwards()) {

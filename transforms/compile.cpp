@@ -169,7 +169,8 @@ class Compiled::Recordings {
 
   // A recording has lost the rules of its composites, so a tape must see the function itself.
   Arrays call(const Arrays& arguments) {
-    if (std::ranges::any_of(arguments, graph::is_watched)) return call_directly(arguments);
+    if (graph::Tape::is_any_open() || std::ranges::any_of(arguments, graph::is_watched))
+      return call_directly(arguments);
     const std::shared_ptr recorded = find_or_record(arguments);
     return recorded->has_watched_captures() ? call_directly(arguments) : recorded->call(arguments);
   }
@@ -190,6 +191,8 @@ class Compiled::Recordings {
       std::rotate(latest_first_.begin(), found, found + 1);
     } else {
       const auto recorded = std::make_shared<const Recorded>(function_, arguments);
+      if (recorded->has_watched_captures())
+        return recorded;  // They are another thread's, for this once.
       if (latest_first_.size() == most_signatures) latest_first_.pop_back();
       latest_first_.insert(latest_first_.begin(), recorded);
     }

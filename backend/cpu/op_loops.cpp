@@ -49,20 +49,22 @@ SINTER_FN void apply(void* results, const LoopInputs& inputs, std::int64_t count
   }
 }
 
-// Every element has the same key and stream. Neighbouring positions share a block of bits.
+// Every element has the same key. Neighbouring positions in one stream share a block of bits.
 template <class T>
 SINTER_FN void draw(void* results, const LoopInputs& inputs, std::int64_t count) {
   using scalar::u64;
   constexpr int in_block = sizeof(scalar::RandomBlock) / sizeof(T);
   const u64 key = *static_cast<const u64*>(inputs[0]);
-  const u64 stream = *static_cast<const u64*>(inputs[1]);
+  const auto* __restrict streams = static_cast<const u64*>(inputs[1]);
   const auto* __restrict positions = static_cast<const u64*>(inputs[2]);
   auto* __restrict out = static_cast<T*>(results);
   for (std::int64_t i = 0; i < count;) {
-    const u64 first = positions[i];
+    const u64 first = positions[i], stream = streams[i];
     std::int64_t run = 1;
     if (first % in_block == 0) {
-      while (i + run < count && positions[i + run] == first + u64(run)) ++run;
+      while (i + run < count && positions[i + run] == first + u64(run) &&
+             streams[i + run] == stream)
+        ++run;
     }
     const std::int64_t blocks = run / in_block;
     for (std::int64_t b = 0; b < blocks; ++b) {

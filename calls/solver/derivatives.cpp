@@ -7,6 +7,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/linalg.hpp>
 #include <sinter/order.hpp>
+#include <sinter/reduction.hpp>
 
 #include "calls/solver/stack.hpp"
 #include "ops/core/rules.hpp"
@@ -28,6 +29,13 @@ Array skewed(const Array& a) { return a - adjoint(a); }
 // Off the diagonal, `a[i, j] / (values[j] - values[i])`.
 Array over_gaps(const Array& a, const Array& values) {
   return where(on_diagonal(a), 0, ops::chain(a, 1 / (as_row(values) - as_column(values))));
+}
+
+// The vector of a value that repeats has no derivative. The terms of the rules would then be 0 over
+// 0, which must not pass for 0 unless the vector is unused.
+Array unless_repeated(const Array& g, const Array& values) {
+  const Array repeats = sum(as_row(values) == as_column(values), 1, {.keepdims = true}) > 1;
+  return ops::chain(g, where(repeats, ops::not_a_number, ones_like(as_row(values))));
 }
 
 Array with_diagonal(const Array& a, const std::optional<Array>& values) {
@@ -130,8 +138,11 @@ Array eigh_cotangent(const Solver& call, const Adjoint& at) {
       call.vectors > 0 ? at.results[1] : solver_results(Solver(call.method, n), at.operands)[1]);
   Array left = v * as_row(at.cotangent(0));
   if (at.cotangents[1])
-    left += matmul(v, over_gaps(0.5 * skewed(matmul(adjoint(v), matrix_transpose(at.cotangent(1)))),
-                                at.results[0]));
+    left += matmul(
+        v,
+        over_gaps(0.5 * skewed(matmul(adjoint(v), unless_repeated(matrix_transpose(at.cotangent(1)),
+                                                                  at.results[0]))),
+                  at.results[0]));
   return of_lower_triangle(matmul(left, adjoint(v)));
 }
 
@@ -173,8 +184,10 @@ Array svd_cotangent(const linalg::SvdResult& parts, const Adjoint& all) {
   const Array of_values = matmul(u * as_row(all.cotangent(1)), vh);
   if (!all.cotangents[0] && !all.cotangents[2]) return of_values;
   const std::int64_t k = s.shape(1);
-  const Array v = adjoint(vh), gu = of_leading(all.results[0], all.cotangent(0), k);
-  const Array gv = of_leading(adjoint(all.results[2]), adjoint(all.cotangent(2)), k);
+  const Array v = adjoint(vh),
+              gu = unless_repeated(of_leading(all.results[0], all.cotangent(0), k), s);
+  const Array gv =
+      unless_repeated(of_leading(adjoint(all.results[2]), adjoint(all.cotangent(2)), k), s);
   const Array left = skewed(matmul(adjoint(u), gu)), right = skewed(matmul(vh, gv));
   // A difference of squares would overflow or underflow where the values do not.
   const Array turn =
@@ -194,7 +207,8 @@ Array eig_cotangent(const linalg::EigenResult& parts, const Cotangents& given) {
   if (const std::optional<Array>& gv = given[1]) {
     // Each vector keeps its length.
     const Array along = real(vecdot(v, *gv, 1));
-    inner = over_gaps(matmul(adjoint(v), *gv - v * as_row(along)), conj(values));
+    inner = over_gaps(matmul(adjoint(v), unless_repeated(*gv, values) - v * as_row(along)),
+                      conj(values));
   }
   return solver_results(Solver(Solver::Method::solve),
                         {adjoint(v), matmul(with_diagonal(inner, given[0]), adjoint(v))})[0];

@@ -9,6 +9,7 @@
 
 #include "ops/core/precision.hpp"
 #include "ops/core/require.hpp"
+#include "ops/core/rules.hpp"
 #include "ops/random/next_stream.hpp"
 #include "ops/random/parameters.hpp"
 
@@ -18,11 +19,26 @@ namespace {
 // The symmetric square root, with negative eigenvalues and those that are only rounding taken as 0.
 // Unlike the eigenvectors, it is unique, and so the same on every device.
 Array square_root(const Array& matrices) {
-  const auto [values, vectors] = linalg::eigh(matrices);
-  const double rounding = 4 * static_cast<double>(matrices.shape(-1)) * finfo(float64).eps;
-  const Array is_real = values > rounding * max(values, -1, {.keepdims = true});
-  const Array roots = sqrt(where(is_real, values, 0));
-  return matmul(vectors * expand_dims(roots, -2), matrix_transpose(vectors));
+  const auto roots_of = [](const Array& any) {
+    const auto [values, vectors] = linalg::eigh(any);
+    const double rounding = 4 * static_cast<double>(any.shape(-1)) * finfo(float64).eps;
+    const Array is_real = values > rounding * max(values, -1, {.keepdims = true});
+    return std::pair(expand_dims(sqrt(where(is_real, values, 0)), -2), vectors);
+  };
+  const auto forward = [=](const Array& any) {
+    const auto [roots, vectors] = roots_of(any);
+    return matmul(vectors * roots, matrix_transpose(vectors));
+  };
+  // The root is smooth where eigenvalues repeat, though the eigenvectors are not.
+  const auto vjp = [=](const graph::Adjoint& at) -> graph::Cotangents {
+    const auto [roots, vectors] = roots_of(at.operands[0]);
+    const Array back = matrix_transpose(vectors),
+                turned = matmul(back, matmul(at.cotangent(), vectors));
+    const Array whole =
+        matmul(vectors, matmul(ops::chain(turned, 1 / (roots + matrix_transpose(roots))), back));
+    return {0.5 * (whole + matrix_transpose(whole))};
+  };
+  return graph::with_rule(forward, vjp, matrices);
 }
 
 // A float64 `f` whose transpose times itself is `cov`.

@@ -102,6 +102,13 @@ std::int64_t tally_bytes(const Kernel& kernel, const GpuSchedule& schedule, cons
              : 0;
 }
 
+bool differs_between_lanes(const Kernel& kernel, const Instruction& any) {
+  bool differs = any.has_address() && any.address.strides[kernel.lane_axis()] != 0;
+  any.for_each_input(
+      [&](Ref input) { differs = differs || differs_between_lanes(kernel, kernel[input]); });
+  return differs;
+}
+
 }  // namespace
 
 int GpuSchedule::lane_gap() const {
@@ -173,6 +180,8 @@ std::optional<SharedDraw> shared_draw(const Kernel& kernel, const GpuSchedule& s
       (flat && !kernel.is_dense(position.address))) {
     return std::nullopt;
   }
+  // Under vmap, each place along the new axis has a stream of its own.
+  if (differs_between_lanes(kernel, kernel[draw.operands[1]])) return std::nullopt;
   const auto in_block = static_cast<int>(vector_bytes / itemsize(draw.dtype));
   const auto is_aligned = [&](int unit) {
     return schedule.layout != LaneLayout::peeled && schedule.lanes % unit == 0 &&

@@ -163,7 +163,8 @@ Ref Elements::compute(ValueId id, const Coordinates& at, Need need) {
   operands.reserve(sources.size());
   for (const ValueId source : sources) {
     // Neighbours draw together, so all must have the seed and the stream, needed or not.
-    const bool is_for_all = applies(value, graph::Op::draw) && operands.size() < 2;
+    const bool is_for_all =
+        applies(value, graph::Op::draw) && operands.size() < 2 && program_[source].size() == 1;
     operands.push_back(
         of(source, operand_coordinates(value, program_[source], at), is_for_all ? Need{} : need));
   }

@@ -1,4 +1,5 @@
 // The conventions of derivatives, what may go on inside a function, and what they cost.
+#include <future>
 #include <thread>
 
 #include <gmock/gmock.h>
@@ -192,6 +193,57 @@ TEST_P(Gradients, RunInsideCompileAndIterate) {
   EXPECT_EQ(calls, 2);
 }
 
+TEST_P(Gradients, ReachWhatACompiledFunctionCaptures) {
+  const Array x = array({1.0, 2.0, 3.0});
+  Array w;
+  const Compiled scaled = compile([&](In in) { return Arrays{2 * w * in[0]}; });
+  const auto here = [&](const Array& a) {
+    w = a;
+    return scaled({x})[0];
+  };
+  const auto elsewhere = [&](const Array& a) {
+    return std::async(std::launch::async, here, a).get();
+  };
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_TRUE(matches(slope(here, x), {2, 4, 6}));
+    EXPECT_TRUE(matches(slope(elsewhere, x), {2, 4, 6}));
+  }
+}
+
+TEST_P(Gradients, ReachWhatFunctionsHandOutByTheirCaptures) {
+  const Array x = array({1.0, 2.0, 3.0});
+  Array saved;
+  const auto keeps = [&](In in) {
+    saved = square(in[0]);
+    return Arrays{saved * in[0]};
+  };
+  const auto both = [&](const Array& a) {
+    const Array cubes = checkpoint(keeps)({a})[0];
+    return cubes + saved;
+  };
+  EXPECT_TRUE(matches(slope(both, x), {5, 16, 33}));
+  const ArrayFunction cube =
+      custom_vjp(keeps, [&](In, In, In g) { return Arrays{3 * saved * g[0]}; });
+  EXPECT_TRUE(matches(
+      slope([&](const Array& a) { return slope([&](const Array& b) { return cube({b})[0]; }, a); },
+            x),
+      {6, 12, 18}));
+}
+
+TEST_P(Gradients, WhereEigenvaluesRepeat) {
+  const auto draws = [](const Array& t) {
+    return random::Generator(1).multivariate_normal(zeros(2), eye(2) + t * (1 - eye(2)), {3});
+  };
+  const auto difference = sum(draws(array(1e-6)) - draws(array(-1e-6))).item<double>() / 2e-6;
+  EXPECT_TRUE(matches(slope(draws, array(0.0)), {difference}, 1e-7));
+  const auto vector = [](int which) {
+    return [=](const Array& a) { return square(linalg::eigh(a).vectors(_, which)); };
+  };
+  const Array matrix = diag(array({1.0, 1.0, 2.0}));
+  EXPECT_TRUE(any(isnan(slope(vector(0), matrix))).item<bool>());
+  EXPECT_TRUE(matches(slope(vector(2), matrix), Values(9), 1e-14));
+}
+
 TEST_P(Gradients, OfALoopSeeItsOwnRandomDraws) {
   const auto walked = [](bool is_recorded) {
     return [=](const Array& a) {
@@ -261,12 +313,33 @@ TEST_P(Gradients, MappedIndicesLoopsAndDrawsAreThoseOfALoop) {
   const Arrays found = vmap(f)({array({3, 0, 2})});
   EXPECT_TRUE(matches(found[0], {92, 62, 82}));
   EXPECT_TRUE(matches(found[1], {8, 8, 6}));
+  for (const std::int64_t n : {2, 64, 5000}) {
+    random::Generator mapped(1), plain(1);
+    const auto draw = [&](In in) { return Arrays{in[0] + mapped.uniform({n}, float32)}; };
+    const Array draws = vmap(draw)({zeros(64, float32)})[0], slanted = diagonal(draws) + 0;
+    Values expected, on_diagonal;
+    for (std::int64_t row = 0; row < 64; ++row) {
+      const Values own = plain.uniform({n}, float32).to_vector<double>();
+      expected.insert(expected.end(), own.begin(), own.end());
+      if (row < n) on_diagonal.push_back(own[static_cast<std::size_t>(row)]);
+    }
+    EXPECT_TRUE(matches(slanted, on_diagonal));
+    EXPECT_TRUE(matches(draws, expected));
+    EXPECT_TRUE(matches(mapped.uniform({2}), plain.uniform({2}).to_vector<double>()));
+  }
+}
+
+TEST_P(Gradients, MappedLoopsDrawAsAPlainLoopDoes) {
   random::Generator mapped(1), plain(1);
-  const Array draws =
-      vmap([&](In in) { return Arrays{in[0] + mapped.uniform({2})}; })({zeros(2)})[0];
-  const Array first = plain.uniform({2});
-  EXPECT_TRUE(array_equal(draws, stack({first, plain.uniform({2})})));
-  EXPECT_TRUE(array_equal(mapped.uniform({2}), plain.uniform({2})));
+  const auto walk = [](random::Generator& generator) {
+    return [&](In in) {
+      return iterate(9, in, [&](In s) { return Arrays{0.5 * s[0] + generator.uniform({256})}; });
+    };
+  };
+  const Array together = vmap(walk(mapped))({zeros({3, 256})})[0];
+  eval(together);
+  for (int row = 0; row < 3; ++row)
+    EXPECT_TRUE(matches(together(row), walk(plain)({zeros(256)})[0].to_vector<double>()));
 }
 
 TEST(GradientErrors, NameTheCallAndTheCause) {
@@ -314,6 +387,14 @@ TEST(GradientErrors, AMissingRuleIsNeverAZero) {
     return custom_vjp([&](In in) { return Arrays{in[0] * a}; },
                       [](In, In, In g) { return g; })({a})[0];
   };
+  const auto looped = [&](const Array& a) {
+    return iterate(2, {x}, [&](In s) { return Arrays{s[0] * a}; })[0];
+  };
+  EXPECT_THAT(
+      [&] {
+        slope([&](const Array& a) { return std::async(std::launch::async, looped, a).get(); }, x);
+      },
+      refuses("iterate"));
   EXPECT_THAT([&] { slope(captures, x); }, ThrowsMessage<ValueError>(HasSubstr("captured")));
   EXPECT_TRUE(
       matches(slope([&](const Array& a) { return a * twice(stop_gradient(a)); }, x), {2, 2, 2}));

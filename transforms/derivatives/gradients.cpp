@@ -16,6 +16,7 @@ using graph::Cotangents;
 using graph::fail;
 using graph::Tape;
 using transforms::or_zeros;
+using transforms::Trace;
 using transforms::Traced;
 
 template <class Function>
@@ -105,6 +106,22 @@ Array after(const Array& earlier, const Array& a) {
                                                                : where(earlier.flat(0) == 0, a, a);
 }
 
+// Calls `f`, and shows it to tapes as one operation on its inputs and its captures. They see inside
+// too, for the sake of whatever it hands out by a capture. Its trace repeats the branches and the
+// draws of this call, as a second call might not.
+Arrays as_one_operation(const char* name, const ArrayFunction& f, const Arrays& inputs,
+                        const std::function<Cotangents(const Trace&, const Adjoint&)>& rule) {
+  Tape tape(Tape::Keeps::all);
+  const Arrays own = watched_by(tape, name, inputs);
+  const Traced run(tape, own, f(own));
+  const auto trace = std::make_shared<const Trace>(run.trace);
+  const auto forward = [trace](const Arrays& arguments) { return replay(*trace, arguments); };
+  const auto vjp = [trace, rule](const Adjoint& at) { return rule(*trace, at); };
+  const ApiScope scope(name);
+  return record_composite(std::make_shared<graph::Composite>(graph::Composite{forward, vjp}),
+                          run.arguments(inputs), outputs_of(run));
+}
+
 }  // namespace
 
 ValueAndGrad value_and_grad(const std::function<Array(const Arrays&)>& f, const Arrays& inputs) {
@@ -151,39 +168,36 @@ Array detail::computed_on_host(const Array& a, const Array& results) {
 ArrayFunction custom_vjp(ArrayFunction forward, BackwardFunction backward) {
   require_function("custom_vjp", forward);
   require_function("custom_vjp", backward);
-  const auto rule = [backward = std::move(backward)](const Adjoint& at) {
-    const Arrays gradients = backward(at.operands, at.results, or_zeros(at.cotangents, at.results));
-    return directions_for("custom_vjp", "gradient", gradients, at.operands);
-  };
-  return [forward = std::move(forward), rule](const Arrays& inputs) {
+  return [forward = std::move(forward), backward = std::move(backward)](const Arrays& inputs) {
     if (std::ranges::none_of(inputs, graph::is_watched) && !Tape::is_any_open())
       return forward(inputs);
-    return apply_composite(std::make_shared<graph::Composite>(graph::Composite{forward, rule}),
-                           inputs);
+    const auto rule = [backward, count = std::ssize(inputs)](const Trace& /*trace*/,
+                                                             const Adjoint& at) {
+      if (std::any_of(at.wanted.begin() + count, at.wanted.end(), std::identity()))
+        fail<ValueError>(
+            "the function has captured an array that is being differentiated, of which its rule "
+            "knows nothing; make that array one of its inputs");
+      const Arrays own(at.operands.begin(), at.operands.begin() + count);
+      return directions_for("custom_vjp", "gradient",
+                            backward(own, at.results, or_zeros(at.cotangents, at.results)), own);
+    };
+    return as_one_operation("custom_vjp", forward, inputs, rule);
   };
 }
 
 ArrayFunction checkpoint(ArrayFunction f) {
   require_function("checkpoint", f);
   return [f = std::move(f)](const Arrays& inputs) {
-    if (std::ranges::none_of(inputs, graph::is_watched)) return f(inputs);
-    // A trace repeats the branches and the draws of this call, as a second call of `f` might not.
-    Tape tape(Tape::Keeps::all);
-    Arrays own(inputs.size());
-    std::ranges::transform(inputs, own.begin(), graph::unwatched);
-    own = watched_by(tape, "checkpoint", own);
-    const Traced run(tape, own, f(own));
-    const auto trace = std::make_shared<const transforms::Trace>(run.trace);
-    const auto again = [trace, count = inputs.size()](const Adjoint& at) {
+    const auto again = [count = inputs.size()](const Trace& trace, const Adjoint& at) {
       const Array& cotangent =
           **std::ranges::find_if(at.cotangents, &std::optional<Array>::has_value);
       Arrays arguments = at.operands;
       for (Array& input : std::span(arguments).first(count)) input = after(cotangent, input);
-      return backward(*trace, replay_all(*trace, arguments), at.cotangents, at.wanted);
+      return backward(trace, replay_all(trace, arguments), at.cotangents, at.wanted);
     };
-    const ApiScope scope("checkpoint");
-    return graph::with_rule([trace](const Arrays& arguments) { return replay(*trace, arguments); },
-                            again, run.arguments(inputs));
+    return std::ranges::any_of(inputs, graph::is_watched)
+               ? as_one_operation("checkpoint", f, inputs, again)
+               : f(inputs);
   };
 }
 

@@ -7,6 +7,7 @@
 
 #include "backend/api/evaluator.hpp"
 #include "ops/core/rules.hpp"
+#include "passes/ir/loop.hpp"
 #include "transforms/derivatives/op_rules.hpp"
 #include "transforms/derivatives/primitive_rules.hpp"
 
@@ -34,6 +35,10 @@ Cotangents call_cotangents(const graph::Call& call, const Adjoint& at) {
   Arrays inputs = at.operands;
   for (Array& input : inputs) input = tape.watch(input);
   const std::optional results = call.decompose(inputs);
+  if (dynamic_cast<const passes::Loop*>(&call))
+    graph::refuse_derivative(
+        "it runs on another thread than the transform, and only captures what is being "
+        "differentiated, which must then be in its state");
   if (!results) graph::refuse_derivative(fmt::format("the call {} has no rule", call.name()));
   const Traced parts(tape, inputs, *results);
   Cotangents cotangents = backward(parts.trace, parts.values, at.cotangents, at.wanted);

@@ -120,7 +120,7 @@ TEST(ConvolvePlan, ReadsAndWritesOnceForALongFilter) {
   EXPECT_TRUE(costs_at_most({convolve(x, v)}, {.launches = 1, .passes = 2.01}));
   EXPECT_TRUE(costs_at_most({correlate(x, v)}, {.launches = 1, .passes = 2.01}));
   EXPECT_EQ(step_count({correlate(v, v, ConvolveMode::full)}), 2);
-  EXPECT_EQ(step_count({correlate(x, x(Slice{9, _}))}), 1);
+  EXPECT_EQ(step_count({correlate(x, x(Slice{9, _}))}), 2);
 }
 
 TEST(ConvolveErrors, NameTheCall) {

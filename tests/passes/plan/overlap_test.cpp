@@ -30,9 +30,9 @@ TEST(Overlap, ALaunchAwaitsOnlyWhatSharesItsMemory) {
 }
 
 TEST(Overlap, AWriteAwaitsTheReadersOfItsMemory) {
-  const Array b = input({64, 64});
+  const Array a = input({64, 64}), b = input({64, 32}), c = input({32, 64});
   // The second product's operand takes the slot that the first has read.
-  const auto awaited = awaited_for({matmul(sin(b), b), matmul(cos(b)(Slice(0, 60)), b)}, false);
+  const auto awaited = awaited_for({matmul(sin(a), b), matmul(cos(c), a)}, false);
   ASSERT_EQ(awaited.size(), 4);
   EXPECT_THAT(awaited[2], ElementsAre(1));
 }
