@@ -35,9 +35,33 @@ Array noise(const sn::Shape& shape, std::int64_t seed, sn::DType dtype = sn::flo
   return (hashed(shape, seed).astype(sn::float32) / (1 << 23) - 1).astype(dtype);
 }
 
+Array layer(const Arrays& p, std::size_t i, const Array& x) {
+  return matmul(x, transpose(p[i])) + p[i + 1];
+}
+
+sn::ValueAndGrad by_transform(const Arrays& parameters, const Array& x, const Array& labels) {
+  const auto loss_of = [&](const Arrays& p) {
+    return nn::cross_entropy(layer(p, 4, nn::relu(layer(p, 2, nn::relu(layer(p, 0, x))))), labels);
+  };
+  return sn::value_and_grad(loss_of, parameters);
+}
+
+sn::ValueAndGrad by_hand(const Arrays& p, const Array& x, const Array& labels) {
+  Arrays in{x}, grads(p.size());
+  for (const std::size_t i : {0U, 2U}) in.push_back(nn::relu(layer(p, i, in.back())));
+  const Array logits = layer(p, 4, in[2]);
+  Array d = (nn::softmax(logits) - (expand_dims(labels, 1) == sn::arange(10))) / x.shape(0);
+  for (std::size_t i = in.size(); i-- > 0;) {
+    grads[2 * i] = matmul(transpose(d), in[i]);
+    grads[2 * i + 1] = sum(d, 0);
+    d = where(in[i] > 0, matmul(d, p[2 * i]), 0);
+  }
+  return {nn::cross_entropy(logits, labels), grads};
+}
+
 // Three layers and Adam. The state is the parameters, each of their moments, and the count of
 // steps.
-Case mlp_step() {
+Case mlp_step(decltype(by_hand)* differentiate) {
   constexpr std::size_t count = 6;
   Arrays state;
   for (std::int64_t in = 784, seed = 0; const std::int64_t out : {1024, 1024, 10}) {
@@ -47,15 +71,9 @@ Case mlp_step() {
   }
   for (std::size_t i = 0; i < 2 * count; ++i) state.push_back(zeros_like(state[i]));
   state.push_back(sn::zeros({}, sn::float32));
-  const auto step = [](Arrays now, const Arrays& batch) {
-    const auto loss_of = [&](const Arrays& p) {
-      const auto layer = [&](const Array& x, std::size_t i) {
-        return matmul(x, transpose(p[i])) + p[i + 1];
-      };
-      return nn::cross_entropy(layer(nn::relu(layer(nn::relu(layer(batch[0], 0)), 2)), 4),
-                               batch[1]);
-    };
-    const auto [loss, grads] = sn::value_and_grad(loss_of, {now.begin(), now.begin() + count});
+  const auto step = [=](Arrays now, const Arrays& batch) {
+    const auto [loss, grads] =
+        differentiate({now.begin(), now.begin() + count}, batch[0], batch[1]);
     const Array t = now.back() += 1;
     for (std::size_t i = 0; const Array& g : grads) {
       Array &m = now[count + i], &v = now[2 * count + i];
@@ -73,7 +91,8 @@ Case layer_norm(sn::DType dtype) {
   const sn::Shape shape{16384, 4096};
   const auto step = [](const Arrays& /*state*/, const Arrays& in) {
     const auto f = [](const Arrays& p) { return Arrays{nn::layer_norm(p[0], p[1], p[2])}; };
-    return sn::vjp(f, {in[0], in[1], in[2]}, {in[3]}).grads;
+    const auto [values, grads] = sn::vjp(f, {in[0], in[1], in[2]}, {in[3]});
+    return Arrays{grads[0], grads[1], grads[2], values[0]};
   };
   return {{},
           {noise(shape, 1, dtype), noise({4096}, 2, dtype), noise({4096}, 3, dtype),
@@ -130,7 +149,8 @@ Case resnet18(const char* path) {
 
 Case case_named(const std::string& name, const char* weights) {
   const sn::DType dtype = name.ends_with("_bf16") ? sn::bfloat16 : sn::float32;
-  if (name == "mlp_step") return mlp_step();
+  if (name == "mlp_step") return mlp_step(by_transform);
+  if (name == "mlp_step_by_hand") return mlp_step(by_hand);
   if (name.starts_with("layer_norm")) return layer_norm(dtype);
   if (name.starts_with("cross_entropy_wide")) return cross_entropy(32768, dtype);
   if (name.starts_with("cross_entropy")) return cross_entropy(1024, dtype);

@@ -18,7 +18,7 @@ GRADIENTS = [
     for name in ("layer_norm", "cross_entropy", "cross_entropy_wide")
     for suffix in ("", "_bf16")
 ]
-CASES = ["mlp_step", *GRADIENTS, "resnet18"]
+CASES = ["mlp_step", "mlp_step_by_hand", *GRADIENTS, "resnet18"]
 MODES = {
     "sinter": ["plain", "compile", "decomposed"],
     "torch": ["eager", "compile", "graph"],
@@ -37,6 +37,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def applies(case: str, library: str, mode: str) -> bool:
     """Tuning ResNet-18 takes many minutes, and only it has a batch-norm to decompose."""
+    if case.endswith("by_hand"):
+        return mode == "plain"
     if library == "jax":
         return case in GRADIENTS
     return mode != ("graph" if case == "resnet18" else "decomposed")

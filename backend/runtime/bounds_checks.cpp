@@ -35,8 +35,10 @@ RecordPool& pool() {
 
 SharedChecks united(const SharedChecks& a, const SharedChecks& b, Backend& device) {
   if (!a || !b || a == b) return a ? a : b;
-  auto both = std::make_shared<PendingChecks>();
   const auto serial = &BoundsCheck::serial;
+  if (std::ranges::includes(*a, *b, {}, serial, serial)) return a;
+  if (std::ranges::includes(*b, *a, {}, serial, serial)) return b;
+  auto both = std::make_shared<PendingChecks>();
   std::ranges::set_union(*a, *b, std::back_inserter(*both), {}, serial, serial);
   if (both->size() <= most_pending) return both;
   counters.count_wait();

@@ -29,6 +29,11 @@ def layer_norm(x: Any, gamma: Any, beta: Any) -> Any:
     return (jax.nn.standardize(x.astype(jnp.float32), epsilon=1e-5) * gamma + beta).astype(x.dtype)
 
 
+def both_ways(x: Any, gamma: Any, beta: Any, dy: Any) -> Any:
+    y, backward = jax.vjp(layer_norm, x, gamma, beta)
+    return *backward(dy), y
+
+
 def cross_entropy(logits: Any, labels: Any) -> Any:
     wide = logits.astype(jnp.float32)
     return jnp.mean(jax.nn.logsumexp(wide, 1) - jnp.take_along_axis(wide, labels[:, None], 1)[:, 0])
@@ -41,7 +46,7 @@ def step_named(name: str) -> Callable[[], Any]:
         inputs = [
             noise(s, i + 1, dtype) for i, s in enumerate((shape, shape[1:], shape[1:], shape))
         ]
-        f = jax.jit(lambda x, gamma, beta, dy: jax.vjp(layer_norm, x, gamma, beta)[1](dy))
+        f = jax.jit(both_ways)
     else:
         classes = 32768 if "wide" in name else 1024
         rows = 2**27 // classes

@@ -77,10 +77,8 @@ def layer_norm(mode: str, dtype: Any) -> Step:
     def normalised(x: Tensor, gamma: Tensor, beta: Tensor) -> Tensor:
         return functional.layer_norm(x, shape[1:], gamma, beta)
 
-    # Only the backward pass is timed, which leaves PyTorch its saved statistics for nothing.
-    torch._functorch.config.donated_buffer = False
-    y = compiled(normalised, mode)(*p)
-    return lambda: torch.autograd.grad(y, p, dy, retain_graph=True)[0]
+    forward = compiled(normalised, mode)
+    return lambda: torch.autograd.grad(forward(*p), p, dy)[0]
 
 
 def cross_entropy(mode: str, classes: int, dtype: Any) -> Step:

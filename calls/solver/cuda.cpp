@@ -35,8 +35,8 @@ struct OnCusolver final : cuda::Routine {
   std::vector<cuda::Generated> kernels(const CallSite& site,
                                        const passes::Step& /*step*/) const override {
     const SolverStep solver(site);
-    if (solver.call.method == lu)
-      return {goes_as_a_batch(solver) ? batched_lu_kernel(site) : permutation_kernel(site)};
+    if (solver.call.method == lu && goes_as_a_batch(solver)) return {batched_lu_kernel(site)};
+    if (solver.call.method == lu) return {nan_kernel(site), permutation_kernel(site)};
     if (solver.call.method == svd && solver.call.vectors > 0 && goes_as_a_batch(solver))
       return {adjoint_kernel(site)};
     return {};

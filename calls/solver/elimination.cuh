@@ -150,6 +150,23 @@ SINTER_FN void lu_in_a_block(Strided<T> matrix, int m, int n, T* a, i32* exchang
   __syncthreads();
 }
 
+// By a block. cuSOLVER may turn a NaN into a pivot of 0, which would pass for a singular matrix.
+template <class T>
+SINTER_FN void keep_nan(Strided<T> matrix, int m, int n, T* factors, i32* exchanges) {
+  const int k = m < n ? m : n;
+  bool found = false;
+  for (i64 j = threadIdx.x; j < k; j += blockDim.x) found |= !(rough_size(factors[j * m + j]) > 0);
+  if (!__syncthreads_or(found)) return;
+  found = false;
+  for (i64 i = threadIdx.x; i < i64(m) * n; i += blockDim.x)
+    found |= isnan(rough_size(matrix(i / n, i % n)));
+  if (!__syncthreads_or(found)) return;
+  for (i64 j = threadIdx.x; j < k; j += blockDim.x) {
+    factors[j * m + j] = number<T>(sqrt(Real<T>(-1)));
+    exchanges[j] = i32(j + 1);
+  }
+}
+
 // A block finishes one matrix of a batch. It factorises that itself unless `has_library_run`, or if
 // the matrix is singular: cuBLAS goes wrong after a pivot that is 0.
 template <bool has_library_run, class T>

@@ -52,15 +52,13 @@ struct Crew {
     return {sum(own.re), sum(own.im)};
   }
 
-  // The length of part of a column, whose squares might overflow or underflow.
+  // What brings part of a column near to 1. Otherwise its squares might overflow or underflow, and
+  // its length be subnormal and lose its digits.
   template <class T>
-  SINTER_FN static Real<T> length(const T* column, int first, int end) {
-    Real<T> largest = 0, squares = 0;
+  SINTER_FN static Real<T> scale_for(const T* column, int first, int end) {
+    Real<T> largest = 0;
     rows(first, end, [&](i64 i) { largest = maximum(largest, rough_size(column[i])); });
-    const Real<T> scale =
-        normaliser(across_lanes(largest, [](Real<T> a, Real<T> b) { return maximum(a, b); }));
-    rows(first, end, [&](i64 i) { squares += squared_size(column[i] * scale); });
-    return sqrt(sum(squares)) / scale;
+    return normaliser(across_lanes(largest, [](Real<T> a, Real<T> b) { return maximum(a, b); }));
   }
 
   // Takes `tau * v * vᴴ * column` from columns of `a`. `v` is 0 above row `j`, and 1 there.
@@ -86,15 +84,20 @@ struct Crew {
     const int k = m < n ? m : n;
     steps(k, [&](int j) {
       T* v = a + i64(j) * m;
-      const T alpha = v[j];
-      const Real<T> below = length(v, j + 1, m);
+      const Real<T> scale = scale_for(v, j, m);
+      const T alpha = v[j] * scale;
+      Real<T> squares = 0;
+      rows(j + 1, m, [&](i64 i) { squares += squared_size(v[i] * scale); });
+      const Real<T> below = sqrt(sum(squares));
       const bool is_done = below == 0 && imaginary_part(alpha) == 0;
       const Real<T> beta = -copysign(hypot(size_of(alpha), below), real_part(alpha));
       const T tau = is_done ? number<T>(0) : number<T>(1) - alpha / beta;
       meet();
       if (warp() == 0) {
         if (!is_done)
-          rows(j, m, [&](i64 i) { v[i] = i == j ? number<T>(beta) : -(v[i] / beta) / tau; });
+          rows(j, m, [&](i64 i) {
+            v[i] = i == j ? number<T>(beta / scale) : -(v[i] * scale / beta) / tau;
+          });
         if (lane() == 0) taus[j] = tau;
       }
       meet();

@@ -214,6 +214,14 @@ const passes::Routine& solver_in_blocks = in_blocks;
 
 Generated batched_lu_kernel(const CallSite& site) { return lu_in_blocks(site, true); }
 
+Generated nan_kernel(const CallSite& site) {
+  const SolverStep step(site);
+  SolverKernel kernel(site, block, 1, 1024);
+  const std::array arguments{kernel.operand(0), kernel.integer("m", step.m),
+                             kernel.integer("n", step.n), kernel.result(0), kernel.result(1)};
+  return kernel.with("lu_nan", fmt::format("keep_nan({})", fmt::join(arguments, ", ")));
+}
+
 Generated permutation_kernel(const CallSite& site) {
   const SolverStep step(site);
   SolverKernel kernel(site, thread, step.m, 128);

@@ -27,8 +27,6 @@ using ops::widened_input;
 // to the precision of a large `x`.
 struct Normaliser {
   Array top, log_total;
-
-  Array probabilities(const Array& x) const { return exp((x - top) - log_total); }
 };
 
 // Only their sum matters, so `top` counts as a constant.
@@ -38,8 +36,9 @@ Normaliser normaliser(const Array& x, const Axes& axes) {
     return std::vector{top, log1p(ops::reduce(graph::Combiner::excess, in[0] - top, axes, true))};
   };
   const auto vjp = [](const Adjoint& at) -> Cotangents {
-    return {ops::chain(at.cotangent(1),
-                       Normaliser{at.results[0], at.results[1]}.probabilities(at.operands[0]))};
+    // These are the exponentials that the total was made of, so a kernel may still have them.
+    return {ops::chain(ops::chain(at.cotangent(1), exp(-at.results[1])),
+                       exp(at.operands[0] - at.results[0]))};
   };
   const std::vector both = graph::with_rule(forward, vjp, std::vector{x});
   return {both[0], both[1]};
@@ -53,9 +52,11 @@ Array at_labels(const Array& x, const Array& labels, std::int64_t axis) {
   const auto vjp = [axis](const Adjoint& at) -> Cotangents {
     const Shape& shape = at.operands[0].shape();
     const std::size_t along = graph::resolve_axis(axis, shape.size());
-    const Array classes = ops::positions_up_to(shape[along], at.operands[0].device());
+    const DType narrow = shape[along] <= INT32_MAX ? int32 : int64;
+    const Array classes =
+        ops::positions_up_to(shape[along], at.operands[0].device()).astype(narrow);
     const Array places =
-        ops::checked_indices(at.operands[1], shape, along, ops::Negatives::refused);
+        ops::checked_indices(at.operands[1], shape, along, ops::Negatives::refused).astype(narrow);
     return {where(ops::with_trailing_axes(classes, shape.size() - 1 - along) == places,
                   at.cotangent(), 0)};
   };

@@ -102,10 +102,12 @@ std::int64_t tally_bytes(const Kernel& kernel, const GpuSchedule& schedule, cons
              : 0;
 }
 
-bool differs_between_lanes(const Kernel& kernel, const Instruction& any) {
-  bool differs = any.has_address() && any.address.strides[kernel.lane_axis()] != 0;
+bool varies_in_kernel(const Kernel& kernel, const Instruction& any) {
+  bool differs =
+      any.has_address() &&
+      std::ranges::any_of(any.address.strides, [](std::int64_t stride) { return stride != 0; });
   any.for_each_input(
-      [&](Ref input) { differs = differs || differs_between_lanes(kernel, kernel[input]); });
+      [&](Ref input) { differs = differs || varies_in_kernel(kernel, kernel[input]); });
   return differs;
 }
 
@@ -181,7 +183,7 @@ std::optional<SharedDraw> shared_draw(const Kernel& kernel, const GpuSchedule& s
     return std::nullopt;
   }
   // Under vmap, each place along the new axis has a stream of its own.
-  if (differs_between_lanes(kernel, kernel[draw.operands[1]])) return std::nullopt;
+  if (varies_in_kernel(kernel, kernel[draw.operands[1]])) return std::nullopt;
   const auto in_block = static_cast<int>(vector_bytes / itemsize(draw.dtype));
   const auto is_aligned = [&](int unit) {
     return schedule.layout != LaneLayout::peeled && schedule.lanes % unit == 0 &&

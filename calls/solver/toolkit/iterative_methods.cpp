@@ -24,7 +24,6 @@ struct Buffers {
   std::int64_t offset = 0;
 
   void reserve(ScratchLayout& scratch) {
-    if (getenv("SHOW")) fprintf(stderr,"gpu %zu host %zu\n", on_gpu,on_host); // KNOB
     offset = scratch.add(static_cast<std::int64_t>(on_gpu), uint8);
   }
 
@@ -87,7 +86,6 @@ GpuJob rotated_eigh_job(const GpuProblem& p) {
 GpuJob svd_job(const GpuProblem& p) {
   if (p.is_batched) return rotated_svd_job(p);
   const signed char job = p.vectors > 0 ? 'A' : 'N';
-  if (getenv("LEG")) { int l=0; p.cusolver().ask([&](const Parts& w){SINTER_CUSOLVER(p.dtype, cusolverDnDgesvd_bufferSize)(w.handle,p.n,p.n,&l);}); return {[=,c=room_for_matrices(p,1),wk=p.scratch.add(l,p.dtype),&cs=p.cusolver(),g=SINTER_CUSOLVER(p.dtype, cusolverDnDgesvd)](const Portion& at){cs.run([&](const Parts& w){g(w.handle,job,job,p.n,p.n,at.copy(at.scratch(c),0),p.n,at[1],at[2],p.n,at[3],p.n,at.scratch(wk),l,nullptr,at[4]);});},1,true};} // KNOB
   const cudaDataType type = data_type(p.dtype), real = data_type(graph::real_dtype(p.dtype));
   Buffers buffers;
   p.cusolver().ask([&](const Parts& with) {
