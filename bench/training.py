@@ -36,12 +36,12 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def applies(case: str, library: str, mode: str) -> bool:
-    """Tuning ResNet-18 takes many minutes, and only it has a batch-norm to decompose."""
+    """Whether the library runs the case in that way."""
     if case.endswith("by_hand"):
         return mode == "plain"
     if library == "jax":
         return case in GRADIENTS
-    return mode != ("graph" if case == "resnet18" else "decomposed")
+    return mode != "decomposed" or case == "resnet18"
 
 
 def report(contestant: Contestant, case: str, mode: str) -> bool:

@@ -33,20 +33,51 @@ RecordPool& pool() {
   return *instance;
 }
 
-SharedChecks united(const SharedChecks& a, const SharedChecks& b, Backend& device) {
-  if (!a || !b || a == b) return a ? a : b;
-  const auto serial = &BoundsCheck::serial;
-  if (std::ranges::includes(*a, *b, {}, serial, serial)) return a;
-  if (std::ranges::includes(*b, *a, {}, serial, serial)) return b;
-  auto both = std::make_shared<PendingChecks>();
-  std::ranges::set_union(*a, *b, std::back_inserter(*both), {}, serial, serial);
-  if (both->size() <= most_pending) return both;
-  counters.count_wait();
-  device.synchronize();
-  const auto failed = std::ranges::find_if(*both, &BoundsCheck::failed);
-  return failed == both->end() ? nullptr
-                               : std::make_shared<PendingChecks>(PendingChecks{{*failed}});
+// What is worth remembering of checks that have finished.
+SharedChecks first_failure(const SharedChecks& checks) {
+  if (!checks) return nullptr;
+  const auto failed = std::ranges::find_if(*checks, &BoundsCheck::failed);
+  return failed == checks->end() ? nullptr
+                                 : std::make_shared<PendingChecks>(PendingChecks{{*failed}});
 }
+
+// Unites sets of checks that have all been started.
+class Unions {
+ public:
+  explicit Unions(Backend& device) : device_(device) {}
+
+  SharedChecks of(const SharedChecks& a, const SharedChecks& b) {
+    if (!a || !b || a == b) return a ? a : b;
+    const auto [known, is_new] =
+        known_.try_emplace({a, b});  // A few pairs come up again and again.
+    if (is_new) known->second = united(a, b);
+    return known->second;
+  }
+
+  // After one wait, every result forgets what has passed. Otherwise the next run would wait again.
+  SharedChecks to_keep(const SharedChecks& checks) const {
+    return has_waited_ ? first_failure(checks) : checks;
+  }
+
+ private:
+  SharedChecks united(const SharedChecks& a, const SharedChecks& b) {
+    const auto serial = &BoundsCheck::serial;
+    if (std::ranges::includes(*a, *b, {}, serial, serial)) return a;
+    if (std::ranges::includes(*b, *a, {}, serial, serial)) return b;
+    auto both = std::make_shared<PendingChecks>();
+    std::ranges::set_union(*a, *b, std::back_inserter(*both), {}, serial, serial);
+    if (both->size() <= most_pending) return both;
+    if (!std::exchange(has_waited_, true)) {
+      counters.count_wait();
+      device_.synchronize();
+    }
+    return first_failure(both);
+  }
+
+  Backend& device_;
+  std::map<std::pair<SharedChecks, SharedChecks>, SharedChecks> known_;
+  bool has_waited_ = false;
+};
 
 }  // namespace
 
@@ -101,6 +132,7 @@ void inherit_checks(const Bindings& memory, std::span<graph::Buffer* const> inpu
                     const ChecksOfLoops& of_loops, Backend& device) {
   const passes::Plan& plan = memory.plan;
   passes::PerValue<SharedChecks> rests_on(plan.program.values.size());
+  Unions unions(device);
   for (const passes::ValueId id : plan.program.values.ids()) {
     const passes::Value& value = plan.program[id];
     // An empty array has no buffer.
@@ -114,14 +146,13 @@ void inherit_checks(const Bindings& memory, std::span<graph::Buffer* const> inpu
     if (graph::is<graph::CheckIndex>(value.primitive)) {
       rests_on[id] = std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
     }
-    for (const passes::ValueId operand : value.operands) {
-      rests_on[id] = united(rests_on[id], rests_on[operand], device);
-    }
+    for (const passes::ValueId operand : value.operands)
+      rests_on[id] = unions.of(rests_on[id], rests_on[operand]);
   }
   for (const passes::Alias& output : plan.outputs) {
     // An input that a result only views keeps its own, which other threads may be reading.
     if (graph::is<graph::Stored>(plan.program[output.base].primitive)) continue;
-    memory.buffer(output.base).checks = rests_on[output.base];
+    memory.buffer(output.base).checks = unions.to_keep(rests_on[output.base]);
   }
 }
 

@@ -34,10 +34,10 @@ def noise(shape: tuple[int, ...], seed: int, dtype: Any = torch.float32) -> Tens
     return (hashed(shape, seed).float() / (1 << 23) - 1).to(dtype)
 
 
-def compiled(function: Any, mode: str) -> Any:
+def compiled(function: Any, mode: str, *, may_tune: bool = True) -> Any:
     if mode == "eager":
         return function
-    options = {"coordinate_descent_tuning": mode == "graph"}
+    options = {"coordinate_descent_tuning": may_tune and mode == "graph"}
     return torch.compile(function, dynamic=False, options=options)
 
 
@@ -107,7 +107,8 @@ def resnet_step(mode: str, path: Path) -> Step:
         return functional.cross_entropy(resnet18(halves, images, training=True).float(), labels)
 
     parameters = [w for w in weights.values() if w.requires_grad]
-    return descent(compiled(loss_of, mode), torch.optim.SGD(parameters, 0.01, 0.9, fused=True))
+    forward = compiled(loss_of, mode, may_tune=False)  # Tuning would take many minutes.
+    return descent(forward, torch.optim.SGD(parameters, 0.01, 0.9, fused=True))
 
 
 def step_named(name: str, mode: str, weights: Path) -> Step:
@@ -119,11 +120,10 @@ def step_named(name: str, mode: str, weights: Path) -> Step:
     return mlp_step(mode) if name == "mlp_step" else resnet_step(mode, weights)
 
 
-def measure(name: str, mode: str, weights: Path) -> str:
+def measure(name: str, mode: str, weights: Path, stream: Any) -> str:
     """The seconds of a step, the peak bytes, and the checksum of the third step."""
     torch.compiler.reset()
     gc.collect()
-    stream = torch.cuda.Stream()  # Capture cannot use the default one.
     with torch.cuda.stream(stream):
         step: Callable[[], Any] = step_named(name, mode, weights)
         step()
@@ -145,9 +145,10 @@ def main() -> None:
     torch.set_default_device(device)
     torch.backends.cudnn.benchmark = True
     print(f"PyTorch {torch.__version__}", flush=True)
+    stream = torch.cuda.Stream()  # Capture cannot use the default one.
     for case in sys.stdin:
         name, mode = case.split()
-        print(measure(name, mode, Path(weights)), flush=True)
+        print(measure(name, mode, Path(weights), stream), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@
 #include <sinter/reduction.hpp>
 
 #include "ops/core/lookup.hpp"
-#include "ops/core/map.hpp"
 
 namespace sinter::calls {
 namespace {
@@ -74,6 +73,12 @@ void Sliding::write_key(KeyWriter& key) const {
   key.put(channels_last, slides.size());
   for (const auto& [window, stride, padding, dilation] : slides)
     key.put(window, stride, padding, dilation);
+}
+
+double Sliding::points() const {
+  double count = 1;
+  for (const Slide& slide : slides) count *= static_cast<double>(slide.window);
+  return count;
 }
 
 std::int64_t Sliding::overhang() const {
@@ -187,31 +192,6 @@ Array covering(const Array& y, const Sliding& sliding, const Shape& input, const
     return Source{place, offset < slide.window};
   };
   return gather_windows(y, sliding, counts, input, none, locate);
-}
-
-std::vector<Cover> covers(const Shape& results, const Shape& images, const Sliding& sliding,
-                          Device device) {
-  const Selection whole{images, {identity_view(images), {}}, {}, true};
-  std::vector all(1, Cover{whole, constant(0, int64, device), constant(true, bool_, device)});
-  for (std::size_t axis = sliding.channels_last ? 1 : 2; const Slide& slide : sliding.slides) {
-    Shape line = filled(images.size(), 1);
-    line[axis] = images[axis];
-    const Array position = reshape(positions_up_to(images[axis], device), line);
-    for (const Cover& before : std::exchange(all, {})) {
-      for (std::int64_t back = 0; back < overlaps(slide, results[axis]); ++back) {
-        const auto [place, offset] =
-            window_before(slide, results[axis], position, constant(back, int64, device));
-        Cover& cover = all.emplace_back(before);
-        cover.window.picks.view.picks[axis] = {};
-        cover.window.picks.indexed.push_back(axis);
-        cover.window.indices.push_back(maximum(place, 0));
-        cover.point = before.point * slide.window + offset;
-        cover.exists = before.exists && place >= 0 && offset < slide.window;
-      }
-    }
-    ++axis;
-  }
-  return all;
 }
 
 // Each position looks through the windows that span it, or the points of a window if those are

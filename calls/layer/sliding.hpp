@@ -6,7 +6,6 @@
 #include <sinter/array.hpp>
 
 #include "graph/call.hpp"
-#include "ops/core/selection.hpp"
 
 namespace sinter::calls {
 
@@ -21,6 +20,8 @@ struct Sliding {
   bool channels_last;
 
   void write_key(graph::KeyWriter& key) const;
+  /// How many a window has, which may be more than an integer holds.
+  double points() const;
   /// How far beyond an image a window's coordinates go.
   std::int64_t overhang() const;
 };
@@ -65,18 +66,6 @@ Array under_windows(const Array& x, const Sliding& sliding, const Shape& places,
 /// `(batch, channels, overlaps…, input…)`: the elements of `y` whose windows, which must not be
 /// dilated, cover each position of the input; and `none` where there are fewer.
 Array covering(const Array& y, const Sliding& sliding, const Shape& input, const Scalar& none);
-
-/// For each position of the input, one of the windows that may cover it.
-struct Cover {
-  ops::Selection window;  ///< Picks its element from an array that has one for each window.
-  Array point;            ///< Which of its points the position is, in row-major order.
-  Array exists;
-};
-
-/// `covering` one overlap at a time, for the whole shapes of the results and of the `images`, with
-/// the channels wherever those have them.
-std::vector<Cover> covers(const Shape& results, const Shape& images, const Sliding& sliding,
-                          Device device);
 
 /// Adds each element of `windows`, shaped as `under_windows` gives them, to its position.
 Array overlap_add(const Array& windows, const Sliding& sliding, const Shape& input);

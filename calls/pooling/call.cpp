@@ -6,6 +6,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "calls/pooling/by_slices.hpp"
 #include "ops/reduce/reduction.hpp"
 
 namespace sinter::calls {
@@ -13,50 +14,13 @@ namespace {
 
 using Kind = Pooling::Kind;
 
-double points_in_window(const Sliding& sliding) {
-  double points = 1;
-  for (const Slide& slide : sliding.slides) points *= static_cast<double>(slide.window);
-  return points;
-}
-
 // What each window's sum is divided by.
 Operand divisors(const Pooling& call, const Shape& input, const Array& like) {
-  if (call.kind == Kind::mean_with_padding) return points_in_window(call.sliding);
+  if (call.kind == Kind::mean_with_padding) return call.sliding.points();
   const Array ones =
       ops::fill(ImageShape{1, 1, input}.whole(false), 1, like.dtype(), like.device());
   return sum(under_windows(ones, call.sliding, places_in(input, call.sliding.slides), 0),
              window_axes(call.sliding));
-}
-
-// Slices are cheaper to address than gathered elements, but each is code of its own.
-constexpr std::int64_t most_slices = 32;
-
-// The elements at one `point` of every window. Padding the slice, not `x`, spares a copy of `x`.
-Array at_point(const Array& x, const Sliding& sliding, const Shape& places, std::int64_t point) {
-  Array inside = x;
-  std::vector<PadWidth> margins(x.shape().size(), {0, 0});
-  auto later = static_cast<std::int64_t>(points_in_window(sliding));
-  for (std::size_t axis = sliding.channels_last ? 1 : 2; const Slide& slide : sliding.slides) {
-    later /= slide.window;
-    const std::int64_t start = point / later % slide.window - slide.padding;
-    const std::int64_t before =
-        std::min(-graph::floor_div(std::min<std::int64_t>(start, 0), slide.stride), places[axis]);
-    const std::int64_t first = std::max<std::int64_t>(start + before * slide.stride, 0);
-    inside =
-        take(inside, Slice{first, first + (places[axis] - before) * slide.stride, slide.stride},
-             static_cast<std::int64_t>(axis));
-    margins[axis] = {before, places[axis] - before - inside.shape()[axis]};
-    ++axis;
-  }
-  return pad(ops::widened(inside), margins, {.value = -ops::infinity});
-}
-
-Array maxima_of_slices(const Array& x, const Sliding& sliding, const Shape& places) {
-  Array maxima = at_point(x, sliding, places, 0);
-  for (std::int64_t point = 1; static_cast<double>(point) < points_in_window(sliding); ++point) {
-    maxima = maximum(maxima, at_point(x, sliding, places, point));
-  }
-  return maxima.astype(x.dtype());
 }
 
 Array pooled(const Pooling& call, const Array& x) {
@@ -68,38 +32,6 @@ Array pooled(const Pooling& call, const Array& x) {
   const Array elements = under_windows(x, sliding, places, 0);
   if (call.kind == Kind::mean_with_padding) return mean(elements, window_axes(sliding));
   return ops::sum_divided(elements, window_axes(sliding), false, *divisors(call, input, x).array());
-}
-
-// For each window, a bit for each of its points that gets a share of dy, and that share.
-std::pair<Array, Array> winners_of_slices(const Pooling& call, const Array& dy, const Array& x,
-                                          const Array& y) {
-  const auto points = static_cast<std::int64_t>(points_in_window(call.sliding));
-  const DType dtype = points <= 8 ? uint8 : points <= 16 ? uint16 : uint32;
-  const Array everywhere = ops::fill(x.shape(), 1, x.dtype(), x.device());
-  Array bits = ops::constant(0, dtype, x.device());
-  for (std::int64_t point = 0; point < points; ++point) {
-    const Array element = at_point(x, call.sliding, y.shape(), point);
-    const Array is_inside = at_point(everywhere, call.sliding, y.shape(), point) > 0;
-    bits = bits | (((element == y || isnan(element)) && is_inside).astype(dtype) << point);
-  }
-  if (!call.shares_ties) return {bits & (0 - bits), dy};
-  Array count = bits & 1;
-  for (std::int64_t point = 1; point < points; ++point) count += (bits >> point) & 1;
-  return {bits, (ops::widened(dy) / count).astype(dy.dtype())};
-}
-
-// Each position adds up what it has won in the few windows that cover it. It need not read x for
-// that.
-Array gradient_of_slices(const Pooling& call, const std::vector<Array>& operands) {
-  const Sliding& sliding = call.sliding;
-  const auto [bits, shares] = winners_of_slices(call, operands[0], operands[1], operands[2]);
-  Array total = ops::constant(0, graph::compute_dtype(shares.dtype()), shares.device());
-  for (const Cover& cover : covers(bits.shape(), call.shape, sliding, bits.device())) {
-    const Array bit = where(cover.exists, 1 << cover.point.astype(bits.dtype()), 0);
-    total = total +
-            where((ops::read(bits, cover.window) & bit) != 0, ops::read(shares, cover.window), 0);
-  }
-  return total.astype(shares.dtype());
 }
 
 // What each position of `x` gets from each of the windows over it.
@@ -145,7 +77,7 @@ std::optional<std::vector<Array>> Pooling::decompose(const std::vector<Array>& o
   const auto result = [&](const Array& images) {
     return std::vector{channels_restored(images, sliding).astype(operands[0].dtype())};
   };
-  if (kind == Kind::max && points_in_window(sliding) <= most_slices)
+  if (kind == Kind::max && sliding.points() <= most_slices)
     return std::vector{backward ? gradient_of_slices(*this, operands)
                                 : maxima_of_slices(operands[0], sliding, shape)};
   if (!backward) return result(pooled(*this, operand(0)));

@@ -61,6 +61,18 @@ struct Crew {
     return normaliser(across_lanes(largest, [](Real<T> a, Real<T> b) { return maximum(a, b); }));
   }
 
+  template <class T>
+  SINTER_FN static Real<T> scaled_length(const T* column, int first, int end, Real<T> scale) {
+    Real<T> squares = 0;
+    rows(first, end, [&](i64 i) { squares += squared_size(column[i] * scale); });
+    return sqrt(sum(squares));
+  }
+  template <class T>
+  SINTER_FN static Real<T> length(const T* column, int first, int end) {
+    const Real<T> scale = scale_for(column, first, end);
+    return scaled_length(column, first, end, scale) / scale;
+  }
+
   // Takes `tau * v * vᴴ * column` from columns of `a`. `v` is 0 above row `j`, and 1 there.
   template <class T>
   SINTER_FN static void reflect(const T* v, T tau, int j, int m, T* a, int first, int end) {
@@ -86,9 +98,7 @@ struct Crew {
       T* v = a + i64(j) * m;
       const Real<T> scale = scale_for(v, j, m);
       const T alpha = v[j] * scale;
-      Real<T> squares = 0;
-      rows(j + 1, m, [&](i64 i) { squares += squared_size(v[i] * scale); });
-      const Real<T> below = sqrt(sum(squares));
+      const Real<T> below = scaled_length(v, j + 1, m, scale);
       const bool is_done = below == 0 && imaginary_part(alpha) == 0;
       const Real<T> beta = -copysign(hypot(size_of(alpha), below), real_part(alpha));
       const T tau = is_done ? number<T>(0) : number<T>(1) - alpha / beta;

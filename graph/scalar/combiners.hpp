@@ -203,7 +203,6 @@ struct Moments {
     return {Part(high), Part(is_same<Part, T> ? low : (high - Part(high)) + low)};
   }
 
- private:
   // An error of an ulp moves the mean by far less than the deviations' own rounding.
   static SINTER_FN T quick_quotient(T a, T b) {
 #ifdef __CUDA_ARCH__

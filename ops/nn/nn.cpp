@@ -176,7 +176,16 @@ Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNor
   const Array scale = parameter("gamma", gamma, wide, axis);
   const Array shift = parameter("beta", beta, wide, axis);
   check_eps(options.eps);
-  return (standardise(wide, axis, options.eps).values * scale + shift).astype(x.dtype());
+  const auto affine = [](const Array& values, const Array& gain, const Array& offset) {
+    return values * gain + offset;
+  };
+  // A NaN spreads along its row anyway, so the products need not test for zeros.
+  const auto vjp = [](const Adjoint& at) -> Cotangents {
+    const Array g = at.cotangent();
+    return {g * at.operands[1], g * at.operands[0], g};
+  };
+  return graph::with_rule(affine, vjp, standardise(wide, axis, options.eps).values, scale, shift)
+      .astype(x.dtype());
 }
 
 Array rms_norm(const Array& x, const Array& gamma, RmsNormOptions options) {

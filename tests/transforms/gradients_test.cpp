@@ -413,11 +413,11 @@ TEST(GradientCosts, RowsOfLogitsAreReadOnce) {
                     {2, 2.1}, Target::cuda(90)));
 }
 
-TEST(GradientCosts, MaxPoolingPassesOverItsImagesThreeTimesAtMost) {
+TEST(GradientCosts, MaxPoolingTakesTwoKernels) {
   const Array x = input({8, 112, 112, 64}, float16), dy = input({8, 56, 56, 64}, float16);
   const Array dx =
       nn::max_pool_backward(dy, x, 3, {.stride = 2, .padding = 1, .channels_last = true});
-  EXPECT_TRUE(costs_at_most({dx}, {4, 3}, Target::cuda(90)));
+  EXPECT_TRUE(costs_at_most({dx}, {2, 3}, Target::cuda(90)));
 }
 
 TEST(GradientCosts, ACheckpointKeepsLess) {

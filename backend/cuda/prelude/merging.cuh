@@ -132,6 +132,75 @@ SINTER_FN Each<State, rows> from_lane(Each<State, rows> each, int lane) {
   return each;
 }
 
+// Not every kernel that merges has the combiners.
+template <class T>
+struct Moments;
+
+template <class State>
+inline constexpr bool has_moments = false;
+template <class T>
+inline constexpr bool has_moments<Moments<T>> = true;
+template <class First, class Rest>
+inline constexpr bool has_moments<Both<First, Rest>> = has_moments<First> || has_moments<Rest>;
+template <class State, int rows>
+inline constexpr bool has_moments<Each<State, rows>> = has_moments<State>;
+
+// `size` lanes of a warp, `stride` apart, which each get the merge of their states.
+template <int stride, int size>
+struct Team {
+  // A merge need not be symmetric, so all take the first thread's answer.
+  template <class State>
+  static SINTER_FN State merge_whole(State state) {
+    const int lane = threadIdx.x % 32;
+    SINTER_UNROLL_IF_SMALL(State) for (int step = stride; step < size * stride; step *= 2) {
+      state.merge(from_lane(state, lane ^ step));
+    }
+    return from_lane(state, lane & ~((size - 1) * stride));
+  }
+
+  template <class T, class Merge>
+  static SINTER_FN T all(T own, Merge merge) {
+    SINTER_UNROLL for (int step = stride; step < size * stride; step *= 2) {
+      own = merge(own, __shfl_xor_sync(0xffffffffU, own, step));
+    }
+    return own;
+  }
+
+  template <class State>
+  static SINTER_FN State merge_parts(State state) {
+    return merge_whole(state);
+  }
+  template <class First, class Rest>
+  static SINTER_FN Both<First, Rest> merge_parts(Both<First, Rest> both) {
+    return {merge_parts(both.first), merge_parts(both.rest)};
+  }
+  template <class State, int rows>
+  static SINTER_FN Each<State, rows> merge_parts(Each<State, rows> each) {
+    SINTER_UNROLL for (int r = 0; r < rows; ++r) each[r] = merge_parts(each[r]);
+    return each;
+  }
+
+  // Plain sums, about a centre that the lanes agree on, take a third of the instructions of merging
+  // in pairs. The centre is rounded first, so that each lane's gap from it loses nothing to a large
+  // offset.
+  template <class T>
+  static SINTER_FN Moments<T> merge_parts(Moments<T> own) {
+    using Unit = decltype(own.unit);
+    const auto plus = [](T a, T b) { return a + b; };
+    const auto greater = [](T a, T b) { return a > b ? a : b; };
+    own.raise_unit(all(own.unit, [](Unit a, Unit b) { return maximum(a, b); }));
+    const T count = all(own.count, plus),
+            share = own.quick_quotient(own.count, maximum(count, T(1)));
+    // By way of one of the means, so that equal elements are their own centre and have no spread.
+    const T top = all(own.count > 0 || count == 0 ? own.high : lowest<T>(), greater);
+    const T centre = top + all((own.high - top) * share, plus);
+    const T gap = (own.high - centre) + own.low, rest = all(gap * share, plus);
+    const T step = gap - rest, high = centre + rest;
+    return {count, high, rest - (high - centre),
+            all(multiply_add(step * step, own.count, own.squares), plus), own.unit};
+  }
+};
+
 // The threads of a block that share a row: `count` of them, `stride` apart. Those in one warp are a
 // team. They exchange states through `scratch`, which has `bytes` of shared memory.
 template <int stride_, int count_, int bytes>
@@ -165,17 +234,15 @@ struct Row {
     return shown;
   }
 
-  // A merge need not be symmetric, so all take the first thread's answer.
   template <int size = team_size, class State>
   static SINTER_FN State merge_in_team(State state) {
-    if constexpr (size > 1) {
-      const int lane = threadIdx.x % 32;
-      SINTER_UNROLL_IF_SMALL(State) for (int step = stride; step < size * stride; step *= 2) {
-        state.merge(from_lane(state, lane ^ step));
-      }
-      state = from_lane(state, lane & ~((size - 1) * stride));
+    if constexpr (size == 1) {
+      return state;
+    } else if constexpr (size > 2 && has_moments<State> && sizeof(State) <= 64) {
+      return Team<stride, size>::merge_parts(state);
+    } else {
+      return Team<stride, size>::merge_whole(state);
     }
-    return state;
   }
 
   // Gives every thread the merge of all their states.

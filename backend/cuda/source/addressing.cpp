@@ -158,6 +158,17 @@ std::string Addressing::lane_step(Ref ref) {
   return stride == "1" ? std::to_string(gap) : fmt::format("{} * {}", gap, stride);
 }
 
+// Such blocks are too few to hide each other's waits.
+void Addressing::fetch_next_row(Ref ref) {
+  const passes::Kernel& kernel = text_.kernel;
+  const Instruction& load = kernel[ref];
+  if (!text_.schedule.hold_rows || kernel.kept_axes != 1 || load.address.strides[0] == 0 ||
+      load.displacement || is_staged(ref) || kernel.partials() == 0)
+    return;
+  text_.out.line("if (row < rows - shares) prefetch<1>({} + shares * {}, 0);", start(ref),
+                 text_.signature.stride(load.address, 0));
+}
+
 void Addressing::look_ahead(Ref ref) {
   const auto& prefetch = text_.schedule.prefetch;
   if (!prefetch || window_of_.contains(ref)) return;

@@ -27,6 +27,9 @@ class Addressing {
   /// Writes the prefetch that goes with the load of a chunk, if the schedule has them.
   void look_ahead(passes::Ref ref);
 
+  /// Where a block holds one row after another, prefetches the same vector of its next.
+  void fetch_next_row(passes::Ref ref);
+
   /// Whether the access goes to shared memory.
   bool is_staged(passes::Ref ref) const { return window_of_.contains(ref); }
 

@@ -219,6 +219,7 @@ void SectionWriter::write_transfer(Ref ref, const SectionShape& shape, bool whol
   if (is_vector && whole) {
     const bool rows_differ = kernel_[ref].address.strides[0] != 0;
     const char* manner = shape.evicts && rows_differ ? "last" : "vector";
+    if (loads) addressing_.fetch_next_row(ref);
     if (loads) return out_.line("{} = load_{}<{}>({});", chunk, manner, shape.lanes, start);
     return out_.line("store_{}({}, {});", manner, start, chunk);
   }

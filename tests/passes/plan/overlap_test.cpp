@@ -82,6 +82,18 @@ TEST_P(RepeatedPlans, EachRunHasItsOwnChecks) {
   }
 }
 
+TEST_P(RepeatedPlans, SeldomWaitForTheirChecks) {
+  const Array places = array({0, 1});
+  Array x = ones(4), average = ones(2);
+  reset_stats();
+  for (int step = 0; step < 640; ++step) {
+    average = 0.9 * average + 0.1 * x(places);
+    x -= 0.01 * sum(average);
+    eval(x, average);
+  }
+  EXPECT_LE(stats().host_waits, 10);
+}
+
 TEST_P(RepeatedPlans, TrainAsTheyDoOneStepAtATime) {
   const Array x = sample({32, 48}).array, labels = arange(32) % 5;
   eval(labels);
