@@ -47,7 +47,8 @@ Array with_rule(Forward forward, Vjp vjp, const Operands&... operands) {
 
 /// Likewise for a `forward` from a list of arrays to another.
 template <class Forward, class Vjp>
-std::vector<Array> with_rule(Forward forward, Vjp vjp, const std::vector<Array>& operands) {
+std::vector<Array> with_rule(const Forward& forward, const Vjp& vjp,
+                             const std::vector<Array>& operands) {
   if (std::ranges::none_of(operands, is_watched)) [[likely]]
     return forward(operands);
   return apply_composite(std::make_shared<Composite>(Composite{forward, vjp}), operands);

@@ -135,8 +135,8 @@ def measure(name: str, mode: str, weights: Path, stream: Any) -> str:
             graph = torch.cuda.CUDAGraph()
             with torch.cuda.graph(graph, stream=stream):
                 step()
-            return f"{median_seconds(graph.replay, lambda _: stream.synchronize(), 0.05)} {peak} {checksum}"
-        return f"{median_seconds(step, lambda _: stream.synchronize(), 0.05)} {peak} {checksum}"
+        timed = graph.replay if mode == "graph" else step
+        return f"{median_seconds(timed, lambda _: stream.synchronize(), 0.05)} {peak} {checksum}"
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ Directions directions_of(const Array& a, const AxesOptions& options, Fourier::Ki
   if (has_shape && options.shape.size() != axes.size())
     fail<ShapeError>("the shape {} does not have a length for each of the axes {}", options.shape,
                      axes);
-  if (is_real(kind) && axes.size() == 0) fail<ShapeError>("a real transform needs an axis");
+  if (is_real(kind) && axes.empty()) fail<ShapeError>("a real transform needs an axis");
 
   Directions directions;
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -82,7 +82,7 @@ Array made_hermitian(Array spectrum, const Directions& directions) {
   for (const Direction& other : std::span(directions).first(directions.size() - 1))
     others.push_back(other.axis);
   const Array slabs = spectrum(ends);
-  if (others.size() == 0) {
+  if (others.empty()) {
     spectrum.at(ends) = real(slabs).astype(slabs.dtype());
   } else {
     const Array halves = ops::on_each_part(slabs, [](const Array& part) { return 0.5 * part; });

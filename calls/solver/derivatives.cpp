@@ -181,7 +181,7 @@ std::optional<std::vector<Array>> Solver::vmap(const std::vector<Array>& operand
 
 Array svd_cotangent(const linalg::SvdResult& parts, const Adjoint& all) {
   const auto& [u, s, vh] = parts;
-  const Array of_values = matmul(u * as_row(all.cotangent(1)), vh);
+  Array of_values = matmul(u * as_row(all.cotangent(1)), vh);
   if (!all.cotangents[0] && !all.cotangents[2]) return of_values;
   const std::int64_t k = s.shape(1);
   const Array v = adjoint(vh),

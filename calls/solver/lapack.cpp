@@ -48,7 +48,7 @@ class Subroutine {
   static const void* address_of(const char& option) { return &option; }
   static const void* address_of(const AnyPointer& array) { return array.bytes; }
   static const void* address_of(const graph::Literal& number) { return &number; }
-  static const void* address_of(std::int64_t) = delete;
+  static const void* address_of(std::int64_t) = delete;  // NOLINT(modernize-use-equals-delete)
 
   std::string name_;
   void* function_;

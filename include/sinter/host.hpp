@@ -54,8 +54,8 @@ template <Element T, ElementFunction<T> F>
 Array map(const Array& a, F&& function) {
   using Result = decltype(detail::call_on_element(function, T(), Shape()));
   static_assert(Element<Result>, "the function must return a bool or a number that has a dtype");
-  const Array source =
-      a;  // NOLINT(performance-unnecessary-copy-initialization): the function may assign to `a`.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the function may assign to `a`.
+  const Array source = a;
   std::vector<Result> results;
   for_each<T>(source, [&](const T& element, const Shape& coordinates) {
     results.push_back(detail::call_on_element(function, element, coordinates));

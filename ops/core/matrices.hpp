@@ -9,14 +9,14 @@
 namespace sinter::ops {
 
 /// `a`, unless it has fewer than two axes.
-inline const Array& matrices_only(const Array& a) {
+inline Array matrices_only(const Array& a) {
   if (a.ndim() < 2)
     fail<ShapeError>("an array of shape {} is not a matrix or a batch of them", a.shape());
   return a;
 }
 
 /// `a`, unless it is not square matrices.
-inline const Array& squares_only(const Array& a) {
+inline Array squares_only(const Array& a) {
   if (matrices_only(a).shape(-2) != a.shape(-1))
     fail<ShapeError>("needs square matrices, not shape {}", a.shape());
   return a;

@@ -147,6 +147,7 @@ TEST_P(Gradients, ThreadsHaveTapesOfTheirOwn) {
   const Array shared = array({1.0, 2.0});
   Arrays found(4);
   std::vector<std::jthread> threads;
+  threads.reserve(found.size());
   for (std::size_t i = 0; i < found.size(); ++i) {
     threads.emplace_back([&, i] {
       for (int turn = 0; turn < 20; ++turn)

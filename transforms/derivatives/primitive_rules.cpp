@@ -71,7 +71,7 @@ Array products_of_others(const Array& x, AxisSet axes) {
 Array reduction_cotangent(const Reduce& reduce, const Adjoint& at) {
   const Array x = ops::in_compute_dtype(at.operands[0]);
   const Shape kept = reduced_shape(x.shape(), reduce.axes, true);
-  const Array g = reshape(ops::in_compute_dtype(at.cotangent()), kept);
+  Array g = reshape(ops::in_compute_dtype(at.cotangent()), kept);
   switch (reduce.combiner) {
     case Combiner::sum: return g;
     case Combiner::mean: return g / element_count(x.shape(), reduce.axes);

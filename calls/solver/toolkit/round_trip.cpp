@@ -15,9 +15,9 @@ backend::Command prepare_round_trip(const CallSite& site) {
     if (queue.is_capturing()) throw DeviceError("a graph cannot hold the host's work");
     const std::vector on_gpu = job.arrays().starts(memory);
     std::vector<std::vector<std::byte>> copies;
-    std::vector<std::byte*> on_host;
+    std::vector<std::byte*> on_host(on_gpu.size());
     for (std::size_t i = 0; i < on_gpu.size(); ++i)
-      on_host.push_back(copies.emplace_back(batch * job.arrays().step(i)).data());
+      on_host[i] = copies.emplace_back(batch * job.arrays().step(i)).data();
     std::vector<std::byte> workspace(static_cast<std::size_t>(job.workspace_bytes()));
 
     cuda::check(driver().cuMemcpyDtoHAsync(on_host[0], device_pointer(on_gpu[0]), copies[0].size(),

@@ -51,9 +51,9 @@ Problem layers(int /*variant*/) {
 }
 
 Problem transforms_and_solvers(int /*variant*/) {
-  Sample x = sample({2, 12, 12});
+  const Sample x = sample({2, 12, 12});
   const Array twice = 2 * flip(eye(12, float32), 0);
-  const Array reversed = linalg::solve(twice, std::move(x.array));
+  const Array reversed = linalg::solve(twice, x.array);
   const Array one = linalg::svdvals(twice)(0) - linalg::cholesky(eye(12, float32))(0, 0);
   const Array again = 2 * one * fft::irfft2(fft::rfft2(flip(reversed, 1)));
   return {{round(64 * again) / 64}, {tabulate(288, [&](auto i) { return x[i]; })}};

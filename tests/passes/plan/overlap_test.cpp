@@ -60,7 +60,7 @@ TEST_P(RepeatedPlans, EachRunHasItsOwnChecks) {
   const Array table = sample({64, 64}).array, identity = eye(64, float32);
   eval(identity);
   const Values elements = table.to_vector<double>();
-  for (int run = 0; run < 60; ++run) {
+  for (std::int64_t run = 0; run < 60; ++run) {
     const bool is_bad = run % 7 == 6;
     const Array rows = array({run, is_bad ? 64 : 0});
     const Array picked = matmul(2 * table(rows), identity)(0),

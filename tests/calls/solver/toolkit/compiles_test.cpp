@@ -29,7 +29,7 @@ TEST(CudaSource, SolversCompile) {
       ++compiled;
     }
   }
-  EXPECT_EQ(compiled, 12);
+  EXPECT_EQ(compiled, 13);
 }
 
 }  // namespace
