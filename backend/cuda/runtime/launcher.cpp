@@ -5,9 +5,9 @@
 #include <sinter/error.hpp>
 
 #include "backend/cuda/codegen/routine.hpp"
+#include "backend/cuda/runtime/branches.hpp"
 #include "backend/cuda/runtime/command_buffer.hpp"
 #include "passes/report/explain.hpp"
-#include "backend/cuda/runtime/branches.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -21,11 +21,14 @@ bool is_brief(passes::Launch launch) {
   return bytes < most_bytes;
 }
 
-// Whether it needs the GPU, or something that the device has only one of, to itself. A workspace may
-// mean that its blocks wait for each other.
+// Whether it needs the GPU, or something that the device has only one of, to itself. A workspace
+// may mean that its blocks wait for each other.
 bool is_exclusive(passes::Launch launch, std::span<const Generated> kernels) {
-  const auto uses_counters = [](const Generated& kernel) { return std::ranges::count(kernel.arguments, Argument::Kind::counters, &Argument::kind) > 0; };
-  return launch[0].calls_library() || launch[0].workspace || !is_brief(launch) || std::ranges::any_of(kernels, uses_counters);
+  const auto uses_counters = [](const Generated& kernel) {
+    return std::ranges::count(kernel.arguments, Argument::Kind::counters, &Argument::kind) > 0;
+  };
+  return launch[0].calls_library() || launch[0].workspace || !is_brief(launch) ||
+         std::ranges::any_of(kernels, uses_counters);
 }
 
 // The driver has read ordinary memory by the time that it returns.
@@ -74,13 +77,15 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
   std::vector<backend::Command> all;
   std::vector<std::shared_ptr<CommandBuffer>> buffers;
   CommandBuffer* open = nullptr;
-  const auto branches = std::make_shared<Branches>(queue_, plan, launches, std::move(are_exclusive));
+  const auto branches =
+      std::make_shared<Branches>(queue_, plan, launches, std::move(are_exclusive));
   std::function<void()> enter;  // Until the launch has a part.
   const auto interrupt = [&](backend::Command command) {
     if (enter) {
-      all.emplace_back([this, enter = std::exchange(enter, {})](const backend::Bindings& /*memory*/) {
-        if (queue_.is_capturing()) enter();
-      });
+      all.emplace_back(
+          [this, enter = std::exchange(enter, {})](const backend::Bindings& /*memory*/) {
+            if (queue_.is_capturing()) enter();
+          });
     }
     all.push_back(std::move(command));
     open = nullptr;
@@ -96,7 +101,8 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
       open = buffers.emplace_back(std::make_shared<CommandBuffer>(queue_, is_brief(launch))).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_}, std::exchange(enter, {}));
+    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_},
+              std::exchange(enter, {}));
   };
 
   for (std::size_t i = 0, next = 0; const passes::Launch launch : launches) {

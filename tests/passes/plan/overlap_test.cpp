@@ -62,7 +62,7 @@ TEST_P(RepeatedPlans, EachRunHasItsOwnChecks) {
   const Values elements = table.to_vector<double>();
   for (std::int64_t run = 0; run < 60; ++run) {
     const bool is_bad = run % 7 == 6;
-    const Array rows = array({run, is_bad ? 64 : 0});
+    const Array rows = array({run, std::int64_t{is_bad ? 64 : 0}});
     const Array picked = matmul(2 * table(rows), identity)(0),
                 beside = matmul(identity, table + 1)(0);
     eval(picked, beside);
