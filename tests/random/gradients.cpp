@@ -21,11 +21,11 @@ Arrays reads_of(const Replay& replay, const InputSwap::Swap& swap) {
   return reads;
 }
 
-// Differences would see the steps of such rounding, or of sums with huge numbers, and derivatives
-// do not.
+// Differences would see the steps of such rounding, or of arithmetic with extreme numbers, and
+// derivatives do not.
 bool rounds_coarsely(const Line& line) {
   return std::ranges::any_of(
-      std::array{"float16", "float32", "complex64", "uint64", "bit_cast", "1e+30"},
+      std::array{"float16", "float32", "complex64", "uint64", "bit_cast", "1e+30", "1e-40"},
       [&](const char* name) { return line.text.find(name) != std::string::npos; });
 }
 
