@@ -8,7 +8,8 @@ namespace sinter::calls {
 std::optional<Cotangents> Pooling::vjp(const Adjoint& at) const {
   if (kind == Kind::max && backward) return std::nullopt;
   std::vector operands{at.cotangent()};
-  if (kind == Kind::max) operands.insert(operands.end(), {at.operands[0], at.results[0]});
+  if (kind == Kind::max)
+    operands.insert(operands.end(), {at.operands[0], graph::make_call(*this, at.operands)[0]});
   Pooling other(kind, !backward, sliding, at.operands[0].shape());
   other.shares_ties = kind == Kind::max;
   return Cotangents{graph::make_call(std::move(other), operands)[0]};

@@ -30,13 +30,14 @@ Cotangents product_cotangents(const Adjoint& at, const Selection& selection) {
 }
 
 // All that equal the extreme share its cotangent.
-Cotangents extreme_cotangents(const Adjoint& at, const Selection& selection) {
+Cotangents extreme_cotangents(const Adjoint& at, const Selection& selection, Op op) {
+  const Array extremes = write(at.operands[0], selection, at.operands[1], op);
   const auto is_extreme = [](const Array& x, const Array& extreme) {
     return x.astype(extreme.dtype()) == extreme || isnan(x);
   };
   const Array g = widened(at.cotangent());
-  const Array base_ties = is_extreme(at.operands[0], at.results[0]);
-  const Array value_ties = is_extreme(at.operands[1], read(at.results[0], selection));
+  const Array base_ties = is_extreme(at.operands[0], extremes);
+  const Array value_ties = is_extreme(at.operands[1], read(extremes, selection));
   const Array counts = write(base_ties.astype(int64), selection, value_ties.astype(int64), Op::add);
   const Array share = g / counts.astype(g.dtype());
   return {where(base_ties, share, 0), where(value_ties, read(share, selection), 0)};
@@ -49,7 +50,7 @@ Cotangents write_cotangents(const Adjoint& at, const Selection& selection, Op op
     case Op::subtract: return {g, -picked};
     case Op::multiply: return product_cotangents(at, selection);
     case Op::maximum:
-    case Op::minimum: return extreme_cotangents(at, selection);
+    case Op::minimum: return extreme_cotangents(at, selection, op);
     case Op::divide:
       return {
           write(g, selection, conj(at.operands[1]), op),

@@ -37,11 +37,12 @@ std::optional<Failure> check_gradients(const Replay& replay, Tally& tally) {
   Arrays inputs;
   std::map<const void*, std::size_t> places;
   try {
-    eval(reads_of(replay, [&](const void* identity, const Array& input) {
+    const Arrays reads = reads_of(replay, [&](const void* identity, const Array& input) {
       if (places.emplace(identity, inputs.size()).second)
         inputs.push_back(testing::made_ordinary(input, source));
       return inputs[places[identity]];
-    }));
+    });
+    for (const Array& read : reads) read.to_bytes();
   } catch (const Error&) {
     return std::nullopt;  // The new numbers may select other elements, which then do not fit.
   }

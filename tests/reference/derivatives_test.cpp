@@ -16,7 +16,7 @@ bool is_inexact(const Array& a) { return a.dtype() >= float16; }
 // These say why they have no derivative, or cannot be mapped.
 bool may_refuse(const std::string& op, const std::string& message) {
   const auto says = [&](const char* text) { return message.find(text) != std::string::npos; };
-  if (says("only being recorded")) return true;
+  if (says("only being recorded") || says("at most 12 axes")) return true;
   return says("cannot be differentiated") &&
          (op.starts_with("gammainc") || op == "betainc" || op == "bit_cast");
 }

@@ -70,6 +70,24 @@ TEST_P(Gradients, TiesShareEqually) {
   EXPECT_TRUE(matches(slope(pooled(40), pad(x, {{0, 34}}))(Slice(0, 4)), {0, 0.5, 0.5, 0}));
 }
 
+// The sums are fused into the extreme, and for the gradient are added again in another order.
+TEST_P(Gradients, FindAnExtremeThatHasBeenEvaluated) {
+  const Array points = sin(reshape(arange(64 * 2 * 8), {2, 64, 8}));
+  eval(points);
+  const std::function<Array(const Array&)> extremes[] = {
+      [](const Array& d) { return min(d, 0); }, [](const Array& d) { return minimum(d(0), d(1)); },
+      [](const Array& d) { return cummin(d, 0)(1); },
+      [](const Array& d) { return -nn::max_pool(reshape(-transpose(d), {1, 64, 2}), 2); }};
+  for (const auto& extreme : extremes) {
+    const auto nearest = [&](const Array& offsets) {
+      Array least = extreme(sum(square(points + cos(points)), 2) + offsets);
+      eval(least);
+      return least;
+    };
+    EXPECT_TRUE(matches(sum(slope(nearest, zeros({2, 64})), 0), Values(64, 1)));
+  }
+}
+
 TEST_P(Gradients, AreZeroAtKinksOfSizes) {
   const Array zero = zeros(2);
   EXPECT_TRUE(matches(slope(nn::relu, zero), {0, 0}));
@@ -104,6 +122,7 @@ TEST_P(Gradients, AreStableFarOut) {
                       {0, 0, 1, 0.25, 1, 0, 0}, 1e-5));
   for (const auto f : {nn::softplus, nn::silu, nn::gelu, nn::gelu_tanh})
     EXPECT_TRUE(matches(slope(f, x), {0, 0, 0, 0.5, 1, 1, 1}, 1e-6));
+  EXPECT_TRUE(matches(slope([](const Array& a) { return atan2(a, inf); }, ones(1)), {0}));
   const Array logits = array({{1e4, 1e4, -inf}}, float32);
   EXPECT_TRUE(
       matches(slope([](const Array& a) { return nn::cross_entropy(a, array({0})); }, logits),

@@ -76,8 +76,12 @@ class MapRule {
       case Op::fmod: return is_first ? g : times(round((y - a) / b));
       case Op::pow: return times(is_first ? chain(b, pow(a, b - 1)) : chain(y, log(a)));
       case Op::maximum:
-      case Op::minimum: return where(a == b, 0.5 * g, where(own == y || isnan(own), g, 0));
-      case Op::atan2: return times((is_first ? b : -a) / hypot(a, b) / hypot(a, b));
+      case Op::minimum:
+        return where(a == b, 0.5 * g,
+                     where((op_ == Op::maximum ? own > other : own < other) || isnan(own), g, 0));
+      case Op::atan2:
+        return times(
+            where(isinf(a) || isinf(b), 0, (is_first ? b : -a) / hypot(a, b) / hypot(a, b)));
       case Op::hypot: return times(where(y == 0, 0, own / y));
       case Op::copysign:
         return is_first ? std::optional(where(signbit(a) == signbit(y), g, -g)) : std::nullopt;

@@ -78,7 +78,7 @@ Array reduction_cotangent(const Reduce& reduce, const Adjoint& at) {
     case Combiner::prod: return chain(g, conj(products_of_others(x, reduce.axes)));
     case Combiner::min:
     case Combiner::max: {
-      const Array ties = x == reshape(at.results[0], kept) || isnan(x);
+      const Array ties = x == make_node(reduce, x.dtype(), kept, {x}) || isnan(x);
       return where(
           ties,
           g / sum(ties.astype(real_dtype(x.dtype())), listed(reduce.axes), {.keepdims = true}), 0);
@@ -94,8 +94,8 @@ Array scan_cotangent(const Scan& scan, const Adjoint& at) {
   if (scan.combiner == Combiner::prod)
     return chain(scanned_back(conj(x), g, axis), conj(shifted(y, axis, 1, 1)));
   // While the extreme stays the same, those that have equalled it so far share each cotangent.
-  const Array stays = (y == shifted(y, axis, 1, ops::not_a_number)).astype(y.dtype()),
-              ties = x == y;
+  const Array extreme = make_node(scan, x.dtype(), x.shape(), {x}), ties = x == extreme;
+  const Array stays = (extreme == shifted(extreme, axis, 1, ops::not_a_number)).astype(y.dtype());
   return where(
       ties,
       scanned_back(stays, g / maximum(linear_scan(stays, ties.astype(y.dtype()), axis), 1), axis),
