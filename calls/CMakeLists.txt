@@ -1,4 +1,5 @@
 set(calls
+  attention
   batch_norm
   blas
   convolution

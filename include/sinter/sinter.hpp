@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sinter/array.hpp>
+#include <sinter/attention.hpp>
 #include <sinter/bits.hpp>
 #include <sinter/calculus.hpp>
 #include <sinter/convolution.hpp>
