@@ -30,6 +30,10 @@ add_subdirectory(programs)
 add_executable(sinter_race race.cpp)
 target_link_libraries(sinter_race PRIVATE sinter_bench_programs sinter nlohmann_json::nlohmann_json)
 
+add_subdirectory(models)
+add_executable(sinter_models models.cpp)
+target_link_libraries(sinter_models PRIVATE sinter_bench_models sinter)
+
 add_library(sinter_bench_resnet STATIC ${PROJECT_SOURCE_DIR}/examples/resnet18.cpp)
 target_include_directories(sinter_bench_resnet PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sinter_bench_resnet PUBLIC sinter)

@@ -8,10 +8,13 @@
 #include <sinter/sinter.hpp>
 
 #include "examples/resnet18.hpp"
+#include "noise.hpp"
 #include "timing.hpp"
 
 namespace sn = sinter;
 namespace nn = sinter::nn;
+using bench::hashed;
+using bench::noise;
 using sn::Array;
 using sn::Arrays;
 
@@ -22,18 +25,6 @@ struct Case {
   Arrays state, fixed;
   std::function<Arrays(const Arrays& state, const Arrays& fixed)> step;
 };
-
-Array hashed(const sn::Shape& shape, std::int64_t seed) {
-  constexpr std::int64_t low = 0xffffffff;
-  Array h = (sn::arange(sn::empty(shape).size()) + seed * 2654435761) & low;
-  for (int round = 0; round < 2; ++round) h = ((h ^ (h >> 16)) * 73244475) & low;
-  return reshape((h ^ (h >> 16)) >> 8, shape);
-}
-
-// From −1 to 1.
-Array noise(const sn::Shape& shape, std::int64_t seed, sn::DType dtype = sn::float32) {
-  return (hashed(shape, seed).astype(sn::float32) / (1 << 23) - 1).astype(dtype);
-}
 
 Array layer(const Arrays& p, std::size_t i, const Array& x) {
   return matmul(x, transpose(p[i])) + p[i + 1];

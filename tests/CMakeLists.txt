@@ -42,8 +42,10 @@ endforeach()
 # The benchmark's programs are tested even where the benchmarks are not built.
 if(NOT TARGET sinter_bench_programs)
   add_subdirectory(${PROJECT_SOURCE_DIR}/bench/programs bench_programs)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/bench/models bench_models)
 endif()
 target_link_libraries(bench_programs_test_cpp PRIVATE sinter_bench_programs)
+target_link_libraries(bench_models_test_cpp PRIVATE sinter_bench_models)
 
 # A program of the tests in the files, and of the libraries. Sets <name>_listing to the script that
 # gives its tests to CTest.
