@@ -37,9 +37,10 @@ Transformer::Transformer(const Config& config, sn::DType dtype, std::int64_t bat
 }
 
 // The new cache, then the logits, then their argmax.
-Arrays Transformer::forward(const sn::Subscript& now, Arrays cache, const Attend& attend) const {
+Arrays Transformer::forward(const Array& tokens, const sn::Subscript& now, Arrays cache,
+                            const Attend& attend) const {
   const bool is_llama = c_.family == Family::llama;
-  Array x = embedding_(tokens_(_, now));
+  Array x = embedding_(tokens(_, now));
   if (!is_llama) x = x + positions_(now);
   const std::int64_t batch = x.shape(0), n = x.shape(1);
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
@@ -94,7 +95,7 @@ Array Transformer::feed(std::int64_t start, std::int64_t n) {
                            values(_, _, Slice{_, seen}));
     return reshape(y, {batch, c_.heads, n, c_.head});
   };
-  Arrays results = forward(now, std::exchange(cache_, {}), attend);
+  Arrays results = forward(tokens_, now, std::exchange(cache_, {}), attend);
   sn::eval(results);
   return keep(std::move(results));
 }
@@ -103,10 +104,10 @@ Array Transformer::rope(const Array& x, const Array& positions) const {
   return c_.family == Family::llama ? nn::rope(x, positions, {.base = rope_base}) : x;
 }
 
-// Both steps take the cache and then the positions, and put the next position after the results of
-// `forward`.
+// Both steps take the cache, the tokens and the positions, and put the next position after the
+// results of `forward`.
 Arrays Transformer::prompt_step(const Arrays& in) const {
-  const Array& positions = in.back();
+  const Array &tokens = in.end()[-2], &positions = in.back();
   const Slice now{_, positions.size()};
   const auto attend = [&](const Heads& heads, Array& keys, Array& values) {
     const Array k = rope(heads.k, positions);
@@ -114,20 +115,20 @@ Arrays Transformer::prompt_step(const Arrays& in) const {
     values.at(_, _, now) = heads.v;
     return nn::attention(rope(heads.q, positions), k, heads.v, {.causal = true});
   };
-  Arrays results = forward(now, {in.begin(), in.end() - 1}, attend);
+  Arrays results = forward(tokens, now, {in.begin(), in.end() - 2}, attend);
   results.push_back(positions(Slice{-1, _}) + 1);
   return results;
 }
 
 Arrays Transformer::token_step(const Arrays& in) const {
-  const Array& position = in.back();
-  const Array lengths = broadcast_to(position + 1, {tokens_.shape(0)});
+  const Array &tokens = in.end()[-2], &position = in.back();
+  const Array lengths = broadcast_to(position + 1, {tokens.shape(0)});
   const auto attend = [&](const Heads& heads, Array& keys, Array& values) {
     keys.at(_, _, position) = rope(heads.k, position);
     values.at(_, _, position) = heads.v;
     return nn::attention(rope(heads.q, position), keys, values, {.key_lengths = lengths});
   };
-  Arrays results = forward(position, {in.begin(), in.end() - 1}, attend);
+  Arrays results = forward(tokens, position, {in.begin(), in.end() - 2}, attend);
   results.push_back(position + 1);
   return results;
 }
@@ -141,6 +142,7 @@ Array Transformer::feed_next() { return advance(token_step_); }
 
 Array Transformer::advance(const sn::Compiled& step) {
   Arrays all = std::exchange(cache_, {});
+  all.push_back(tokens_);  // If it were captured, a prompt would be computed only once.
   all.push_back(std::exchange(position_, {}));
   all = step(all);
   sn::eval(all);

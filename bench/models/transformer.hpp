@@ -46,7 +46,8 @@ class Transformer {
   /// Attention of new heads, which it first writes to a block's keys and values.
   using Attend = std::function<Array(const Heads&, Array& keys, Array& values)>;
 
-  Arrays forward(const sn::Subscript& now, Arrays cache, const Attend& attend) const;
+  Arrays forward(const Array& tokens, const sn::Subscript& now, Arrays cache,
+                 const Attend& attend) const;
   Array rope_by_hand(const Array& x, const sn::Slice& now) const;
   Array rope(const Array& x, const Array& positions) const;
   Arrays prompt_step(const Arrays& in) const;
