@@ -4,6 +4,10 @@ target_link_libraries(sinter_demo PRIVATE sinter::sinter)
 add_executable(sinter_resnet resnet.cpp resnet18.cpp)
 target_link_libraries(sinter_resnet PRIVATE sinter::sinter)
 
+add_subdirectory(generate)
+add_executable(sinter_generate generate/main.cpp)
+target_link_libraries(sinter_generate PRIVATE sinter_generator sinter::sinter)
+
 foreach(example conductivity fit heat kmeans option_pricer poisson training vortices)
   add_executable(sinter_${example} ${example}.cpp)
   target_link_libraries(sinter_${example} PRIVATE sinter::sinter)

@@ -47,6 +47,12 @@ endif()
 target_link_libraries(bench_programs_test_cpp PRIVATE sinter_bench_programs)
 target_link_libraries(bench_models_test_cpp PRIVATE sinter_bench_models)
 
+# Likewise for the example that generates text.
+if(NOT TARGET sinter_generator)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples/generate generator)
+endif()
+target_link_libraries(examples_generate_test_cpp PRIVATE sinter_generator nlohmann_json::nlohmann_json)
+
 # A program of the tests in the files, and of the libraries. Sets <name>_listing to the script that
 # gives its tests to CTest.
 function(add_gtest_program name)

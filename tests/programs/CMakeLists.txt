@@ -101,6 +101,10 @@ if(TARGET sinter_demo)
   add_program_test(Demo.RefusesAnUnknownOption sinter_demo ARGS --fast STATUS 2 STDERR "--fast.*usage:")
   add_program_test(Example.ConductivityIsRecovered sinter_conductivity STATUS 0)
   add_program_test(Example.FitFindsTheWeights sinter_fit STATUS 0)
+  add_program_test(Example.GenerateSaysWhereToGetAModel sinter_generate
+    STATUS 2 STDERR "usage:.*SmolLM2-135M-Instruct")
+  add_program_test(Example.GenerateRefusesTextForAnId sinter_generate ARGS model 1 Hello
+    STATUS 2 STDERR "^.Hello. is no valid token id")
   add_program_test(Example.HeatMatchesTheExactSolution sinter_heat STATUS 0)
   add_program_test(Example.KMeansFindsTheClustersInLittleMemory sinter_kmeans STATUS 0)
   add_program_test(Example.OptionPricesMatchTheClosedForms sinter_option_pricer STATUS 0)
