@@ -15,6 +15,8 @@ set(calls
   sparse
 )
 
+target_sources(sinter_objects PRIVATE idioms.cpp)
+
 foreach(call IN LISTS calls)
   file(GLOB preludes CONFIGURE_DEPENDS ${call}/*.cuh)
   sinter_embed_preludes(sinter_objects ${preludes})

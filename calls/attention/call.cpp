@@ -4,6 +4,7 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/reduction.hpp>
 
+#include "calls/attention/split_keys.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/precision.hpp"
 
@@ -21,7 +22,17 @@ void Attention::write_key(KeyWriter& key) const {
   key.put(scale, causal, has_mask, has_key_lengths, is_by_hand, gives_totals);
 }
 
-std::vector<const Routine*> Attention::routines() const { return {}; }
+std::vector<const Routine*> Attention::routines() const { return {&attention_by_split_keys}; }
+
+// The formula for a few queries never asks how many keys there are, unless it must find the last.
+bool Attention::allows_padding(const Types& operands,
+                               std::span<const graph::AxisSet> padded) const {
+  constexpr std::int64_t most_queries = 16;
+  const graph::AxisSet keys(1 << 2);
+  return padded[0].none() && padded[1] == keys && padded[2] == keys &&
+         operands[0].shape[2] <= most_queries && !settings.has_key_lengths &&
+         !settings.gives_totals && !settings.causal;
+}
 
 std::optional<std::vector<Array>> Attention::decompose(const std::vector<Array>& operands) const {
   const Array q = ops::widened(operands[0]), k = ops::widened(operands[1]);

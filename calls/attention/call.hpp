@@ -29,6 +29,7 @@ struct Attention final : CallWithRoutines {
   void write_key(KeyWriter& key) const override;
   std::vector<const Routine*> routines() const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
+  bool allows_padding(const Types& operands, std::span<const graph::AxisSet> padded) const override;
 
   AttentionSettings settings;
 };

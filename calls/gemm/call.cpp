@@ -38,6 +38,14 @@ std::optional<std::size_t> Gemm::streamed_operand(const Types& operands) const {
   return operands[0].shape[last - 1] == 1 ? std::optional<std::size_t>(1) : std::nullopt;
 }
 
+// A generated kernel reads the matrix again for each of a few rows, which beats planning again.
+bool Gemm::allows_padding(const Types& operands, std::span<const graph::AxisSet> padded) const {
+  constexpr std::int64_t most_rows = 16;
+  const std::size_t rows = operands[0].shape.size() - 2;
+  return streamed_operand(operands) ||
+         (!padded[0][rows] && operands[0].shape[rows] <= most_rows && rows + 2 < max_ndim);
+}
+
 std::optional<std::string> Gemm::reason_to_decompose(const CallSite& site,
                                                      const passes::Neighbours& neighbours) const {
   return reason_to_generate(site, neighbours);

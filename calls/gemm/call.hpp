@@ -28,6 +28,7 @@ struct Gemm final : CallWithRoutines {
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
   bool is_product() const override { return true; }
   std::optional<std::size_t> streamed_operand(const Types& operands) const override;
+  bool allows_padding(const Types& operands, std::span<const graph::AxisSet> padded) const override;
   std::optional<std::string> reason_to_decompose(
       const CallSite& site, const passes::Neighbours& neighbours) const override;
   Rewrite rewrite() const override;

@@ -90,7 +90,9 @@ class Estimate {
                                                                  : "it is tall and thin";
   }
 
-  // The terms are one array, with one axis more. A product with a vector suits cuBLAS as it is.
+  bool has_a_vector() const { return std::min(m_, n_) == 1 && !graph::is_complex(dtype_); }
+
+  // The terms are one array, with one axis more. A lone product with a vector suits cuBLAS as it is.
   bool is_in_reach() const {
     return site_.value.shape.size() < max_ndim && site_.value.size() <= graph::max_elements / k_ &&
            std::min(m_, n_) > 1;
@@ -119,7 +121,10 @@ class Estimate {
 std::optional<std::string> reason_to_generate(const CallSite& site,
                                               const passes::Neighbours& neighbours) {
   const Estimate estimate(site);
-  if (!site.hardware.is_gpu() || !estimate.is_in_reach()) return std::nullopt;
+  if (!site.hardware.is_gpu()) return std::nullopt;
+  if (estimate.has_a_vector() && !neighbours.is_alone)
+    return "a product with a vector then takes in what follows it, and overlaps the step before";
+  if (!estimate.is_in_reach()) return std::nullopt;
   const double generated = estimate.generated(!neighbours.is_only_reduced);
   double library = suits_tiles(site) ? estimate.generated(true) : estimate.on_cublas();
   std::string reason = estimate.poor_shape() + ", which suits cuBLAS badly";

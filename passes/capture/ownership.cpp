@@ -31,6 +31,7 @@ PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
   PerValue<std::int64_t> largest_held(program.values.size());
   PerValue<int> depth(program.values.size());
   PerValue<bool> cheaper(program.values.size());
+  PerValue<bool> may_be_overwritten(program.values.size());
   for (const ValueId id : program.values.ids()) {
     const Value& value = program[id];
     if (is<graph::Stored>(value.primitive)) largest_held[id] = program.inputs[value.input].bytes;
@@ -38,9 +39,13 @@ PerValue<bool> cheaper_stored_than_pending(const Capture& captured) {
       largest_held[id] = std::max(largest_held[id], largest_held[operand]);
       depth[id] = std::max(depth[id], depth[operand] + 1);
     }
-    // A scatter fills a whole array anyway, and one that is kept can be in place.
+    // A write that is kept can be in place, and a scatter fills a whole array anyway.
+    const bool is_in_place = is_write(value.primitive) && may_be_overwritten[value.operands[0]];
+    may_be_overwritten[id] =
+        !captured.held_outside[id] &&
+        (is<graph::Stored>(value.primitive) ? !captured.shared_outside[value.input] : is_in_place);
     const int generation = generation_of(captured, id);
-    cheaper[id] = (generation > 0 || is<graph::Scatter>(value.primitive)) &&
+    cheaper[id] = (generation > 0 || is_in_place || is<graph::Scatter>(value.primitive)) &&
                   !has_results(value.primitive) &&
                   (program.unpadded_bytes(id) <= largest_held[id] + bytes_to_spend(generation) ||
                    (depth[id] > long_history && value.bytes() <= largest_output));

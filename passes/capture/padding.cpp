@@ -50,16 +50,17 @@ std::vector<std::int64_t> outline(const Padding& padding, const Shape& shape) {
   return runs;
 }
 
-// Such a call is decomposed.
 bool can_pad_call(const Node& call, const Padding& padding) {
   graph::Types operands;
-  graph::AxisSet padded = padded_axes(padding, call.shape);
+  std::vector<graph::AxisSet> padded;
   for (const Node* operand : call.operands) {
     operands.push_back({operand->dtype, operand->shape});
-    padded |= padded_axes(padding, operand->shape);
+    padded.push_back(padded_axes(padding, operand->shape));
   }
+  if (std::ranges::none_of(padded, [](graph::AxisSet axes) { return axes.any(); }))
+    return padded_axes(padding, call.shape).none();
   const CallWithRoutines* with_routines = call_with_routines(call.primitive);
-  return padded.none() || (with_routines && with_routines->streamed_operand(operands));
+  return with_routines && with_routines->allows_padding(operands, padded);
 }
 
 bool can_pad(const Node& node, const Padding& padding) {

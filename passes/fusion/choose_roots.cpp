@@ -140,8 +140,12 @@ class RootChooser {
       if (use.reshapes > most_reshapes) return Reason::tangled_indices;
       spare_weight = std::min(spare_weight, budget::weight_per_kernel - spent.weight);
     }
-    const bool only_moves = graph::is_view(value.primitive) ||
-                            (is<graph::Roll>(value.primitive) && reasons_[id] == Reason::none);
+    // What is widened is better stored before that.
+    const bool widens = applies(value, graph::Op::cast) && value.dtype == float32 &&
+                        graph::is_half(program_[value.operands[0]].dtype);
+    const bool only_moves =
+        graph::is_view(value.primitive) ||
+        ((widens || is<graph::Roll>(value.primitive)) && reasons_[id] == Reason::none);
     return only_moves || cheaper_repeated(program_, reasons_, id, uses, spare_weight)
                ? Reason::none
                : Reason::costly_to_repeat;

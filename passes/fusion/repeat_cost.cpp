@@ -26,6 +26,8 @@ struct Expression {
   double views = 0;  // Each stands for a load.
   double bytes_read = 0;
   std::int64_t reduction_size = 0;  // Of the largest that it reads.
+  bool rearranges = false;          // It takes a view of something that the plan computes.
+  bool follows_a_sweep = false;     // It reads a reduction over just as many elements.
 };
 
 // What computing `id` from arrays in memory takes, unless it is too large to consider repeating.
@@ -38,14 +40,16 @@ std::optional<Expression> measure(const Program& program, const PerValue<Reason>
     const Value& value = program[found[next]];
     if (is<graph::Stored>(value.primitive) || (next > 0 && roots[found[next]] != Reason::none)) {
       expression.bytes_read += real(value.bytes());
-      if (is<graph::Reduce>(value.primitive))
-        expression.reduction_size = std::max(expression.reduction_size, value.size());
+      if (!is<graph::Reduce>(value.primitive)) continue;
+      expression.reduction_size = std::max(expression.reduction_size, value.size());
+      expression.follows_a_sweep |= program[value.operands[0]].size() == program[id].size();
       continue;
     }
     if (++expression.values > most_values_repeated) return std::nullopt;
     expression.weight += copies[next] * budget::weight(program, value);
     if (graph::is_view(value.primitive) || is<graph::Roll>(value.primitive)) {
       ++expression.views;
+      expression.rearranges |= !is<graph::Stored>(program[value.operands[0]].primitive);
     } else if (!is<graph::Update>(value.primitive)) {
       expression.instructions += copies[next] * budget::instructions(program, value);
     }
@@ -111,7 +115,7 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
   const std::optional<Expression> expression = measure(program, roots, id);
   if (!expression) return false;
   // What follows from a reduction, element for element, is done once in that reduction's kernel.
-  if (expression->reduction_size == value.size() && expression->views == 0) return false;
+  if (expression->reduction_size == value.size() && !expression->rearranges) return false;
 
   std::vector<const Use*> passes;
   double repeats = -real(value.size());
@@ -137,8 +141,9 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
   const double repeating = (real(passes.size()) - 1) * expression->bytes_read +
                            repeats * exposed(expression->instructions) +
                            real(value.size()) * exposed(for_neighbours);
+  const bool needs_no_launch = expression->follows_a_sweep || std::ranges::all_of(uses, pointwise);
   const double storing = (real(passes.size()) + (is_stored ? 0 : 1)) * real(value.bytes()) +
-                         (std::ranges::all_of(uses, pointwise) ? 0 : launch_bytes);
+                         (needs_no_launch ? 0 : launch_bytes);
   return repeating < storing;
 }
 

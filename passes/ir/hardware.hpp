@@ -31,6 +31,9 @@ struct Hardware {
 
   bool is_gpu() const { return architecture != 0; }
 
+  /// Whether a kernel can be launched while the one before it still runs.
+  bool overlaps_launches() const { return architecture >= 90; }
+
   /// The most blocks that can run together and write to one another's shared memory.
   int largest_cluster() const { return architecture >= 90 ? cluster_room : 1; }
 };

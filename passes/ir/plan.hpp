@@ -47,6 +47,14 @@ struct Slot {
   std::optional<InputId> input = {};  ///< The input that supplies it; otherwise it is allocated.
 };
 
+/// Part of an input, which a kernel reads whole and in order.
+struct Stretch {
+  ValueId array;
+  SymInt first;  ///< In elements.
+  std::int64_t bytes;
+  std::int64_t bytes_wanted;  ///< From its start.
+};
+
 struct Step {
   std::variant<KernelStep, CallStep, LoopStep, FusedStep> work;
   std::string name = {};
@@ -59,9 +67,10 @@ struct Step {
   std::int64_t bytes_written = 0;
   std::int64_t workspace_bytes = 0;
   std::optional<SlotId> workspace = {};
-  std::vector<SlotId> scratch = {};  ///< Of a loop: memory for what its plan allocates.
-  bool joins_previous = false;       ///< The two are kernels that run at once, in one launch.
-  bool follows_previous = false;     ///< The two are kernels that run in turn, in one launch.
+  std::vector<SlotId> scratch = {};      ///< Of a loop: memory for what its plan allocates.
+  std::vector<Stretch> prefetched = {};  ///< While the steps before it still run.
+  bool joins_previous = false;           ///< The two are kernels that run at once, in one launch.
+  bool follows_previous = false;         ///< The two are kernels that run in turn, in one launch.
 
   /// Whether a library does the work, as opposed to code of ours.
   bool calls_library() const;

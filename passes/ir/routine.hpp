@@ -95,6 +95,9 @@ class Routine {
  public:
   virtual bool runs_on(const Hardware& hardware) const = 0;
 
+  /// Whether it stops at the true length of a padded axis. If not, it is never asked about one.
+  virtual bool takes_varying_lengths() const { return false; }
+
   /// Decides by the call's settings, dtypes and shapes.
   virtual Verdict accept(const CallSite& site) const = 0;
 
@@ -109,6 +112,8 @@ class Routine {
 struct Neighbours {
   std::vector<bool> is_pending;  ///< For each operand, whether only a routine would have it stored.
   bool is_only_reduced = false;  ///< Nothing needs its result but one further reduction.
+  bool is_alone =
+      true;  ///< Its operands are in memory already, and no other step reads its result.
 };
 
 /// A call that is decomposed only where that is quicker, or where none of its routines accepts it.
@@ -125,6 +130,13 @@ class CallWithRoutines : public graph::Call {
   /// quick as a routine, and is taken where that spares the operand a trip through memory.
   virtual std::optional<std::size_t> streamed_operand(const graph::Types& /*operands*/) const {
     return std::nullopt;
+  }
+
+  /// Whether it may be planned with these axes of its operands padded. Its decomposition must then
+  /// mean the same at any length.
+  virtual bool allows_padding(const graph::Types& /*operands*/,
+                              std::span<const graph::AxisSet> /*padded*/) const {
+    return false;
   }
 
   /// Why its decomposition is quicker here than a routine, if it is, in words that can follow

@@ -29,7 +29,7 @@ bool may_take_turns(Launch launch, const Hardware& hardware) {
 bool updates(const Program& program, const Step& step) {
   return std::ranges::any_of(step.computed, [&](ValueId id) {
     const Value& value = program[id];
-    return updates_in_place(value) ||
+    return value.in_place ||
            (is<graph::Update>(value.primitive) && value.whole_copy == CopyReason::overlap);
   });
 }

@@ -11,6 +11,7 @@
 #include "passes/plan/make_step.hpp"
 #include "passes/plan/nest_reductions.hpp"
 #include "passes/plan/plan_loop.hpp"
+#include "passes/plan/prefetch_inputs.hpp"
 #include "passes/plan/verify.hpp"
 #include "passes/rewrite/adopt_views.hpp"
 #include "passes/rewrite/cse.hpp"
@@ -19,6 +20,7 @@
 #include "passes/rewrite/online_softmax.hpp"
 #include "passes/rewrite/open_bodies.hpp"
 #include "passes/rewrite/place_operands.hpp"
+#include "passes/rewrite/recognise_idioms.hpp"
 #include "passes/rewrite/rewrite_calls.hpp"
 #include "passes/rewrite/simplify.hpp"
 #include "passes/rewrite/split_column_sums.hpp"
@@ -55,6 +57,8 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   // Users see the names of the stages, so some differ from those of their passes.
   run("written", std::identity());
   program = open_bodies(std::move(program));
+  program = verified("recognise_idioms",
+                     recognise_idioms(std::move(program), options, hardware, remarks));
   run("expand_calls", expand_calls, options, hardware, remarks);
   run("adopt_views", adopt_views);
   run("simplify", simplify);
@@ -93,6 +97,7 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   alternate_directions(plan, hardware);
   assign_memory(plan);
   if (options.fuse) chain_writes(plan);
+  prefetch_inputs(plan);
   return verified(std::move(plan));
 }
 

@@ -46,4 +46,19 @@ std::vector<std::vector<std::size_t>> launches_to_await(const Plan& plan,
   return awaited;
 }
 
+std::vector<bool> steps_that_wait(const Plan& plan, Launch launch) {
+  std::vector<Launch> steps;
+  steps.reserve(launch.size());
+  for (const Step& step : launch) steps.emplace_back(&step, 1);
+  // The caller's arrays may overlap, which their slots do not show.
+  const std::vector awaited =
+      launches_to_await(plan, steps, std::vector(steps.size(), touches_callers_memory(plan)));
+  std::vector<bool> waits(steps.size());
+  for (std::size_t i = 0, last = 0; i < steps.size(); ++i) {
+    waits[i] = !awaited[i].empty() && awaited[i][0] >= last;
+    if (waits[i]) last = i;
+  }
+  return waits;
+}
+
 }  // namespace sinter::passes

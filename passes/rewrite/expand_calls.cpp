@@ -109,9 +109,13 @@ class Expander {
     const auto* call = call_with_routines(value.primitive);
     if (!call) return {};
     const CallSite site{program, value, ValueId(program.values.size()), options_, hardware_};
+    const bool is_padded = std::ranges::any_of(value.operands, [&](ValueId operand) {
+      return program.lengths.any_varies(program[operand].shape);
+    });
     std::vector<std::string> reasons;
     for (const Routine* routine : call->routines()) {
-      if (!routine->runs_on(hardware_)) continue;
+      if (!routine->runs_on(hardware_) || (is_padded && !routine->takes_varying_lengths()))
+        continue;
       Verdict verdict = routine->accept(site);
       if (auto* needs = std::get_if<Needs>(&verdict)) {
         route(program, value, *routine, std::move(*needs));
@@ -119,6 +123,7 @@ class Expander {
       }
       reasons.push_back(std::move(std::get<Refusal>(verdict).reason));
     }
+    if (reasons.empty() && is_padded) return "one of its lengths varies";
     if (reasons.empty())
       return hardware_.is_gpu() ? "the device is a GPU" : "the device is the CPU";
     return fmt::to_string(fmt::join(reasons, ", and "));

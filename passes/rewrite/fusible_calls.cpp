@@ -90,7 +90,10 @@ PerValue<std::optional<Fusible>> find_fusible_calls(const Program& program, cons
   PerValue<std::optional<Fusible>> fusible(program.values.size());
   if (!options.fuse) return fusible;
   PerValue<int> readers(program.values.size());
+  PerValue<bool> is_read(program.values.size());
   for (const Value& value : program.values) {
+    if (graph::is_view(value.primitive)) continue;
+    for (const ValueId operand : value.operands) is_read[beneath_views(program, operand)] = true;
     if (const auto array = streamed_by(program, value)) ++readers[beneath_views(program, *array)];
   }
   const PerValue<bool> only_reduced = find_only_reduced(program);
@@ -101,19 +104,17 @@ PerValue<std::optional<Fusible>> find_fusible_calls(const Program& program, cons
     if (!call) continue;
     if (const std::optional<ValueId> streamed = streamed_by(program, value)) {
       const ValueId array = beneath_views(program, *streamed);
-      // No routine takes a length that varies.
-      const bool is_padded = std::ranges::any_of(value.operands, [&](ValueId operand) {
-        return program.lengths.any_varies(program[operand].shape);
-      });
-      if (is_padded || is_computed_by_points(program[array]) || fusible[array] ||
-          readers[array] > 1) {
+      if (is_computed_by_points(program[array]) || fusible[array] || readers[array] > 1) {
         fusible[id] = {"it then fuses with other work on its matrix", true};
         continue;
       }
     }
-    Neighbours neighbours{{}, only_reduced[id]};
-    for (const ValueId operand : value.operands)
-      neighbours.is_pending.push_back(pending[beneath_views(program, operand)]);
+    Neighbours neighbours{{}, only_reduced[id], !is_read[id]};
+    for (const ValueId operand : value.operands) {
+      const ValueId array = beneath_views(program, operand);
+      neighbours.is_pending.push_back(pending[array]);
+      neighbours.is_alone &= is<graph::Stored>(program[array].primitive);
+    }
     if (auto reason =
             call->reason_to_decompose({program, value, id, options, hardware}, neighbours))
       fusible[id] = {std::move(*reason), only_reduced[id]};

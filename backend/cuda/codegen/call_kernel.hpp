@@ -9,9 +9,11 @@
 
 namespace sinter::cuda {
 
-/// The kernel with this body, and the parameters that it has asked `signature` for.
+/// The kernel with this body, and the parameters that it has asked `signature` for. Its
+/// `prefetches` run before the previous kernel has ended, and so may read no memory.
 Generated call_kernel(std::string_view name, std::vector<std::string_view> preludes, Grid grid,
-                      const SourceWriter& body, Signature& signature);
+                      const SourceWriter& body, Signature& signature,
+                      const SourceWriter& prefetches = {});
 
 /// The preludes for arithmetic in `dtype`, and then the call's `own`.
 std::vector<std::string_view> preludes_with(std::string_view own, DType dtype);

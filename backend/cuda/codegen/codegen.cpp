@@ -19,6 +19,7 @@
 #include "backend/cuda/source/op_preludes.hpp"
 #include "backend/cuda/source/states.hpp"
 #include "backend/cuda/steps/steps_kernel.hpp"
+#include "passes/plan/overlap.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -155,8 +156,27 @@ std::pair<Generated, std::string> begin_kernel(passes::Launch steps) {
   return {std::move(generated), std::move(head)};
 }
 
+void add_prefetches(KernelBody& body, passes::Launch steps, std::string_view block) {
+  constexpr std::int64_t least_share = 1024;
+  Signature signature(false);
+  SourceWriter out;
+  for (int count = 0; const passes::Step& step : steps) {
+    for (const auto& [array, first, bytes, wanted] : step.prefetched) {
+      const std::string name = fmt::format("early{}", count++);
+      const std::string start = signature.pointer("const void", name, address(array, first));
+      const std::string end = signature.index(name + "_bytes", wanted);
+      const std::int64_t share = std::max(graph::ceil_div(bytes, body.grid.blocks), least_share);
+      out.line("prefetch_share({}, {}, {}, {});", start, end,
+               signature.index(name + "_share", std::min(share, wanted)), block);
+    }
+  }
+  body.prefetches = out.text();
+  std::ranges::move(signature.take_declarations(), std::back_inserter(body.declarations));
+  std::ranges::move(signature.take_arguments(), std::back_inserter(body.arguments));
+}
+
 // For a step that is alone, or for steps that take turns.
-Generated generate_one(passes::Launch steps) {
+Generated generate_one(const passes::Plan& plan, passes::Launch steps) {
   auto [kernel, head] = begin_kernel(steps);
   const std::string_view block = schedule_of(steps[0]).backwards && steps.size() == 1
                                      ? "gridDim.x - 1 - blockIdx.x"
@@ -165,13 +185,14 @@ Generated generate_one(passes::Launch steps) {
   if (steps.size() > 1) {
     std::vector<KernelBody> turns;
     for (const passes::Step& step : steps) turns.push_back(write_body(step, own_block));
-    body = join(std::move(turns), PartOrder::in_turn, block, kernel.function);
+    body = join(std::move(turns), steps_that_wait(plan, steps), block, kernel.function);
   } else if (work_of(steps[0]).interior) {
-    body = join(frame_and_interior(steps[0]), PartOrder::at_once, block, kernel.function);
+    body = join(frame_and_interior(steps[0]), {false, false}, block, kernel.function);
   } else {
     body = write_body(steps[0], block);
   }
   kernel.grid = body.grid;
+  add_prefetches(body, steps, block);
   write_kernel(kernel, head, std::move(body));
   return std::move(kernel);
 }
@@ -195,7 +216,7 @@ std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) 
   }
   std::vector<Generated> kernels;
   if (!steps.back().joins_previous) {
-    kernels.push_back(generate_one(steps));
+    kernels.push_back(generate_one(plan, steps));
     if (schedule_of(steps[0]).tally && steps[0].workspace_bytes > 0)
       kernels.push_back(generate_tally_ending(steps[0]));
     return kernels;

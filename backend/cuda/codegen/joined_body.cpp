@@ -1,5 +1,7 @@
 #include "backend/cuda/codegen/joined_body.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,19 +9,20 @@
 
 namespace sinter::cuda {
 
-KernelBody join(std::vector<KernelBody> parts, PartOrder order, std::string_view block,
-                std::string& functions) {
+KernelBody join(std::vector<KernelBody> parts, const std::vector<bool>& waits,
+                std::string_view block, std::string& functions) {
   KernelBody whole{{}, {}, {}, {0, parts[0].grid.threads}};
   const auto add = [&](std::string declaration, const Argument& argument) {
     whole.declarations.push_back(std::move(declaration));
     whole.arguments.push_back(argument);
   };
-  const bool in_turn = order == PartOrder::in_turn;
+  const bool in_turn = std::ranges::count(waits, true) > 0;
   const std::string done = fmt::format("counters + {}", passes::most_split_blocks);
   if (in_turn) add("u32* counters", {Argument::Kind::counters});
 
   SourceWriter out;
   out.line("const u32 block = {};", block);
+  std::string awaited;
   for (std::size_t number = 0; number < parts.size(); ++number) {
     const KernelBody& part = parts[number];
     functions += fmt::format("SINTER_FN void part{}(\n    u32 {},\n    {}) {{\n{}}}\n\n", number,
@@ -35,7 +38,8 @@ KernelBody join(std::vector<KernelBody> parts, PartOrder order, std::string_view
     add(fmt::format("u32 end{}", number), {.size = 4, .bytes = {{whole.grid.blocks, 0}}});
     const auto if_own =
         out.block(fmt::format("{}if (block < end{})", number > 0 ? "else " : "", number));
-    if (in_turn && number > 0) out.line("await_turn({}, {});", done, first);
+    if (waits[number]) awaited = first;
+    if (!awaited.empty()) out.line("await_turn({}, {});", done, awaited);
     out.line("part{}(block - {}, {});", number, first, fmt::join(names, ", "));
   }
   if (in_turn) out.line("end_turn({});", done);

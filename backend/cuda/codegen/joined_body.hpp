@@ -4,12 +4,10 @@
 
 namespace sinter::cuda {
 
-/// Whether the parts of one launch run at once, or each waits for those before it.
-enum class PartOrder : std::uint8_t { at_once, in_turn };
-
 /// One body that deals its blocks to the `parts`, which call their block's number `own_block`. Each
-/// becomes a function, which is appended to `functions`.
-KernelBody join(std::vector<KernelBody> parts, PartOrder order, std::string_view block,
-                std::string& functions);
+/// becomes a function, which is appended to `functions`. A part that `waits` starts once all before
+/// it are done, and so do those after it.
+KernelBody join(std::vector<KernelBody> parts, const std::vector<bool>& waits,
+                std::string_view block, std::string& functions);
 
 }  // namespace sinter::cuda

@@ -32,7 +32,7 @@ static_assert(sizeof(Table) == {bytes});
     if (blockIdx.x >= table.first_block[found + step]) found += step;
   }}
   const Part& part = table.part[found];
-  run_part(blockIdx.x - table.first_block[found], part.{names});
+{opening}  run_part(blockIdx.x - table.first_block[found], part.{names});
 }}
 )";
 
@@ -100,7 +100,7 @@ void write_shared_kernel(Generated& kernel, std::string_view head,
       arg("parameters", fmt::join(body.declarations, ",\n    ")), arg("body", body.text),
       arg("alignment", row.unit), arg("fields", fmt::join(fields, ";\n  ")),
       arg("searched", searched), arg("capacity", capacity), arg("bytes", kernel.parameter_bytes),
-      arg("head", head), arg("names", fmt::join(names, ", part.")));
+      arg("head", head), arg("opening", opening()), arg("names", fmt::join(names, ", part.")));
 }
 
 }  // namespace sinter::cuda

@@ -54,10 +54,11 @@ struct Driver {
   SINTER_IMPORT(cuModuleLoadData);
   SINTER_IMPORT(cuModuleGetFunction);
   SINTER_IMPORT(cuModuleUnload);
-  SINTER_IMPORT(cuLaunchKernel);
+  SINTER_IMPORT(cuLaunchKernelEx);
   SINTER_IMPORT(cuGraphCreate);
   SINTER_IMPORT(cuGraphAddKernelNode);
   SINTER_IMPORT(cuGraphAddNode);
+  SINTER_IMPORT(cuGraphAddDependencies);
   SINTER_IMPORT(cuGraphGetNodes);
   SINTER_IMPORT(cuGraphConditionalHandleCreate);
   SINTER_IMPORT(cuGraphInstantiateWithFlags);

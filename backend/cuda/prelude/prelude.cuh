@@ -15,6 +15,17 @@ SINTER_FN Complex<T> multiply_add(Complex<T> a, Complex<T> b, Complex<T> c) {
           multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
 }
 
+// Narrows and widens again in one instruction.
+SINTER_FN f32 round_to_bf16(f32 x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  u32 pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(x), "f"(0.0F));
+  return bit_cast<f32>(pair);
+#else
+  return widen(to_bf16(x));
+#endif
+}
+
 // The elements that one thread handles together.
 template <class T, int lanes>
 struct Chunk {
@@ -121,6 +132,38 @@ SINTER_FN void prefetch(const T* from, Index stride) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(from + l * stride));
   }
 #endif
+}
+
+// From sm_90 on, a kernel is launched while the one before it still runs. It lets the next do the
+// same, and touches no memory until the one before has ended.
+SINTER_FN void let_next_start() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+SINTER_FN void await_previous() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
+// Meanwhile it may ask the cache for these bytes, since the cache never holds a stale one.
+SINTER_FN void prefetch_bytes(const void* first, i64 bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  const u64 start = u64(first) & ~15ULL, end = (u64(first) + bytes + 15) & ~15ULL;
+  if (bytes > 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                 :
+                 : "l"(start), "r"(u32(end - start)));
+#endif
+}
+
+// The blocks take equal shares of an array, in order.
+SINTER_FN void prefetch_share(const void* array, i32 bytes, i32 share, u32 block) {
+  const i64 start = i64(block) * share;
+  if (threadIdx.x == 0)
+    prefetch_bytes(static_cast<const u8*>(array) + start, minimum(bytes - start, i64(share)));
 }
 
 // An extent to divide by. The host works out the multiplication that replaces a 32-bit division.

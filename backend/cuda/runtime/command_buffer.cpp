@@ -10,9 +10,9 @@ namespace {
 constexpr std::size_t longest_graph = 256;
 
 // On an H100 a graph takes about 70 µs to make, and 9 more for each kernel. A run then saves over 2
-// a kernel, even if there is only one.
-bool repays_a_graph(std::size_t kernels, std::size_t runs) {
-  return runs * kernels >= 32 + 4 * kernels;
+// a brief kernel, even if there is only one.
+bool repays_a_graph(std::size_t kernels, std::size_t brief_kernels, std::size_t runs) {
+  return runs * brief_kernels >= 32 + 4 * kernels;
 }
 
 }  // namespace
@@ -35,18 +35,17 @@ CUDA_KERNEL_NODE_PARAMS CommandBuffer::Kernel::parameters() {
   return all;
 }
 
-bool CommandBuffer::takes(bool is_brief) const {
-  return is_brief == is_brief_ && kernels_.size() < longest_graph;
-}
+bool CommandBuffer::is_full() const { return kernels_.size() == longest_graph; }
 
 void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, Grid grid,
-                        Arguments arguments, std::function<void()> before_capture) {
+                        Arguments arguments, bool is_brief, std::function<void()> before_capture) {
+  brief_kernels_ += is_brief ? 1 : 0;
   kernels_.push_back(
       {std::move(name), std::move(module), grid, std::move(arguments), std::move(before_capture)});
 }
 
 void CommandBuffer::get_ready() {
-  if (!is_brief_ || instance_ || queue_.is_capturing() || !repays_a_graph(kernels_.size(), runs_++))
+  if (instance_ || queue_.is_capturing() || !repays_a_graph(kernels_.size(), brief_kernels_, runs_++))
     return;
   try {
     make_graph();
@@ -59,11 +58,19 @@ void CommandBuffer::make_graph() {
   CUgraph graph = nullptr;
   check(driver().cuGraphCreate(&graph, 0), "making a CUDA graph");
   graph_.reset(graph);
+  CUgraphEdgeData edge{};
+  if (overlap_) {
+    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+  }
   for (const CUgraphNode* previous = nullptr; Kernel & kernel : kernels_) {
     const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
-    check(
-        driver().cuGraphAddKernelNode(&kernel.node, graph, previous, previous ? 1 : 0, &parameters),
-        "adding to a CUDA graph");
+    check(driver().cuGraphAddKernelNode(&kernel.node, graph, nullptr, 0, &parameters),
+          "adding to a CUDA graph");
+    if (previous) {
+      check(driver().cuGraphAddDependencies(graph, previous, &kernel.node, &edge, 1),
+            "adding to a CUDA graph");
+    }
     previous = &kernel.node;
   }
   CUgraphExec instance = nullptr;
@@ -80,16 +87,29 @@ void CommandBuffer::start(const backend::Bindings& memory) {
   start_singly(memory);
 }
 
+void CommandBuffer::launch(Kernel& kernel) const {
+  CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                          .pad = {},
+                          .value = {.programmaticStreamSerializationAllowed = 1}};
+  CUlaunchConfig config{};
+  config.gridDimX = kernel.grid.blocks;
+  config.blockDimX = kernel.grid.threads;
+  config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1;
+  config.hStream = queue_.stream();
+  config.attrs = &early;
+  config.numAttrs = overlap_ ? 1 : 0;
+  check(driver().cuLaunchKernelEx(&config, kernel.module->function(),
+                                  kernel.arguments.parameters(), nullptr),
+        "launching a kernel");
+}
+
 void CommandBuffer::start_singly(const backend::Bindings& memory) {
   for (std::size_t& next = memory.progress.kernels; next < kernels_.size(); ++next) {
     Kernel& kernel = kernels_[next];
     const backend::TraceRange range(kernel.name);
     kernel.arguments.bind(memory);
     if (kernel.before_capture && queue_.is_capturing()) kernel.before_capture();
-    check(driver().cuLaunchKernel(kernel.module->function(), kernel.grid.blocks, 1, 1,
-                                  kernel.grid.threads, 1, 1, 0, queue_.stream(),
-                                  kernel.arguments.parameters(), nullptr),
-          "launching a kernel");
+    launch(kernel);
     if (kernel.arguments.has_checks() && queue_.is_capturing()) renew_checks_of(kernel, memory);
   }
   memory.progress.kernels = 0;

@@ -9,18 +9,18 @@
 
 namespace sinter::cuda {
 
-/// Generated kernels that run one after another. Brief ones that run often become a CUDA graph, in
-/// which a kernel costs far less than a launch. Runs patch its arguments and its graph, so each
-/// needs a turn of the queue.
+/// Generated kernels that run one after another. If they run often they become a CUDA graph, in
+/// which a brief kernel costs far less than a launch. Runs patch its arguments and its graph, so
+/// each needs a turn of the queue.
 class CommandBuffer {
  public:
-  CommandBuffer(Queue& queue, bool is_brief) : queue_(queue), is_brief_(is_brief) {}
+  /// If they `overlap`, each is launched while the one before it still runs.
+  CommandBuffer(Queue& queue, bool overlap) : queue_(queue), overlap_(overlap) {}
 
-  /// Whether such a kernel can join.
-  bool takes(bool is_brief) const;
+  bool is_full() const;
   /// `before_capture`, if there is one, is called before the kernel goes into another's graph.
   void add(std::string name, std::shared_ptr<const Module> module, Grid grid, Arguments arguments,
-           std::function<void()> before_capture);
+           bool is_brief, std::function<void()> before_capture);
 
   /// Makes the graph once that will pay. It starts nothing.
   void get_ready();
@@ -46,13 +46,15 @@ class CommandBuffer {
   };
 
   void make_graph();
+  void launch(Kernel& kernel) const;
   void start_singly(const backend::Bindings& memory);
   void renew_checks_of(Kernel& kernel, const backend::Bindings& captured);
   void start_graph(const backend::Bindings& memory);
 
   Queue& queue_;
-  bool is_brief_;
+  bool overlap_;
   std::vector<Kernel> kernels_;
+  std::size_t brief_kernels_ = 0;
   std::size_t runs_ = 0;
   std::string graph_name_;
   std::unique_ptr<CUgraph_st, Destroy> graph_;

@@ -13,9 +13,14 @@ std::string head_of(const Generated& kernel, int resident_blocks) {
       kernel.entry_point);
 }
 
+std::string opening(std::string_view prefetches) {
+  return fmt::format("  let_next_start();\n{}  await_previous();\n", prefetches);
+}
+
 void write_kernel(Generated& kernel, std::string_view head, KernelBody body) {
-  kernel.function += fmt::format("{}(\n    {}) {{\n{}}}\n", head,
-                                 fmt::join(body.declarations, ",\n    "), body.text);
+  kernel.function +=
+      fmt::format("{}(\n    {}) {{\n{}{}}}\n", head, fmt::join(body.declarations, ",\n    "),
+                  opening(body.prefetches), body.text);
   kernel.arguments = std::move(body.arguments);
   for (Argument& argument : kernel.arguments)
     argument.place = kernel.parameters++ * parameter_pitch;

@@ -290,6 +290,16 @@ std::optional<std::string> SectionWriter::factors(const Instruction& sum, Ref te
   return fmt::format("{}, {}", names_[product.operands.front()], names_[product.operands.back()]);
 }
 
+// The float32 that `widening` rounds to bfloat16 and back, if it does.
+std::optional<Ref> SectionWriter::rounded_by(const Instruction& widening) const {
+  if (widening.op != graph::Op::cast || widening.dtype != float32) return std::nullopt;
+  const Instruction& half = kernel_[widening.operands[0]];
+  const bool rounds = half.op == graph::Op::cast && half.dtype == bfloat16 &&
+                      kernel_[half.operands[0]].dtype == float32 &&
+                      std::ranges::binary_search(phase_, widening.operands[0]);
+  return rounds ? std::optional(half.operands[0]) : std::nullopt;
+}
+
 std::string SectionWriter::bound(Ref ref, const SectionShape& shape) {
   const Instruction& within = kernel_[ref];
   const std::size_t id = passes::number(ref);
@@ -323,6 +333,8 @@ std::string SectionWriter::expression(Ref ref, const SectionShape& shape) {
   }
   if (instruction.kind == Kind::load) return load(ref, shape);
   if (draws_together(ref, shape)) return variable(ref) + "_drawn[l]";
+  if (const auto wide = rounded_by(instruction))
+    return fmt::format("round_to_bf16({})", names_[*wide]);
   if (const auto product = factors(instruction, instruction.operands.back())) {
     return fmt::format("multiply_add({}, {})", *product, names_[instruction.operands[0]]);
   }

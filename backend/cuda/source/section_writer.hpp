@@ -81,6 +81,7 @@ class SectionWriter {
   std::string lane_pointer(passes::Ref ref, const SectionShape& shape);
   std::string element(passes::Ref ref, const SectionShape& shape);
   std::optional<std::string> factors(const passes::Instruction& sum, passes::Ref term) const;
+  std::optional<passes::Ref> rounded_by(const passes::Instruction& widening) const;
   std::optional<passes::Ref> counted_flag(passes::Ref reduce) const;
   std::string in_use(passes::Ref ref, const SectionShape& shape) const;
   bool ignores_absent_lanes(passes::Ref ref) const;

@@ -105,7 +105,7 @@ SINTER_DEVICE_SUITE(Faults);
 TEST_P(Faults, InAKnownPlanChangeNothingAndTheSameEvalThenWorks) {
   std::set<std::string> expected{"allocation", "launch"};
   if (GetParam().is_cuda())
-    expected.insert({"cuLaunchKernel", "cublasGemmStridedBatchedEx_64", "cublasLtMatmul"});
+    expected.insert({"cuLaunchKernelEx", "cublasGemmStridedBatchedEx_64", "cublasLtMatmul"});
   EXPECT_THAT(fail_each_in_turn(overwriting, false, true), ::testing::IsSupersetOf(expected));
 }
 

@@ -1,0 +1,12 @@
+#include "calls/attention/recognise.hpp"
+#include "calls/gemm/split_gates.hpp"
+#include "passes/rewrite/recognise_idioms.hpp"
+
+namespace sinter::passes {
+
+std::span<const Idiom> idioms() {
+  static constexpr Idiom all[] = {calls::recognise_attention, calls::split_gates};
+  return all;
+}
+
+}  // namespace sinter::passes
