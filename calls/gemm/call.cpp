@@ -6,6 +6,7 @@
 
 #include "calls/gemm/cost.hpp"
 #include "calls/gemm/fold_epilogues.hpp"
+#include "calls/gemm/fold_weights.hpp"
 
 namespace sinter::calls {
 
@@ -57,7 +58,11 @@ std::optional<std::vector<Array>> Gemm::decompose(const std::vector<Array>& oper
   return std::vector{sum(terms, *matrix == 0 ? -1 : -2, {.keepdims = true}).astype(result)};
 }
 
-Gemm::Rewrite Gemm::rewrite() const { return fold_epilogues; }
+Gemm::Rewrite Gemm::rewrite() const {
+  return [](passes::Program& program, const Options& options, const passes::Hardware& hardware) {
+    return (hardware.is_gpu() ? fold_epilogues : fold_weights)(program, options, hardware);
+  };
+}
 
 Types GemmList::results(const Types& operands) const {
   std::int64_t total = 0;

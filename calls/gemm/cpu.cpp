@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <complex>
+#include <functional>
 #include <limits>
 
 #include <cblas.h>
@@ -12,7 +13,7 @@
 #include "backend/cpu/routine.hpp"
 #include "backend/runtime/threads.hpp"
 #include "calls/blas/serial_blas.hpp"
-#include "calls/gemm/step.hpp"
+#include "calls/gemm/narrow_step.hpp"
 
 namespace sinter::calls {
 namespace {
@@ -32,13 +33,6 @@ auto as_argument(const T& factor) {
   }
 }
 
-// A rectangle of one product's result.
-struct Tile {
-  std::size_t product;
-  std::int64_t row, column;
-  std::int64_t rows, columns;
-};
-
 // In cheap operations on one element, each of which takes as long as several terms of a product.
 double work_of(const GemmStep::Product& product) {
   const auto m = static_cast<double>(product.m);
@@ -48,7 +42,8 @@ double work_of(const GemmStep::Product& product) {
 }
 
 // Each tile packs its operands again, so their number grows more slowly than the work.
-void cut_into_tiles(const GemmStep::Product& product, std::size_t place, std::vector<Tile>& tiles) {
+void cut_into_tiles(const GemmStep::Product& product, std::size_t place, std::int64_t longest_side,
+                    std::vector<ResultTile>& tiles) {
   constexpr double work_of_a_lone_tile = 250'000;
   constexpr std::int64_t vector = 16;  // Sides are multiples of this, but for the last.
   const double wanted = std::min(std::sqrt(work_of(product) / work_of_a_lone_tile), 64.0);
@@ -58,6 +53,8 @@ void cut_into_tiles(const GemmStep::Product& product, std::size_t place, std::ve
     std::int64_t& longer = rows >= columns ? rows : columns;
     longer = graph::ceil_div(longer, 2 * vector) * vector;
   }
+  rows = std::min(rows, longest_side);
+  columns = std::min(columns, longest_side);
   for (std::int64_t row = 0; row < product.m; row += rows) {
     for (std::int64_t column = 0; column < product.n; column += columns) {
       tiles.push_back({place, row, column, std::min(rows, product.m - row),
@@ -73,7 +70,7 @@ std::int64_t place_of(const Matrices& layout, std::int64_t row, std::int64_t col
 
 // Computes a tile of the `matrix`th result of the batch.
 template <class T, auto routine>
-void multiply(const GemmStep& gemm, const Tile& tile, std::int64_t matrix,
+void multiply(const GemmStep& gemm, const ResultTile& tile, std::int64_t matrix,
               const backend::Bindings& memory) {
   const auto narrow = [](std::int64_t extent) { return static_cast<blasint>(extent); };
   const auto flag = [](const Matrices& matrices) {
@@ -110,8 +107,11 @@ auto multiplier_for(DType dtype) {
   }
 }
 
-backend::Command prepare_tiles(GemmStep gemm) {
-  std::vector<Tile> tiles;
+// `multiply_tile` is given a tile, a place in the batch, and the memory.
+template <class LongestSide, class Multiply>
+backend::Command prepare_tiles(const GemmStep& gemm, LongestSide longest_side,
+                               Multiply multiply_tile) {
+  std::vector<ResultTile> tiles;
   double work = 0;
   for (std::size_t place = 0; const GemmStep::Product& product : gemm.products) {
     if (std::max({product.m, product.n, product.k}) > std::numeric_limits<blasint>::max()) {
@@ -119,37 +119,45 @@ backend::Command prepare_tiles(GemmStep gemm) {
           "OpenBLAS cannot multiply {} x {} by {} x {}; keep each extent below 2^31", product.m,
           product.k, product.k, product.n);
     }
-    cut_into_tiles(product, place++, tiles);
+    cut_into_tiles(product, place++, longest_side(product), tiles);
     // Each call takes a lock inside OpenBLAS, for which threads with small products only queue.
     constexpr double least_shared_product = 16'000;
     if (work_of(product) >= least_shared_product)
       work += work_of(product) * static_cast<double>(gemm.batch);
   }
-  return [gemm = std::move(gemm), tiles = std::move(tiles), work](const backend::Bindings& memory) {
-    const auto multiply_tile = multiplier_for(gemm.dtype);
+  return [batch = gemm.batch, tiles = std::move(tiles), work,
+          multiply_tile](const backend::Bindings& memory) {
     const std::int64_t each = std::ssize(tiles);
     const int wanted = backend::threads_for(work);
     const SerialBlas serial;
     const int threads = std::min(wanted, serial.most_threads());
-    backend::parallel_for(
-        gemm.batch * each, threads, [&](std::int64_t first, std::int64_t end, int) {
-          for (std::int64_t i = first; i < end; ++i)
-            multiply_tile(gemm, tiles[static_cast<std::size_t>(i % each)], i / each, memory);
-        });
+    backend::parallel_for(batch * each, threads, [&](std::int64_t first, std::int64_t end, int) {
+      for (std::int64_t i = first; i < end; ++i)
+        multiply_tile(tiles[static_cast<std::size_t>(i % each)], i / each, memory);
+    });
   };
 }
 
 struct OnOpenBlas final : cpu::Routine {
-  Verdict accept(const CallSite& site) const override {
-    Needs needs = gemm_needs(site);
-    needs.lacks_half_types = true;
-    return needs;
-  }
+  Verdict accept(const CallSite& site) const override { return gemm_needs(site); }
   CallStep plan(const CallSite& site) const override {
-    return {StepKind::gemm, "OpenBLAS", describe(gemm_step(site).value())};
+    if (!NarrowStep::suits(site))
+      return {StepKind::gemm, "OpenBLAS", describe(gemm_step(site).value())};
+    const NarrowStep narrow(site);
+    const bool is_thin = std::ranges::all_of(narrow.gemm().products, NarrowStep::is_thin);
+    return {StepKind::gemm, is_thin ? "" : "OpenBLAS", narrow.description()};
   }
   backend::Command prepare(const CallSite& site, const passes::Step& /*step*/) const override {
-    return prepare_tiles(gemm_step(site).value());
+    if (NarrowStep::suits(site)) {
+      const NarrowStep narrow(site);
+      return prepare_tiles(narrow.gemm(), NarrowStep::longest_side,
+                           std::bind_front(&NarrowStep::multiply, narrow));
+    }
+    const GemmStep gemm = gemm_step(site).value();
+    const auto any_side = [](const GemmStep::Product& product) {
+      return std::max(product.m, product.n);
+    };
+    return prepare_tiles(gemm, any_side, std::bind_front(multiplier_for(gemm.dtype), gemm));
   }
 };
 constexpr OnOpenBlas on_openblas;

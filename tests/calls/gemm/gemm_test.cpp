@@ -188,10 +188,7 @@ struct Lists {
     reset_stats();
     const std::vector<Array> ys = results();
     eval(ys);
-    // OpenBLAS has no half types, so the CPU converts before and after.
-    if (default_device().is_cuda() || itemsize(dtype) > 2) {
-      EXPECT_EQ(stats().launches, 1) << label(dtype, describe(options));
-    }
+    EXPECT_EQ(stats().launches, 1) << label(dtype, describe(options));
     expect(ys);
   }
 };
