@@ -54,7 +54,7 @@ std::int64_t NarrowStep::longest_side(const GemmStep::Product& product) {
 }
 
 std::string NarrowStep::description() const {
-  return fmt::format("{}; {} a {} at a time", describe(gemm_), scales_ ? "scales int8" : "widens",
+  return fmt::format("{}; {} a {} at a time", describe(gemm_), scales_ ? "scales int8" : "converts",
                      is_thin(gemm_.products[0]) ? "line" : "panel");
 }
 
@@ -62,7 +62,8 @@ void NarrowStep::multiply(const ResultTile& tile, std::int64_t matrix,
                           const backend::Bindings& memory) const {
   const auto factor = [&](const Matrices& layout, DType dtype, Hand hand, std::int64_t height,
                           std::int64_t width) {
-    NarrowFactor read{memory.at(layout.array, layout.offset + matrix * layout.batch_stride), dtype,
+    const std::byte* const start = memory.at(layout.array, layout.offset);
+    NarrowFactor read{start + matrix * layout.batch_stride * itemsize(dtype), dtype,
                       layout.transposed ? width : height, layout.leading,
                       runs_along_inner(layout, hand)};
     if (dtype == int8 && scales_) {

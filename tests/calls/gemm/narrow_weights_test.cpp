@@ -136,8 +136,8 @@ TEST(NarrowWeightsOnTheCpu, AProductStoresOnlyItsResult) {
 TEST(NarrowWeightsOnTheCpu, ExplainSaysHowMuchIsWidened) {
   set_default_device(Device::cpu());
   const Array w = stored(random_numbers({64, 64}), bfloat16);
-  EXPECT_THAT(plan({matmul(w(Slice{0, 2}), w)}).explain(), HasSubstr("widens a line at a time"));
-  EXPECT_THAT(plan({matmul(w, w)}).explain(), HasSubstr("widens a panel at a time"));
+  EXPECT_THAT(plan({matmul(w(Slice{0, 2}), w)}).explain(), HasSubstr("converts a line at a time"));
+  EXPECT_THAT(plan({matmul(w, w)}).explain(), HasSubstr("converts a panel at a time"));
 }
 
 }  // namespace
