@@ -77,7 +77,7 @@ void time_plan(const Arrays& results) {
   const sn::graph::Walk walk(results);
   const passes::Plan plan = make_plan(passes::capture(walk).program, {}, gpu.hardware());
   const sn::graph::Variables none;
-  sn::backend::Bindings memory{plan, none, {}, sn::backend::make_checks(plan, gpu)};
+  sn::backend::Bindings memory{plan, none, {}, sn::backend::CheckFlow(plan).make(gpu)};
   std::vector<sn::graph::BufferRef> allocated;
   for (const passes::Slot& slot : plan.slots) {
     memory.slots.add(slot.input ? walk.inputs()[passes::number(*slot.input)]

@@ -282,9 +282,14 @@ bool Evaluator::must_leave_room(const Job& job) const {
 const PreparedPlan* Evaluator::find_padded(Job& job, const Options& options,
                                            passes::Memory memory) {
   if (!options.fuse || memory == passes::Memory::scarce || !is_cacheable(job.walk)) return nullptr;
+  if (job.key.pad_like(lengths_.padding_of(job.key))) {
+    if (const PreparedPlan* known = plans_.find(job.key)) return known;
+    job.key.describe(job.walk, options, memory);
+  }
   const std::span lengths = lengths_.varying_in(job.walk, job.key);
   if (lengths.empty()) return nullptr;
-  job.key.pad(job.walk, lengths);
+  PaddedWords& padded = lengths_.padding_of(job.key);
+  padded = job.key.pad(job.walk, lengths);
   const PreparedPlan* known = plans_.find(job.key);
   if (known || can_pad(job.walk, job.key.padding())) return known;
   lengths_.forget(job.key);

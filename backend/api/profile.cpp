@@ -29,8 +29,8 @@ class Rehearsal {
       : device_(device),
         inputs_(inputs),
         overwritten_(overwritten_inputs(plan)),
-        memory_{plan, variables_, {}, make_checks(plan, device)} {
-    for (const auto& [bytes, input] : plan.slots) {
+        memory_{plan, variables_, {}, backend::CheckFlow(plan).make(device)} {
+    for (const auto& [bytes, input, offset] : plan.slots) {
       if (input && !overwritten_.contains(*input)) {
         memory_.slots.add(original(*input));
       } else {

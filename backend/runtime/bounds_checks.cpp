@@ -119,41 +119,65 @@ void BoundsCheck::raise() const {
                   limits_.extent));
 }
 
-BoundsChecks make_checks(const passes::Plan& plan, Backend& device) {
-  BoundsChecks checks;
-  for (const passes::ValueId id : plan.program.values.ids()) {
-    if (!graph::is<graph::CheckIndex>(plan.program[id].primitive)) continue;
-    checks.emplace(id, std::make_shared<BoundsCheck>(device, plan.program[id]));
-  }
-  return checks;
-}
-
-void inherit_checks(const Bindings& memory, std::span<graph::Buffer* const> inputs,
-                    const ChecksOfLoops& of_loops, Backend& device) {
-  const passes::Plan& plan = memory.plan;
-  passes::PerValue<SharedChecks> rests_on(plan.program.values.size());
-  Unions unions(device);
-  for (const passes::ValueId id : plan.program.values.ids()) {
-    const passes::Value& value = plan.program[id];
+CheckFlow::CheckFlow(const passes::Plan& plan) : program_(plan.program), sets_(1) {
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> unions;
+  const auto add = [&](Set set) {
+    sets_.push_back(set);
+    return sets_.size() - 1;
+  };
+  const auto unite = [&](std::size_t a, std::size_t b) {
+    if (a > b) std::swap(a, b);
+    if (a == 0 || a == b || sets_[b].a == a || sets_[b].b == a) return b;
+    std::size_t& known = unions[{a, b}];
+    return known = known > 0 ? known : add({{}, a, b});
+  };
+  passes::PerValue<std::size_t> rests_on(program_.values.size());
+  for (const passes::ValueId id : program_.values.ids()) {
+    const passes::Value& value = program_[id];
+    const bool is_check = graph::is<graph::CheckIndex>(value.primitive);
     // An empty array has no buffer.
-    if (graph::is<graph::Stored>(value.primitive) && value.size() > 0)
-      rests_on[id] = inputs[number(value.input)]->checks;
-    if (const auto loop = of_loops.find(id); loop != of_loops.end() && !loop->second.empty()) {
-      PendingChecks made{loop->second};
-      std::ranges::sort(made, {}, &BoundsCheck::serial);
-      rests_on[id] = std::make_shared<PendingChecks>(std::move(made));
-    }
-    if (graph::is<graph::CheckIndex>(value.primitive)) {
-      rests_on[id] = std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
-    }
+    const bool is_input = graph::is<graph::Stored>(value.primitive) && value.size() > 0;
+    const bool is_loop = value.routing && !value.routing->routine;
+    if (is_check) own_.push_back(id);
+    if (is_check || is_input || is_loop) rests_on[id] = add({id});
     for (const passes::ValueId operand : value.operands)
-      rests_on[id] = unions.of(rests_on[id], rests_on[operand]);
+      rests_on[id] = unite(rests_on[id], rests_on[operand]);
   }
   for (const passes::Alias& output : plan.outputs) {
     // An input that a result only views keeps its own, which other threads may be reading.
-    if (graph::is<graph::Stored>(plan.program[output.base].primitive)) continue;
-    memory.buffer(output.base).checks = unions.to_keep(rests_on[output.base]);
+    if (!graph::is<graph::Stored>(program_[output.base].primitive))
+      results_.emplace_back(output.base, rests_on[output.base]);
   }
+}
+
+BoundsChecks CheckFlow::make(Backend& device) const {
+  BoundsChecks checks;
+  for (const passes::ValueId id : own_)
+    checks.emplace(id, std::make_shared<BoundsCheck>(device, program_[id]));
+  return checks;
+}
+
+void CheckFlow::hand_on(const Bindings& memory, std::span<graph::Buffer* const> inputs,
+                        const ChecksOfLoops& of_loops, Backend& device) const {
+  const auto checks_of = [&](passes::ValueId id) -> SharedChecks {
+    const passes::Value& value = program_[id];
+    if (graph::is<graph::Stored>(value.primitive)) return inputs[number(value.input)]->checks;
+    if (!value.routing)
+      return std::make_shared<PendingChecks>(PendingChecks{{memory.checks.at(id)}});
+    const auto loop = of_loops.find(id);
+    if (loop == of_loops.end() || loop->second.empty()) return nullptr;
+    PendingChecks made{loop->second};
+    std::ranges::sort(made, {}, &BoundsCheck::serial);
+    return std::make_shared<PendingChecks>(std::move(made));
+  };
+  std::vector<SharedChecks> found(sets_.size());
+  Unions unions(device);
+  for (std::size_t i = 1; i < sets_.size(); ++i) {
+    const auto& [source, a, b] = sets_[i];
+    found[i] = source ? checks_of(*source) : unions.of(found[a], found[b]);
+  }
+  for (const auto& [array, set] : results_)
+    memory.buffer(array).checks = unions.to_keep(found[set]);
 }
 
 void require_sound(const graph::Buffer& buffer) {

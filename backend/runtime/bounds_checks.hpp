@@ -47,15 +47,35 @@ class BoundsCheck {
 
 using BoundsChecks = std::map<passes::ValueId, std::shared_ptr<const BoundsCheck>>;
 
-/// A fresh check for each that a plan makes.
-BoundsChecks make_checks(const passes::Plan& plan, Backend& device);
-
 /// The checks that the loops of a run have made.
 using ChecksOfLoops = std::map<passes::ValueId, std::vector<std::shared_ptr<const BoundsCheck>>>;
 
-/// Gives each result of a plan that has been started the checks that it depends on.
-void inherit_checks(const Bindings& memory, std::span<graph::Buffer* const> inputs,
-                    const ChecksOfLoops& of_loops, Backend& device);
+/// The checks that a plan makes, and which of them and of its inputs each result depends on. It is
+/// worked out once, since a run would take longer to go through every value.
+class CheckFlow {
+ public:
+  explicit CheckFlow(const passes::Plan& plan);
+
+  /// A fresh check for each that the plan makes.
+  BoundsChecks make(Backend& device) const;
+
+  /// Gives each result of a run that has been started the checks that it depends on.
+  void hand_on(const Bindings& memory, std::span<graph::Buffer* const> inputs,
+               const ChecksOfLoops& of_loops, Backend& device) const;
+
+ private:
+  // A set of checks: those of an input, a check or a loop, or else the union of two earlier sets.
+  // The first is empty.
+  struct Set {
+    std::optional<passes::ValueId> source = {};
+    std::size_t a = 0, b = 0;
+  };
+
+  const passes::Program& program_;
+  std::vector<passes::ValueId> own_;
+  std::vector<Set> sets_;
+  std::vector<std::pair<passes::ValueId, std::size_t>> results_;
+};
 
 /// Throws if the contents of `buffer`, whose work has finished, rest on a check that failed.
 void require_sound(const graph::Buffer& buffer);

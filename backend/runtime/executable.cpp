@@ -16,6 +16,29 @@ bool overwrites_own_memory(const passes::Plan& plan) {
   });
 }
 
+// A slot in an arena, which it keeps alive.
+struct ArenaPart final : graph::Buffer {
+  ArenaPart(graph::BufferRef arena, std::int64_t offset, std::int64_t size)
+      : Buffer(arena->data + offset, size), whole(std::move(arena)) {}
+  void give_back() override { delete this; }
+
+  graph::BufferRef whole;
+};
+
+// Takes the arena and then the other slots' buffers, and returns a buffer for each slot.
+std::vector<graph::BufferRef> with_arena_cut_up(const passes::Plan& plan,
+                                                std::vector<graph::BufferRef> blocks) {
+  std::vector<graph::BufferRef> all;
+  for (auto next = blocks.begin() + 1; const auto& [bytes, input, offset] : plan.slots) {
+    if (offset) {
+      all.emplace_back(graph::BufferRef(new ArenaPart(blocks[0], *offset, bytes)));
+    } else if (!input) {
+      all.push_back(std::move(*next++));
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 Executable::Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> guards,
@@ -24,7 +47,9 @@ Executable::Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> g
       plan_(std::move(plan)),
       device_(device),
       backend_(backend),
+      checks_(plan_),
       checks_indices_(checks_indices(plan_)),
+      has_arena_(arena_bytes(plan_) > 0),
       has_loops_(std::ranges::any_of(plan_.steps, passes::loop_of)),
       touches_callers_memory_(touches_callers_memory(plan_)),
       overwrites_inputs_(overwrites_own_memory(plan_)),
@@ -34,8 +59,9 @@ Executable::Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> g
       (has_loops_ ? !checks_indices_ : plan_.steps.size() > 1 && launches_for_graph(plan_, {}))) {
     graphs_ = std::make_unique<GraphCache>();
   }
+  if (has_arena_) allocations_.push_back(arena_bytes(plan_));
   for (const passes::Slot& slot : plan_.slots) {
-    if (!slot.input) allocations_.push_back(slot.bytes);
+    if (!slot.input && !slot.offset) allocations_.push_back(slot.bytes);
   }
 }
 
@@ -46,9 +72,10 @@ Run::Run(const Executable& executable, std::span<graph::Buffer* const> inputs,
               passes::Table<passes::SlotId, graph::Buffer*>(executable.plan_.slots.size())} {
   memory_.is_as_planned = executable.guards_ && executable.guards_->has_offsets(variables.offsets);
   const auto stream = callers_stream_if(executable.touches_callers_memory_, executable.device_);
-  if (executable.checks_indices_)
-    memory_.checks = make_checks(executable.plan_, executable.backend_);
+  if (executable.checks_indices_) memory_.checks = executable.checks_.make(executable.backend_);
   allocated_ = executable.backend_.memory().allocate(executable.allocations_);
+  if (executable.has_arena_)
+    allocated_ = with_arena_cut_up(executable.plan_, std::move(allocated_));
   std::ranges::copy(inputs, memory_.slots.begin());
   if (executable.has_loops_) inputs_.assign(inputs.begin(), inputs.end());
   std::ranges::transform(allocated_, memory_.slots.end() - std::ssize(allocated_),
@@ -65,6 +92,11 @@ Run::Run(Run&& failed, const graph::Variables& variables)
   memory_.loops = std::move(failed.memory_.loops);
 }
 
+// In this order the next run gets each block for the same slot, and so need patch no argument.
+Run::~Run() {
+  while (!allocated_.empty()) allocated_.pop_back();
+}
+
 void Run::start() {
   const auto stream = callers_stream_if(executable_.touches_callers_memory_, executable_.device_);
   if (!has_launched_all_) {
@@ -77,7 +109,7 @@ void Run::start() {
           : std::span(memory_.slots.begin(), memory_.slots.size() - allocated_.size());
   const auto rests_on_checks = [](const graph::Buffer* input) { return input && input->checks; };
   if (executable_.checks_indices_ || std::ranges::any_of(inputs, rests_on_checks))
-    inherit_checks(memory_, inputs, checks_of_loops(memory_), executable_.backend_);
+    executable_.checks_.hand_on(memory_, inputs, checks_of_loops(memory_), executable_.backend_);
 }
 
 bool Run::replay() {

@@ -34,8 +34,10 @@ class Executable {
   passes::Plan plan_;
   Device device_;
   Backend& backend_;
-  std::vector<std::int64_t> allocations_;  // The sizes of the slots that follow the inputs.
+  std::vector<std::int64_t> allocations_;  // Of any arena, and of the slots that are outside it.
+  CheckFlow checks_;
   bool checks_indices_;
+  bool has_arena_;
   bool has_loops_;
   bool touches_callers_memory_;
   bool overwrites_inputs_;
@@ -60,6 +62,7 @@ class Run {
 
   /// Takes over from a run that has failed, with a copy of its variables that lives longer.
   Run(Run&& failed, const graph::Variables& variables);
+  ~Run();
 
   /// Starts the work, which on the CPU is done on return. After a failure it can be called again,
   /// and goes on from the launch that failed.

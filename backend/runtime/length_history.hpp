@@ -14,6 +14,9 @@ class LengthHistory {
   /// for, which last until the next call.
   std::span<const std::int64_t> varying_in(const graph::Walk& walk, const PlanKey& key);
 
+  /// Where graphs like this one were last padded, which the caller keeps up to date.
+  PaddedWords& padding_of(const PlanKey& key) { return by_outline_[key.outline()].padded; }
+
   /// Starts afresh for graphs like this one, in which fewer extents may vary from here on.
   void forget(const PlanKey& key);
 
@@ -22,6 +25,7 @@ class LengthHistory {
     std::vector<std::int64_t> extents;  // Of all the nodes, when last seen.
     std::vector<bool> varies;
     int small_steps = 0;  // In a row.
+    PaddedWords padded = {};
   };
 
   void note(Record& record) const;

@@ -16,7 +16,7 @@ std::uint64_t next_serial() {
 LoopRun::LoopRun(const passes::Plan& pass, const Bindings& outer, Backend& device)
     : variables(outer.variables),
       memory{pass, variables, passes::Table<passes::SlotId, graph::Buffer*>(pass.slots.size()),
-             make_checks(pass, device)},
+             CheckFlow(pass).make(device)},
       serial(next_serial()) {
   memory.is_as_planned = outer.is_as_planned;
 }

@@ -12,6 +12,11 @@ using namespace graph;
 // No node takes more words than this, beyond one for each operand.
 constexpr std::size_t most_words = 8 + 4 * max_ndim;
 
+// It differs from any true extent, which may happen to equal a capacity.
+std::uint64_t padded_extent(std::int64_t capacity) {
+  return static_cast<std::uint64_t>(capacity) | std::uint64_t{0b101} << 61;
+}
+
 // The first word of a node.
 struct Heading {
   std::uint8_t kind;
@@ -215,12 +220,42 @@ std::uint64_t PlanKey::outline() const {
   return hash;
 }
 
-void PlanKey::pad(const Walk& walk, std::span<const std::int64_t> lengths) {
+PaddedWords PlanKey::pad(const Walk& walk, std::span<const std::int64_t> lengths) {
   choose_padding(walk, lengths, padding_);
-  for (auto heading = headings_.begin(); const Walk::Visit& visit : walk.visits()) {
-    for (std::size_t place = *heading++; const std::int64_t extent : visit.node->shape)
-      words_[++place] = static_cast<std::uint64_t>(capacity_for(padding_, extent));
+  PaddedWords padded{length_};
+  for (const auto [length, capacity] : padding_) {
+    const auto half = static_cast<std::int64_t>(std::bit_floor(std::uint64_t(capacity)) / 2);
+    padded.lengths.push_back({length > half ? half + 1 : 2, capacity, {}});
   }
+  for (auto heading = headings_.begin(); const Walk::Visit& visit : walk.visits()) {
+    for (std::size_t place = *heading++; const std::int64_t extent : visit.node->shape) {
+      const auto found = std::ranges::find(padding_, extent, &passes::Padded::length);
+      ++place;
+      if (found == padding_.end()) continue;
+      words_[place] = padded_extent(found->capacity);
+      padded.lengths.begin()[found - padding_.begin()].places.push_back(place);
+    }
+  }
+  append_padding();
+  return padded;
+}
+
+bool PlanKey::pad_like(const PaddedWords& earlier) {
+  const auto fits = [&](const PaddedWords::Length& any) {
+    const std::uint64_t length = words_[any.places[0]];
+    return std::cmp_greater_equal(length, any.least) && std::cmp_less_equal(length, any.capacity) &&
+           std::ranges::all_of(any.places, [&](std::size_t at) { return words_[at] == length; });
+  };
+  if (earlier.words != length_ || !std::ranges::all_of(earlier.lengths, fits)) return false;
+  for (const auto& [least, capacity, places] : earlier.lengths) {
+    padding_.push_back({static_cast<std::int64_t>(words_[places[0]]), capacity});
+    for (const std::size_t place : places) words_[place] = padded_extent(capacity);
+  }
+  append_padding();
+  return true;
+}
+
+void PlanKey::append_padding() {
   words_.resize(std::max(words_.size(), length_ + padding_.size()));
   for (const auto [length, capacity] : padding_) {
     words_[length_++] = ~static_cast<std::uint64_t>(capacity);  // Unlike any node's heading.

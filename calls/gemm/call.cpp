@@ -72,6 +72,10 @@ Gemm::Rewrite Gemm::rewrite() const {
   };
 }
 
+bool Gemm::computes_operand(const CallSite& site, ValueId operand) const {
+  return !site.hardware.is_gpu() && is_scaled_int8_matrix(site.program, operand);
+}
+
 Types GemmList::results(const Types& operands) const {
   std::int64_t total = 0;
   for (std::size_t set = 0; set + numbers < operands.size(); set += set_size()) {

@@ -32,6 +32,7 @@ struct Gemm final : CallWithRoutines {
   std::optional<std::string> reason_to_decompose(
       const CallSite& site, const passes::Neighbours& neighbours) const override;
   Rewrite rewrite() const override;
+  bool computes_operand(const CallSite& site, ValueId operand) const override;
 
   DType result;
   Epilogue epilogue;  ///< Only `fold_epilogues` gives one.

@@ -91,6 +91,24 @@ bool is_product_in_float32(const Value& value) {
 
 }  // namespace
 
+bool is_scaled_int8_matrix(const Program& program, ValueId factor) {
+  const Value& product = program[beneath_views(program, factor)];
+  const std::optional<Alias> whole = try_alias(program, factor);
+  if (!applies(product, graph::Op::multiply) || graph::compute_dtype(product.dtype) != float32 ||
+      product.shape.size() != 2 || program[factor].size() != product.size() || !whole ||
+      !as_matrices(*whole, program[factor].shape) || program.lengths.any_varies(product.shape))
+    return false;
+  for (const ValueId operand : product.operands) {
+    const auto source = before_widening(program, operand);
+    if (!source || program[*source].dtype != int8 || program[operand].shape != product.shape)
+      continue;
+    const std::optional<Alias> integers = try_alias(program, *source);
+    return applies(program[operand], graph::Op::cast) && integers &&
+           graph::is_row_major(integers->layout, product.shape);
+  }
+  return false;
+}
+
 bool fold_weights(Program& program, const Options& options, const passes::Hardware& /*hardware*/) {
   if (!options.fuse) return false;
   bool changed = false;

@@ -10,4 +10,7 @@ namespace sinter::calls {
 bool fold_weights(passes::Program& program, const Options& options,
                   const passes::Hardware& hardware);
 
+/// Whether `fold_weights` will take over all the work on a factor that is one scaled int8 matrix.
+bool is_scaled_int8_matrix(const passes::Program& program, ValueId factor);
+
 }  // namespace sinter::calls

@@ -13,6 +13,8 @@ namespace sinter::passes {
 namespace {
 
 constexpr int most_reshapes = 4;  // Each multiplies the size of the index expressions.
+constexpr std::size_t most_checkers = 16;
+constexpr std::int64_t few_indices = 1024;
 constexpr std::size_t uses_remembered = 32;
 
 struct Spending {
@@ -125,6 +127,10 @@ class RootChooser {
     if (is<graph::CheckIndex>(value.primitive) && std::ranges::all_of(uses, &Use::partial)) {
       return Reason::bounds_check;
     }
+    // Each kernel that checks has other arguments in every run, which a graph must be told.
+    if (is<graph::CheckIndex>(value.primitive) && uses.size() > most_checkers &&
+        value.size() <= few_indices)
+      return Reason::costly_to_repeat;
     int spare_weight = budget::weight_per_kernel;
     for (const Use& use : uses) {
       if (would_see_a_write(id, use)) return Reason::read_before_write;

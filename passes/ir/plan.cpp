@@ -9,6 +9,19 @@ bool Step::calls_library() const {
   return call && !call->library.empty();
 }
 
+std::int64_t arena_bytes(const Plan& plan) {
+  std::int64_t end = 0;
+  for (const Slot& slot : plan.slots)
+    end = std::max(end, slot.offset ? *slot.offset + slot.bytes : 0);
+  return end;
+}
+
+std::int64_t allocated_bytes(const Plan& plan) {
+  std::int64_t bytes = arena_bytes(plan);
+  for (const Slot& slot : plan.slots) bytes += slot.input || slot.offset ? 0 : slot.bytes;
+  return bytes;
+}
+
 CallSite site_of(const Plan& plan, const Step& step) {
   const ValueId call = step.computed[0];
   return {plan.program, plan.program[call], call, plan.options, plan.hardware};

@@ -45,7 +45,14 @@ enum class SlotId : std::uint32_t {};
 struct Slot {
   std::int64_t bytes = 0;
   std::optional<InputId> input = {};  ///< The input that supplies it; otherwise it is allocated.
+  /// Where it lies in the plan's arena, if it does. Slots that are never in use at once overlap
+  /// there.
+  std::optional<std::int64_t> offset = {};
 };
+
+inline bool share_bytes(const Slot& a, const Slot& b) {
+  return a.offset && b.offset && *a.offset < *b.offset + b.bytes && *b.offset < *a.offset + a.bytes;
+}
 
 /// Part of an input, which a kernel reads whole and in order.
 struct Stretch {
@@ -101,6 +108,10 @@ struct Plan {
   Table<SlotId, Slot> slots = {};  ///< The inputs come first, in order.
   PerValue<SlotId> slot_of = {};   ///< For inputs and the values that steps write.
 };
+
+/// The bytes of the one block that holds the slots which have offsets, and of all that a run takes.
+std::int64_t arena_bytes(const Plan& plan);
+std::int64_t allocated_bytes(const Plan& plan);
 
 /// The call that a `CallStep` runs.
 CallSite site_of(const Plan& plan, const Step& step);

@@ -151,6 +151,12 @@ class CallWithRoutines : public graph::Call {
 
   /// What to run once on any program that has such a call, or null.
   virtual Rewrite rewrite() const { return nullptr; }
+
+  /// Whether that rewrite lets a routine compute a pending operand as it goes, more quickly than
+  /// the decomposition would.
+  virtual bool computes_operand(const CallSite& /*site*/, ValueId /*operand*/) const {
+    return false;
+  }
 };
 
 /// The call of a primitive, if it is one that has routines.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "passes/ir/loop.hpp"
+#include "passes/plan/pack_arena.hpp"
 
 namespace sinter::passes {
 namespace {
@@ -16,9 +17,12 @@ constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 
 class MemoryAssigner {
  public:
-  explicit MemoryAssigner(Plan& plan) : plan_(plan), last_use_(plan.program.values.size()) {}
+  // Temporaries of `least_in_arena` bytes or more get slots of their own, which overlap there.
+  explicit MemoryAssigner(Plan& plan, std::int64_t least_in_arena = INT64_MAX)
+      : plan_(plan), least_in_arena_(least_in_arena), last_use_(plan.program.values.size()) {}
 
   void run() {
+    plan_.slots = {};
     std::size_t now = 0;  // It counts launches, whose steps run at once.
     for (const Step& step : plan_.steps) {
       if (!step.joins_previous) ++now;
@@ -32,7 +36,9 @@ class MemoryAssigner {
           std::span(plan_.steps)
               .subspan(static_cast<std::size_t>(launch.data() - plan_.steps.data()), launch.size()),
           ++now);
+      taken_at_.resize(plan_.slots.size(), now);
     }
+    pack_arena(plan_, std::move(in_arena_));
   }
 
  private:
@@ -70,6 +76,11 @@ class MemoryAssigner {
     for (const auto& [slot, _] : touched_by) {
       if (busy_until_[slot] != now) continue;
       busy_until_[slot] = forever;  // Until it is taken again.
+      if (!plan_.slots[slot].input && plan_.slots[slot].bytes >= least_in_arena_) {
+        in_arena_.push_back(
+            {slot, number(slot) < taken_at_.size() ? taken_at_[number(slot)] : now, now});
+        continue;
+      }
       free_.emplace(plan_.slots[slot].bytes, slot);
       if (!plan_.slots[slot].input && !exchanged_.contains(slot))
         growable_.emplace(plan_.slots[slot].bytes, slot);
@@ -149,7 +160,8 @@ class MemoryAssigner {
       return occupy(found->second);
     }
     // Growing a smaller slot keeps a chain of ever larger values to a few slots.
-    if (auto smaller = growable_.lower_bound({bytes, SlotId()}); smaller != growable_.begin()) {
+    auto smaller = growable_.lower_bound({bytes, SlotId()});
+    if (smaller != growable_.begin() && bytes < least_in_arena_) {
       const SlotId slot = occupy((--smaller)->second);
       plan_.slots[slot].bytes = bytes;
       return slot;
@@ -188,6 +200,9 @@ class MemoryAssigner {
   }
 
   Plan& plan_;
+  std::int64_t least_in_arena_;
+  std::vector<std::size_t> taken_at_;  // For each slot, the first launch to use it.
+  std::vector<Lifetime> in_arena_;
   PerValue<std::size_t> last_use_;
   Table<SlotId, std::size_t> busy_until_;
   std::set<std::pair<std::int64_t, SlotId>> free_;      // By size.
@@ -198,5 +213,18 @@ class MemoryAssigner {
 }  // namespace
 
 void assign_memory(Plan& plan) { MemoryAssigner(plan).run(); }
+
+bool share_an_arena(Plan& plan) {
+  constexpr std::int64_t large = 1 << 20;
+  constexpr std::size_t most_steps = 4096;  // Packing takes the square of their number.
+  const std::int64_t before = allocated_bytes(plan);
+  if (before < 4 * large || plan.steps.size() < 3 || plan.steps.size() > most_steps ||
+      std::ranges::any_of(plan.steps, loop_of))
+    return false;
+  MemoryAssigner(plan, large).run();
+  if (allocated_bytes(plan) < before - before / 16) return true;
+  assign_memory(plan);
+  return false;
+}
 
 }  // namespace sinter::passes

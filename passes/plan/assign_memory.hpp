@@ -8,4 +8,8 @@ namespace sinter::passes {
 /// once its last reader has run, or by that reader itself where its loads and stores cannot cross.
 void assign_memory(Plan& plan);
 
+/// Assigns the memory again with the large temporaries in one arena, where several small ones can
+/// take the place of a large one, if that saves much. Returns whether it does.
+bool share_an_arena(Plan& plan);
+
 }  // namespace sinter::passes

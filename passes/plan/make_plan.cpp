@@ -47,8 +47,8 @@ Program plan_writes_within_budget(Program program, const Options& options) {
 
 }  // namespace
 
-Plan make_plan(Program program, const Options& options, const Hardware& hardware,
-               const PassObserver& observe) {
+Plan make_body_plan(Program program, const Options& options, const Hardware& hardware,
+                    const PassObserver& observe) {
   const auto run = [&](const char* name, auto pass, auto&... arguments) {
     program = verified(name, pass(std::move(program), arguments...));
     if (observe) observe(name, program);
@@ -99,6 +99,12 @@ Plan make_plan(Program program, const Options& options, const Hardware& hardware
   if (options.fuse) chain_writes(plan);
   prefetch_inputs(plan);
   return verified(std::move(plan));
+}
+
+Plan make_plan(Program program, const Options& options, const Hardware& hardware,
+               const PassObserver& observe) {
+  Plan plan = make_body_plan(std::move(program), options, hardware, observe);
+  return share_an_arena(plan) ? verified(std::move(plan)) : std::move(plan);
 }
 
 }  // namespace sinter::passes

@@ -23,6 +23,12 @@ std::vector<std::vector<std::size_t>> launches_to_await(const Plan& plan,
   for (std::size_t i = 0; i < launches.size(); ++i) {
     Set conflicts = none;
     const auto write = [&](SlotId slot) {
+      if (slot != shared && plan.slots[slot].offset) {
+        for (const auto& [other, earlier] : uses) {
+          if (other != shared && share_bytes(plan.slots[slot], plan.slots[other]))
+            conflicts |= earlier.writer | earlier.readers;
+        }
+      }
       Uses& before = uses_of(slot);
       conflicts |= before.writer | before.readers;
       before = {Set(none).set(i), none};

@@ -53,7 +53,7 @@ std::vector<std::size_t> misplaced_outputs(const Plan& pass) {
   for (std::size_t state = 0; state < pass.outputs.size(); ++state) {
     const auto& [base, layout] = pass.outputs[state];
     const Value& value = pass.program[pass.program.outputs[state]];
-    const auto& [bytes, input] = pass.slots[pass.slot_of[base]];
+    const auto& [bytes, input, offset] = pass.slots[pass.slot_of[base]];
     if ((input && number(*input) >= pass.outputs.size()) || bytes != value.bytes() ||
         layout.offset != 0 || !graph::is_row_major(layout, value.shape) ||
         !taken.insert(pass.slot_of[base]).second) {
@@ -65,7 +65,7 @@ std::vector<std::size_t> misplaced_outputs(const Plan& pass) {
 
 Plan plan_one_step(Program body, const Options& options, const Hardware& hardware) {
   while (true) {
-    Plan pass = make_plan(body, options, hardware);
+    Plan pass = make_body_plan(body, options, hardware);
     const std::vector<std::size_t> misplaced = misplaced_outputs(pass);
     if (misplaced.empty()) return pass;
     // Copies of one value would be merged again, so each is of the one before.

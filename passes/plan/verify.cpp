@@ -146,6 +146,13 @@ Plan verified(Plan plan) {
     require(is<graph::Stored>(plan.program[id].primitive) ? !content : content == id,
             "a value is read from a slot that does not hold it");
   };
+  const auto overwrite = [&](SlotId slot, std::optional<ValueId> content) {
+    for (const SlotId other : plan.slots.ids()) {
+      if (!plan.slots[slot].offset) break;
+      if (share_bytes(plan.slots[slot], plan.slots[other])) last_written[other].reset();
+    }
+    if (content) last_written[slot] = content;
+  };
   for (const Step& step : plan.steps) {
     if (const auto* work = std::get_if<KernelStep>(&step.work)) {
       check(plan, with_lengths(work->kernel, &SymInt::planned));
@@ -159,8 +166,9 @@ Plan verified(Plan plan) {
     for (const ValueId write : step.writes) {
       const std::optional<InputId> input = plan.slots[plan.slot_of[write]].input;
       require(!input || plan.program.inputs[*input].donated, "a held input is overwritten");
-      last_written[plan.slot_of[write]] = write;
+      overwrite(plan.slot_of[write], write);
     }
+    if (step.workspace) overwrite(*step.workspace, std::nullopt);
   }
   for (const Launch launch : launches(plan)) {
     if (launch.back().joins_previous) check_independent(plan, launch);

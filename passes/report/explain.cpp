@@ -145,12 +145,10 @@ std::vector<std::string> explain(const Plan& plan, Launch launch) {
 
 std::string explain(const Plan& plan) {
   const Hardware& hardware = plan.hardware;
-  std::int64_t allocated = 0;
-  for (const Slot& slot : plan.slots) allocated += slot.input ? 0 : slot.bytes;
   std::string text =
       fmt::format("Plan for {}: {}, allocating {}\n",
                   hardware.is_gpu() ? fmt::format("sm_{}", hardware.architecture) : "the CPU",
-                  counted(launches(plan).size(), "step"), describe_bytes(allocated));
+                  counted(launches(plan).size(), "step"), describe_bytes(allocated_bytes(plan)));
   for (const std::string& line : explain_steps(plan)) text += line + '\n';
   return text;
 }

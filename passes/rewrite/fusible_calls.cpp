@@ -103,6 +103,7 @@ PerValue<std::optional<Fusible>> find_fusible_calls(const Program& program, cons
     const CallWithRoutines* call = call_with_routines(value.primitive);
     if (!call) continue;
     if (const std::optional<ValueId> streamed = streamed_by(program, value)) {
+      if (call->computes_operand({program, value, id, options, hardware}, *streamed)) continue;
       const ValueId array = beneath_views(program, *streamed);
       if (is_computed_by_points(program[array]) || fusible[array] || readers[array] > 1) {
         fusible[id] = {"it then fuses with other work on its matrix", true};
