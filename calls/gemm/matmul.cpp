@@ -172,10 +172,13 @@ std::vector<Array> as_one_call(const std::vector<const Terms*>& sets, const Gemm
 
 }  // namespace
 
-Array matmul(const Array& a, const Array& b) {
+Array matmul(const Array& a, const Array& b, MatmulOptions options) {
   const ApiScope scope("matmul");
-  const DType dtype = result_type(a.dtype(), b.dtype());
-  return Factors(a, b).product(dtype, dtype);
+  const DType own = result_type(a.dtype(), b.dtype()), dtype = options.dtype.value_or(own);
+  if (graph::category(dtype) < graph::category(own)) {
+    fail<DTypeError>("a product of {} cannot be {}; convert the result with astype", own, dtype);
+  }
+  return Factors(a, b).product(dtype == graph::compute_dtype(own) ? own : dtype, dtype);
 }
 
 Array gemm(const Array& a, const Array& b, const Array& c, const GemmOptions& options) {

@@ -13,8 +13,14 @@
 #pragma GCC visibility push(default)
 namespace sinter {
 
+/// Options of `matmul`.
+struct MatmulOptions {
+  /// Of the result. Half-precision matrices give float32 without being widened first.
+  std::optional<DType> dtype = {};
+};
+
 /// The matrix product, with NumPy's rules for vectors and for broadcasting batches of matrices.
-Array matmul(const Array& a, const Array& b);
+Array matmul(const Array& a, const Array& b, MatmulOptions options = {});
 
 /// Options of `gemm` and `gemm_batched`.
 struct GemmOptions {
