@@ -48,7 +48,7 @@ std::optional<std::int64_t> CudnnRoutine::workspace_for(const CallSite& site) co
       return engine ? std::optional(engine->workspace_bytes) : std::nullopt;
     }
   }
-  return 0;
+  return scratch_bytes(site);
 }
 
 Verdict CudnnRoutine::ask_cudnn(const CallSite& site, std::int64_t overhang) const {

@@ -18,7 +18,7 @@ struct Engine {
   std::function<void(cudnnContext* handle, std::vector<void*> arrays, void* workspace)> run;
 };
 
-/// Every array that it sees is row-major and aligned. cuDNN is loaded when it is first asked about.
+/// cuDNN is loaded when it is first asked about.
 class CudnnRoutine : public cuda::Routine {
  public:
   CallStep plan(const CallSite& site) const final;
@@ -27,10 +27,17 @@ class CudnnRoutine : public cuda::Routine {
   /// Nothing if cuDNN has none that repeats its results and keeps the dtype's precision.
   virtual std::optional<Engine> choose(cudnnContext* handle, const CallSite& site) const = 0;
 
+  /// Writes the strides that the choice depends on, if it takes arrays that are not row-major.
+  virtual void write_strides(const CallSite& /*site*/, KeyWriter& /*key*/) const {}
+
+  /// How much of the workspace is not cuDNN's own, and so is known without asking it.
+  virtual std::int64_t scratch_bytes(const CallSite& /*site*/) const { return 0; }
+
  protected:
   ~CudnnRoutine() = default;
 
-  /// The end of `accept`, for a call whose coordinates go up to `overhang` beyond its arrays.
+  /// The end of `accept`, for a call whose coordinates go up to `overhang` beyond its arrays. It
+  /// asks for operands that are row-major and aligned.
   Verdict ask_cudnn(const CallSite& site, std::int64_t overhang = 0) const;
 
   /// One line for `explain()`.

@@ -5,7 +5,7 @@
 
 namespace sinter::cuda {
 
-/// One way to run a call on a GPU: by a library, by generated kernels, or by the two in that order.
+/// One way to run a call on a GPU: by a library, by generated kernels, or by both.
 /// In both functions, `step` is what `plan` gave for `site`.
 class Routine : public passes::Routine {
  public:
@@ -17,6 +17,7 @@ class Routine : public passes::Routine {
     return {};
   }
 
+  /// Any that precede the library come first.
   virtual std::vector<Generated> kernels(const passes::CallSite& /*site*/,
                                          const passes::Step& /*step*/) const {
     return {};

@@ -108,6 +108,7 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
   for (std::size_t i = 0, next = 0; const passes::Launch launch : launches) {
     enter = [branches = branches.get(), i] { branches->enter(i); };
     if (launch[0].calls_library()) {
+      for (; next < ends[i] && kernels[next].precedes_library; ++next) add(next, launch);
       const passes::CallSite site = site_of(plan, launch[0]);
       interrupt(backend::traced(title(launch[0]), routine_at(site).prepare(site, launch[0])));
     }

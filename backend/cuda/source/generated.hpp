@@ -68,6 +68,7 @@ struct Generated {
   std::size_t parameter_bytes = 0;
   std::vector<std::string_view> preludes = {};
   Grid grid = {};
+  bool precedes_library = false;     ///< It prepares what its step's library reads.
   std::int64_t cleared_bytes = 0;    ///< How much of the workspace must be zero at the launch.
   std::vector<Argument> table = {};  ///< What the workspace must hold at the launch.
   std::string custom_ops = {};       ///< The definitions of those that the function calls.

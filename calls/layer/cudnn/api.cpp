@@ -38,6 +38,8 @@ bool accepts(cudnnStatus_t status) {
 
 cudnnDataType_t data_type(DType dtype) {
   switch (dtype) {
+    case bool_: return CUDNN_DATA_BOOLEAN;
+    case int32: return CUDNN_DATA_INT32;
     case float16: return CUDNN_DATA_HALF;
     case bfloat16: return CUDNN_DATA_BFLOAT16;
     case float32: return CUDNN_DATA_FLOAT;

@@ -14,6 +14,7 @@ backend::SharedLibrary open_library();
 
 struct Api {
   backend::SharedLibrary library = open_library();
+  SINTER_IMPORT(cudnnGetVersion);
   SINTER_IMPORT(cudnnGetErrorString);
   SINTER_IMPORT(cudnnCreate);
   SINTER_IMPORT(cudnnSetStream);

@@ -26,11 +26,16 @@ class Descriptor {
   void set(Name name, Type type, const T& value) {
     set_bytes(name, type, 1, static_cast<const void*>(&value));
   }
-  void set(Name name, const Descriptor& part) {
-    is_refused_ = is_refused_ || part.is_refused_;
-    set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, part.handle());
-    parts_.insert(parts_.end(), part.parts_.begin(), part.parts_.end());
-    parts_.push_back(part.handle_);
+  void set(Name name, const Descriptor& part) { set(name, std::span(&part, 1)); }
+  void set(Name name, std::span<const Descriptor> parts) {
+    std::vector<cudnnBackendDescriptor_t> handles;
+    for (const Descriptor& part : parts) {
+      is_refused_ = is_refused_ || part.is_refused_;
+      handles.push_back(part.handle());
+      parts_.insert(parts_.end(), part.parts_.begin(), part.parts_.end());
+      parts_.push_back(part.handle_);
+    }
+    set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles);
   }
 
   /// Ends the setting. Returns whether cuDNN takes this and all its parts.

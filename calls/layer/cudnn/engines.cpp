@@ -13,13 +13,14 @@ namespace {
 constexpr std::size_t most_known = 1024;
 
 // All that the choice of an engine depends on.
-std::vector<std::uint64_t> key_of(const CallSite& site) {
+std::vector<std::uint64_t> key_of(const CallSite& site, const CudnnRoutine& routine) {
   std::vector<std::uint64_t> words;
   KeyWriter key(words);
   key.put(site.options.fast_math, site.value.operands.size());
   for (const ValueId id : site.value.operands)
     key.put(site.program[id].dtype, site.program[id].shape);
   append_key(*site.value.as<graph::Invoke>()->call, words);
+  routine.write_strides(site, key);
   return words;
 }
 
@@ -30,7 +31,7 @@ class Cudnn {
   explicit Cudnn(cuda::Queue& queue) : queue_(queue) {}
 
   std::shared_ptr<const Engine> engine_for(const CallSite& site, const CudnnRoutine& routine) {
-    std::vector key = key_of(site);
+    std::vector key = key_of(site, routine);
     const std::scoped_lock lock(choosing_);
     if (const auto found = std::ranges::find(known_, key, &Known::key); found != known_.end())
       return found->engine;

@@ -53,12 +53,32 @@ Engine engine_of(const Descriptor& plan, std::int64_t workspace_bytes,
 
 }  // namespace
 
+Descriptor describe_tensor(const Tensor& tensor, std::int64_t id, Home home) {
+  Descriptor described(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
+  described.set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, data_type(tensor.dtype));
+  described.set(CUDNN_ATTR_TENSOR_DIMENSIONS, CUDNN_TYPE_INT64, tensor.extents);
+  described.set(CUDNN_ATTR_TENSOR_STRIDES, CUDNN_TYPE_INT64, tensor.strides);
+  described.set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, id);
+  described.set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, std::int64_t{16});
+  if (home == Home::host) described.set(CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN, true);
+  if (home == Home::nowhere) described.set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, true);
+  described.finish();
+  return described;
+}
+
 std::optional<Engine> choose_engine(cudnnHandle_t handle, Operation operation,
                                     const CallSite& site) {
-  constexpr std::size_t most_candidates = 128;
   operation.descriptor.finish();
+  return choose_engine(handle, {&operation.descriptor, 1}, operation.ids, most_workspace(site),
+                       site);
+}
+
+std::optional<Engine> choose_engine(cudnnHandle_t handle, std::span<const Descriptor> operations,
+                                    const std::vector<std::int64_t>& ids, std::int64_t most_bytes,
+                                    const CallSite& site) {
+  constexpr std::size_t most_candidates = 128;
   Descriptor whole(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-  whole.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation.descriptor);
+  whole.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations);
   whole.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle);
   if (!whole.finish()) return std::nullopt;
   for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
@@ -79,8 +99,8 @@ std::optional<Engine> choose_engine(cudnnHandle_t handle, Operation operation,
         continue;  // An engine that fails to build leaves the others as good as they were.
       }
       if (plan.get(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, bytes) &&
-          bytes.at(0) <= most_workspace(site)) {
-        return engine_of(plan, bytes[0], operation.ids);
+          bytes.at(0) <= most_bytes) {
+        return engine_of(plan, bytes[0], ids);
       }
     }
   }

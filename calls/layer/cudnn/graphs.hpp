@@ -5,22 +5,19 @@
 
 namespace sinter::calls::dnn {
 
+/// Where the elements of a tensor are. Those that only pass between operations are nowhere.
+enum class Home : std::uint8_t { device, host, nowhere };
+
+Descriptor describe_tensor(const Tensor& tensor, std::int64_t id, Home home);
+
 /// One operation, whose tensors are numbered in the order in which they are added.
 class Operation {
  public:
   explicit Operation(cudnnBackendDescriptorType_t kind) : descriptor(kind) {}
 
   void add(Descriptor::Name role, const Tensor& tensor, bool by_value = false) {
-    Descriptor described(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
-    described.set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, data_type(tensor.dtype));
-    described.set(CUDNN_ATTR_TENSOR_DIMENSIONS, CUDNN_TYPE_INT64, tensor.extents);
-    described.set(CUDNN_ATTR_TENSOR_STRIDES, CUDNN_TYPE_INT64, tensor.strides);
-    described.set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64,
-                  ids.emplace_back(std::ssize(ids) + 1));
-    described.set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, std::int64_t{16});
-    if (by_value) described.set(CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN, true);
-    described.finish();
-    descriptor.set(role, described);
+    const std::int64_t id = ids.emplace_back(std::ssize(ids) + 1);
+    descriptor.set(role, describe_tensor(tensor, id, by_value ? Home::host : Home::device));
   }
 
   Descriptor descriptor;
@@ -29,6 +26,11 @@ class Operation {
 
 /// The first engine in cuDNN's own ranking that is fit, so that runs choose alike.
 std::optional<Engine> choose_engine(cudnnHandle_t handle, Operation operation,
+                                    const CallSite& site);
+
+/// Likewise for several finished operations. The engine takes the tensors with these `ids`.
+std::optional<Engine> choose_engine(cudnnHandle_t handle, std::span<const Descriptor> operations,
+                                    const std::vector<std::int64_t>& ids, std::int64_t most_bytes,
                                     const CallSite& site);
 
 }  // namespace sinter::calls::dnn
