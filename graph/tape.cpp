@@ -63,6 +63,13 @@ bool is_watched(const Array& a) {
   return tapes && std::ranges::any_of(*tapes, [](const auto& log) { return log->is_open.load(); });
 }
 
+bool is_differentiated(const Array& a) {
+  const Tapes* tapes = Access::tapes_of(a).get();
+  return tapes && std::ranges::any_of(*tapes, [](const auto& log) {
+           return log->is_open && log->keeps == Tape::Keeps::inexact;
+         });
+}
+
 Array alias_of(const Array& a) {
   Array alias = make_leaf(Reshape{}, a.dtype(), a.shape(), a.device());
   if (Node& node = *Access::node(alias); !node.evaluated) node.operands.assign(Access::node(a));

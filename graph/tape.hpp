@@ -57,6 +57,9 @@ class Tape {
 /// Whether an open tape watches it. This does not wait for a mask.
 bool is_watched(const Array& a);
 
+/// Whether one of those tapes is taking a derivative.
+bool is_differentiated(const Array& a);
+
 /// A new view of all of `a`, which the passes see through. No tape is told of it.
 Array alias_of(const Array& a);
 

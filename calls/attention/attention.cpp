@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cmath>
 
 #include <sinter/attention.hpp>
 #include <sinter/manipulation.hpp>
 
 #include "calls/attention/call.hpp"
+#include "graph/tape.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/require.hpp"
 
@@ -72,10 +74,12 @@ Array nn::attention(const Array& q, const Array& k, const Array& v,
   }
   if (options.key_lengths)
     operands.push_back(checked_key_lengths(*options.key_lengths, q.shape(0), k.shape(2)));
-  const calls::Attention call({.scale = scale,
-                               .causal = options.causal && q.shape(2) > 1,
-                               .has_mask = options.mask.has_value(),
-                               .has_key_lengths = options.key_lengths.has_value()});
+  const calls::Attention call(
+      {.scale = scale,
+       .causal = options.causal && q.shape(2) > 1,
+       .has_mask = options.mask.has_value(),
+       .has_key_lengths = options.key_lengths.has_value(),
+       .gives_totals = std::ranges::any_of(operands, graph::is_differentiated)});
   return swapaxes(graph::make_call(call, operands)[0], 1, 2);
 }
 

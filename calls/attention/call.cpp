@@ -1,13 +1,15 @@
 #include "calls/attention/call.hpp"
 
-#include <sinter/linalg.hpp>
-#include <sinter/manipulation.hpp>
-#include <sinter/reduction.hpp>
-
-#include "ops/core/lookup.hpp"
-#include "ops/core/precision.hpp"
+#include "calls/attention/blocks.hpp"
 
 namespace sinter::calls {
+
+std::string describe(const AttentionSettings& settings, const AttentionExtents& extents) {
+  return fmt::format("{} x {} heads of {} queries and {} keys{}{}{}", extents.batch, extents.heads,
+                     extents.queries, extents.keys, settings.causal ? ", causal" : "",
+                     settings.has_mask ? ", masked" : "",
+                     settings.has_key_lengths ? ", up to their lengths" : "");
+}
 
 Types Attention::results(const Types& operands) const {
   const auto& [dtype, q] = operands[0];
@@ -16,52 +18,25 @@ Types Attention::results(const Types& operands) const {
   return types;
 }
 
-void Attention::write_key(KeyWriter& key) const {
-  const auto& [scale, causal, has_mask, has_key_lengths, is_by_hand, gives_totals] = settings;
-  key.put(scale, causal, has_mask, has_key_lengths, is_by_hand, gives_totals);
+std::vector<const Routine*> Attention::routines() const {
+  return {&attention_on_cudnn, &attention_on_openblas};
 }
 
-std::vector<const Routine*> Attention::routines() const { return {}; }
-
 std::optional<std::vector<Array>> Attention::decompose(const std::vector<Array>& operands) const {
-  const Array q = ops::widened(operands[0]), k = ops::widened(operands[1]);
-  Array v = ops::widened(operands[2]);
-  const std::int64_t batch = q.shape(0), heads = q.shape(1), queries = q.shape(2);
-  const std::int64_t key_heads = k.shape(1), keys = k.shape(2), rows = heads / key_heads * queries;
-  const Device device = q.device();
-  if (keys == 0) {
-    std::vector all{ops::fill({batch, queries, heads, v.shape(3)}, 0, operands[0].dtype(), device)};
-    if (settings.gives_totals)
-      all.push_back(ops::fill({batch, heads, queries}, -ops::infinity, q.dtype(), device));
-    return all;
-  }
-  Array scores =
-      reshape(matmul(reshape(q, {batch, key_heads, rows, q.shape(3)}), swapaxes(k, 2, 3)),
-              {batch, heads, queries, keys}) *
-      settings.scale;
-  if (settings.has_mask) {
-    const Array& mask = operands[3];
-    scores = mask.dtype() == bool_ ? where(mask, scores, -ops::infinity) : scores + mask;
-  }
-  const Array key = ops::positions_up_to(keys, device);
-  Array end = ops::constant(keys, int64, device);
-  if (settings.has_key_lengths) {
-    end = reshape(operands.back(), {batch, 1, 1, 1});
-    v = where(expand_dims(key, 1) < end, v, 0);
-  }
-  if (settings.causal)
-    end = end + expand_dims(ops::positions_up_to(queries, device), 1) - (queries - 1);
-  if (settings.causal || settings.has_key_lengths)
-    scores = where(key < end, scores, -ops::infinity);
-  const Array top = max(scores, -1, {.keepdims = true});
-  const Array weights = exp(scores - top), total = sum(weights, -1, {.keepdims = true});
-  Array mixed = reshape(matmul(reshape(weights / total, {batch, key_heads, rows, keys}), v),
-                        {batch, heads, queries, v.shape(3)});
-  const Array sees_nothing = top == -ops::infinity;
-  if (!settings.is_by_hand) mixed = where(sees_nothing, 0, mixed);
-  std::vector all{swapaxes(mixed.astype(operands[0].dtype()), 1, 2)};
-  if (settings.gives_totals) all.push_back(squeeze(where(sees_nothing, top, top + log(total)), -1));
-  return all;
+  return attend_in_blocks(settings, operands);
+}
+
+Types AttentionGradient::results(const Types& operands) const {
+  Types types(operands.begin(), operands.begin() + 3);
+  for (graph::Type& type : types) std::swap(type.shape[1], type.shape[2]);
+  return types;
+}
+
+std::vector<const Routine*> AttentionGradient::routines() const { return {&attention_on_cudnn}; }
+
+std::optional<std::vector<Array>> AttentionGradient::decompose(
+    const std::vector<Array>& operands) const {
+  return gradients_in_blocks(settings, operands);
 }
 
 }  // namespace sinter::calls

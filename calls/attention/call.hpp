@@ -17,7 +17,42 @@ struct AttentionSettings {
   bool is_by_hand = false;
   /// A second result is each query's `logsumexp` of its scores, for the backward pass.
   bool gives_totals = false;
+
+  /// The place of the key lengths among the operands, and how many of those there are.
+  std::size_t place_of_lengths() const { return has_mask ? 4 : 3; }
+  std::size_t operand_count() const { return place_of_lengths() + (has_key_lengths ? 1 : 0); }
+
+  void write_key(KeyWriter& key) const {
+    key.put(scale, causal, has_mask, has_key_lengths, is_by_hand, gives_totals);
+  }
 };
+
+/// The extents of `q`, `k` and `v`.
+struct AttentionExtents {
+  AttentionExtents(const Shape& q, const Shape& v)
+      : batch(q[0]),
+        heads(q[1]),
+        queries(q[2]),
+        width(q[3]),
+        key_heads(v[1]),
+        keys(v[2]),
+        value_width(v[3]) {}
+  explicit AttentionExtents(const CallSite& site)
+      : AttentionExtents(site.operand(0).shape, site.operand(2).shape) {}
+
+  /// How many heads share each key head.
+  std::int64_t group() const { return heads / key_heads; }
+
+  /// Whether a mask, a length or causality may hide every key from some query.
+  bool may_hide_all(const AttentionSettings& settings) const {
+    return settings.has_mask || settings.has_key_lengths || (settings.causal && queries > keys);
+  }
+
+  std::int64_t batch, heads, queries, width, key_heads, keys, value_width;
+};
+
+/// One line for `explain()`.
+std::string describe(const AttentionSettings& settings, const AttentionExtents& extents);
 
 /// Of `q (batch, heads, queries, width)`, `k (batch, key heads, keys, width)` and `v` likewise. The
 /// result is `(batch, queries, heads, width of v)`, so that merging the heads copies nothing.
@@ -26,11 +61,35 @@ struct Attention final : CallWithRoutines {
 
   std::string_view name() const override { return "attention"; }
   Types results(const Types& operands) const override;
-  void write_key(KeyWriter& key) const override;
+  void write_key(KeyWriter& key) const override { settings.write_key(key); }
   std::vector<const Routine*> routines() const override;
   std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
+  std::optional<Cotangents> vjp(const Adjoint& at) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
 
   AttentionSettings settings;
 };
+
+/// The gradients of `q`, `k` and `v`, each as `(batch, length, heads, width)`. The operands are
+/// those of `Attention`, the cotangent of its result, and then both its results, which only spare a
+/// routine some work. Past the key lengths `k` and `v` must be finite, and their gradients may hold
+/// anything.
+struct AttentionGradient final : CallWithRoutines {
+  explicit AttentionGradient(AttentionSettings with) : settings(with) {}
+
+  std::string_view name() const override { return "attention_gradient"; }
+  Types results(const Types& operands) const override;
+  void write_key(KeyWriter& key) const override { settings.write_key(key); }
+  std::vector<const Routine*> routines() const override;
+  std::optional<std::vector<Array>> decompose(const std::vector<Array>& operands) const override;
+  std::optional<std::vector<Array>> vmap(const std::vector<Array>& operands,
+                                         const std::vector<bool>& is_mapped) const override;
+
+  AttentionSettings settings;
+};
+
+extern const Routine& attention_on_cudnn;
+extern const Routine& attention_on_openblas;
 
 }  // namespace sinter::calls

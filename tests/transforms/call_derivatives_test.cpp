@@ -92,6 +92,7 @@ TEST(EveryCall, HasARuleOrAReason) {
   const std::map<std::string, std::string> reasons{
       {"Gemm", "matmul has a rule, which sees the operands before they are broadcast"},
       {"GemmList", "gemm_batched makes single products of arrays that are watched"},
+      {"AttentionGradient", "its decomposition is differentiated"},
       {"Kron", "its decomposition is differentiated"},
       {"Filter", "convolve has a rule, for the sum of its shares"},
       {"SparseProduct", "the pattern has a rule, since it keeps its transpose"}};
@@ -251,6 +252,17 @@ TEST_P(CallDerivatives, OfImageLayers) {
     };
     EXPECT_TRUE(has_right_rules(normalised, in));
   }
+}
+
+TEST_P(CallDerivatives, OfAttentionAndRope) {
+  const Arrays in = random_inputs({{2, 4, 3, 4}, {2, 2, 5, 4}, {2, 2, 5, 3}}, float64);
+  // The mask hides every key from the middle query, and a length of 2 does from the first.
+  const Array mask = reshape(arange(15), {3, 5}) % 10 < 4, lengths = array({2, 5});
+  EXPECT_RULES(in, nn::attention(x[0], x[1], x[2]),
+               nn::attention(x[0], x[1], x[2], {.scale = 2, .mask = mask}),
+               nn::attention(x[0], x[1], x[2], {.causal = true, .key_lengths = lengths}));
+  EXPECT_RULES(in, nn::rope(x[0], array({7, 0, 900})),
+               nn::rope(x[1], arange(5), {.base = 50, .interleaved = true}));
 }
 
 TEST_P(CallDerivatives, OfWritesAndMasks) {

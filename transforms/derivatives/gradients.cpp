@@ -4,6 +4,7 @@
 #include <sinter/host.hpp>
 
 #include "backend/api/evaluator.hpp"
+#include "ops/core/after.hpp"
 #include "ops/core/rules.hpp"
 #include "transforms/derivatives/propagate.hpp"
 
@@ -99,13 +100,6 @@ ValueAndGrad differentiate(const char* name, const std::function<Array(const Arr
   return {value, gradients_of(run, {one}, inputs)};
 }
 
-// `a`, which can be computed only after `earlier`. So what follows from it is neither merged with
-// what follows from `a`, nor started early.
-Array after(const Array& earlier, const Array& a) {
-  return earlier.size() == 0 || earlier.device() != a.device() ? a
-                                                               : where(earlier.flat(0) == 0, a, a);
-}
-
 // Calls `f`, and shows it to tapes as one operation on its inputs and its captures. They see inside
 // too, for the sake of whatever it hands out by a capture. Its trace repeats the branches and the
 // draws of this call, as a second call might not.
@@ -192,7 +186,7 @@ ArrayFunction checkpoint(ArrayFunction f) {
       const Array& cotangent =
           **std::ranges::find_if(at.cotangents, &std::optional<Array>::has_value);
       Arrays arguments = at.operands;
-      for (Array& input : std::span(arguments).first(count)) input = after(cotangent, input);
+      for (Array& input : std::span(arguments).first(count)) input = ops::after(cotangent, input);
       return backward(trace, replay_all(trace, arguments), at.cotangents, at.wanted);
     };
     return std::ranges::any_of(inputs, graph::is_watched)

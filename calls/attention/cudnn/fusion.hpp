@@ -1,0 +1,62 @@
+// A graph of operations, which cuDNN runs as one if it knows their pattern.
+#pragma once
+
+#include <variant>
+
+#include "calls/attention/fused.hpp"
+#include "calls/layer/cudnn/graphs.hpp"
+
+namespace sinter::calls::dnn {
+
+class Fusion {
+ public:
+  /// A tensor of the graph.
+  struct Term {
+    Descriptor descriptor;
+    FourAxes axes;
+  };
+
+  /// For each sequence, how many of a product's rows, columns and inner terms count, if not all do.
+  struct Limits {
+    std::optional<Term> rows, columns, inner;
+  };
+
+  /// The array at `place` among the operands and then the results.
+  Term array(std::size_t place, DType dtype, const FourAxes& axes);
+  /// An array that lies `offset` bytes into the workspace.
+  Term scratch(std::int64_t offset, DType dtype, const FourAxes& axes);
+  Term number(const Scalar& value, DType dtype);
+  /// What only passes from one operation to others.
+  Term passing(const Shape& shape, DType dtype = float32);
+
+  /// Each of these gives its `result`, or else a new float32 tensor like its first operand.
+  Term map(cudnnPointwiseMode_t op, const std::vector<Term>& operands);
+  Term map(cudnnPointwiseMode_t op, const std::vector<Term>& operands, Term result,
+           DType arithmetic = float32);
+  Term reduce(cudnnReduceTensorOp_t op, const Term& operand, Term result);
+  Term multiply(const Term& a, const Term& b, const Limits& limits, Term result);
+  Term transposed(const Term& operand, DType dtype);
+  /// Each element's position along `axis`, as int32.
+  Term positions(const Term& like, std::int64_t axis);
+
+  /// An engine whose workspace begins with `scratch_bytes` of such arrays.
+  std::optional<Engine> choose(cudnnHandle_t handle, const CallSite& site,
+                               std::int64_t scratch_bytes) const;
+
+ private:
+  struct Offset {
+    std::int64_t bytes;
+  };
+  using Source = std::variant<std::size_t, Offset, graph::Literal>;
+
+  Term add_tensor(DType dtype, const FourAxes& axes, const std::optional<Source>& source);
+  Term add_map(Descriptor how, const std::vector<Term>& operands, Term result);
+  void add_operation(Descriptor operation);
+
+  std::vector<Descriptor> operations_;
+  std::int64_t tensors_ = 0;
+  std::vector<std::int64_t> ids_;  // Of the tensors that have sources.
+  std::vector<Source> sources_;
+};
+
+}  // namespace sinter::calls::dnn
