@@ -54,10 +54,8 @@ class KeySplit {
   CallStep step() const {
     return {StepKind::kernel,
             {},
-            fmt::format("{} of {} queries on {} keys, with no scores stored; {} blocks of {} "
-                        "threads, {} queries a block, the keys split {} ways",
-                        q_[0] * q_[1] == 1 ? "1 head" : fmt::format("{} heads", q_[0] * q_[1]),
-                        q_[2], keys().planned(), groups_ * splits_, threads_, rows_, splits_),
+            fmt::format("{}; {} blocks of {} threads, {} queries a block, the keys split {} ways",
+                        describe(settings_, {q_, v_}), groups_ * splits_, threads_, rows_, splits_),
             splits_ > 1 ? groups_ * splits_ * pitch() * itemsize(wide_) : 0};
   }
 
