@@ -33,7 +33,8 @@ class MaskReader {
     const auto operand = [&](std::size_t position) {
       return flags(value.operands[position], beneath(value, position, at));
     };
-    if (graph::is_view(value.primitive) || applies(value, Op::cast)) return operand(0);
+    if (graph::is_view(value.primitive) || applies(value, Op::cast) || applies(value, Op::copy))
+      return operand(0);
     if (const std::optional side = comparison(value, at)) return HalfPlane{*side, true, false};
     if (!is<graph::Map>(value.primitive)) return std::nullopt;
 

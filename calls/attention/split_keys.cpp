@@ -28,7 +28,7 @@ class KeySplit {
         v_(site.operand(2).shape),
         dtype_(site.operand(0).dtype),
         wide_(graph::compute_dtype(dtype_)) {
-    constexpr std::int64_t short_cache = 1024, most_splits = 64;
+    constexpr std::int64_t short_cache = 1024, most_splits = 32;
     const std::int64_t multiprocessors = site.hardware.multiprocessors;
     const std::int64_t keys = v_[2], key_heads = v_[0] * v_[1], asking = q_[1] / v_[1] * q_[2];
     lanes_ = static_cast<int>(passes::vector_bytes / itemsize(dtype_));
@@ -44,8 +44,11 @@ class KeySplit {
     rows_ = static_cast<int>(is_brief ? 1 : ceil_div(asking, ceil_div(asking, fit)));
     tiles_ = ceil_div(asking, rows_);
     groups_ = key_heads * tiles_;
+    // Larger blocks leave the last of them fewer splits to merge.
+    int most_threads = is_brief || groups_ < multiprocessors ? 512 : 128;
+    while (most_threads / passes::warp_size * pitch() * itemsize(wide_) > 48 << 10) most_threads /= 2;
     threads_ = std::clamp(power_of_two_from(ceil_div(keys * team_, items_)), passes::warp_size,
-                          is_brief ? 512 : 128);
+                          most_threads);
     const std::int64_t resident = multiprocessors * 512 / threads_;
     splits_ = std::clamp<std::int64_t>(
         resident / groups_, 1, std::min(ceil_div(keys, threads_ / team_ * items_), most_splits));
@@ -84,7 +87,7 @@ class KeySplit {
     early.line("    {}, {}, {}, {}, batch, key_head, tile * {}, split}};", fmt::join(fields, ", "),
                settings_.causal, settings_.has_mask, settings_.is_by_hand, rows_);
     std::string length = signature.integer("keys", keys());
-    early.line("own.prefetch_keys({});", length);
+    early.line("own.prefetch_keys(split, {});", length);
 
     if (settings_.has_key_lengths) {
       const Alias lengths = site_.operand_at(site_.value.operands.size() - 1);

@@ -68,14 +68,25 @@ struct SplitKeys {
     return load_vector<lanes>(line(all, head, position) + (lanes > 1 ? at : at * all.column));
   }
 
-  // Of the first batch, if its keys lie end to end.
-  SINTER_FN void prefetch_keys(i64 keys) const {
+  // Of one batch, if its keys lie end to end.
+  SINTER_FN void prefetch_keys(i64 number, i64 keys) const {
     if (threadIdx.x >= 2 || first_row > 0) return;
     const Heads<T> all = threadIdx.x == 0 ? k : v;
-    const i64 first = i64(split) * batch_of_keys, each = threadIdx.x == 0 ? width : value_width;
+    const i64 first = number * batch_of_keys, each = threadIdx.x == 0 ? width : value_width;
     if (all.column != 1 || all.position != each) return;
     prefetch_bytes(line(all, key_head, first),
                    minimum(keys - first, i64(batch_of_keys)) * each * i64(sizeof(T)));
+  }
+
+  // A result of half precision does not show the last bits of its weights.
+  static SINTER_FN W weight_of(W gap) {
+#ifdef __CUDA_ARCH__
+    if constexpr (is_half<T>) {
+      asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(gap) : "f"(gap * 1.44269504F));
+      return gap;
+    }
+#endif
+    return exp(gap);
   }
 
   SINTER_FN W masked(W score, int r, i64 key, i64 keys) const {
@@ -93,7 +104,7 @@ struct SplitKeys {
     W top, total, sum[chunks * lanes];
 
     SINTER_FN void raise_to(W higher) {
-      const W factor = exp(top - Sums::base(higher));
+      const W factor = weight_of(top - Sums::base(higher));
       top = higher;
       total *= factor;
       SINTER_UNROLL for (int i = 0; i < chunks * lanes; ++i) sum[i] *= factor;
@@ -123,7 +134,7 @@ struct SplitKeys {
       }
       running[r].raise_to(top);
       SINTER_UNROLL for (int i = 0; i < items; ++i) {
-        const W weight = exp(scores[i] - Sums::base(top));
+        const W weight = weight_of(scores[i] - Sums::base(top));
         running[r].total += weight;
         SINTER_UNROLL for (int at = 0; at < chunks * lanes; ++at) {
           W& sum = running[r].sum[at];
@@ -175,6 +186,7 @@ struct SplitKeys {
       }
     }
     SINTER_NO_UNROLL for (i64 next = split; next < batches; next += splits) {
+      prefetch_keys(next + splits, keys);
       take_batch(running, asked, next * batch_of_keys + threadIdx.x / team, keys);
     }
     SINTER_UNROLL for (int r = 0; r < rows; ++r) {

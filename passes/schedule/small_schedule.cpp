@@ -13,6 +13,7 @@ constexpr std::int64_t small_for_a_multiprocessor = 2048;  // In elements.
 constexpr std::int64_t bytes_in_flight = 64;               // For each thread.
 constexpr std::int64_t bytes_held = 128;                   // For each thread.
 constexpr int most_small_items = 8;
+constexpr std::int64_t tall_column = 128;
 constexpr std::int64_t least_batches_split = 8;
 
 class SmallScheduler {
@@ -87,7 +88,11 @@ class SmallScheduler {
     const bool many_sweeps = analysis_.sweeps > 1;
     const int items = usual_items();
     const int held = many_sweeps ? most_items_held() : items;
-    const int usual = std::clamp(usual_block / schedule_.kept_threads, 1, most_threads);
+    // A few long columns are quicker with all the threads that a block can have.
+    const bool is_tall = kernel_.traversal == Traversal::columns && count >= tall_column &&
+                         kernel_.rows() * warp_size <= threads_to_fill_ && !analysis_.scans;
+    int block = is_tall ? largest_block : usual_block;
+    const int usual = std::clamp(block / schedule_.kept_threads, 1, most_threads);
     const bool any_length = kernel_.rows() * usual <= 4 * threads_to_fill_;
     int threads = any_length
                       ? usual
@@ -107,7 +112,7 @@ class SmallScheduler {
     const std::int64_t running = schedule_.kept_blocks * schedule_.block_threads();
     // A gather waits for its indices and then for pages far apart, so its batches take longer.
     const bool gathers = kernel_.has(Instruction::Kind::check);
-    const std::int64_t least = least_batches_split / (gathers ? 2 : 1);
+    std::int64_t least = least_batches_split / (gathers ? 2 : 1);
     if (analysis_.sweeps > 1 || running >= threads_to_fill_ || batches < least) return;
     schedule_.hold_rows = analysis_.scans;
     schedule_.sharing = analysis_.scans ? Sharing::decoupled_lookback : Sharing::last_merges;
