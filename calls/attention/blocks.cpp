@@ -155,6 +155,14 @@ void add_to_keys(std::optional<Array>& sum, const Array& part) {
 
 }  // namespace
 
+// A product with `v` needs many rows, over all the heads, to fill a GPU. What was written by hand
+// stored every score, and must not now be slower, which without causality takes large blocks.
+BlockLimits BlockLimits::of(const AttentionSettings& settings, std::int64_t keys) {
+  const std::int64_t rows = settings.is_by_hand ? 1 << 14 : 1 << 12;
+  const std::int64_t scores = settings.is_by_hand && !settings.causal ? 1 << 28 : 1 << 26;
+  return {std::max(scores, rows * std::min<std::int64_t>(keys, 1 << 30))};
+}
+
 Array zeroed_past(const Array& lengths, const Array& a) {
   const Array key = expand_dims(ops::positions_up_to(a.shape(2), a.device()), 1);
   return where(key < reshape(lengths, {-1, 1, 1, 1}), a, 0);

@@ -1,8 +1,36 @@
 #include "calls/attention/call.hpp"
 
+#include <algorithm>
+
+#include <sinter/indexing.hpp>
+#include <sinter/joining.hpp>
+
 #include "calls/attention/blocks.hpp"
+#include "calls/attention/fused.hpp"
 
 namespace sinter::calls {
+namespace {
+
+// Columns of zeros change no result. With enough queries to pay for the copies, they let cuDNN take
+// a call that it would refuse for its widths alone.
+bool gains_by_zero_columns(const std::vector<Array>& operands) {
+  constexpr std::int64_t fewest_queries = 64;
+  const AttentionExtents all(operands[0].shape(), operands[2].shape());
+  return graph::is_half(operands[0].dtype()) && all.queries >= fewest_queries &&
+         std::max(all.width, all.value_width) <= widest_for_cudnn &&
+         (all.width % elements_in_a_vector != 0 || all.value_width % elements_in_a_vector != 0);
+}
+
+Array with_zero_columns(const Array& a) {
+  const std::int64_t over = a.shape(3) % elements_in_a_vector;
+  return over == 0 ? a : pad(a, {{0, 0}, {0, 0}, {0, 0}, {0, elements_in_a_vector - over}});
+}
+
+Array as_wide_as(const Array& original, const Array& a) {
+  return a(indexing::ellipsis, Slice{0, original.shape(3)});
+}
+
+}  // namespace
 
 std::string describe(const AttentionSettings& settings, const AttentionExtents& extents) {
   return fmt::format("{} x {} heads of {} queries and {} keys{}{}{}", extents.batch, extents.heads,
@@ -23,7 +51,13 @@ std::vector<const Routine*> Attention::routines() const {
 }
 
 std::optional<std::vector<Array>> Attention::decompose(const std::vector<Array>& operands) const {
-  return attend_in_blocks(settings, operands);
+  if (!gains_by_zero_columns(operands))
+    return attend_in_blocks(settings, operands, BlockLimits::of(settings, operands[1].shape(2)));
+  std::vector wider = operands;
+  for (std::size_t i = 0; i < 3; ++i) wider[i] = with_zero_columns(operands[i]);
+  std::vector results = graph::make_call(*this, wider);
+  results[0] = as_wide_as(operands[2], results[0]);
+  return results;
 }
 
 Types AttentionGradient::results(const Types& operands) const {
@@ -36,7 +70,15 @@ std::vector<const Routine*> AttentionGradient::routines() const { return {&atten
 
 std::optional<std::vector<Array>> AttentionGradient::decompose(
     const std::vector<Array>& operands) const {
-  return gradients_in_blocks(settings, operands);
+  if (!gains_by_zero_columns(operands))
+    return gradients_in_blocks(settings, operands, BlockLimits::of(settings, operands[1].shape(2)));
+  const std::size_t dy = settings.operand_count();
+  std::vector wider = operands;
+  for (const std::size_t i : std::array<std::size_t, 5>{0, 1, 2, dy, dy + 1})
+    wider[i] = with_zero_columns(operands[i]);
+  std::vector grads = graph::make_call(*this, wider);
+  for (std::size_t i = 0; i < grads.size(); ++i) grads[i] = as_wide_as(operands[i], grads[i]);
+  return grads;
 }
 
 }  // namespace sinter::calls

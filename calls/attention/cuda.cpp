@@ -34,16 +34,16 @@ class KernelAroundCudnn {
   cuda::Generated write_bias() && {
     const Alias where = site_.operand_at(3);
     const auto& [shape, strides] = call_.bias;
-    const std::int64_t vectors = shape[0] * strides[0] / 8;
-    const std::vector arguments{
-        rows(site_.operand(3).dtype, "mask", cuda::address(where), {shape, where.layout.strides}),
-        signature_.integer("key_stride", where.layout.strides[3]),
-        signature_.index("keys", all_.keys),
-        signature_.divisor("vectors", strides[2] / 8),
-        signature_.divisor("rows", shape[2]),
-        signature_.divisor("heads", shape[1]),
-        signature_.index("count", vectors),
-        scratch(cuda::type_name(call_.dtype), "bias", call_.scratch.bias)};
+    const std::int64_t vectors = shape[0] * strides[0] / elements_in_a_vector;
+    const std::vector arguments{rows(site_.operand(3).dtype, "mask", cuda::address(where),
+                                     {site_.operand(3).shape, where.layout.strides}),
+                                signature_.integer("key_stride", where.layout.strides[3]),
+                                signature_.index("keys", all_.keys),
+                                signature_.divisor("vectors", strides[2] / elements_in_a_vector),
+                                signature_.divisor("rows", shape[2]),
+                                signature_.divisor("heads", shape[1]),
+                                signature_.index("count", vectors),
+                                scratch(cuda::type_name(call_.dtype), "bias", call_.scratch.bias)};
     out_.line("write_bias({});", fmt::join(arguments, ", "));
     return before_cudnn("attention_bias", vectors);
   }

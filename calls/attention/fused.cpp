@@ -7,7 +7,7 @@
 namespace sinter::calls {
 namespace {
 
-constexpr std::int64_t elements_in_a_vector = 8, cudnn_tile = 128;
+constexpr std::int64_t cudnn_tile = 128;
 constexpr std::int64_t most_repeatable_scores = 1 << 27;
 constexpr std::int64_t most_indexed = std::numeric_limits<std::int32_t>::max();
 
@@ -105,7 +105,7 @@ FusedAttention::FusedAttention(const CallSite& site)
 
 std::optional<std::string> FusedAttention::objection(int architecture) const {
   constexpr std::int64_t grid_axis = 65535;
-  const std::int64_t widest = is_gradient && architecture != 90 ? 128 : 256;
+  const std::int64_t widest = is_gradient && architecture != 90 ? 128 : widest_for_cudnn;
   const auto is_fit = [&](std::int64_t width) {
     return width % elements_in_a_vector == 0 && width <= widest;
   };

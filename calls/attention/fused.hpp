@@ -7,6 +7,9 @@
 
 namespace sinter::calls {
 
+/// cuDNN's widths and strides are whole vectors.
+inline constexpr std::int64_t elements_in_a_vector = 8, widest_for_cudnn = 256;
+
 /// Whether cuDNN can read an operand with four axes where it lies.
 bool suits_fused_attention(const Alias& where, const passes::Value& operand);
 

@@ -103,8 +103,12 @@ class AttentionGraph {
   Term scores() {
     Term all = graph_.map(CUDNN_POINTWISE_MUL, {pairings(q_, k_transposed_), scale_});
     if (call_.settings.has_mask) {
+      // cuDNN accepts a bias of one row, but gets the gradients wrong unless a stride repeats it.
+      FourAxes bias = call_.bias;
+      if (bias.shape[2] != all_.queries) bias.strides[2] = 0;
+      bias.shape[2] = all_.queries;
       all = graph_.map(CUDNN_POINTWISE_ADD,
-                       {all, graph_.scratch(call_.scratch.bias, call_.dtype, call_.bias)});
+                       {all, graph_.scratch(call_.scratch.bias, call_.dtype, bias)});
     }
     if (!queries_ || !keys_) return all;
     const Term query = graph_.positions(all, 2), key = graph_.positions(all, 3);

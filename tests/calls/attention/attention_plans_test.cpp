@@ -53,6 +53,7 @@ TEST(AttentionPlans, SayWhyCudnnDeclines) {
   EXPECT_THAT(gpu_report({nn::attention(wide, wide, wide)}),
               HasSubstr("only float16 and bfloat16"));
   EXPECT_THAT(gpu_report({nn::attention(odd, odd, odd)}), HasSubstr("multiples of 8"));
+  EXPECT_TRUE(plans_cudnn({nn::attention(odd, odd, odd)})) << "with columns of zeros";
   EXPECT_THAT(gpu_report({nn::attention(x, x, x)}, 75), HasSubstr("sm_80"));
 }
 
@@ -72,17 +73,16 @@ TEST(AttentionPlans, OneBlockIsTwoProductsAndASoftmax) {
 }
 
 TEST(AttentionPlans, MemoryOfBlocksGrowsWithTheLength) {
-  for (const auto& [dtype, causal] :
-       {std::pair(float32, true), {float32, false}, {float16, true}, {float16, false}}) {
-    const auto at = [&, dtype = dtype, causal = causal](std::int64_t length) {
-      const Array x = input({2, 8, length, 60}, dtype);
+  for (const bool causal : {false, true}) {
+    const auto at = [&](std::int64_t length) {
+      const Array x = input({2, 8, length, 32});
       return std::pair(allocated({nn::attention(x, x, x, {.causal = causal})}),
                        allocated(gradients_of(x, x, x, causal)));
     };
     const auto [forward, backward] = at(8192);
     const auto [longer_forward, longer_backward] = at(16384);
-    EXPECT_LT(longer_forward, 2.2 * forward) << dtype;
-    EXPECT_LT(longer_backward, 2.2 * backward) << dtype;
+    EXPECT_LT(longer_forward, 2.2 * forward) << causal;
+    EXPECT_LT(longer_backward, 2.2 * backward) << causal;
     EXPECT_LT(longer_backward, 16 * 1024 / 8) << "all the scores are 16 GiB";
   }
 }

@@ -60,6 +60,7 @@ TEST_P(Attention, WithValuesOfAnotherWidth) {
 
 TEST_P(Attention, WithWidthsAndScalesThatCudnnDeclines) {
   expect_right({.width = 5, .value_width = 3, .causal = true}, {float16, float32});
+  expect_right({.queries = 70, .width = 5, .value_width = 3, .causal = true}, {float16});
   expect_right({.scale = -0.5});
   expect_right({.causal = true, .scale = 0});
 }
@@ -73,6 +74,10 @@ TEST_P(Attention, OfOneQueryOrOneKey) {
 TEST_P(Attention, WithMasksThatBroadcast) {
   expect_right({.keys = 37, .mask_shape = {2, 1, 1, 37}}, {bfloat16, float32});
   expect_right({.heads = 4, .key_heads = 2, .keys = 128, .mask_shape = {1, 4, 40, 128}});
+}
+
+TEST_P(Attention, WithOneRowOfAMaskForManyQueries) {
+  expect_right({.queries = 300, .keys = 256, .width = 8, .mask_shape = {1, 2, 1, 256}});
 }
 
 TEST_P(Attention, WithAMaskAndCausality) {
