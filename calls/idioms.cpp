@@ -1,13 +1,11 @@
 #include "calls/attention/recognise.hpp"
 #include "calls/gemm/split_gates.hpp"
-#include "calls/gemm/turn_products.hpp"
 #include "passes/rewrite/recognise_idioms.hpp"
 
 namespace sinter::passes {
 
 std::span<const Idiom> idioms() {
-  static constexpr Idiom all[] = {calls::recognise_attention, calls::split_gates,
-                                  calls::turn_products};
+  static constexpr Idiom all[] = {calls::recognise_attention, calls::split_gates};
   return all;
 }
 

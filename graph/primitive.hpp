@@ -11,6 +11,7 @@
 #include "graph/base/shapes.hpp"
 #include "graph/call.hpp"
 #include "graph/op_table.hpp"
+#include "graph/recycler.hpp"
 #include "graph/sym_int.hpp"
 
 namespace sinter::graph {
@@ -67,7 +68,8 @@ struct View {
       return a.step == b.step && a.axis == b.axis && a.start == b.start;
     }
   };
-  std::vector<Pick> picks;
+  using List = std::vector<Pick, ShortListAllocator<Pick, 4>>;
+  List picks;
   friend bool operator==(const View&, const View&) = default;
 };
 

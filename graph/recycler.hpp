@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -66,6 +67,25 @@ class [[gnu::visibility("hidden")]] Recycler {
   }
 
   static inline constinit thread_local Shelf shelf = {nullptr, 0};
+};
+
+/// An allocator that recycles the memory of lists of up to `few` elements.
+template <class T, std::size_t few>
+struct ShortListAllocator {
+  using value_type = T;
+  template <class Other>
+  struct rebind {  // NOLINT(readability-identifier-naming): the standard names it.
+    using other = ShortListAllocator<Other, few>;
+  };
+
+  static T* allocate(std::size_t count) {
+    return static_cast<T*>(count <= few ? Recycler<std::array<T, few>>::allocate()
+                                        : ::operator new(count * sizeof(T)));
+  }
+  static void deallocate(T* memory, std::size_t count) {
+    count <= few ? Recycler<std::array<T, few>>::free(memory) : ::operator delete(memory);
+  }
+  friend bool operator==(ShortListAllocator, ShortListAllocator) = default;
 };
 
 }  // namespace sinter::graph

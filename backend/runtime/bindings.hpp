@@ -29,6 +29,9 @@ struct Bindings {
   BoundsChecks checks = {};
   mutable Progress progress = {};
   bool is_as_planned = false;  ///< No offset has changed, so none needs working out.
+  /// A graph of this run must serve other variables and checks too, wherever only generated kernels
+  /// use them.
+  bool is_patched = false;
   Pass pass = {};
   mutable std::map<passes::ValueId, std::shared_ptr<LoopRun>> loops = {};  ///< Those begun so far.
 

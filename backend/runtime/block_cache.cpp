@@ -21,6 +21,13 @@ constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 // One for all devices, since it guards their counters too.
 std::mutex& memory_lock() { return mutex_for(Lock::memory); }
 
+// The lowest address is taken first, whatever the order in which blocks came back. So a loop soon
+// repeats its addresses, and its graphs need no patches.
+auto place_on_shelf(const auto& block) {
+  return std::ranges::lower_bound(block.shelf.idle, block.data, std::greater{},
+                                  [](const auto* any) { return any->data; });
+}
+
 }  // namespace
 
 graph::BufferRef BlockCache::allocate(std::int64_t bytes) {
@@ -114,7 +121,7 @@ void BlockCache::refuse(std::span<const std::int64_t> sizes, std::int64_t in_use
 void BlockCache::put_back(Block& block) {
   block.checks = nullptr;
   const std::scoped_lock lock(memory_lock());
-  block.shelf.idle.push_back(&block);
+  block.shelf.idle.insert(place_on_shelf(block), &block);
   idle_.splice(idle_.end(), in_use_, block.self);
   idle_bytes_ += block.bytes;
   bytes_in_use_ -= block.bytes;
@@ -140,7 +147,7 @@ void BlockCache::keep_idle_within(std::int64_t bytes) {
 
 void BlockCache::release_oldest() {
   const Block& oldest = idle_.front();
-  oldest.shelf.idle.erase(oldest.shelf.idle.begin());
+  oldest.shelf.idle.erase(place_on_shelf(oldest));
   if (--oldest.shelf.blocks == 0) shelves_.erase(oldest.bytes);
   idle_bytes_ -= oldest.bytes;
   source_.release(oldest.data);

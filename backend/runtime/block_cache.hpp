@@ -56,7 +56,7 @@ class BlockCache {
 
   // The blocks of one size.
   struct Shelf {
-    std::vector<Block*> idle;  // Oldest first.
+    std::vector<Block*> idle;  // By falling address.
     std::size_t blocks = 0;
   };
 

@@ -58,6 +58,7 @@ Executable::Executable(passes::Plan plan, std::unique_ptr<const graph::Guards> g
   if (backend.recorder() &&
       (has_loops_ ? !checks_indices_ : plan_.steps.size() > 1 && launches_for_graph(plan_, {}))) {
     graphs_ = std::make_unique<GraphCache>();
+    fixed_ = FixedVariables::of(plan_);
   }
   if (has_arena_) allocations_.push_back(arena_bytes(plan_));
   for (const passes::Slot& slot : plan_.slots) {
@@ -71,6 +72,7 @@ Run::Run(const Executable& executable, std::span<graph::Buffer* const> inputs,
       memory_{executable.plan_, variables,
               passes::Table<passes::SlotId, graph::Buffer*>(executable.plan_.slots.size())} {
   memory_.is_as_planned = executable.guards_ && executable.guards_->has_offsets(variables.offsets);
+  memory_.is_patched = !executable.has_loops_;
   const auto stream = callers_stream_if(executable.touches_callers_memory_, executable.device_);
   if (executable.checks_indices_) memory_.checks = executable.checks_.make(executable.backend_);
   allocated_ = executable.backend_.memory().allocate(executable.allocations_);
@@ -92,11 +94,6 @@ Run::Run(Run&& failed, const graph::Variables& variables)
   memory_.loops = std::move(failed.memory_.loops);
 }
 
-// In this order the next run gets each block for the same slot, and so need patch no argument.
-Run::~Run() {
-  while (!allocated_.empty()) allocated_.pop_back();
-}
-
 void Run::start() {
   const auto stream = callers_stream_if(executable_.touches_callers_memory_, executable_.device_);
   if (!has_launched_all_) {
@@ -113,9 +110,13 @@ void Run::start() {
 }
 
 bool Run::replay() {
-  return executable_.graphs_ && !has_begun() &&
-         (!executable_.has_loops_ || launches_for_graph(memory_.plan, memory_.variables)) &&
-         executable_.graphs_->replay(*executable_.backend_.recorder(), memory_, {},
+  if (!executable_.graphs_ || has_begun() ||
+      (executable_.has_loops_ && !launches_for_graph(memory_.plan, memory_.variables)))
+    return false;
+  GraphCache::Request request{.fixed = executable_.fixed_ ? &*executable_.fixed_ : nullptr};
+  if (request.fixed && !memory_.plan.program.lengths.empty())
+    request.bytes = unpadded_bytes(memory_.plan.steps, memory_);
+  return executable_.graphs_->replay(*executable_.backend_.recorder(), memory_, request,
                                      [&] { executable_.command_(memory_); });
 }
 

@@ -43,6 +43,7 @@ class Executable {
   bool overwrites_inputs_;
   Command command_;
   std::unique_ptr<GraphCache> graphs_;  // Of the whole plan, if it can have any.
+  std::optional<FixedVariables> fixed_;
 };
 
 /// One run of an executable. That, the inputs and the variables must outlive it.
@@ -62,7 +63,6 @@ class Run {
 
   /// Takes over from a run that has failed, with a copy of its variables that lives longer.
   Run(Run&& failed, const graph::Variables& variables);
-  ~Run();
 
   /// Starts the work, which on the CPU is done on return. After a failure it can be called again,
   /// and goes on from the launch that failed.

@@ -6,6 +6,7 @@
 
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/loop_run.hpp"
+#include "passes/ir/loop.hpp"
 
 namespace sinter::backend {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 using passes::SlotId;
 using Slots = passes::Table<SlotId, graph::Buffer*>;
 
-constexpr std::size_t most_entries = 8;
+constexpr std::size_t most_entries = 16;
 constexpr std::size_t longest_round = 12;
 // On an H100 a launch takes about 10 µs to record and instantiate, and each replay saves over 2.
 constexpr std::int64_t uses_that_repay = 6;
@@ -50,13 +51,39 @@ void count_launches(std::int64_t launches, std::int64_t bytes) {
   recorded->bytes += bytes;
 }
 
+std::optional<FixedVariables> FixedVariables::of(const passes::Plan& plan) {
+  if (std::ranges::any_of(plan.steps, passes::loop_of) ||
+      std::ranges::none_of(plan.steps, &passes::Step::calls_library))
+    return std::nullopt;
+  FixedVariables fixed;
+  for (const passes::Step& step : plan.steps) {
+    if (!step.calls_library()) continue;
+    const passes::CallSite site = site_of(plan, step);
+    for (const passes::Number& any : site.value.routing->numbers) {
+      if (any.variable) fixed.numbers.push_back(*any.variable);
+    }
+    for (const passes::Alias& array : site.arrays()) {
+      if (array.layout.offset.varies()) fixed.offsets.push_back(array.layout.offset);
+    }
+  }
+  return fixed;
+}
+
 GraphCache::Entry& GraphCache::entry_for(const Bindings& memory, const Request& request) {
   key_.assign({request.variant, request.checks});
   for (const graph::Buffer* buffer : memory.slots)
     key_.push_back(buffer ? reinterpret_cast<std::uintptr_t>(buffer->data) : 0);
-  for (const graph::Literal& any : memory.variables.numbers)
+  const auto add = [&](const graph::Literal& any) {
     key_.insert(key_.end(), any.bits.begin(), any.bits.end());
-  key_.insert(key_.end(), memory.variables.offsets.begin(), memory.variables.offsets.end());
+  };
+  if (request.fixed) {
+    for (const graph::NumberId id : request.fixed->numbers) add(memory.variables[id]);
+    for (const graph::SymInt offset : request.fixed->offsets)
+      key_.push_back(static_cast<std::uint64_t>(memory.value_of(offset)));
+  } else {
+    std::ranges::for_each(memory.variables.numbers, add);
+    key_.insert(key_.end(), memory.variables.offsets.begin(), memory.variables.offsets.end());
+  }
 
   auto found = std::ranges::find(entries_, key_, &Entry::key);
   if (found == entries_.end()) {
@@ -116,7 +143,7 @@ bool GraphCache::replay(GraphRecorder& recorder, const Bindings& memory, const R
   }
   entry.graph(memory);
   carry_out(entry.moves[0], memory.slots);
-  count_launches(entry.launches, entry.bytes);
+  count_launches(entry.launches, request.bytes.value_or(entry.bytes));
   return true;
 }
 

@@ -18,6 +18,16 @@ bool is_recording_graph();
 /// Counts launches for `stats()`: now, or else each time that the graph being recorded starts.
 void count_launches(std::int64_t launches, std::int64_t bytes);
 
+/// The variables that a graph cannot follow, since libraries use them.
+struct FixedVariables {
+  /// There is no answer for a plan with loops, or for one that is all generated kernels, which make
+  /// a graph of their own.
+  static std::optional<FixedVariables> of(const passes::Plan& plan);
+
+  std::vector<graph::NumberId> numbers;
+  std::vector<graph::SymInt> offsets;
+};
+
 /// The few latest graphs of one piece of work. Threads may use it at once.
 class GraphCache {
  public:
@@ -26,6 +36,8 @@ class GraphCache {
     std::uint64_t variant = 0;
     std::uint64_t checks = 0;  ///< Tells one run's bounds checks from another's.
     std::int64_t repeats = 0;
+    const FixedVariables* fixed = nullptr;   ///< If not null, the graph follows the others.
+    std::optional<std::int64_t> bytes = {};  ///< To count, if they vary from one run to the next.
   };
 
   /// Does `work` as a graph and returns true, if it comes often enough with these bindings to repay

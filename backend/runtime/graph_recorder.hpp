@@ -12,7 +12,7 @@ struct Bindings;
 /// `DeviceError` or `OutOfMemory` for work that it cannot record.
 class GraphRecorder {
  public:
-  /// It takes the bounds checks of the run that it is given, but not those of that run's loops.
+  /// If it was recorded for bindings that are patched, its generated kernels follow those given.
   using Graph = std::function<void(const Bindings&)>;
   /// Takes steps while the condition holds, but no more than `most`. Waits, and returns how many.
   using WhileGraph = std::function<std::int64_t(std::int64_t most)>;

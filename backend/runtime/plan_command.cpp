@@ -11,6 +11,20 @@ namespace {
 
 using passes::Launch;
 
+Command prepare_stretch(Backend& device, const passes::Plan& plan,
+                        std::span<const Launch> launches) {
+  const Launch steps(launches.front().begin(), launches.back().end());
+  return [start = device.prepare(plan, launches), steps, count = std::ssize(launches),
+          bytes = total(steps, &passes::Step::bytes_read) +
+                  total(steps, &passes::Step::bytes_written)](const Bindings& memory) {
+    start(memory);
+    count_launches(count,
+                   memory.plan.program.lengths.empty() ? bytes : unpadded_bytes(steps, memory));
+  };
+}
+
+}  // namespace
+
 // Each step's bytes, in proportion to the part of its points that are not padding.
 std::int64_t unpadded_bytes(Launch steps, const Bindings& memory) {
   double all = 0;
@@ -25,20 +39,6 @@ std::int64_t unpadded_bytes(Launch steps, const Bindings& memory) {
   }
   return std::llround(all);
 }
-
-Command prepare_stretch(Backend& device, const passes::Plan& plan,
-                        std::span<const Launch> launches) {
-  const Launch steps(launches.front().begin(), launches.back().end());
-  return [start = device.prepare(plan, launches), steps, count = std::ssize(launches),
-          bytes = total(steps, &passes::Step::bytes_read) +
-                  total(steps, &passes::Step::bytes_written)](const Bindings& memory) {
-    start(memory);
-    count_launches(count,
-                   memory.plan.program.lengths.empty() ? bytes : unpadded_bytes(steps, memory));
-  };
-}
-
-}  // namespace
 
 Command prepare_launches(Backend& device, const passes::Plan& plan,
                          std::span<const Launch> launches) {

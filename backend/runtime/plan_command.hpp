@@ -14,4 +14,7 @@ Command prepare_launches(Backend& device, const passes::Plan& plan,
 std::optional<std::int64_t> launches_for_graph(const passes::Plan& plan,
                                                const graph::Variables& variables);
 
+/// What steps read and write at the lengths of this run.
+std::int64_t unpadded_bytes(passes::Launch steps, const Bindings& memory);
+
 }  // namespace sinter::backend

@@ -120,7 +120,7 @@ class Recogniser {
   // With just these axes, in this order.
   ValueId viewed(ValueId id, const std::vector<std::size_t>& axes) {
     const passes::Value& value = (*next_)[id];
-    graph::View view{std::vector<graph::View::Pick>(value.shape.size())};
+    graph::View view{graph::View::List(value.shape.size())};
     Shape shape;
     for (const std::size_t axis : axes) {
       view.picks[axis] = {0, 1, shape.size()};

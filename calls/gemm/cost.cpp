@@ -90,9 +90,18 @@ class Estimate {
                                                                  : "it is tall and thin";
   }
 
-  bool has_a_vector() const { return std::min(m_, n_) == 1 && !graph::is_complex(dtype_); }
+  // cuBLAS is quicker at adding up the columns of a large matrix.
+  bool is_quick_with_a_vector() const {
+    constexpr std::int64_t most_bytes_by_columns = 16 << 20;
+    if (std::min(m_, n_) > 1 || graph::is_complex(dtype_)) return false;
+    const std::size_t matrix = n_ == 1 ? 0 : 1;
+    const std::optional where = try_alias(site_.program, site_.value.operands[matrix]);
+    return distinct_bytes(site_.operand(matrix)) <= most_bytes_by_columns ||
+           (where && where->layout.strides.end()[n_ == 1 ? -1 : -2] == 1);
+  }
 
-  // The terms are one array, with one axis more. A lone product with a vector suits cuBLAS as it is.
+  // The terms are one array, with one axis more. A lone product with a vector suits cuBLAS as it
+  // is.
   bool is_in_reach() const {
     return site_.value.shape.size() < max_ndim && site_.value.size() <= graph::max_elements / k_ &&
            std::min(m_, n_) > 1;
@@ -122,7 +131,7 @@ std::optional<std::string> reason_to_generate(const CallSite& site,
                                               const passes::Neighbours& neighbours) {
   const Estimate estimate(site);
   if (!site.hardware.is_gpu()) return std::nullopt;
-  if (estimate.has_a_vector() && !neighbours.is_alone)
+  if (estimate.is_quick_with_a_vector() && !neighbours.is_alone)
     return "a product with a vector then takes in what follows it, and overlaps the step before";
   if (!estimate.is_in_reach()) return std::nullopt;
   const double generated = estimate.generated(!neighbours.is_only_reduced);

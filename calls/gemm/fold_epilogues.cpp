@@ -252,7 +252,11 @@ class Folder {
     if (!is_private(end, reading, dtype) || !is_exact_enough(reading.epilogue.activation, dtype))
       return false;
     Value call = program_[end];
-    call.routing = product.routing;
+    Routing routing = *product.routing;
+    for (const std::optional<Number>& factor : {reading.epilogue.alpha, reading.epilogue.beta}) {
+      if (factor) routing.numbers.push_back(*factor);
+    }
+    call.routing = std::make_shared<Routing>(std::move(routing));
     call.operands = product.operands;
     if (reading.c) call.operands.push_back(*reading.c);
     if (reading.bias) call.operands.push_back(*reading.bias);

@@ -35,8 +35,9 @@ Array activate(const Config& c, const Array& up) {
 }  // namespace
 
 // Scaled weights fuse with the product, and are not stored.
-Array Linear::operator()(const Array& x) const {
-  const Array y = matmul(x, transpose(scale ? weights.astype(x.dtype()) * *scale : weights));
+Array Linear::operator()(const Array& x, sn::MatmulOptions options) const {
+  const Array y =
+      matmul(x, transpose(scale ? weights.astype(x.dtype()) * *scale : weights), options);
   return bias ? y + *bias : y;
 }
 
@@ -60,7 +61,8 @@ Array Model::logits(const Array& tokens, const Array& at, Arrays& cache) const {
     x += block.out(attend(*this, qkv, at, cache[2 * i], cache[2 * i + 1]));
     x += block.down(activate(config, block.up(block.mlp_norm(x))));
   }
-  return head(norm(x(-1)));
+  // In bfloat16, logits that are close would tie.
+  return head(norm(x(-1)), {.dtype = sn::float32});
 }
 
 }  // namespace generate

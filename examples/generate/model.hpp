@@ -21,7 +21,7 @@ struct Linear {
   std::optional<Array> scale = {};  ///< `(out, 1)`, if the weights are int8.
   std::optional<Array> bias = {};
 
-  Array operator()(const Array& x) const;
+  Array operator()(const Array& x, sn::MatmulOptions options = {}) const;
 };
 
 struct Norm {

@@ -139,7 +139,7 @@ void fill_diagonal(Array& a, const Operand& values) {
   if (given.size() == 0) return;
   const Array line =
       tile(reshape(given, {-1}), graph::ceil_div(length, given.size()))(Slice{0, length});
-  const graph::View diagonal{std::vector(shape.size(), graph::View::Pick{0, 1, 0})};
+  const graph::View diagonal{graph::View::List(shape.size(), graph::View::Pick{0, 1, 0})};
   a = ops::write(a, {{length}, {graph::canonical(diagonal, {length}), {}}}, line);
 }
 

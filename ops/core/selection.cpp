@@ -322,7 +322,7 @@ Selection select_flat(const Array& a, const Subscript& subscript) {
   const Array line = make_leaf(Iota{}, int64, {a.size()}, a.device());
   Selection selection = select(line, subscript);
   const Array positions = read(line, selection);
-  selection.picks = {{std::vector<View::Pick>(a.shape().size())}, {}};
+  selection.picks = {{View::List(a.shape().size())}, {}};
   for (std::size_t axis = 0; axis < a.shape().size(); ++axis)
     selection.picks.indexed.push_back(axis);
   selection.indices = unravel(positions, a.shape());

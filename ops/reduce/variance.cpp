@@ -108,11 +108,14 @@ ops::Standardised standardised(const Array& x, const Axes& axes, double eps) {
   const auto [scaled, unit] = of_all(x, axes, true, 0);
   const Array centre = ops::reduce(Combiner::centre, x, axes, true, ops::not_a_number);
   const Array scale = 1 / unit;
-  const Array deviation = sqrt(scaled);
-  // In the unit of huge elements eps may be all but lost, yet must still keep equal ones at 0.
-  const Array gain = minimum(1 / hypot(deviation, std::sqrt(eps) * scale),
+  // In the unit of tiny elements eps swamps the variance, and its square might overflow. A NaN is
+  // never swamped.
+  const Array least = std::sqrt(eps) * scale, is_swamped = least > 0x1p40 * (1 + scaled);
+  // In that of huge ones it may be all but lost, yet must still keep equal ones at 0.
+  const Array gain = minimum(1 / where(is_swamped, least, sqrt(scaled + least * least)),
                              eps > 0 ? ops::largest_finite(x.dtype()) : ops::infinity);
-  return {real(centre) * unit, 1 / hypot(deviation * unit, std::sqrt(eps)),
+  const Array is_all_eps = (scaled == 0) | is_swamped;
+  return {real(centre) * unit, where(is_all_eps, 1 / std::sqrt(eps), gain * scale),
           (x * scale - real(centre) - imag(centre)) * gain};
 }
 

@@ -78,17 +78,15 @@ class Capturer {
 
   void vary_offsets(Value& value, Node& node) {
     // At another length, there may be room where there is none now.
-    const auto has_padding = [&](const Node* any) {
-      return std::ranges::any_of(any->shape, [&](std::int64_t extent) {
-        return std::ranges::count(padding_, extent, &Padded::length) > 0;
-      });
+    const auto is_padded = [&](std::int64_t extent) {
+      return std::ranges::count(padding_, extent, &Padded::length) > 0;
     };
-    const bool is_padded = has_padding(&node) || std::ranges::any_of(node.operands, has_padding);
     const auto vary = [&](graph::SymInt& offset, bool can_vary) {
-      offset = guards_->add_offset(offset.planned(), can_vary || is_padded);
+      offset = guards_->add_offset(offset.planned(), can_vary);
     };
     if (auto* stored = std::get_if<graph::Stored>(&value.primitive)) {
-      vary(stored->layout.offset, has_slack(node, stored->layout));
+      vary(stored->layout.offset,
+           has_slack(node, stored->layout) || std::ranges::any_of(node.shape, is_padded));
     }
     if (auto* roll = std::get_if<graph::Roll>(&value.primitive)) {
       for (std::size_t axis = 0; graph::SymInt & shift : roll->shifts)
@@ -98,8 +96,10 @@ class Capturer {
     if (!view) return;
     const Shape& picked = graph::is_write(node.primitive) ? node.operands[1]->shape : node.shape;
     for (std::size_t source = 0; auto& [start, step, axis] : view->picks) {
-      const std::int64_t span = step == 0 ? 1 : std::abs(step) * (picked[axis] - 1) + 1;
-      vary(start, span < node.operands[0]->shape[source++]);
+      const std::int64_t count = step == 0 ? 1 : picked[axis];
+      const std::int64_t extent = node.operands[0]->shape[source++];
+      vary(start,
+           std::abs(step) * (count - 1) + 1 < extent || is_padded(count) || is_padded(extent));
     }
   }
 

@@ -11,6 +11,8 @@ namespace {
 // The cost model counts in bytes of memory traffic. The figures are an H100's.
 constexpr double instructions_per_byte = 10;
 constexpr double hidden_instructions = 40;  // An element's arithmetic that waiting on memory hides.
+constexpr double hidden_by_a_product = 3;
+constexpr std::int64_t largest_vector = 256 << 10;
 constexpr double launch_bytes = 8e6;
 constexpr double unshared_in_a_patch = 0.5;  // Of the work for a stencil's neighbours.
 
@@ -133,8 +135,13 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
   }
   if (count > std::ssize(passes) && count * expression->weight > spare_weight) return false;
 
-  const auto exposed = [](double instructions) {
-    return std::max(instructions - hidden_instructions, 0.0) / instructions_per_byte;
+  // A product reads few bytes for each term, and so hides little of its vector's arithmetic.
+  const bool is_vector =
+      value.bytes() <= largest_vector &&
+      std::ranges::any_of(uses, [&](const Use& use) { return program[use.root].is_unguarded; });
+  const auto exposed = [hidden = is_vector ? hidden_by_a_product
+                                           : hidden_instructions](double instructions) {
+    return std::max(instructions - hidden, 0.0) / instructions_per_byte;
   };
   const double width = std::max(real(itemsize(value.dtype)) / 4, 1.0);
   const double for_neighbours = neighbours * width * (expression->instructions + expression->views);

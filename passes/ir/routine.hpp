@@ -44,7 +44,8 @@ using Verdict = std::variant<Needs, Refusal>;
 struct Routing {
   const Routine* routine;
   Needs needs;
-  std::vector<Number> numbers = {};  ///< They are no longer among the operands.
+  /// They are no longer among the operands. A library may use no variable number but these.
+  std::vector<Number> numbers = {};
 };
 
 /// A call that has several results is followed directly by them all, once operands are placed.

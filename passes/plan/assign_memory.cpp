@@ -103,7 +103,9 @@ class MemoryAssigner {
         if (const auto old = step.overwrites.find(value); old != step.overwrites.end())
           return plan_.slot_of[old->second];
         if (const auto given = plan_.program[value].destination) return static_cast<SlotId>(*given);
-        const auto dying = std::ranges::find_if(read_alone, reusable);
+        auto dying = std::ranges::find(read_alone, forerunner(value));
+        if (dying == read_alone.end() || !reusable(*dying))
+          dying = std::ranges::find_if(read_alone, reusable);
         if (dying != read_alone.end()) return *dying;
         // One of a call's results may be empty.
         return take(std::max<std::int64_t>(plan_.program[value].bytes(), 1),
@@ -120,6 +122,21 @@ class MemoryAssigner {
       written.push_back(*step.workspace);
     }
     return written;
+  }
+
+  // The input that a value seems to be the next state of, as in `m = 0.9 * m + g`. If it takes that
+  // one's place, a loop has the same addresses at every step, and can be a graph.
+  std::optional<SlotId> forerunner(ValueId id) const {
+    constexpr int farthest = 8;
+    const Program& program = plan_.program;
+    for (int step = 0; step < farthest && is<graph::Map>(program[id].primitive); ++step) {
+      const auto next = std::ranges::find(program[id].operands, program[id].size(),
+                                          [&](ValueId any) { return program[any].size(); });
+      if (next == program[id].operands.end()) break;
+      id = *next;
+    }
+    return is<graph::Stored>(program[id].primitive) ? std::optional(plan_.slot_of[id])
+                                                    : std::nullopt;
   }
 
   // A loop exchanges the buffers of its slots, so their sizes are exact and stay so.

@@ -46,7 +46,7 @@ void prefetch_inputs(Plan& plan) {
         static_cast<double>(step.bytes_read) > caches_for_a_long_kernel * cache)
       continue;
     step.prefetched = stretches_of(plan.program, work->kernel);
-    double part = early_share_of_cache * cache / static_cast<double>(step.bytes_read);
+    const double part = early_share_of_cache * cache / static_cast<double>(step.bytes_read);
     for (Stretch& stretch : step.prefetched) {
       const auto wanted = static_cast<std::int64_t>(part * static_cast<double>(stretch.bytes));
       if (part < 1 && stretch.bytes > step.bytes_read / 16) stretch.bytes_wanted = wanted;

@@ -95,7 +95,24 @@ class Enumerator {
     }
   }
 
+  // A brief product with a vector is over before loops can reach their pace. It is quickest with
+  // every load in flight at once, two to a thread, which the model of costs does not see.
+  bool is_brief_product(const GpuSchedule& schedule) const {
+    const double cache =
+        hardware_.each.cache_bytes * static_cast<double>(hardware_.multiprocessors);
+    const std::int64_t steps = row_steps(kernel_, schedule);
+    return analysis_.sweeps == 1 && analysis_.bytes_of_vectors > 0 && !analysis_.scans &&
+           kernel_.rows() >= hardware_.multiprocessors && steps >= 2 * warp_size &&
+           steps <= 4 * largest_block &&
+           static_cast<double>(kernel_.rows() * kernel_.row_length() * itemsize_) <= 1.5 * cache;
+  }
+
   void deal_rows(GpuSchedule schedule) {
+    if (is_brief_product(schedule)) {
+      schedule.row_threads = power_of_two(row_steps(kernel_, schedule) / 2, 1, largest_block / 2);
+      schedule.kept_threads = std::max(usual_block / schedule.row_threads, 1);
+      return deal_row(schedule);
+    }
     for (int threads = 1; threads <= largest_block; threads *= 2) {
       schedule.row_threads = threads;
       schedule.kept_threads = std::max(usual_block / (threads > 1 ? 2 : 1) / threads, 1);

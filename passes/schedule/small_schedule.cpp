@@ -91,7 +91,7 @@ class SmallScheduler {
     // A few long columns are quicker with all the threads that a block can have.
     const bool is_tall = kernel_.traversal == Traversal::columns && count >= tall_column &&
                          kernel_.rows() * warp_size <= threads_to_fill_ && !analysis_.scans;
-    int block = is_tall ? largest_block : usual_block;
+    const int block = is_tall ? largest_block : usual_block;
     const int usual = std::clamp(block / schedule_.kept_threads, 1, most_threads);
     const bool any_length = kernel_.rows() * usual <= 4 * threads_to_fill_;
     int threads = any_length
@@ -112,7 +112,7 @@ class SmallScheduler {
     const std::int64_t running = schedule_.kept_blocks * schedule_.block_threads();
     // A gather waits for its indices and then for pages far apart, so its batches take longer.
     const bool gathers = kernel_.has(Instruction::Kind::check);
-    std::int64_t least = least_batches_split / (gathers ? 2 : 1);
+    const std::int64_t least = least_batches_split / (gathers ? 2 : 1);
     if (analysis_.sweeps > 1 || running >= threads_to_fill_ || batches < least) return;
     schedule_.hold_rows = analysis_.scans;
     schedule_.sharing = analysis_.scans ? Sharing::decoupled_lookback : Sharing::last_merges;

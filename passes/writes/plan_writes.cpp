@@ -49,7 +49,7 @@ bool is_wall(const Value& write, const Value& part) {
   // The faces of a large box are too many points to pay for all its edges and corners.
   const auto is_long = [](std::int64_t extent) { return widest_margin(extent) > 0; };
   if (write.size() > large_array && std::ranges::count_if(write.shape, is_long) > 2) return false;
-  const std::vector<graph::View::Pick>& picks = write.as<graph::Update>()->region.picks;
+  const graph::View::List& picks = write.as<graph::Update>()->region.picks;
   const Coordinates at = picked({picks}, variables(part.shape));
   for (std::size_t axis = 0; axis < at.size(); ++axis) {
     const auto [low, high] = at[axis].reach();

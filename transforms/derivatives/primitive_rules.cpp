@@ -46,7 +46,7 @@ Array view_cotangent(const View& view, const Array& operand, Array g,
   if (repeating.any()) g = sum(g, listed(repeating), {.keepdims = true});
   if (g.size() < operand.size()) return added_back(operand, {g.shape(), {view, {}}}, g, so_far);
   // It only transposes and flips.
-  View inverse{std::vector<View::Pick>(g.shape().size())};
+  View inverse{View::List(g.shape().size())};
   for (std::size_t axis = 0; axis < view.picks.size(); ++axis) {
     const View::Pick& pick = view.picks[axis];
     if (pick.step != 0) inverse.picks[pick.axis] = {pick.start, pick.step, axis};

@@ -156,21 +156,27 @@ std::pair<Generated, std::string> begin_kernel(passes::Launch steps) {
   return {std::move(generated), std::move(head)};
 }
 
+// Only the first blocks prefetch, since the others start too late to gain by it.
 void add_prefetches(KernelBody& body, passes::Launch steps, std::string_view block) {
-  constexpr std::int64_t least_share = 1024;
+  constexpr std::int64_t least_share = 4096;
   Signature signature(false);
-  SourceWriter out;
+  std::string calls;
+  std::int64_t blocks = 0;
   for (int count = 0; const passes::Step& step : steps) {
     for (const auto& [array, first, bytes, wanted] : step.prefetched) {
       const std::string name = fmt::format("early{}", count++);
-      const std::string start = signature.pointer("const void", name, address(array, first));
-      const std::string end = signature.index(name + "_bytes", wanted);
-      const std::int64_t share = std::max(graph::ceil_div(bytes, body.grid.blocks), least_share);
-      out.line("prefetch_share({}, {}, {}, {});", start, end,
-               signature.index(name + "_share", std::min(share, wanted)), block);
+      const std::int64_t share =
+          std::min(std::max(graph::ceil_div(bytes, body.grid.blocks), least_share), wanted);
+      const std::vector arguments{signature.pointer("const void", name, address(array, first)),
+                                  signature.index(name + "_bytes", wanted),
+                                  signature.index(name + "_share", share)};
+      calls += fmt::format("    prefetch_share({}, {});\n", fmt::join(arguments, ", "), block);
+      blocks = std::max(blocks, graph::ceil_div(wanted, share));
     }
   }
-  body.prefetches = out.text();
+  if (blocks == 0) return;
+  body.prefetches = fmt::format("  if (threadIdx.x == 0 && {} < {}) {{\n{}  }}\n", block,
+                                signature.index("early_blocks", blocks), calls);
   std::ranges::move(signature.take_declarations(), std::back_inserter(body.declarations));
   std::ranges::move(signature.take_arguments(), std::back_inserter(body.arguments));
 }

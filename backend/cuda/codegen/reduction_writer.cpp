@@ -180,8 +180,7 @@ class ReductionWriter {
             .position = batch.position,
             .in_range = std::move(in_range),
             .may_act = "live",
-            .evicts =
-                (schedule_.whole_batches && sweep_ > 1 && sweep_ == kernel_.sweeps()),
+            .evicts = schedule_.whole_batches && sweep_ > 1 && sweep_ == kernel_.sweeps(),
             .write_coordinates = [this] { write_reduced_coordinates(text_, "at"); },
             .state_of = [this](Ref ref) { return states_->taker(ref, own_lane()); },
             .identity_of =

@@ -160,10 +160,10 @@ SINTER_FN void prefetch_bytes(const void* first, i64 bytes) {
 }
 
 // The blocks take equal shares of an array, in order.
-SINTER_FN void prefetch_share(const void* array, i32 bytes, i32 share, u32 block) {
+SINTER_FN void prefetch_share(const void* array, i32 bytes, i32 share, i32 block) {
   const i64 start = i64(block) * share;
-  if (threadIdx.x == 0)
-    prefetch_bytes(static_cast<const u8*>(array) + start, minimum(bytes - start, i64(share)));
+  if (start < bytes)
+    prefetch_bytes(static_cast<const u8*>(array) + start, minimum(bytes - i32(start), share));
 }
 
 // An extent to divide by. The host works out the multiplication that replaces a 32-bit division.

@@ -37,6 +37,15 @@ Arguments::Arguments(std::span<const Argument> words, const passes::Plan& plan)
   add(words, plan, nullptr);
 }
 
+Arguments::Arguments(const Arguments& other)
+    : bytes_(other.bytes_),
+      pointers_(other.pointers_),
+      numbers_(other.numbers_),
+      others_(other.others_) {
+  for (std::size_t i = 0; i < other.parameters_.size(); ++i)
+    parameters_.push_back(&bytes_[i * parameter_pitch]);
+}
+
 void Arguments::add(std::span<const Argument> arguments, const passes::Plan& plan, void* counters) {
   for (const Argument& argument : arguments) {
     const auto place = static_cast<std::uint32_t>(argument.place);
@@ -68,8 +77,9 @@ inline bool Arguments::put(std::size_t place, std::size_t size, const graph::Lit
   return size == 4 ? replace(4) : size == 8 ? replace(8) : replace(size);
 }
 
-bool Arguments::has_checks() const {
-  return std::ranges::count(others_, Kind::fault_record, &Argument::kind) > 0;
+bool Arguments::vary() const {
+  return !numbers_.empty() || !others_.empty() ||
+         std::ranges::any_of(pointers_, [](const Pointer& any) { return any.bytes.varies(); });
 }
 
 bool Arguments::bind(const backend::Bindings& memory) {

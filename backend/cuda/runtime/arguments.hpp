@@ -12,13 +12,14 @@ class Arguments {
   Arguments(const Generated& kernel, const passes::Plan& plan, void* counters);
   /// The same for a table in memory, whose `words` lie end to end.
   Arguments(std::span<const Argument> words, const passes::Plan& plan);
+  Arguments(const Arguments& other);
   Arguments(Arguments&&) = default;
 
   /// Returns whether any byte has changed.
   bool bind(const backend::Bindings& memory);
 
-  /// Whether the kernel reports bad indices.
-  bool has_checks() const;
+  /// Whether any may change while the buffers stay the same.
+  bool vary() const;
 
   std::span<const std::byte> bytes() const { return bytes_; }
   /// The address of each parameter, as the driver takes them.

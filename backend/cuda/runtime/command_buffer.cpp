@@ -45,7 +45,8 @@ void CommandBuffer::add(std::string name, std::shared_ptr<const Module> module, 
 }
 
 void CommandBuffer::get_ready() {
-  if (instance_ || queue_.is_capturing() || !repays_a_graph(kernels_.size(), brief_kernels_, runs_++))
+  if (instance_ || queue_.is_capturing() ||
+      !repays_a_graph(kernels_.size(), brief_kernels_, runs_++))
     return;
   try {
     make_graph();
@@ -97,9 +98,11 @@ void CommandBuffer::launch(Kernel& kernel) const {
   config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1;
   config.hStream = queue_.stream();
   config.attrs = &early;
-  config.numAttrs = overlap_ ? 1 : 0;
-  check(driver().cuLaunchKernelEx(&config, kernel.module->function(),
-                                  kernel.arguments.parameters(), nullptr),
+  // Where branches of a graph meet, overlap gains nothing.
+  const bool joins = queue_.is_capturing() && queue_.capture().last_nodes().size() != 1;
+  config.numAttrs = overlap_ && !joins ? 1 : 0;
+  check(driver().cuLaunchKernelEx(&config, kernel.module->function(), kernel.arguments.parameters(),
+                                  nullptr),
         "launching a kernel");
 }
 
@@ -110,28 +113,22 @@ void CommandBuffer::start_singly(const backend::Bindings& memory) {
     kernel.arguments.bind(memory);
     if (kernel.before_capture && queue_.is_capturing()) kernel.before_capture();
     launch(kernel);
-    if (kernel.arguments.has_checks() && queue_.is_capturing()) renew_checks_of(kernel, memory);
+    if (memory.is_patched && queue_.is_capturing() && kernel.arguments.vary()) add_patch(kernel);
   }
   memory.progress.kernels = 0;
 }
 
-// Each run has checks of its own, and so other arguments for the kernel that has just been
-// captured. A loop's graphs serve only the run that made them.
-void CommandBuffer::renew_checks_of(Kernel& kernel, const backend::Bindings& captured) {
-  const auto serial_in = [](const backend::Bindings& memory) {
-    return memory.checks.begin()->second->serial();
-  };
+// For the kernel that has just been captured. A copy remembers what this graph was last told.
+void CommandBuffer::add_patch(const Kernel& kernel) const {
   Queue::Capture& capture = queue_.capture();
-  capture.patches.emplace_back([=, this, &kernel, node = capture.last_nodes().at(0),
-                                plan = &captured.plan, serial = serial_in(captured)](
+  capture.patches.emplace_back([own = kernel, node = capture.last_nodes().at(0), is_behind = false](
                                    CUgraphExec instance, const backend::Bindings& memory) mutable {
-    if (&memory.plan != plan || serial_in(memory) == serial) return;
-    instance_.reset();
-    kernel.arguments.bind(memory);
-    const CUDA_KERNEL_NODE_PARAMS parameters = kernel.parameters();
+    is_behind |= own.arguments.bind(memory);
+    if (!is_behind) return;
+    const CUDA_KERNEL_NODE_PARAMS parameters = own.parameters();
     check(driver().cuGraphExecKernelNodeSetParams(instance, node, &parameters),
           "updating a CUDA graph");
-    serial = serial_in(memory);
+    is_behind = false;
   });
 }
 

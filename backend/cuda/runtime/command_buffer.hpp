@@ -48,7 +48,7 @@ class CommandBuffer {
   void make_graph();
   void launch(Kernel& kernel) const;
   void start_singly(const backend::Bindings& memory);
-  void renew_checks_of(Kernel& kernel, const backend::Bindings& captured);
+  void add_patch(const Kernel& kernel) const;
   void start_graph(const backend::Bindings& memory);
 
   Queue& queue_;

@@ -98,12 +98,12 @@ backend::Command Launcher::prepare(const passes::Plan& plan,
     }
     if (!kernel.table.empty()) interrupt(prepare_table(kernel, launch[0], plan, queue_));
     if (!open || open->is_full()) {
-      bool overlap = plan.hardware.overlaps_launches();
+      const bool overlap = plan.hardware.overlaps_launches();
       open = buffers.emplace_back(std::make_shared<CommandBuffer>(queue_, overlap)).get();
       all.emplace_back([open](const backend::Bindings& memory) { open->start(memory); });
     }
-    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_}, is_brief(launch),
-              std::exchange(enter, {}));
+    open->add(title(launch[0]), modules[place], kernel.grid, {kernel, plan, counters_},
+              is_brief(launch), std::exchange(enter, {}));
   };
 
   for (std::size_t i = 0, next = 0; const passes::Launch launch : launches) {
