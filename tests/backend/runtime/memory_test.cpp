@@ -166,6 +166,26 @@ TEST_P(Memory, OutOfMemoryLeavesEveryArrayAsItWas) {
   EXPECT_TRUE(matches(y, tabulate(1 << 20, [&](auto i) { return x[i] + 1; })));
 }
 
+// As in a backward pass, many small values die before the large ones are made.
+TEST_P(Memory, LargeTemporariesTakeThePlaceOfSmallOnes) {
+  constexpr std::int64_t unit = 1 << 18;
+  const Array x = ones({unit}, float32);
+  eval(x);
+  const auto total = [&] {
+    Arrays saved{x + 1};
+    for (int i = 0; i < 7; ++i) saved.push_back(saved.back() + 1);
+    Array back = saved.back() * 1;
+    for (const Array& one : saved | std::views::reverse) back = back + one;
+    return max(flip(back + zeros({4, 1}, float32), 0) + 1);
+  };
+  const auto before = stats().bytes_in_use;
+  reset_stats();
+  const Array result = total();
+  eval(result, {.fuse = false});
+  EXPECT_EQ(result.item<float>(), 9 + 44 + 1);
+  EXPECT_LE(stats().peak_bytes - before, 10 * unit * 4);
+}
+
 TEST_P(Memory, UnfusedChainReusesItsBuffers) {
   const Sample x = sample({10000});
   Array y = x.array;

@@ -7,6 +7,7 @@
 #include "tests/calls/gemm/product_cases.hpp"
 #include "tests/graph/expect_error.hpp"
 #include "tests/support/on_device.hpp"
+#include "tests/support/samples.hpp"
 
 namespace sinter::testing::products {
 namespace {
@@ -137,6 +138,21 @@ Operands overflowing_float16(const Size& size) {
 TEST_P(Gemm, ScalesBeforeItRoundsToFloat16) {
   for (const Size& size : {Size{32, 48, 24}, {19, 35, 21}, {3, 5, 3, {20}}})
     expect_gemm(overflowing_float16(size), float16, {0x1p-16, 1});
+}
+
+TEST_P(Gemm, GivesFloat32FromHalfOperandsUnrounded) {
+  for (const DType dtype : {float16, bfloat16}) {
+    for (const std::int64_t rows : {1, 64}) {
+      Array a = zeros({rows, 64}, dtype);
+      a.at(Slice{}, Slice{0, 3}) = array({2048.0, 1.0, 0x1p-7}, dtype);
+      const Array product = matmul(a, full({64, 48}, 64, dtype), {.dtype = float32});
+      EXPECT_EQ(product.dtype(), float32);
+      EXPECT_TRUE(matches(product, Values(static_cast<std::size_t>(rows * 48), 64 * 2049 + 0.5)));
+    }
+  }
+  EXPECT_TRUE(
+      matches(matmul(full({2}, 100, int8), full({2}, 100, int8), {.dtype = int32}), {20000}));
+  EXPECT_THROW(matmul(ones({2}), ones({2}), {.dtype = int64}), DTypeError);
 }
 
 TEST_P(Gemm, RefusesShapesThatDoNotFit) {

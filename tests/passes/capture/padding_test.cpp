@@ -130,6 +130,20 @@ TEST_P(Padding, ResultsKeepTheirOwnLengths) {
   }
 }
 
+// First both lengths vary, then only one, and then the other happens to be the capacity.
+TEST_P(Padding, ALengthThatEqualsACapacityIsNotTakenForPadding) {
+  const Array a = ones({2000}, int32), b = full({2000}, 10000, int32);
+  eval(a, b);
+  const auto check = [&](std::int64_t n, std::int64_t m) {
+    const Array total = sum(a(Slice{0, n})) + sum(b(Slice{0, m}));
+    EXPECT_EQ(total.item<std::int64_t>(), n + 10000 * m);
+  };
+  for (std::int64_t n = 20; n < 26; ++n) check(n, n);
+  for (const std::int64_t m : {1500, 1024, 27}) {
+    for (std::int64_t n = 26; n < 32; ++n) check(n, m);
+  }
+}
+
 TEST_P(Padding, LongSlicesShareAPlanToo) {
   const Sample x = sample({300'000}, float64);
   double so_far = total(290'000, [&](int64_t i) { return x[i]; });

@@ -53,6 +53,17 @@ TEST(StepOrder, WeightGradientsDoNotKeepTheirLayersToTheEnd) {
   EXPECT_LE(stats().peak_bytes - before, (layers + 4) * x.size() * 4);
 }
 
+TEST(Overlap, KernelsPrefetchInputsThatTheCacheCannotKeep) {
+  const auto sources = [](std::int64_t rows) {
+    const Array w = input({rows, 4096}), x = input({4096});
+    const std::vector steps = plan({matmul(w, nn::softmax(x))}, {}, Target::cuda(90)).steps();
+    return std::vector{steps.at(0).source, steps.at(1).source};
+  };
+  const auto prefetches = ::testing::HasSubstr("prefetch_share(early0");
+  EXPECT_THAT(sources(4096), ElementsAre(Not(prefetches), prefetches));
+  EXPECT_THAT(sources(1024), ::testing::Each(Not(prefetches)));
+}
+
 SINTER_DEVICE_SUITE(RepeatedPlans);
 
 // On a GPU the later runs are one graph with branches.
@@ -79,6 +90,24 @@ TEST_P(RepeatedPlans, EachRunHasItsOwnChecks) {
                                    })))
           << run;
     }
+  }
+}
+
+// The first product takes no variable, and the second a start and a factor that change less often.
+TEST_P(RepeatedPlans, FollowNumbersAndStartsThatChange) {
+  const auto [table, elements] = sample({80, 64});
+  const Array identity = eye(64, float32);
+  eval(identity);
+  for (std::int64_t run = 0; run < 64; ++run) {
+    const std::int64_t first = run % 16, second = run / 32 * 8, factor = 2 + run / 16;
+    const auto expected = [&, &all = elements](std::int64_t i) {
+      const auto at = [&](std::int64_t row) { return all[static_cast<std::size_t>(64 * row + i)]; };
+      return std::abs(at(first) + static_cast<double>(run)) * static_cast<double>(run) +
+             std::abs(static_cast<double>(factor) * at(second));
+    };
+    const Array sum = abs(matmul(table(Slice{first, first + 64}) + run, identity)) * run +
+                      abs(factor * matmul(table(Slice{second, second + 64}), identity));
+    ASSERT_TRUE(matches(sum, tabulate(64 * 64, expected), 1e-6)) << run;
   }
 }
 
