@@ -8,6 +8,7 @@
 #include "backend/runtime/counters.hpp"
 #include "backend/runtime/forks.hpp"
 #include "graph/siblings.hpp"
+#include "passes/ir/capacity_clash.hpp"
 #include "passes/report/widenings.hpp"
 
 namespace sinter::backend {
@@ -188,11 +189,16 @@ void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
     }
     if (is_being_planned(job.key)) {
       turn.wait();
-    } else {
-      fresh = prepare(turn, job, options, memory);
-      if (!turn.was_overtaken()) return run(turn, job, *fresh);
-      fresh_for.assign(job.key.structure().begin(), job.key.structure().end());
+      continue;
     }
+    try {
+      fresh = prepare(turn, job, options, memory);
+    } catch (const passes::CapacityClash&) {
+      lengths_.forget(job.key);
+      continue;
+    }
+    if (!turn.was_overtaken()) return run(turn, job, *fresh);
+    fresh_for.assign(job.key.structure().begin(), job.key.structure().end());
   }
 }
 

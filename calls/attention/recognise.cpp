@@ -84,6 +84,8 @@ class Recogniser {
     key_heads_ = own_axes_ > 1 || (axes == 1 && is_transposed) ? first.shape[own_axes_ - 1] : 1;
     batch_ = count_of(first.shape, 0, own_axes_) / key_heads_;
     heads_ = first.size() / (batch_ * queries_ * keys_);
+    if (lengths.any_varies({batch_, heads_}))
+      return "it has as many sequences or heads as a padded axis has room for";
     return {};
   }
 

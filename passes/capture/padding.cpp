@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "passes/ir/loop.hpp"
 #include "passes/ir/routine.hpp"
 
 namespace sinter::passes {
@@ -80,6 +81,27 @@ bool can_pad(const Node& node, const Padding& padding) {
          (padded_axes(padding, terms) & reduce->axes).count() <= 1;
 }
 
+// Whether it is a compiled function that has such an axis inside, which will join the program.
+bool hides_extent(const graph::Primitive& primitive, std::int64_t extent) {
+  const auto* invoke = std::get_if<graph::Invoke>(&primitive);
+  const auto* function = invoke ? dynamic_cast<const Function*>(invoke->call.get()) : nullptr;
+  return function && std::ranges::any_of(function->body.values, [&](const Value& value) {
+           return std::ranges::count(value.shape, extent) > 0 ||
+                  hides_extent(value.primitive, extent);
+         });
+}
+
+// Whether it is a call, as of queries on padded keys, whose rows might be regrouped into so many.
+bool may_group_rows_by(const Node& node, const Padding& padding, std::int64_t extent) {
+  if (!graph::is_call(node.primitive) || node.operands.size() < 2) return false;
+  const Shape& first = node.operands[0]->shape;
+  if (first.size() < 3 || padded_axes(padding, first).any() ||
+      padded_axes(padding, node.operands[1]->shape).none())
+    return false;
+  const std::int64_t rows = graph::element_count(first, ~graph::AxisSet{}.set(first.size() - 1));
+  return rows > 0 && rows % extent == 0;
+}
+
 // Small arrays can afford a capacity that lasts them a whole loop.
 std::int64_t least_capacity_for(const graph::Walk& walk, const Padding& padding) {
   std::int64_t least = roomy_capacity;
@@ -108,10 +130,12 @@ void choose_padding(const graph::Walk& walk, std::span<const std::int64_t> lengt
   for (const std::int64_t length : lengths) padding.push_back({length, 0});
   const auto is_taken = [&](std::int64_t extent) {
     return std::ranges::count(padding, extent, &Padded::capacity) > 0 ||
-           (!is_padded(padding, extent) &&
-            std::ranges::any_of(walk.visits(), [&](const graph::Walk::Visit& visit) {
-              return std::ranges::count(visit.node->shape, extent) > 0;
-            }));
+           std::ranges::any_of(walk.visits(), [&](const graph::Walk::Visit& visit) {
+             return (!is_padded(padding, extent) &&
+                     std::ranges::count(visit.node->shape, extent) > 0) ||
+                    hides_extent(visit.node->primitive, extent) ||
+                    may_group_rows_by(*visit.node, padding, extent);
+           });
   };
   const std::int64_t least = least_capacity_for(walk, padding);
   for (Padded& padded : padding) {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "passes/capture/capture.hpp"
+#include "passes/ir/capacity_clash.hpp"
 #include "passes/ir/routine.hpp"
 #include "passes/rewrite/fusible_calls.hpp"
 #include "passes/rewrite/keep_results.hpp"
@@ -68,6 +69,23 @@ bool has_half_operand(const Program& program, const Value& call) {
                              [&](ValueId id) { return graph::is_half(program[id].dtype); });
 }
 
+bool has_padded_operand(const Program& program, const Value& call) {
+  return std::ranges::any_of(
+      call.operands, [&](ValueId id) { return program.lengths.any_varies(program[id].shape); });
+}
+
+// Whether it takes a part of an axis that happens to be as long as a capacity.
+bool slices_to_a_capacity(const Program& program, const Value& value) {
+  const auto* view = value.as<graph::View>();
+  for (std::size_t source = 0; view && source < view->picks.size(); ++source) {
+    const auto& [start, step, axis] = view->picks[source];
+    if (step != 0 && program.lengths.varies(value.shape[axis]) &&
+        value.shape[axis] != program[value.operands[0]].shape[source])
+      return true;
+  }
+  return false;
+}
+
 // From here on, every operand of the call is an array in memory.
 void route(const Program& program, Value& call, const Routine& routine, Needs needs) {
   const std::size_t arrays = call.operands.size() - needs.numbers;
@@ -109,9 +127,7 @@ class Expander {
     const auto* call = call_with_routines(value.primitive);
     if (!call) return {};
     const CallSite site{program, value, ValueId(program.values.size()), options_, hardware_};
-    const bool is_padded = std::ranges::any_of(value.operands, [&](ValueId operand) {
-      return program.lengths.any_varies(program[operand].shape);
-    });
+    const bool is_padded = has_padded_operand(program, value);
     std::vector<std::string> reasons;
     for (const Routine* routine : call->routines()) {
       if (!routine->runs_on(hardware_) || (is_padded && !routine->takes_varying_lengths()))
@@ -154,11 +170,15 @@ class Expander {
     const bool has_calls = has(parts.program, graph::is_call);
     const CallWithRoutines* with_routines = call_with_routines(call.primitive);
     const bool is_product = with_routines && with_routines->is_product();
+    const bool is_padded = has_padded_operand(program, call);
 
     PerValue<ValueId> renamed;
     for (const ValueId id : parts.program.values.ids()) {
       Value& value = parts.program.values[id];
       for (ValueId& operand : value.operands) operand = renamed[operand];
+      if (is_padded ? slices_to_a_capacity(program, value)
+                    : program.lengths.any_varies(value.shape))
+        throw CapacityClash();
       value.operation = call.operation;
       value.ends_operation = false;
       value.is_unguarded = is_product && is<graph::Reduce>(value.primitive);

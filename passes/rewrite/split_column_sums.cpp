@@ -54,7 +54,8 @@ std::int64_t partials_for(const Program& program, const Value& sum, const Hardwa
   const auto fill =
       hardware.multiprocessors / blocks * static_cast<std::int64_t>(std::bit_floor(fitting));
   if (fill == 0 || rows < least_rows_in_share * fill) return 0;
-  return fill * graph::ceil_div(rows, fill * budget::rows_per_share);
+  const std::int64_t count = fill * graph::ceil_div(rows, fill * budget::rows_per_share);
+  return program.lengths.varies(count) ? 0 : count;
 }
 
 // What a value is made from, element for element.

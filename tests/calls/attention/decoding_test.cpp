@@ -58,6 +58,23 @@ TEST_P(Decoding, PlansOnceForACacheThatGrows) {
   for (const Attend attend : {by_name, by_hand, step_by_step}) expect_few_plans(attend, 20, 60);
 }
 
+// These keys would be padded to 64, which is also how many heads there are, and rows to a key head.
+TEST_P(Decoding, TakesNoGroupOfQueriesForPadding) {
+  const Array q = ones({4, 64, 8, 128}, float32);
+  const Array k = zeros({4, 8, 30, 128}, float32), v = k + arange(30, float32)(_, newaxis);
+  eval(q, k, v);
+  reset_stats();
+  for (int n = 20; n < 26; ++n) {
+    const Array keys = k(_, _, Slice{_, n}), values = v(_, _, Slice{_, n});
+    const Array scores =
+        matmul(reshape(q, {4, 8, 8, 8, 128}), matrix_transpose(keys(_, _, newaxis)));
+    for (const Array& y :
+         {nn::attention(q, keys, values), matmul(nn::softmax(scores), values(_, _, newaxis))})
+      EXPECT_TRUE(matches(y, Values(static_cast<std::size_t>(q.size()), (n - 1) / 2.0), 1e-5));
+  }
+  EXPECT_LE(stats().plan_misses, 6);
+}
+
 TEST_P(EmulatedDecoding, PlansOnceForACacheThatGrows) { expect_few_plans(by_hand, 20, 26); }
 
 TEST_P(Decoding, NeitherCopiesNorRecomputesACacheThatIsLeftOutOfEval) {

@@ -144,6 +144,33 @@ TEST_P(Padding, ALengthThatEqualsACapacityIsNotTakenForPadding) {
   }
 }
 
+// Beside a slice whose capacity would be 1024, which is an extent only inside `work`.
+void expect_whole(const std::function<Array()>& work, double expected) {
+  const Array a = ones({100}, float64);
+  eval(a);
+  for (int n = 50; n < 57; ++n)
+    EXPECT_TRUE(matches(work() + sum(a(Slice{0, n})), {expected + n}, 1e-9));
+}
+
+TEST_P(Padding, AnAxisInsideACompiledFunctionIsNotTakenForPadding) {
+  const Compiled triangle =
+      compile([](const Arrays& in) -> Arrays { return {sum(cumsum(reshape(in[0], {1024}), 0))}; });
+  const Array square = ones({32, 32}, float64);
+  reset_stats();
+  expect_whole([&] { return triangle({square})[0]; }, 1024 * 1025 / 2);
+  EXPECT_LE(stats().plan_misses, 6);
+}
+
+TEST_P(Padding, AnAxisThatACallMakesIsNotTakenForPadding) {
+  const Array q = ones({1, 4, 256, 8}, float64), k = ones({1, 1, 20, 8}, float64);
+  const auto by_name = [&](const Arrays& v) { return sum(nn::attention(q, k, v[0])); };
+  expect_whole([&] { return sum(grad(by_name, {k})[0]); }, 1024 * 8);
+
+  const Array x = ones({32, 32, 2, 3, 8}, float64);
+  expect_whole([&] { return sum(matmul(nn::softmax(matmul(x, matrix_transpose(x))), x)); },
+               1024 * 48);
+}
+
 TEST_P(Padding, LongSlicesShareAPlanToo) {
   const Sample x = sample({300'000}, float64);
   double so_far = total(290'000, [&](int64_t i) { return x[i]; });
