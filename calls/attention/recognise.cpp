@@ -186,7 +186,8 @@ class Recogniser {
 passes::Program recognise_attention(passes::Program program, const passes::Hardware& /*hardware*/,
                                     std::set<std::string>& remarks) {
   const passes::PerValue<int> uses = count_uses(program);
-  passes::PerValue<bool> is_transposed(program.values.size());
+  passes::PerValue<bool> is_transposed(program.values.size()),
+      is_taken_apart(program.values.size());
   std::map<ValueId, Recogniser> found;
   for (const ValueId id : program.values.ids_backwards()) {
     const passes::Value& value = program[id];
@@ -194,12 +195,16 @@ passes::Program recognise_attention(passes::Program program, const passes::Hardw
       is_transposed[value.operands[0]] = !keeps_order(program, value);
     std::optional formula = read_formula(program, uses, id);
     if (!formula) continue;
+    if (is_taken_apart[id]) formula->obstacle = "its result is the scores of another";
+    const ValueId first_product = formula->first_product;
     Recogniser one(program, std::move(*formula), id, is_transposed[id]);
     remarks.insert(
         fmt::format("attention written by hand, giving {} {}, {}", value.dtype, value.shape,
                     one.obstacle().empty() ? "runs as one call, which does not round its scores"
                                            : "runs step by step because " + one.obstacle()));
-    if (one.obstacle().empty()) found.emplace(id, std::move(one));
+    if (!one.obstacle().empty()) continue;
+    is_taken_apart[first_product] = true;
+    found.emplace(id, std::move(one));
   }
   if (found.empty()) return program;
 

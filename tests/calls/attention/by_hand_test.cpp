@@ -156,6 +156,15 @@ TEST_P(AttentionByHand, SaysWhatPreventsOneCall) {
     EXPECT_THAT(text, Not(HasSubstr("attention")));
 }
 
+TEST_P(AttentionByHand, TakesTheResultOfOneAsTheScoresOfAnother) {
+  const Array q = ones({5, 4}, float32), k = ones({3, 4}, float32);
+  const Array v = reshape(arange(6, float32), {3, 2});
+  const Array scores = matmul(nn::softmax(matmul(q, transpose(k))), v);  // Each row is 2, 3.
+  const Array y = matmul(nn::softmax(scores), reshape(arange(2, float32), {2, 1}));
+  EXPECT_THAT(explained(y), HasSubstr("the scores of another"));
+  EXPECT_TRUE(matches(y, Values(5, 1 / (1 + std::exp(-1.0))), 1e-5));
+}
+
 TEST_P(AttentionByHand, LeavesHeldWeightsToBeReadLater) {
   const PlainAttention plain({});
   const Arrays in = plain.inputs({});
