@@ -29,8 +29,7 @@ class FormulaReader {
     const ValueId weights = past_forms(program_[last_].operands[0]);
     std::optional<ValueId> scores;
     const auto softmax = nearest(weights, [&](ValueId id) { return bool(scores = scores_of(id)); });
-    const auto is_first = [&](ValueId id) { return is_matrix_product(program_[id]); };
-    if (!softmax || !nearest(*scores, is_first)) return std::nullopt;
+    if (!softmax || !follows_a_product(*scores)) return std::nullopt;
     formula_.scores = program_[*softmax].shape;
     formula_.obstacle = softmax != weights ? through("weights", weights) : read_scores(*scores);
     if (formula_.obstacle.empty() && !is_private(uses))
@@ -54,6 +53,10 @@ class FormulaReader {
       }
     }
     return std::nullopt;
+  }
+
+  bool follows_a_product(ValueId start) const {
+    return nearest(start, [&](ValueId id) { return is_matrix_product(program_[id]); }).has_value();
   }
 
   std::string through(const char* what, ValueId id) const {
@@ -117,8 +120,7 @@ class FormulaReader {
   // The operand that holds the scores. The other is smaller, or comes from no product.
   std::size_t side_of_scores(const passes::Value& value, std::size_t first) const {
     const ValueId operand = value.operands[first];
-    const auto is_first = [&](ValueId id) { return is_matrix_product(program_[id]); };
-    return program_[operand].size() == value.size() && nearest(operand, is_first) ? first
+    return program_[operand].size() == value.size() && follows_a_product(operand) ? first
                                                                                   : first + 1;
   }
 

@@ -3,6 +3,7 @@
 #include <sinter/indexing.hpp>
 #include <sinter/nn.hpp>
 
+#include "graph/shorthand.hpp"
 #include "ops/core/precision.hpp"
 #include "ops/core/rules.hpp"
 
@@ -22,10 +23,16 @@ Array activate(const char* name, const Array& input, Formula formula) {
 }
 
 // Likewise with the derivative `slope(x, result)`. The formula's own would be 0 at a kink that is
-// only in the formula, or would cancel.
+// only in the formula, or would cancel. Neither may depend on anything but the dtype.
 template <class Formula, class Slope>
 Array activate(const char* name, const Array& input, Formula formula, Slope slope) {
-  return activate(name, input, [&](const Array& x) { return ops::with_slope(formula, slope, x); });
+  const ApiScope scope(name);
+  ops::require_floating(input.dtype());
+  const auto whole = [=](const std::vector<Array>& in) {
+    return activate(name, in[0],
+                    [&](const Array& x) { return ops::with_slope(formula, slope, x); });
+  };
+  return graph::in_shorthand({name}, whole, {input});
 }
 
 // An infinite `x` times a slope that has fallen to 0 adds nothing.

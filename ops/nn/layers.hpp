@@ -7,16 +7,22 @@
 
 namespace sinter::ops {
 
-/// A scale or shift, with one element for each position along `axis` of `wide`, in its dtype.
-inline Array parameter(const char* name, const Array& values, const Array& wide, std::size_t axis) {
-  const Shape expected{wide.shape()[axis]};
+/// Throws unless `values` is a scale or shift, with one element for each position along `axis`.
+inline void check_parameter(const char* name, const Array& values, const Array& x,
+                            std::size_t axis) {
+  const Shape expected{x.shape()[axis]};
   if (values.shape() != expected) {
     fail<ShapeError>("{} has shape {}, but axis {} of shape {} needs {}", name, values.shape(),
-                     axis, wide.shape(), expected);
+                     axis, x.shape(), expected);
   }
   if (is_complex(values.dtype())) {
     fail<DTypeError>("{} must be real, not {}", name, values.dtype());
   }
+}
+
+/// Such a parameter of `wide`, in its dtype.
+inline Array parameter(const char* name, const Array& values, const Array& wide, std::size_t axis) {
+  check_parameter(name, values, wide, axis);
   return values.astype(wide.dtype());
 }
 

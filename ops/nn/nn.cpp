@@ -5,6 +5,7 @@
 #include <sinter/nn.hpp>
 #include <sinter/reduction.hpp>
 
+#include "graph/shorthand.hpp"
 #include "ops/core/lookup.hpp"
 #include "ops/core/rules.hpp"
 #include "ops/core/selection.hpp"
@@ -18,8 +19,6 @@ using graph::Adjoint;
 using graph::ApiScope;
 using graph::Cotangents;
 using graph::fail;
-using ops::check_eps;
-using ops::parameter;
 using ops::standardise;
 using ops::widened_input;
 
@@ -101,6 +100,12 @@ void check_labels(const Array& labels, const Array& logits,
   }
 }
 
+void check_norm(const Array& x, const Array& gamma, double eps) {
+  ops::require_floating(x.dtype());
+  ops::check_parameter("gamma", gamma, x, graph::resolve_axis(-1, x.shape().size()));
+  ops::check_eps(eps);
+}
+
 }  // namespace
 
 namespace nn {
@@ -171,31 +176,34 @@ Array cross_entropy(const Array& logits, const Array& labels, const CrossEntropy
 
 Array layer_norm(const Array& x, const Array& gamma, const Array& beta, LayerNormOptions options) {
   const ApiScope scope("layer_norm");
-  const Array wide = widened_input(x);
-  const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
-  const Array scale = parameter("gamma", gamma, wide, axis);
-  const Array shift = parameter("beta", beta, wide, axis);
-  check_eps(options.eps);
-  const auto affine = [](const Array& values, const Array& gain, const Array& offset) {
-    return values * gain + offset;
+  check_norm(x, gamma, options.eps);
+  ops::check_parameter("beta", beta, x, x.shape().size() - 1);
+  const auto formula = [eps = options.eps](const std::vector<Array>& in) {
+    const auto affine = [](const Array& values, const Array& gain, const Array& offset) {
+      return values * gain + offset;
+    };
+    // A NaN spreads along its row anyway, so the products need not test for zeros.
+    const auto vjp = [](const Adjoint& at) -> Cotangents {
+      const Array g = at.cotangent();
+      return {g * at.operands[1], g * at.operands[0], g};
+    };
+    const Array values = standardise(widened_input(in[0]), -1, eps).values;
+    return graph::with_rule(affine, vjp, values, in[1].astype(values.dtype()),
+                            in[2].astype(values.dtype()))
+        .astype(in[0].dtype());
   };
-  // A NaN spreads along its row anyway, so the products need not test for zeros.
-  const auto vjp = [](const Adjoint& at) -> Cotangents {
-    const Array g = at.cotangent();
-    return {g * at.operands[1], g * at.operands[0], g};
-  };
-  return graph::with_rule(affine, vjp, standardise(wide, axis, options.eps).values, scale, shift)
-      .astype(x.dtype());
+  return graph::in_shorthand({"layer_norm", options.eps, true}, formula, {x, gamma, beta});
 }
 
 Array rms_norm(const Array& x, const Array& gamma, RmsNormOptions options) {
   const ApiScope scope("rms_norm");
-  const Array wide = widened_input(x);
-  const std::size_t axis = graph::resolve_axis(-1, x.shape().size());
-  const Array scale = parameter("gamma", gamma, wide, axis);
-  check_eps(options.eps);
-  const Array size = ops::root_mean_square(x, axis, true, x.shape(-1));
-  return (wide / hypot(size, std::sqrt(options.eps)) * scale).astype(x.dtype());
+  check_norm(x, gamma, options.eps);
+  const auto formula = [eps = options.eps](const std::vector<Array>& in) {
+    const Array wide = widened_input(in[0]);
+    const Array size = ops::root_mean_square(in[0], -1, true, wide.shape(-1));
+    return (wide / hypot(size, std::sqrt(eps)) * in[1].astype(wide.dtype())).astype(in[0].dtype());
+  };
+  return graph::in_shorthand({"rms_norm", options.eps, true}, formula, {x, gamma});
 }
 
 }  // namespace nn

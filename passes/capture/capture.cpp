@@ -1,5 +1,9 @@
 #include "passes/capture/capture.hpp"
 
+#include <map>
+
+#include "graph/shorthand.hpp"
+
 namespace sinter::passes {
 namespace {
 
@@ -58,6 +62,8 @@ class Capturer {
     }
     if (is<graph::Stored>(node.primitive)) value.input = input_for(node.buffer);
     if (guards_) vary_offsets(value, node);
+    if (const auto* shorthand = graph::shorthand_in(node.primitive))
+      value = spelled_out(*shorthand, value);
     return add(std::move(value), &node, visit.outside_references > 0);
   }
 
@@ -67,6 +73,39 @@ class Capturer {
     result_.nodes.add(node);
     result_.held_outside.add(held_outside);
     return program().values.add(std::move(value));
+  }
+
+  // Adds the parts of the formula, which have no nodes, and returns the last in place of `whole`.
+  Value spelled_out(const graph::Shorthand& shorthand, const Value& whole) {
+    const graph::ApiScope scope(whole.operation);
+    std::vector<Array> operands;
+    std::map<const Node*, ValueId> known;
+    for (const ValueId id : whole.operands) {
+      operands.push_back(
+          graph::make_stored(nullptr, program()[id].dtype, program()[id].shape, Device::cpu()));
+      known[graph::Access::node(operands.back()).get()] = id;
+    }
+    const std::array result{shorthand.formula(operands)};
+    Capture parts = capture(Walk(result));
+    PerValue<ValueId> renamed;
+    for (const ValueId id : parts.program.values.ids()) {
+      Value& part = parts.program.values[id];
+      for (ValueId& operand : part.operands) operand = renamed[operand];
+      part.operation = whole.operation;
+      part.ends_operation = false;
+      if (id == parts.program.outputs[0]) break;
+      const auto original = known.find(parts.nodes[id]);
+      if (original != known.end()) {
+        renamed.add(original->second);
+      } else {
+        result_.nodes.add(nullptr);
+        result_.held_outside.add(false);
+        renamed.add(program().values.add(std::move(part)));
+      }
+    }
+    Value& last = parts.program.values[parts.program.outputs[0]];
+    Metadata(whole).pass_to(last);
+    return std::move(last);
   }
 
   // An empty array has no buffer.

@@ -81,6 +81,7 @@ std::vector<Survivor> new_survivors(const Capture& captured,
     handed_on[id] = 1;
     for (const ValueId operand : captured.program[id].operands)
       handed_on[id] = std::max(handed_on[id], handed_on[operand]);
+    if (!captured.nodes[id]) continue;
     survivors.push_back({captured.nodes[id]->place, static_cast<std::uint8_t>(handed_on[id])});
   }
   return survivors;
@@ -123,7 +124,8 @@ std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
       program.outputs.push_back(id);
     } else {
       if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);
-      if (may_store && id != sent && !has_results(value.primitive)) program.values[id].held_as = id;
+      if (may_store && id != sent && !has_results(value.primitive) && captured.nodes[id])
+        program.values[id].held_as = id;
       program.values[id].survives = is<graph::Reduce>(value.primitive);
       for (const ValueId operand : value.operands) {
         survives[operand] = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "graph/shorthand.hpp"
 #include "passes/ir/loop.hpp"
 #include "passes/ir/routine.hpp"
 
@@ -66,6 +67,8 @@ bool can_pad_call(const Node& call, const Padding& padding) {
 
 bool can_pad(const Node& node, const Padding& padding) {
   const graph::Primitive& primitive = node.primitive;
+  if (const auto* shorthand = graph::shorthand_in(primitive))
+    return !shorthand->identity.counts_columns || !is_padded(padding, node.shape.end()[-1]);
   if (graph::is_call(primitive)) return can_pad_call(node, padding);
   if (is<graph::Roll, graph::Result>(primitive)) return padded_axes(padding, node.shape).none();
   if (is<graph::Iota>(primitive)) return keeps_positions(padding, node.shape);
