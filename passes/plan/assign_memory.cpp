@@ -56,6 +56,12 @@ class MemoryAssigner {
       plan_.slot_of[id] = slot;
       busy_until_[slot] = std::max(busy_until_[slot], last_use_[id]);
     }
+    // Such as a cache that is replaced whole.
+    for (const SlotId unread : plan_.slots.ids()) {
+      if (busy_until_[unread] > 0) continue;
+      busy_until_[unread] = forever;
+      free_.emplace(plan_.slots[unread].bytes, unread);
+    }
   }
 
   void assign(std::span<Step> launch, std::size_t now) {

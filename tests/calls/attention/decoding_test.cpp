@@ -64,15 +64,18 @@ TEST_P(Decoding, TakesNoGroupOfQueriesForPadding) {
   const Array k = zeros({4, 8, 30, 128}, float32), v = k + arange(30, float32)(_, newaxis);
   eval(q, k, v);
   reset_stats();
+  std::vector<std::pair<Array, double>> results;
   for (int n = 20; n < 26; ++n) {
     const Array keys = k(_, _, Slice{_, n}), values = v(_, _, Slice{_, n});
     const Array scores =
         matmul(reshape(q, {4, 8, 8, 8, 128}), matrix_transpose(keys(_, _, newaxis)));
     for (const Array& y :
          {nn::attention(q, keys, values), matmul(nn::softmax(scores), values(_, _, newaxis))})
-      EXPECT_TRUE(matches(y, Values(static_cast<std::size_t>(q.size()), (n - 1) / 2.0), 1e-5));
+      eval(results.emplace_back(y, (n - 1) / 2.0).first);
   }
   EXPECT_LE(stats().plan_misses, 6);
+  for (const auto& [y, mean] : results)
+    EXPECT_TRUE(matches(y, Values(static_cast<std::size_t>(q.size()), mean), 1e-5));
 }
 
 TEST_P(EmulatedDecoding, PlansOnceForACacheThatGrows) { expect_few_plans(by_hand, 20, 26); }
@@ -91,6 +94,20 @@ TEST_P(Decoding, NeitherCopiesNorRecomputesACacheThatIsLeftOutOfEval) {
     EXPECT_LT(stats().peak_bytes - held, cache.size());
   }
   EXPECT_TRUE(matches(cache(Slice{10, 13}, 5), {12, 13, 0}));
+}
+
+TEST_P(Decoding, APromptThatFillsTheCacheTakesItsMemory) {
+  const Compiled fill = compile([](Arrays in) {
+    in[0].at(Slice{_, 4096}) = 2 * in[1];
+    return in;
+  });
+  Arrays state{ones({4096, 32}, float32), full({4096, 32}, 3, float32)};
+  eval(state);
+  reset_stats();
+  const std::int64_t held = stats().bytes_in_use;
+  eval(state = fill(state));
+  EXPECT_EQ(stats().peak_bytes, held);
+  EXPECT_TRUE(matches(state[0](Slice{4094, _}, 0), {6, 6}));
 }
 
 Array stored(const Shape& shape, DType dtype = bfloat16) {
