@@ -6,8 +6,8 @@
 #include <sinter/joining.hpp>
 
 #include "calls/attention/blocks.hpp"
-#include "calls/attention/split_keys.hpp"
 #include "calls/attention/fused.hpp"
+#include "calls/attention/split_keys.hpp"
 
 namespace sinter::calls {
 namespace {

@@ -15,7 +15,8 @@ namespace sinter::calls {
 namespace {
 
 int power_of_two_from(std::int64_t least) {
-  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::min<std::int64_t>(least, 1 << 20))));
+  return static_cast<int>(
+      std::bit_ceil(static_cast<std::uint64_t>(std::min<std::int64_t>(least, 1 << 20))));
 }
 
 // How the work is dealt out. split_keys.cuh has the terms.
@@ -46,7 +47,8 @@ class KeySplit {
     groups_ = key_heads * tiles_;
     // Larger blocks leave the last of them fewer splits to merge.
     int most_threads = is_brief || groups_ < multiprocessors ? 512 : 128;
-    while (most_threads / passes::warp_size * pitch() * itemsize(wide_) > 48 << 10) most_threads /= 2;
+    while (most_threads / passes::warp_size * pitch() * itemsize(wide_) > 48 << 10)
+      most_threads /= 2;
     threads_ = std::clamp(power_of_two_from(ceil_div(keys * team_, items_)), passes::warp_size,
                           most_threads);
     const std::int64_t resident = multiprocessors * 512 / threads_;
@@ -81,7 +83,9 @@ class KeySplit {
     }
     const std::vector fields{
         signature.pointer(type_name(dtype_), "result", cuda::address(site_.id)),
-        std::to_string(q_[3]), std::to_string(v_[3]), signature.index("heads_a_key", q_[1] / v_[1]),
+        std::to_string(q_[3]),
+        std::to_string(v_[3]),
+        signature.index("heads_a_key", q_[1] / v_[1]),
         q_[2] == 1 ? std::string("1") : signature.index("queries", q_[2]),
         signature.number("scale", {graph::make_literal(settings_.scale, wide_), wide_})};
     early.line("    {}, {}, {}, {}, batch, key_head, tile * {}, split}};", fmt::join(fields, ", "),
@@ -132,10 +136,10 @@ class KeySplit {
 
   std::string sharing(cuda::Signature& signature, const passes::Step& step) const {
     const std::string splits = signature.index("splits", splits_);
-    const std::string left = signature.pointer(
-        cuda::type_name(wide_), "left",
-        {.kind = cuda::Argument::Kind::workspace,
-         .workspace = step.workspace.value_or(passes::SlotId())});
+    const std::string left =
+        signature.pointer(cuda::type_name(wide_), "left",
+                          {.kind = cuda::Argument::Kind::workspace,
+                           .workspace = step.workspace.value_or(passes::SlotId())});
     return fmt::format("{0}, shown, {1} + group * {0} * own.pitch, {2} + group", splits, left,
                        signature.counters());
   }

@@ -46,7 +46,8 @@ class GateFinder {
     for (const ValueId id : program_.values.ids()) {
       if (!passes::call_as<Gemm>(program_[id]) || !is_one_row(program_[id])) continue;
       std::vector<ValueId> chain{id};
-      while (chain.size() < longest_chain && uses_[chain.back()] == 1 && !users_[chain.back()].empty() &&
+      while (chain.size() < longest_chain && uses_[chain.back()] == 1 &&
+             !users_[chain.back()].empty() &&
              keeps_row(users_[chain.back()][0], program_[id].size()))
         chain.push_back(users_[chain.back()][0]);
       const auto is_held = [&](ValueId any) { return program_[any].held_as.has_value(); };
