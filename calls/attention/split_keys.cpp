@@ -29,7 +29,7 @@ class KeySplit {
         v_(site.operand(2).shape),
         dtype_(site.operand(0).dtype),
         wide_(graph::compute_dtype(dtype_)) {
-    constexpr std::int64_t short_cache = 1024, most_splits = 32;
+    constexpr std::int64_t short_cache = 1536, most_splits = 32;
     const std::int64_t multiprocessors = site.hardware.multiprocessors;
     const std::int64_t keys = v_[2], key_heads = v_[0] * v_[1], asking = q_[1] / v_[1] * q_[2];
     lanes_ = static_cast<int>(passes::vector_bytes / itemsize(dtype_));

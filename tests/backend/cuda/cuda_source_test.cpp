@@ -122,6 +122,14 @@ TEST(CudaSource, SortsCompile) {
   }
 }
 
+TEST(CudaSource, SplitKeysCompileForOlderAndNewerGpus) {
+  for (const int architecture : {75, 120}) {
+    const Array q = input({1, 4, 1, 64}, bfloat16), k = input({1, 2, 5000, 64}, bfloat16);
+    std::set<std::string> done;
+    expect_compiles({nn::attention(q, k, k)}, architecture, done);
+  }
+}
+
 TEST(CudaSource, ProductsCompile) {
   std::set<std::string> done;
   for (const DType dtype : {float16, complex128}) {
