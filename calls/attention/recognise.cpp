@@ -1,6 +1,7 @@
 #include "calls/attention/recognise.hpp"
 
 #include <map>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -134,8 +135,8 @@ class Recogniser {
   // Keys or values, once for all the heads that share them.
   ValueId unshared(ValueId id, bool is_transposed) {
     const std::size_t rows = (*next_)[id].shape.size() - 2;
-    std::vector<std::size_t> axes;
-    for (std::size_t axis = 0; axis < own_axes_; ++axis) axes.push_back(axis);
+    std::vector<std::size_t> axes(own_axes_);
+    std::iota(axes.begin(), axes.end(), std::size_t{0});
     axes.insert(axes.end(), {is_transposed ? rows + 1 : rows, is_transposed ? rows : rows + 1});
     return viewed(id, axes);
   }

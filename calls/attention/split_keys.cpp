@@ -40,7 +40,7 @@ class KeySplit {
     items_ = std::clamp((lanes_ > 1 ? 4 : 8) / chunks_, 1, 4);
 
     // Rows in one block share their loads, which pays only once the device is busy.
-    const std::int64_t fit = std::min<std::int64_t>(128 / (chunks_ * lanes_ * itemsize(wide_)), 4);
+    const std::int64_t fit = std::min<std::int64_t>(128 / (itemsize(wide_) * chunks_ * lanes_), 4);
     const bool is_brief = keys <= short_cache && key_heads * asking <= 2 * multiprocessors;
     rows_ = static_cast<int>(is_brief ? 1 : ceil_div(asking, ceil_div(asking, fit)));
     tiles_ = ceil_div(asking, rows_);
@@ -53,7 +53,8 @@ class KeySplit {
                           most_threads);
     const std::int64_t resident = multiprocessors * 512 / threads_;
     splits_ = std::clamp<std::int64_t>(
-        resident / groups_, 1, std::min(ceil_div(keys, threads_ / team_ * items_), most_splits));
+        resident / groups_, 1,
+        std::min(ceil_div(keys * team_, std::int64_t{threads_} * items_), most_splits));
   }
 
   CallStep step() const {

@@ -157,7 +157,7 @@ TEST_P(Padding, AnAxisInsideACompiledFunctionIsNotTakenForPadding) {
       compile([](const Arrays& in) -> Arrays { return {sum(cumsum(reshape(in[0], {1024}), 0))}; });
   const Array square = ones({32, 32}, float64);
   reset_stats();
-  expect_whole([&] { return triangle({square})[0]; }, 1024 * 1025 / 2);
+  expect_whole([&] { return triangle({square})[0]; }, 1024 * 1025 / 2.0);
   EXPECT_LE(stats().plan_misses, 6);
 }
 
