@@ -1,11 +1,11 @@
 #include "calls/attention/split_keys.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "backend/cuda/codegen/call_kernel.hpp"
 #include "backend/cuda/codegen/routine.hpp"
 #include "calls/attention/call.hpp"
+#include "passes/schedule/cost_analysis.hpp"
 
 namespace sinter::cuda::prelude {
 extern const std::string_view split_keys;
@@ -13,11 +13,6 @@ extern const std::string_view split_keys;
 
 namespace sinter::calls {
 namespace {
-
-int power_of_two_from(std::int64_t least) {
-  return static_cast<int>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::min<std::int64_t>(least, 1 << 20))));
-}
 
 // How the work is dealt out. split_keys.cuh has the terms.
 class KeySplit {
@@ -35,7 +30,7 @@ class KeySplit {
     lanes_ = static_cast<int>(passes::vector_bytes / itemsize(dtype_));
     if (!takes_vectors(0) || !takes_vectors(1) || !takes_vectors(2)) lanes_ = 1;
     const std::int64_t steps = std::max(q_[3], v_[3]) / lanes_;
-    team_ = std::min(power_of_two_from(steps), passes::warp_size);
+    team_ = passes::power_of_two(steps, 1, passes::warp_size);
     chunks_ = static_cast<int>(ceil_div(steps, team_));
     items_ = std::clamp((lanes_ > 1 ? 4 : 8) / chunks_, 1, 4);
 
@@ -49,8 +44,8 @@ class KeySplit {
     int most_threads = is_brief || groups_ < multiprocessors ? 512 : 128;
     while (most_threads / passes::warp_size * pitch() * itemsize(wide_) > 48 << 10)
       most_threads /= 2;
-    threads_ = std::clamp(power_of_two_from(ceil_div(keys * team_, items_)), passes::warp_size,
-                          most_threads);
+    threads_ =
+        passes::power_of_two(ceil_div(keys * team_, items_), passes::warp_size, most_threads);
     const std::int64_t resident = multiprocessors * 512 / threads_;
     splits_ = std::clamp<std::int64_t>(
         resident / groups_, 1,
