@@ -56,7 +56,7 @@ struct PoolOptions {
 /// The largest element in each `window` of each channel, or NaN if there is one.
 Array max_pool(const Array& x, const Shape& window, const PoolOptions& options = {});
 
-/// The mean of each `window` of each channel.
+/// The mean of each `window` of each channel, without overflow on the way.
 Array avg_pool(const Array& x, const Shape& window, const PoolOptions& options = {});
 
 /// The gradient of `max_pool` for `x`, given that of its result. The first of equals takes it all.

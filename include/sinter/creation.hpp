@@ -64,7 +64,8 @@ Array logspace(Scalar start, Scalar stop, std::int64_t count = 50,
                const LogspaceOptions& options = {});
 Array logspace(Scalar start, Scalar stop, std::int64_t count, DType dtype);
 
-/// `count` values from `start` to `stop`, each the same multiple of the one before it.
+/// `count` values from `start` to `stop`, each the same multiple of the one before it. Neither end
+/// may be 0.
 Array geomspace(Scalar start, Scalar stop, std::int64_t count = 50,
                 const LinspaceOptions& options = {});
 Array geomspace(Scalar start, Scalar stop, std::int64_t count, DType dtype);

@@ -42,7 +42,7 @@ std::string device_name(Device device);
 /// Every usable device: the GPUs in order, then the CPU.
 std::vector<Device> devices();
 
-/// Where new arrays go: what `SINTER_DEVICE` names, else the first GPU, else the CPU.
+/// Where new arrays go: what `SINTER_DEVICE` names, else the first usable GPU, else the CPU.
 Device default_device();
 
 /// Changes the default for all threads. Throws `DeviceError` if the device is not usable.

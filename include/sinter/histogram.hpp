@@ -1,5 +1,5 @@
-// Counting elements into bins. Weights are added in float64 or complex128, and on a GPU in an order
-// that can vary from run to run.
+// Counting elements into bins. Floating-point weights are added in double precision. On a GPU with
+// thousands of bins, their order can vary from run to run.
 #pragma once
 
 #include <concepts>

@@ -56,7 +56,7 @@ enum class StepKind : std::uint8_t {
 /// Writes the kind's name.
 std::ostream& operator<<(std::ostream& out, StepKind kind);
 
-/// One launch of a plan.
+/// One step of a plan.
 struct Step {
   StepKind kind = StepKind::kernel;
   std::string name;

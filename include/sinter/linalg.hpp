@@ -24,7 +24,7 @@ Array matmul(const Array& a, const Array& b, MatmulOptions options = {});
 
 /// Options of `gemm` and `gemm_batched`.
 struct GemmOptions {
-  Scalar alpha = 1;
+  Scalar alpha = 1;          ///< While it is 0, `a` and `b` are never read.
   Scalar beta = 0;           ///< While it is 0, `c` is never read.
   bool transpose_a = false;  ///< Swap the last two axes of `a`.
   bool transpose_b = false;

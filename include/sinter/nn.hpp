@@ -143,7 +143,7 @@ struct BatchNormGradients {
 };
 
 /// The gradients of `batch_norm`, given that of its `y` and the statistics that it returned, which
-/// already hold `eps`.
+/// already hold `eps`. It allows for the rounding of `mean`.
 BatchNormGradients batch_norm_backward(const Array& dy, const Array& x, const Array& gamma,
                                        const Array& mean, const Array& inv_std,
                                        BatchNormOptions options = {});

@@ -92,7 +92,9 @@ class Generator {
   Array dirichlet(const Array& alpha, const Shape& shape, DType dtype = float64);
 
   /// Normal vectors, along an axis after `shape`. The leading axes of `mean` and `cov` broadcast to
-  /// `shape`. If `cov` is not symmetric and positive semi-definite, reading the draw throws.
+  /// `shape`. If `cov` is not symmetric and positive semi-definite, reading the draw throws. An
+  /// element may be off by `sqrt(eps)` times the product of its two standard deviations, plus
+  /// `16 * eps` times the number of rows times the largest element.
   Array multivariate_normal(const Array& mean, const Array& cov, const Shape& shape,
                             DType dtype = float64);
 

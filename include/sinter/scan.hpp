@@ -44,7 +44,7 @@ Array cumulative_prod(const Array& a, CumulativeOptions options) {
 }
 
 /// The first-order recurrence `y[i] = a[i] * y[i - 1] + b[i]` along `axis`, from `y[-1] = 0`. The
-/// operands broadcast.
+/// operands broadcast. Integers wrap, and booleans combine with *and* and *or*.
 Array linear_scan(const Array& a, const Array& b, std::int64_t axis = -1);
 
 }  // namespace sinter

@@ -161,10 +161,12 @@ struct RankOptions {
   std::optional<Operand> rtol = {};
 };
 
-/// The Moore-Penrose pseudo-inverse.
+/// The Moore-Penrose pseudo-inverse. The default `rtol` is float64's `eps` times the longer side,
+/// and at least the dtype's `eps` times the square root of the shorter side.
 Array pinv(const Array& a, const RankOptions& options = {});
 
-/// How many singular values do not count as 0, as int64.
+/// How many singular values do not count as 0, as int64. The default `rtol` is the dtype's `eps`
+/// times the longer side.
 Array matrix_rank(const Array& a, const RankOptions& options = {});
 
 /// Options of `cond`.
@@ -175,10 +177,11 @@ struct CondOptions {
 /// The condition number, which is infinite for a singular matrix.
 Array cond(const Array& a, CondOptions options = {});
 
-/// The product of `n` copies of `a`, or of its inverse if `n` is negative.
+/// The product of `n` copies of `a`, or of its inverse if `n` is negative, by squaring.
+/// Integers stay integers unless `n` is negative.
 Array matrix_power(const Array& a, std::int64_t n);
 
-/// The matrix exponential.
+/// The matrix exponential, by a Padé approximant and as many squarings as each matrix needs.
 Array expm(const Array& a);
 
 }  // namespace sinter::linalg

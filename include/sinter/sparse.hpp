@@ -66,10 +66,10 @@ class Matrix {
 Matrix csr(const Array& values, const Array& columns, const Array& row_starts, const Shape& shape);
 
 /// The matrix with each value at its row and column, in any order. Repeats add up. A bad index
-/// throws `IndexError` when a result is read.
+/// throws `IndexError` when a result is read. The entries are sorted by row, and then by column.
 Matrix coo(const Array& values, const Array& rows, const Array& columns, const Shape& shape);
 
-/// The nonzero elements of a dense matrix. Evaluates and waits.
+/// The nonzero elements of a dense matrix, NaN among them. Evaluates and waits.
 Matrix from_dense(const Array& a);
 
 /// All the elements, zeros included.
