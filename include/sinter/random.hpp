@@ -41,30 +41,37 @@ class Generator {
   /// Raw bits, as uint32 or uint64.
   Array bits(const Shape& shape, DType dtype = uint32);
 
-  /// Uniform in [0, 1). So is each part of a complex number.
+  /// Uniform in [0, 1), with as many random bits as `dtype` holds. So is each part of a complex
+  /// number.
   Array uniform(const Shape& shape, DType dtype = float64);
   /// Uniform in [`low`, `high`).
   Array uniform(double low, double high, const Shape& shape, DType dtype = float64);
 
-  /// Normal with mean 0 and variance 1, which the parts of a complex number share equally.
+  /// Normal with mean 0 and variance 1, which the parts of a complex number share equally. It
+  /// inverts the distribution function, and reaches ±9.2 in float64 and ±6.3 in narrower dtypes.
   Array normal(const Shape& shape, DType dtype = float64);
   /// `mean + stddev * normal(shape, dtype)`, rounded once for the half types.
   Array normal(double mean, double stddev, const Shape& shape, DType dtype = float64);
 
-  /// Integers from `low` up to but not including `high`, all equally likely.
+  /// Integers from `low` up to but not including `high`. No value is likelier than another by
+  /// more than one part in 2^32.
   Array integers(Scalar low, Scalar high, const Shape& shape, DType dtype = int64);
 
   // From here to `dirichlet`, each parameter is a number, or an array that broadcasts to `shape`. A
   // number that is out of range throws at the call, and an array when the draw is read.
 
-  /// True with probability `p`.
+  /// True with probability `p`, to 53 bits.
   Array bernoulli(const Operand& p, const Shape& shape);
-  /// The successes in `n` trials of probability `p`, as int64.
+  /// The successes in `n` trials of probability `p`, as int64. It has the methods of `poisson`.
   Array binomial(const Operand& n, const Operand& p, const Shape& shape);
   /// The trials of probability `p` up to and including the first success, as int64.
   Array geometric(const Operand& p, const Shape& shape);
-  /// Poisson counts with mean `lam`, as int64.
+  /// Poisson counts with mean `lam`, as int64. They are drawn by inversion below a mean of 10, and
+  /// by Hörmann's transformed rejection above.
   Array poisson(const Operand& lam, const Shape& shape);
+
+  // The next four, and `geometric`, invert the distribution function. Each tail reaches a
+  // probability of 2^-33 in float32 and the half types, and 2^-65 otherwise.
 
   /// Exponential with mean `scale`.
   Array exponential(const Operand& scale, const Shape& shape, DType dtype = float64);
@@ -79,6 +86,9 @@ class Generator {
   /// The exponential of a normal draw with this `mean` and the standard deviation `sigma`.
   Array lognormal(const Operand& mean, const Operand& sigma, const Shape& shape,
                   DType dtype = float64);
+
+  // The next five use Marsaglia and Tsang's rejection method, in logarithms so that tiny variates
+  // do not underflow.
 
   /// Gamma with the shape parameter `a`, and so with mean `a * scale`.
   Array gamma(const Operand& a, const Operand& scale, const Shape& shape, DType dtype = float64);
@@ -98,12 +108,14 @@ class Generator {
   Array multivariate_normal(const Array& mean, const Array& cov, const Shape& shape,
                             DType dtype = float64);
 
-  /// The integers below `n` in random order.
+  /// The integers below `n` in random order, from a sort by random keys.
   Array permutation(std::int64_t n);
   /// `a` with its slices along `axis` in random order.
   Array permutation(const Array& a, std::int64_t axis = 0);
 
-  /// Integers below `n`, chosen at random.
+  /// Integers below `n`, chosen at random. Without replacement it sorts by random keys. But for an
+  /// unweighted choice of under a sixteenth of over 2^22 items, it draws `integers` until it has
+  /// enough distinct ones, and waits.
   Array choice(std::int64_t n, const Shape& shape, const ChoiceOptions& options = {});
   /// Items of `a` chosen at random, with `shape` in place of the axis that they lie along.
   Array choice(const Array& a, const Shape& shape, const ChoiceOptions& options = {});

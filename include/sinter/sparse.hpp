@@ -92,6 +92,7 @@ struct MatrixMarketOptions {
   /// If left out, 2^24 or 100 for each entry, whichever is more.
   std::optional<std::int64_t> max_rows = {};
   /// Of the text, once expanded. If left out, 256 MiB or 100 times the file, whichever is more.
+  /// A pipe gets 256 MiB.
   std::optional<std::int64_t> max_bytes = {};
 };
 
