@@ -61,7 +61,7 @@ class KernelAroundCudnn {
         rows(
             float32, "totals",
             settings.gives_totals ? cuda::address(arrays.back()) : in_workspace(call_.scratch.rows),
-            FourAxes::dense({all_.batch, all_.heads, all_.queries, 1})),
+            StridedShape::dense({all_.batch, all_.heads, all_.queries, 1})),
         settings.has_key_lengths ? scratch("i32", "lengths", call_.scratch.key_lengths) : "nullptr",
         signature_.index("batch", all_.batch),
         signature_.index("heads", all_.heads),
@@ -91,7 +91,7 @@ class KernelAroundCudnn {
 
   // An axis of one element is broadcast.
   std::string rows(DType dtype, const std::string& name, const cuda::Argument& first,
-                   const FourAxes& axes) {
+                   const StridedShape& axes) {
     std::vector fields{signature_.pointer(cuda::type_name(dtype), name, first)};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       fields.push_back(signature_.integer(fmt::format("{}_stride{}", name, axis),
@@ -143,7 +143,7 @@ struct AttentionOnCudnn final : CudnnRoutine {
   }
   void write_strides(const CallSite& site, KeyWriter& key) const override {
     const FusedAttention call(site);
-    for (const FourAxes& array : {call.q, call.k, call.v, call.y, call.dy, call.bias})
+    for (const StridedShape& array : {call.q, call.k, call.v, call.y, call.dy, call.bias})
       key.put(array.shape, array.strides);
   }
   std::int64_t scratch_bytes(const CallSite& site) const override {

@@ -28,10 +28,10 @@ bool has_whole_vectors(const Shape& shape, const graph::PerAxis& strides) {
 }
 
 // cuDNN checks the strides of axes of one element too.
-FourAxes operand_of(const CallSite& site, std::size_t position) {
+StridedShape operand_of(const CallSite& site, std::size_t position) {
   const Shape& shape = site.operand(position).shape;
   const std::optional where = passes::try_alias(site.program, site.value.operands[position]);
-  FourAxes found = FourAxes::dense(shape);
+  StridedShape found = StridedShape::dense(shape);
   if (where && has_whole_vectors(shape, where->layout.strides))
     found.strides = where->layout.strides;
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -41,7 +41,7 @@ FourAxes operand_of(const CallSite& site, std::size_t position) {
 }
 
 // Its rows are whole vectors, and it has no axis along which the mask only repeats.
-FourAxes bias_of(const CallSite& site) {
+StridedShape bias_of(const CallSite& site) {
   Shape shape = site.operand(3).shape;
   const std::optional where = passes::try_alias(site.program, site.value.operands[3]);
   for (std::size_t axis = 0; where && axis < 3; ++axis) {
@@ -69,10 +69,10 @@ FusedAttention::FusedAttention(const CallSite& site)
       k(operand_of(site, 1)),
       v(operand_of(site, 2)),
       y((is_gradient ? operand_of(site, settings.operand_count() + 1)
-                     : FourAxes::dense(site.value.shape))
+                     : StridedShape::dense(site.value.shape))
             .swapped(1, 2)),
-      dy(is_gradient ? operand_of(site, settings.operand_count()).swapped(1, 2) : FourAxes()),
-      bias(settings.has_mask ? bias_of(site) : FourAxes()),
+      dy(is_gradient ? operand_of(site, settings.operand_count()).swapped(1, 2) : StridedShape()),
+      bias(settings.has_mask ? bias_of(site) : StridedShape()),
       // Without them, cuDNN takes no queries before the first key, and some of its releases get the
       // gradient wrong in a last tile that is not whole.
       has_lengths(settings.has_key_lengths || (settings.causal && extents.queries > extents.keys) ||

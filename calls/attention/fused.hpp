@@ -4,7 +4,7 @@
 
 #include "calls/attention/call.hpp"
 #include "calls/layer/cudnn_routine.hpp"
-#include "calls/layer/four_axes.hpp"
+#include "calls/layer/strided_shape.hpp"
 
 namespace sinter::calls {
 
@@ -31,8 +31,8 @@ struct FusedAttention {
   AttentionSettings settings;
   AttentionExtents extents;
   DType dtype;
-  FourAxes q, k, v, y, dy;
-  FourAxes bias;  ///< What stands for the mask, which cuDNN can only add.
+  StridedShape q, k, v, y, dy;
+  StridedShape bias;  ///< What stands for the mask, which cuDNN can only add.
 
   /// Whether cuDNN is told each sequence's numbers of queries and keys.
   bool has_lengths;

@@ -18,7 +18,7 @@ class AttentionGraph {
         k_transposed_(graph_.array(1, call_.dtype, call_.k.swapped(2, 3))),
         scale_(graph_.number(call_.settings.scale, float32)) {
     if (call_.has_lengths) {
-      const FourAxes each = FourAxes::dense({all_.batch, 1, 1, 1});
+      const StridedShape each = StridedShape::dense({all_.batch, 1, 1, 1});
       queries_ = graph_.scratch(call_.scratch.query_lengths, int32, each);
       keys_ = graph_.scratch(call_.scratch.key_lengths, int32, each);
     }
@@ -74,14 +74,15 @@ class AttentionGraph {
     if (call_.is_repeatable) {
       over_keys(ds, k, dq);
     } else {
-      const Term sums = graph_.scratch(call_.scratch.dq, float32, FourAxes::dense(call_.q.shape));
+      const Term sums =
+          graph_.scratch(call_.scratch.dq, float32, StridedShape::dense(call_.q.shape));
       graph_.map(CUDNN_POINTWISE_IDENTITY, {over_keys(ds, k, sums)}, dq);
     }
   }
 
-  Term gradient(std::size_t operand, const FourAxes& like) {
+  Term gradient(std::size_t operand, const StridedShape& like) {
     return graph_.array(after_inputs_ + 3 + operand, call_.dtype,
-                        FourAxes::dense(like.swapped(1, 2).shape).swapped(1, 2));
+                        StridedShape::dense(like.swapped(1, 2).shape).swapped(1, 2));
   }
 
   // These three are products that have the queries, or else the keys, as their rows.
@@ -105,7 +106,7 @@ class AttentionGraph {
     Term all = graph_.map(CUDNN_POINTWISE_MUL, {pairings(q_, k_transposed_), scale_});
     if (call_.settings.has_mask) {
       // cuDNN accepts a bias of one row, but gets the gradients wrong unless a stride repeats it.
-      FourAxes bias = call_.bias;
+      StridedShape bias = call_.bias;
       if (bias.shape[2] != all_.queries) bias.strides[2] = 0;
       bias.shape[2] = all_.queries;
       all = graph_.map(CUDNN_POINTWISE_ADD,
@@ -144,7 +145,7 @@ class AttentionGraph {
   const AttentionExtents& all_;
   const std::size_t after_inputs_;
   const Shape pairs_{all_.batch, all_.heads, all_.queries, all_.keys};
-  const FourAxes rows_ = FourAxes::dense({all_.batch, all_.heads, all_.queries, 1});
+  const StridedShape rows_ = StridedShape::dense({all_.batch, all_.heads, all_.queries, 1});
   Fusion graph_;
   const Term q_, k_transposed_, scale_;
   std::optional<Term> queries_, keys_;  // How many each sequence has.

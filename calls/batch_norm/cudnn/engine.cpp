@@ -32,30 +32,32 @@ NormTensors::NormTensors(const CallSite& site) : data(), statistics() {
                           channels_last);
 }
 
-Operation norm_backward(const NormTensors& tensors) {
-  Operation operation(CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR);
-  operation.descriptor.set(CUDNN_ATTR_OPERATION_NORM_BWD_MODE, CUDNN_TYPE_NORM_MODE,
-                           CUDNN_BATCH_NORM);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, tensors.data);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_SCALE_DESC, tensors.statistics);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_DYDESC, tensors.data);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_MEAN_DESC, tensors.statistics);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_INV_VARIANCE_DESC, tensors.statistics);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, tensors.data);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_DSCALE_DESC, tensors.statistics);
-  operation.add(CUDNN_ATTR_OPERATION_NORM_BWD_DBIAS_DESC, tensors.statistics);
-  return operation;
+Fusion norm_backward(const NormTensors& tensors) {
+  Fusion fusion;
+  Descriptor norm(CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR);
+  norm.set(CUDNN_ATTR_OPERATION_NORM_BWD_MODE, CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM);
+  std::size_t place = 0;
+  const auto give_next = [&](Descriptor::Name role, const Tensor& like) {
+    norm.set(role, fusion.array(place++, like).descriptor);
+  };
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, tensors.data);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_SCALE_DESC, tensors.statistics);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_DYDESC, tensors.data);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_MEAN_DESC, tensors.statistics);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_INV_VARIANCE_DESC, tensors.statistics);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, tensors.data);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_DSCALE_DESC, tensors.statistics);
+  give_next(CUDNN_ATTR_OPERATION_NORM_BWD_DBIAS_DESC, tensors.statistics);
+  fusion.add_operation(std::move(norm));
+  return fusion;
 }
 
 Fusion norm_training(const BatchNorm& call, const NormTensors& tensors) {
   Fusion fusion;
-  const auto array = [&](std::size_t place, const Tensor& like) {
-    return fusion.array(place, like.dtype, {like.extents, like.strides});
-  };
   const std::size_t y = call.adds_residual ? 4 : 3;
   const auto next = [&](bool is_last) {
     return is_last
-               ? array(y, tensors.data)
+               ? fusion.array(y, tensors.data)
                : fusion.passing(tensors.data.dtype, {tensors.data.extents, tensors.data.strides});
   };
   Descriptor norm(CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR);
@@ -65,17 +67,17 @@ Fusion norm_training(const BatchNorm& call, const NormTensors& tensors) {
     norm.set(role, term.descriptor);
   };
   Fusion::Term result = next(!call.rectifies);
-  give(CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, array(0, tensors.data));
-  give(CUDNN_ATTR_OPERATION_NORM_FWD_SCALE_DESC, array(1, tensors.statistics));
-  give(CUDNN_ATTR_OPERATION_NORM_FWD_BIAS_DESC, array(2, tensors.statistics));
+  give(CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, fusion.array(0, tensors.data));
+  give(CUDNN_ATTR_OPERATION_NORM_FWD_SCALE_DESC, fusion.array(1, tensors.statistics));
+  give(CUDNN_ATTR_OPERATION_NORM_FWD_BIAS_DESC, fusion.array(2, tensors.statistics));
   give(CUDNN_ATTR_OPERATION_NORM_FWD_YDESC, result);
-  give(CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC, array(y + 1, tensors.statistics));
-  give(CUDNN_ATTR_OPERATION_NORM_FWD_INV_VARIANCE_DESC, array(y + 2, tensors.statistics));
+  give(CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC, fusion.array(y + 1, tensors.statistics));
+  give(CUDNN_ATTR_OPERATION_NORM_FWD_INV_VARIANCE_DESC, fusion.array(y + 2, tensors.statistics));
   give(CUDNN_ATTR_OPERATION_NORM_FWD_EPSILON_DESC,
        fusion.number(call.eps, tensors.statistics.dtype));
   fusion.add_operation(std::move(norm));
   if (call.adds_residual)
-    result = fusion.map(CUDNN_POINTWISE_ADD, {result, array(3, tensors.data)}, next(false));
+    result = fusion.map(CUDNN_POINTWISE_ADD, {result, fusion.array(3, tensors.data)}, next(false));
   if (call.rectifies) fusion.rectify(result, next(true));
   return fusion;
 }
@@ -85,8 +87,9 @@ std::optional<Engine> by_graph(cudnnHandle_t handle, const CallSite& site) {
   const NormTensors tensors(site);
   // The graph API takes fixed statistics only as an inverse deviation, which would cost a launch.
   if (call.pass == Pass::inference) return std::nullopt;
-  if (call.pass == Pass::backward) return choose_engine(handle, norm_backward(tensors), site);
-  return norm_training(call, tensors).choose(handle, site, 0, most_workspace(site));
+  const Fusion fusion =
+      call.pass == Pass::backward ? norm_backward(tensors) : norm_training(call, tensors);
+  return fusion.choose(handle, site, 0, most_workspace(site));
 }
 
 std::optional<Engine> by_legacy_call(const CallSite& site) {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "calls/convolution/call.hpp"
-#include "calls/layer/cudnn/graphs.hpp"
+#include "calls/layer/cudnn/fusion.hpp"
 
 namespace sinter::calls::dnn {
 namespace {
@@ -57,21 +57,23 @@ Descriptor describe(const Sliding& sliding, DType dtype) {
   return described;
 }
 
-Operation operation_of(const CallSite& site) {
+std::optional<Engine> engine_on(Cores cores, cudnnHandle_t handle, const CallSite& site) {
   const auto& call = site.call<Convolution>();
   const ConvolutionNames& names = convolution_names[static_cast<std::size_t>(call.pass)];
-  Operation operation(names.operation);
-  for (std::size_t i = 0;
-       const Shape& shape : {site.operand(0).shape, site.operand(1).shape, site.value.shape}) {
-    operation.add(names.arrays[i++],
-                  Tensor::of(site.value.dtype, shape, call.sliding.channels_last));
+  Fusion fusion;
+  Descriptor operation(names.operation);
+  for (std::size_t place = 0; place < names.arrays.size(); ++place) {
+    const Shape& shape = place < 2 ? site.operand(place).shape : site.value.shape;
+    const Tensor like = Tensor::of(site.value.dtype, shape, call.sliding.channels_last);
+    operation.set(names.arrays[place], fusion.array(place, like).descriptor);
   }
-  operation.descriptor.set(names.sliding, describe(call.sliding, site.value.dtype));
+  operation.set(names.sliding, describe(call.sliding, site.value.dtype));
   const DType wide = graph::compute_dtype(site.value.dtype);
   const Descriptor::Type type = wide == float64 ? CUDNN_TYPE_DOUBLE : CUDNN_TYPE_FLOAT;
-  operation.descriptor.set(names.alpha, type, graph::make_literal(1, wide));
-  operation.descriptor.set(names.beta, type, graph::Literal());
-  return operation;
+  operation.set(names.alpha, type, graph::make_literal(1, wide));
+  operation.set(names.beta, type, graph::Literal());
+  fusion.add_operation(std::move(operation));
+  return fusion.choose(handle, site, 0, most_workspace(site), cores);
 }
 
 }  // namespace
@@ -80,9 +82,9 @@ std::optional<Engine> convolution_engine(cudnnHandle_t handle, const CallSite& s
   // cuDNN's ranking sometimes begins with an engine that has no tensor cores and is several times
   // slower. Narrow groups would waste them.
   if (graph::is_half(site.value.dtype) && site.call<Convolution>().groups == 1) {
-    if (auto engine = choose_engine(handle, operation_of(site), site, Cores::tensor)) return engine;
+    if (auto engine = engine_on(Cores::tensor, handle, site)) return engine;
   }
-  return choose_engine(handle, operation_of(site), site);
+  return engine_on(Cores::any, handle, site);
 }
 
 }  // namespace sinter::calls::dnn

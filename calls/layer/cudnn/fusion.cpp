@@ -14,23 +14,27 @@ Descriptor pointwise(cudnnPointwiseMode_t op, DType arithmetic) {
 
 }  // namespace
 
-Term Fusion::array(std::size_t place, DType dtype, const FourAxes& axes) {
+Term Fusion::array(std::size_t place, DType dtype, const StridedShape& axes) {
   return add_tensor(dtype, axes, place);
 }
 
-Term Fusion::scratch(std::int64_t offset, DType dtype, const FourAxes& axes) {
+Term Fusion::array(std::size_t place, const Tensor& like) {
+  return array(place, like.dtype, {like.extents, like.strides});
+}
+
+Term Fusion::scratch(std::int64_t offset, DType dtype, const StridedShape& axes) {
   return add_tensor(dtype, axes, Offset{offset});
 }
 
 Term Fusion::number(const Scalar& value, DType dtype) {
-  return add_tensor(dtype, FourAxes::dense({1, 1, 1, 1}), graph::make_literal(value, dtype));
+  return add_tensor(dtype, StridedShape::dense({1, 1, 1, 1}), graph::make_literal(value, dtype));
 }
 
 Term Fusion::passing(const Shape& shape, DType dtype) {
-  return passing(dtype, FourAxes::dense(shape));
+  return passing(dtype, StridedShape::dense(shape));
 }
 
-Term Fusion::passing(DType dtype, const FourAxes& axes) {
+Term Fusion::passing(DType dtype, const StridedShape& axes) {
   return add_tensor(dtype, axes, std::nullopt);
 }
 
@@ -97,14 +101,16 @@ Term Fusion::transposed(const Term& operand, DType dtype) {
 }
 
 std::optional<Engine> Fusion::choose(cudnnHandle_t handle, const CallSite& site,
-                                     std::int64_t scratch_bytes, std::int64_t most_bytes) const {
-  const std::optional fused = choose_engine(handle, operations_, ids_, most_bytes, site);
+                                     std::int64_t scratch_bytes, std::int64_t most_bytes,
+                                     Cores cores) const {
+  const std::optional fused = choose_engine(handle, operations_, ids_, most_bytes, site, cores);
   if (!fused) return std::nullopt;
   const auto run = [start = fused->run, sources = sources_, scratch_bytes](
                        cudnnHandle_t running, const std::vector<void*>& arrays,
                        void* workspace) mutable {
     auto* const scratch = static_cast<std::byte*>(workspace);
     std::vector<void*> addresses;
+    addresses.reserve(sources.size());
     for (Source& source : sources) {
       const auto* place = std::get_if<std::size_t>(&source);
       const auto* offset = std::get_if<Offset>(&source);
@@ -117,17 +123,28 @@ std::optional<Engine> Fusion::choose(cudnnHandle_t handle, const CallSite& site,
   return Engine{scratch_bytes + fused->workspace_bytes, run};
 }
 
-Term Fusion::add_tensor(DType dtype, const FourAxes& axes, const std::optional<Source>& source) {
+Term Fusion::add_tensor(DType dtype, const StridedShape& axes,
+                        const std::optional<Source>& source) {
   const std::int64_t id = ++tensors_;
-  Home home = Home::nowhere;
+  Descriptor tensor(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
+  const auto set_each = [&](Descriptor::Name name, const Shape& numbers) {
+    tensor.set(name, CUDNN_TYPE_INT64, std::vector<std::int64_t>(numbers.begin(), numbers.end()));
+  };
+  tensor.set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, data_type(dtype));
+  set_each(CUDNN_ATTR_TENSOR_DIMENSIONS, axes.shape);
+  set_each(CUDNN_ATTR_TENSOR_STRIDES, axes.strides);
+  tensor.set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, id);
+  tensor.set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, std::int64_t{16});
   if (source) {
-    home = std::holds_alternative<graph::Literal>(*source) ? Home::host : Home::device;
+    if (std::holds_alternative<graph::Literal>(*source))
+      tensor.set(CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN, true);
     ids_.push_back(id);
     sources_.push_back(*source);
+  } else {
+    tensor.set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, true);
   }
-  const Tensor tensor{
-      dtype, {axes.shape.begin(), axes.shape.end()}, {axes.strides.begin(), axes.strides.end()}};
-  return {describe_tensor(tensor, id, home), axes};
+  tensor.finish();
+  return {std::move(tensor), axes};
 }
 
 Term Fusion::add_map(Descriptor how, const std::vector<Term>& operands, Term result) {

@@ -1,10 +1,10 @@
-// A graph of operations, which cuDNN runs as one if it knows their pattern.
+// A graph of one operation or more, which cuDNN runs as one if it knows their pattern.
 #pragma once
 
 #include <variant>
 
-#include "calls/layer/cudnn/graphs.hpp"
-#include "calls/layer/four_axes.hpp"
+#include "calls/layer/cudnn/ranking.hpp"
+#include "calls/layer/strided_shape.hpp"
 
 namespace sinter::calls::dnn {
 
@@ -13,7 +13,7 @@ class Fusion {
   /// A tensor of the graph.
   struct Term {
     Descriptor descriptor;
-    FourAxes axes;
+    StridedShape axes;
   };
 
   /// For each sequence, how many of a product's rows, columns and inner terms count, if not all do.
@@ -22,13 +22,14 @@ class Fusion {
   };
 
   /// The array at `place` among the operands and then the results.
-  Term array(std::size_t place, DType dtype, const FourAxes& axes);
+  Term array(std::size_t place, DType dtype, const StridedShape& axes);
+  Term array(std::size_t place, const Tensor& like);
   /// An array that lies `offset` bytes into the workspace.
-  Term scratch(std::int64_t offset, DType dtype, const FourAxes& axes);
+  Term scratch(std::int64_t offset, DType dtype, const StridedShape& axes);
   Term number(const Scalar& value, DType dtype);
   /// What only passes from one operation to others.
   Term passing(const Shape& shape, DType dtype = float32);
-  Term passing(DType dtype, const FourAxes& axes);
+  Term passing(DType dtype, const StridedShape& axes);
 
   /// Each of these gives its `result`, or else a new float32 tensor like its first operand.
   Term map(cudnnPointwiseMode_t op, const std::vector<Term>& operands);
@@ -46,7 +47,8 @@ class Fusion {
 
   /// An engine whose workspace has `scratch_bytes` of such arrays, and then up to `most_bytes`.
   std::optional<Engine> choose(cudnnHandle_t handle, const CallSite& site,
-                               std::int64_t scratch_bytes, std::int64_t most_bytes) const;
+                               std::int64_t scratch_bytes, std::int64_t most_bytes,
+                               Cores cores = Cores::any) const;
 
  private:
   struct Offset {
@@ -54,7 +56,7 @@ class Fusion {
   };
   using Source = std::variant<std::size_t, Offset, graph::Literal>;
 
-  Term add_tensor(DType dtype, const FourAxes& axes, const std::optional<Source>& source);
+  Term add_tensor(DType dtype, const StridedShape& axes, const std::optional<Source>& source);
   Term add_map(Descriptor how, const std::vector<Term>& operands, Term result);
 
   std::vector<Descriptor> operations_;

@@ -1,4 +1,4 @@
-#include "calls/layer/cudnn/graphs.hpp"
+#include "calls/layer/cudnn/ranking.hpp"
 
 #include <algorithm>
 
@@ -48,30 +48,10 @@ Engine engine_of(const Descriptor& plan, std::int64_t workspace_bytes,
 
 }  // namespace
 
-Descriptor describe_tensor(const Tensor& tensor, std::int64_t id, Home home) {
-  Descriptor described(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
-  described.set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, data_type(tensor.dtype));
-  described.set(CUDNN_ATTR_TENSOR_DIMENSIONS, CUDNN_TYPE_INT64, tensor.extents);
-  described.set(CUDNN_ATTR_TENSOR_STRIDES, CUDNN_TYPE_INT64, tensor.strides);
-  described.set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, id);
-  described.set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, std::int64_t{16});
-  if (home == Home::host) described.set(CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN, true);
-  if (home == Home::nowhere) described.set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, true);
-  described.finish();
-  return described;
-}
-
 std::int64_t most_workspace(const CallSite& site) {
   std::int64_t elements = site.value.size();
   for (const ValueId operand : site.value.operands) elements += site.program[operand].size();
   return std::max<std::int64_t>(256 << 20, 4 * elements * itemsize(site.value.dtype));
-}
-
-std::optional<Engine> choose_engine(cudnnHandle_t handle, Operation operation, const CallSite& site,
-                                    Cores cores) {
-  operation.descriptor.finish();
-  return choose_engine(handle, {&operation.descriptor, 1}, operation.ids, most_workspace(site),
-                       site, cores);
 }
 
 std::optional<Engine> choose_engine(cudnnHandle_t handle, std::span<const Descriptor> operations,
