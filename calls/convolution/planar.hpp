@@ -23,11 +23,6 @@ struct Planar {
   Slide down, across;
 };
 
-/// How many elements lie under `places` neighbouring windows.
-inline std::int64_t reach_of(const Slide& slide, std::int64_t places) {
-  return (places - 1) * slide.stride + (slide.window - 1) * slide.dilation + 1;
-}
-
 }  // namespace sinter::calls
 
 namespace sinter::cuda::prelude {

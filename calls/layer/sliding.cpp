@@ -29,7 +29,7 @@ Shape extents_of_window(const Sliding& sliding) {
 
 // The most windows that span one position.
 std::int64_t overlaps(const Slide& slide, std::int64_t places) {
-  return std::min(ceil_div((slide.window - 1) * slide.dilation + 1, slide.stride), places);
+  return std::min(ceil_div(reach_of(slide, 1), slide.stride), places);
 }
 
 // The place that is `back` before the last to start by `position`, and how far that lies into it.
@@ -142,10 +142,10 @@ std::vector<Slide> make_slides(const Shape& window, const Shape& stride, const S
 
 Shape places_in(const Shape& input, const std::vector<Slide>& slides) {
   Shape spans, padded, places;
-  for (std::size_t axis = 0; const auto& [window, stride, padding, dilation] : slides) {
-    spans.push_back((window - 1) * dilation + 1);
-    padded.push_back(input[axis] + 2 * padding);
-    places.push_back(floor_div(padded[axis] - spans[axis], stride) + 1);
+  for (std::size_t axis = 0; const Slide& slide : slides) {
+    spans.push_back(reach_of(slide, 1));
+    padded.push_back(input[axis] + 2 * slide.padding);
+    places.push_back(floor_div(padded[axis] - spans[axis], slide.stride) + 1);
     ++axis;
   }
   if (std::ranges::min(input) < 1 || std::ranges::min(places) < 1) {

@@ -17,6 +17,11 @@ struct Slide {
   static constexpr Slide still() { return {.window = 1, .stride = 1, .padding = 0, .dilation = 1}; }
 };
 
+/// How many elements lie under `places` neighbouring windows.
+inline std::int64_t reach_of(const Slide& slide, std::int64_t places) {
+  return (places - 1) * slide.stride + (slide.window - 1) * slide.dilation + 1;
+}
+
 /// How windows move over `(batch, channels, spatial…)`.
 struct Sliding {
   std::vector<Slide> slides;
