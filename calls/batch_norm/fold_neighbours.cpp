@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "calls/batch_norm/call.hpp"
+#include "calls/with_number.hpp"
 
 namespace sinter::calls {
 namespace {
@@ -22,15 +23,10 @@ class NeighbourFolder {
     if (!graph::is_half(dtype)) return end;
     const bool narrows = applies(program_[end], Op::cast);
     const ValueId top = narrows ? program_[end].operands[0] : end;
-    if (!applies(program_[top], Op::maximum) ||
-        (narrows && (uses_[top] != 1 || program_[top].dtype != float32)))
-      return end;
-    const std::vector<ValueId>& sides = program_[top].operands;
-    const std::size_t side = is<graph::Constant>(program_[sides[0]].primitive) ? 0 : 1;
-    const Value& floor = program_[sides[side]];
-    if (!is<graph::Constant>(floor.primitive)) return end;
+    const std::optional floor = with_number(program_, top, Op::maximum);
+    if (!floor || (narrows && (uses_[top] != 1 || program_[top].dtype != float32))) return end;
 
-    ValueId y = before_casts(sides[1 - side], dtype);
+    ValueId y = before_casts(floor->array, dtype);
     std::optional<ValueId> residual;
     if (applies(program_[y], Op::add) && uses_[y] == 1) {
       const ValueId a = before_casts(program_[y].operands[0], dtype);
@@ -40,7 +36,7 @@ class NeighbourFolder {
     }
     if (!gives_only_this(y) || program_[y].dtype != dtype ||
         program_[y].shape != program_[end].shape || (residual && !can_add(*residual, y)) ||
-        !matches(program_, number_in(floor), {graph::Literal()}))
+        !matches(program_, floor->number, {graph::Literal()}))
       return end;
     return hand_over(program_[y].operands[0], residual) ? y : end;
   }

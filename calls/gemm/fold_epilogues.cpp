@@ -8,6 +8,7 @@
 #include <sinter/nn.hpp>
 
 #include "calls/gemm/cuda.hpp"
+#include "calls/with_number.hpp"
 #include "passes/capture/capture.hpp"
 #include "passes/rewrite/simplify.hpp"
 
@@ -87,17 +88,6 @@ class Folder {
     return id;
   }
 
-  // For `op` of a number and an array, in either order: the two.
-  std::optional<std::pair<Number, ValueId>> with_number(ValueId id, Op op) const {
-    const Value& value = program_[id];
-    for (std::size_t side = 0; side < 2 && applies(value, op); ++side) {
-      const Value& operand = program_[value.operands[side]];
-      if (is<graph::Constant>(operand.primitive))
-        return std::pair(number_in(operand), value.operands[1 - side]);
-    }
-    return std::nullopt;
-  }
-
   bool follows(const Program& pattern, ValueId part, ValueId id, Match& match,
                Reading& reading) const {
     const auto [found, is_new] = match.parts.emplace(part, id);
@@ -122,11 +112,11 @@ class Folder {
   }
 
   ValueId before_activation(ValueId id, Reading& reading) const {
-    if (const auto floor = with_number(id, Op::maximum)) {
+    if (const auto floor = with_number(program_, id, Op::maximum)) {
       reading.absorbed.insert(id);
-      reading.fixed.emplace_back(floor->first, graph::Literal());
+      reading.fixed.emplace_back(floor->number, graph::Literal());
       reading.epilogue.activation = Activation::relu;
-      return floor->second;
+      return floor->array;
     }
     static const auto* const gelus =
         new std::array{Pattern(nn::gelu_tanh, float16), Pattern(nn::gelu_tanh, float32)};
@@ -177,10 +167,10 @@ class Folder {
   }
 
   bool read_product(ValueId id, bool negated, Reading& reading) const {
-    const auto scaled = with_number(id, Op::multiply);
+    const auto scaled = with_number(program_, id, Op::multiply);
     if (scaled) {
       reading.absorbed.insert(id);
-      id = before_casts(scaled->second, reading);
+      id = before_casts(scaled->array, reading);
     }
     if (is_reshape(id)) {
       reading.absorbed.insert(id);
@@ -190,15 +180,15 @@ class Folder {
     reading.absorbed.insert(id);
     reading.product = id;
     reading.product_is_scaled = scaled.has_value();
-    reading.epilogue.alpha = with_sign(scaled ? std::optional(scaled->first) : std::nullopt,
+    reading.epilogue.alpha = with_sign(scaled ? std::optional(scaled->number) : std::nullopt,
                                        negated, program_[id].dtype);
     return true;
   }
 
   // One that is not in memory already is better added by the kernel that computes it.
   bool read_addend(ValueId id, bool negated, std::int64_t size, Reading& reading) const {
-    const auto scaled = with_number(id, Op::multiply);
-    if (scaled) id = scaled->second;
+    const auto scaled = with_number(program_, id, Op::multiply);
+    if (scaled) id = scaled->array;
     const Value& cast = program_[id];
     if (applies(cast, Op::cast) &&
         cast.dtype == graph::compute_dtype(program_[cast.operands[0]].dtype))
@@ -210,7 +200,7 @@ class Folder {
     const Value& addend = program_[id];
     if (!graph::is_inexact(addend.dtype)) return false;
     const std::optional beta =
-        with_sign(scaled ? std::optional(scaled->first) : std::nullopt, negated, addend.dtype);
+        with_sign(scaled ? std::optional(scaled->number) : std::nullopt, negated, addend.dtype);
     const bool is_row = !beta && addend.size() < size && !addend.shape.empty() &&
                         addend.size() == addend.shape[addend.shape.size() - 1];
     if (beta) reading.epilogue.beta = beta;
