@@ -1,5 +1,6 @@
 #include "graph/walk.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "graph/siblings.hpp"
@@ -90,6 +91,18 @@ void Walk::add_siblings() {
       --visits_.back().outside_references;
     }
   }
+}
+
+std::vector<bool> Walk::needed_by(std::span<const std::uint32_t> places,
+                                  const std::vector<bool>& is_end) const {
+  std::vector<bool> is_needed(visits_.size());
+  for (const std::uint32_t place : places) is_needed[place] = true;
+  for (const Visit& user : visits_ | std::views::reverse) {
+    const Node& node = *user.node;
+    if (!is_needed[node.place] || (!is_end.empty() && is_end[node.place])) continue;
+    for (const Node* operand : node.operands) is_needed[operand->place] = true;
+  }
+  return is_needed;
 }
 
 }  // namespace sinter::graph

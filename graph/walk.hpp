@@ -43,6 +43,11 @@ class Walk {
   /// The places of the distinct outputs.
   std::span<const std::uint32_t> outputs() const { return outputs_; }
 
+  /// By their places, the nodes at `places` and all that they depend on. It does not look behind
+  /// those that `is_end` marks, which may be empty.
+  std::vector<bool> needed_by(std::span<const std::uint32_t> places,
+                              const std::vector<bool>& is_end = {}) const;
+
  private:
   // A walk takes many serial numbers at once, so that starting again costs no atomic write.
   static constexpr std::uint64_t serials_reserved = 1 << 10;

@@ -162,20 +162,15 @@ bool Evaluator::Interrupted::is_reached_by(const Walk& walk) const {
 }
 
 bool Evaluator::Interrupted::only_precedes(const Walk& walk) const {
-  std::vector<bool> is_needed(walk.visits().size()), is_result(walk.visits().size());
+  std::vector<bool> is_result(walk.visits().size());
   for (const graph::NodeRef& node : results) {
     if (node && walk.reaches(*node)) is_result[node->place] = true;
   }
-  for (const Walk::Visit& visit : walk.visits() | std::views::reverse) {
+  const std::vector<bool> is_needed = walk.needed_by(walk.outputs(), is_result);
+  return std::ranges::none_of(walk.visits(), [&](const Walk::Visit& visit) {
     const graph::Node& node = *visit.node;
-    if (!visit.is_output && !is_needed[node.place]) continue;
-    if (!is_result[node.place]) {
-      for (const graph::Node* operand : node.operands) is_needed[operand->place] = true;
-    } else if (!graph::is_token(node)) {
-      return false;
-    }
-  }
-  return true;
+    return is_needed[node.place] && is_result[node.place] && !graph::is_token(node);
+  });
 }
 
 Evaluator::Evaluator(Device device, Evaluator* older) : device_(device), older_(older) {}

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 
 #include "graph/recording.hpp"
 #include "passes/capture/timeline.hpp"
@@ -92,16 +91,15 @@ std::int64_t bytes_of(const graph::Walk& walk, const std::vector<bool>& is_chose
   return bytes;
 }
 
-// Those of `is_chosen` that these nodes read, however indirectly.
-std::vector<bool> read_by(const graph::Walk& walk, std::span<graph::Node* const> nodes,
+// Those of `is_chosen` that the nodes at these places read, however indirectly.
+std::vector<bool> read_by(const graph::Walk& walk, std::span<const std::uint32_t> places,
                           const std::vector<bool>& is_chosen) {
-  std::vector<bool> is_reached(walk.visits().size()), is_read(is_chosen.size());
-  for (const graph::Node* node : nodes) is_reached[node->place] = true;
-  for (const graph::Walk::Visit& visit : walk.visits() | std::views::reverse) {
+  const std::vector<bool> is_needed = walk.needed_by(places);
+  std::vector<bool> is_read(is_chosen.size());
+  for (const graph::Walk::Visit& visit : walk.visits()) {
     const graph::Node& node = *visit.node;
-    if (!is_reached[node.place]) continue;
-    if (node.buffer) is_read[node.buffer->place] = is_chosen[node.buffer->place];
-    for (const graph::Node* operand : node.operands) is_reached[operand->place] = true;
+    if (node.buffer && is_needed[node.place])
+      is_read[node.buffer->place] = is_chosen[node.buffer->place];
   }
   return is_read;
 }
@@ -126,9 +124,9 @@ std::vector<Array> find_companions(const graph::Walk& held) {
   };
   const std::vector<bool> is_orphan = find_orphans(held);
   std::vector<Traits> traits(held.visits().size());
-  std::vector<graph::Node*> candidates;
+  std::vector<std::uint32_t> candidates;
   for (const graph::Walk::Visit& visit : held.visits()) {
-    graph::Node& node = *visit.node;
+    const graph::Node& node = *visit.node;
     Traits& own = traits[node.place];
     if (node.buffer && is_orphan[node.buffer->place]) own.largest_orphan = node.buffer->bytes;
     if (graph::is_parameter(node.primitive)) return {};
@@ -140,16 +138,18 @@ std::vector<Array> find_companions(const graph::Walk& held) {
       own.largest_orphan = std::max(own.largest_orphan, traits[operand->place].largest_orphan);
     }
     if (visit.is_output && is_work && own.shares_work && node.place != held.outputs()[0])
-      candidates.push_back(&node);
+      candidates.push_back(node.place);
   }
   // The newest are the state, and the older ones are temporaries that still have names.
-  std::ranges::sort(candidates, std::greater(),
-                    [](const graph::Node* any) -> std::uint64_t { return any->operation; });
+  std::ranges::sort(candidates, std::greater(), [&](std::uint32_t place) -> std::uint64_t {
+    return held.visits()[place].node->operation;
+  });
   std::vector<Array> companions;
   std::int64_t freed = bytes_of(held, read_by(held, candidates, is_orphan));
-  for (graph::Node* node : candidates) {
+  for (const std::uint32_t place : candidates) {
+    graph::Node* node = held.visits()[place].node;
     const std::int64_t bytes = graph::element_count(node->shape) * itemsize(node->dtype);
-    if (bytes > std::min(freed, traits[node->place].largest_orphan)) continue;
+    if (bytes > std::min(freed, traits[place].largest_orphan)) continue;
     freed -= bytes;
     companions.push_back(graph::Access::wrap(share(node)));
   }
