@@ -1,5 +1,6 @@
 #include "graph/walk.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -91,6 +92,12 @@ void Walk::add_siblings() {
       --visits_.back().outside_references;
     }
   }
+}
+
+std::vector<BufferRef> Walk::hold_inputs() const {
+  std::vector<BufferRef> held(inputs_.size());
+  std::ranges::transform(inputs_, held.begin(), share<Buffer>);
+  return held;
 }
 
 std::vector<bool> Walk::needed_by(std::span<const std::uint32_t> places,

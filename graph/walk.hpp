@@ -38,6 +38,8 @@ class Walk {
   std::span<const Visit> visits() const { return visits_; }
   /// The distinct buffers of the evaluated nodes.
   std::span<Buffer* const> inputs() const { return inputs_; }
+  /// References to them, which keep them from being freed or donated.
+  std::vector<BufferRef> hold_inputs() const;
   /// Whether anything but the nodes here refers to one of them.
   bool is_shared(const Buffer& input) const { return outside_references_[input.place] > 0; }
   /// The places of the distinct outputs.

@@ -5,10 +5,9 @@
 #include "backend/api/devices.hpp"
 #include "backend/api/dump.hpp"
 #include "backend/api/foreign_memory.hpp"
+#include "backend/api/settle.hpp"
 #include "backend/host/counters.hpp"
 #include "backend/host/forks.hpp"
-#include "graph/ordered.hpp"
-#include "graph/siblings.hpp"
 #include "passes/ir/capacity_clash.hpp"
 #include "passes/report/widenings.hpp"
 
@@ -32,58 +31,6 @@ class Setting {
 };
 
 bool is_cacheable(const Walk& walk) { return walk.visits().size() <= PlanCache::most_nodes; }
-
-std::vector<graph::BufferRef> hold_inputs(const Walk& walk) {
-  std::vector<graph::BufferRef> held(walk.inputs().size());
-  std::ranges::transform(walk.inputs(), held.begin(), graph::share<graph::Buffer>);
-  return held;
-}
-
-// The results of one call mostly follow one another, and so can let go of it together.
-template <class NodeOf>
-void clear_operands(std::size_t results, NodeOf&& node_of) {
-  graph::NodeRef call;
-  std::uint32_t spare = 0;
-  const auto let_go = [&] {
-    if (spare > 0) call->references.drop_spare(std::exchange(spare, 0));
-  };
-  for (std::size_t i = 0; i < results; ++i) {
-    graph::Node* node = node_of(i);
-    if (!node) continue;
-    if (!node->has_siblings) {
-      node->operands.clear();
-    } else if (graph::Node* own = node->operands.take_only(); own == call.get()) {
-      ++spare;
-    } else {
-      let_go();
-      call = graph::NodeRef(own);
-    }
-  }
-  let_go();
-}
-
-// Gives each result its elements, unless `node_of` has no node for it. That frees earlier nodes.
-// `visits` may be empty, and otherwise has the donors.
-template <class NodeOf>
-void settle(const PreparedPlan& plan, Run& run, std::span<const Walk::Visit> visits,
-            NodeOf&& node_of) {
-  std::unique_lock rings(graph::siblings_mutex(), std::defer_lock);
-  for (std::size_t i = 0; i < plan.results.size(); ++i) {
-    graph::Node* node = node_of(i);
-    if (!node) continue;
-    if (node->has_siblings) {
-      if (!rings) rings.lock();
-      leave_ring(*node);
-    }
-    const auto& [place, output, donor] = plan.results[i];
-    auto [buffer, offset, strides] =
-        run.take(output, donor && !visits.empty() ? &visits[*donor].node->buffer : nullptr);
-    node->settle(std::move(buffer), offset, strides);
-  }
-  if (rings) rings.unlock();
-  // A result may have taken over an input of another's, so this waits until all have their buffers.
-  clear_operands(plan.results.size(), node_of);
-}
 
 // A donated input's nodes go with the evaluation, so a result in its buffer can have their
 // reference.
@@ -124,54 +71,6 @@ class Evaluator::JobLease {
   Turn& turn_;
   std::list<Job>::iterator job_;
 };
-
-Evaluator::Interrupted::Interrupted(SharedPlan of, const Job& job, Run&& failed)
-    : plan(std::move(of)),
-      variables(job.key.variables()),
-      inputs(hold_inputs(job.walk)),
-      run(std::move(failed), variables) {
-  for (const auto [place, output, donor] : plan->results)
-    results.push_back(share(job.walk.visits()[place].node));
-}
-
-// Backwards, since a later result may be all that holds an earlier.
-bool Evaluator::Interrupted::is_wanted() {
-  for (graph::NodeRef& result : results | std::views::reverse) {
-    if (result && result->references.value() == 1) result = nullptr;
-  }
-  return std::ranges::any_of(results, &graph::NodeRef::get);
-}
-
-void Evaluator::Interrupted::hand_on_tokens() {
-  if (!run.has_stopped_after_ordered_calls()) return;
-  run.hand_on_checks();
-  std::vector<graph::NodeRef> tokens(results.size());
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    if (results[i] && graph::is_token(*results[i])) std::swap(tokens[i], results[i]);
-  }
-  settle(*plan, run, {}, [&](std::size_t i) { return tokens[i].get(); });
-  // The run still refers to their memory.
-  for (const graph::NodeRef& token : tokens) {
-    if (token) inputs.push_back(token->buffer);
-  }
-}
-
-bool Evaluator::Interrupted::is_reached_by(const Walk& walk) const {
-  return std::ranges::any_of(
-      results, [&](const graph::NodeRef& node) { return node && walk.reaches(*node); });
-}
-
-bool Evaluator::Interrupted::only_precedes(const Walk& walk) const {
-  std::vector<bool> is_result(walk.visits().size());
-  for (const graph::NodeRef& node : results) {
-    if (node && walk.reaches(*node)) is_result[node->place] = true;
-  }
-  const std::vector<bool> is_needed = walk.needed_by(walk.outputs(), is_result);
-  return std::ranges::none_of(walk.visits(), [&](const Walk::Visit& visit) {
-    const graph::Node& node = *visit.node;
-    return is_needed[node.place] && is_result[node.place] && !graph::is_token(node);
-  });
-}
 
 Evaluator::Evaluator(Device device, Evaluator* older) : device_(device), older_(older) {}
 
@@ -237,7 +136,7 @@ void Evaluator::inspect(std::span<const Array> arrays, const Inspection& work) {
   walk(turn, pending, arrays);
   Snapshot snapshot(pending);
   snapshot.remarks = passes::widenings(pending);
-  const std::vector inputs = hold_inputs(pending);
+  const std::vector inputs = pending.hold_inputs();
   turn.unlocked([&] { work(std::move(snapshot), pending.inputs()); });
 }
 
@@ -257,7 +156,7 @@ void Evaluator::visit(std::span<const Array> arrays, const std::function<void(co
 bool Evaluator::needs_unfinished_run(const Array& array) {
   const Turn turn(lock_);
   const Walk all({&array, 1});
-  return claimant(all) || std::ranges::any_of(interrupted_, [&](const Interrupted& any) {
+  return claimant(all) || std::ranges::any_of(interrupted_, [&](const InterruptedRun& any) {
            return any.is_reached_by(all);
          });
 }
@@ -292,7 +191,7 @@ std::optional<std::thread::id> Evaluator::claimant(const Walk& walk) const {
       if (walk.reaches(*other.walk.visits()[place].node)) return other.thread;
     }
   }
-  for (const Interrupted& other : interrupted_) {
+  for (const InterruptedRun& other : interrupted_) {
     if (other.runner && other.is_reached_by(walk)) return other.runner;
   }
   return std::nullopt;
@@ -308,9 +207,9 @@ bool Evaluator::must_wait_for_a_claim(const Walk& walk) const {
 
 bool Evaluator::finish_an_interrupted_run(Turn& turn, const Walk& walk) {
   if (interrupted_.empty()) return false;
-  interrupted_.remove_if([](Interrupted& any) { return !any.runner && !any.is_wanted(); });
+  interrupted_.remove_if([](InterruptedRun& any) { return !any.runner && !any.is_wanted(); });
   const auto needed = std::ranges::find_if(
-      interrupted_, [&](const Interrupted& any) { return any.is_reached_by(walk); });
+      interrupted_, [&](const InterruptedRun& any) { return any.is_reached_by(walk); });
   if (needed == interrupted_.end()) return false;
   // The caller has asked for it to stop, but it cannot be left out either.
   if (needed->run.has_stopped_ordered_loop() && needed->only_precedes(walk)) {
@@ -411,13 +310,16 @@ void Evaluator::run(Turn& turn, Job& job, const PreparedPlan& plan) {
   for (const auto [place, generation] : plan.survivors) visits[place].node->generation = generation;
   // A thread that settles a shared node meanwhile must neither free nor overwrite what this reads.
   std::vector<graph::BufferRef> inputs;
-  if (plan.shares_pending_nodes && runs_unlocked(plan)) inputs = hold_inputs(job.walk);
+  if (plan.shares_pending_nodes && runs_unlocked(plan)) inputs = job.walk.hold_inputs();
   try {
     const Setting claim(job.running, &plan);
     start(turn, plan, work);
   } catch (...) {
-    if (work.has_spent_inputs())
-      interrupted_.emplace_back(plan.shared_from_this(), job, std::move(work)).hand_on_tokens();
+    if (work.has_spent_inputs()) {
+      interrupted_.emplace_back(plan.shared_from_this(), job.walk, job.key.variables(),
+                                std::move(work));
+      interrupted_.back().hand_on_tokens();
+    }
     throw;
   }
   settle(plan, work,

@@ -5,6 +5,7 @@
 #include <list>
 #include <thread>
 
+#include "backend/api/interrupted_run.hpp"
 #include "backend/api/snapshot.hpp"
 #include "backend/host/device_lock.hpp"
 #include "backend/runtime/length_history.hpp"
@@ -51,33 +52,12 @@ class Evaluator {
     PlanKey key;
     std::thread::id thread;
     bool is_short_of_memory = false;
-    int fork_generation =
-        0;  // Of that. A child has its parent's waiting jobs, but not their threads.
+    // When it became so. A child has its parent's waiting jobs, but not their threads.
+    int fork_generation = 0;
     bool is_planning = false;
     const PreparedPlan* running = nullptr;  // Its results are claimed.
   };
   class JobLease;
-
-  // A run in which a launch failed after others had overwritten an input. It cannot start again, so
-  // it keeps its memory, and goes on from that launch when one of its results is next needed.
-  struct Interrupted {
-    Interrupted(SharedPlan of, const Job& job, Run&& failed);
-
-    // Lets go of the results that nobody else holds, and returns whether any are left.
-    bool is_wanted();
-    // Settles the tokens if it has no ordered call left, so that later ones need not resume it.
-    void hand_on_tokens();
-    bool is_reached_by(const graph::Walk& walk) const;
-    // Whether the walk's outputs need none of the results but tokens.
-    bool only_precedes(const graph::Walk& walk) const;
-
-    SharedPlan plan;
-    graph::Variables variables;
-    std::vector<graph::BufferRef> inputs;
-    std::vector<graph::NodeRef> results;  // As the plan lists them; null once let go.
-    Run run;
-    std::optional<std::thread::id> runner;  // It has claimed the results.
-  };
 
   Evaluator(Device device, Evaluator* older);
 
@@ -99,7 +79,7 @@ class Evaluator {
   PlanCache plans_;
   LengthHistory lengths_;
   std::list<Job> jobs_, idle_jobs_;
-  std::list<Interrupted> interrupted_;
+  std::list<InterruptedRun> interrupted_;
 };
 
 }  // namespace sinter::backend
