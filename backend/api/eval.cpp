@@ -2,6 +2,7 @@
 
 #include "backend/api/evaluator.hpp"
 #include "backend/api/forced_fusion.hpp"
+#include "backend/api/lock_of.hpp"
 #include "backend/api/reclaim.hpp"
 #include "backend/api/traced.hpp"
 #include "graph/recording.hpp"
@@ -35,7 +36,7 @@ void evaluate(std::span<const Array> arrays, Options options) {
 bool is_traced(const Array& array) {
   if (!graph::Recording::current() || array.is_evaluated()) return false;
   graph::Access::node(array);
-  const DeviceLock::Turn turn(Evaluator::of(array.device()).lock());
+  const DeviceLock::Turn turn(lock_of(array.device()));
   const graph::Walk walk({&array, 1});
   return std::ranges::any_of(walk.visits(), [](const graph::Walk::Visit& visit) {
     return graph::is_live_parameter(visit.node->primitive);

@@ -5,6 +5,7 @@
 #include "backend/api/devices.hpp"
 #include "backend/api/dump.hpp"
 #include "backend/api/foreign_memory.hpp"
+#include "backend/api/lock_of.hpp"
 #include "backend/api/settle.hpp"
 #include "backend/host/counters.hpp"
 #include "backend/host/forks.hpp"
@@ -86,6 +87,8 @@ Evaluator& Evaluator::of(Device device) {
   if (!find()) newest = new Evaluator(device, newest);
   return *find();
 }
+
+DeviceLock& lock_of(Device device) { return Evaluator::of(device).lock(); }
 
 void Evaluator::evaluate(std::span<const Array> arrays, const Options& options,
                          passes::Memory memory) {

@@ -6,6 +6,7 @@
 
 #include "backend/api/devices.hpp"
 #include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "backend/api/preview.hpp"
 #include "graph/base/api_scope.hpp"
 #include "passes/capture/capture.hpp"
@@ -50,7 +51,7 @@ graph::Layout eventual_layout(const Array& a) {
 
 // The graph of those of the arrays that are on one device.
 passes::Program written_on(Device device, std::span<const Array> arrays) {
-  const DeviceLock::Turn turn(Evaluator::of(device).lock());
+  const DeviceLock::Turn turn(backend::lock_of(device));
   graph::Walk walk;
   for (const Array& array : arrays) {
     if (graph::Node& node = *graph::Access::node(array); node.device == device) walk.add(node);
@@ -89,7 +90,7 @@ std::ostream& operator<<(std::ostream& out, StepKind kind) {
 Array named(const Array& a, std::string_view name) {
   if (a.size() == 0) return a;  // It may be the one that all moved-from arrays share.
   graph::Label label = name.empty() ? nullptr : std::make_shared<std::string>(name);
-  const DeviceLock::Turn turn(Evaluator::of(a.device()).lock());
+  const DeviceLock::Turn turn(backend::lock_of(a.device()));
   graph::Access::node(a)->label = std::move(label);
   return a;
 }

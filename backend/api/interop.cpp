@@ -4,8 +4,8 @@
 #include <sinter/manipulation.hpp>
 
 #include "backend/api/devices.hpp"
-#include "backend/api/evaluator.hpp"
 #include "backend/api/foreign_memory.hpp"
+#include "backend/api/lock_of.hpp"
 #include "backend/api/traced.hpp"
 #include "backend/cuda/driver/allocation.hpp"
 #include "backend/host/counters.hpp"
@@ -115,7 +115,7 @@ Device home_of(const void* pointer) {
 // Whether computing `a` may read any of `memory`, or runs a collective. If that run failed it would
 // have to be finished later, when `memory` may be gone.
 bool needs_own_memory(const Array& a, std::span<const std::byte> memory) {
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(a.device()).lock());
+  const backend::DeviceLock::Turn turn(backend::lock_of(a.device()));
   const graph::Walk walk({&a, 1});
   for (const graph::Walk::Visit& visit : walk.visits()) {
     if (graph::is_ordered(visit.node->primitive)) return true;
@@ -162,7 +162,7 @@ bool reads_wrapped_memory(const Array& a) {
   if (!backend::has_foreign_buffers()) return false;
   if (graph::Deferred* deferred = graph::Access::deferred_in(a))
     return std::ranges::any_of(deferred->sources(), reads_wrapped_memory);
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(a.device()).lock());
+  const backend::DeviceLock::Turn turn(backend::lock_of(a.device()));
   const graph::Walk walk({&a, 1});
   return std::ranges::any_of(
       walk.inputs(), [](const graph::Buffer* input) { return input->owner != Owner::sinter; });

@@ -4,10 +4,11 @@
 
 #include <sinter/eval.hpp>
 
-#include "backend/api/evaluator.hpp"
 #include "backend/api/foreign_memory.hpp"
+#include "backend/api/lock_of.hpp"
 #include "graph/ordered.hpp"
 #include "graph/recording.hpp"
+#include "graph/walk.hpp"
 
 namespace sinter::backend {
 namespace {
@@ -18,7 +19,7 @@ std::vector<Array*> those_over_callers_memory(std::vector<Array>& arrays, Device
   for (Array& array : arrays) {
     if (graph::Access::node(array)->device == device && array.size() > 0) found.push_back(&array);
   }
-  const DeviceLock::Turn turn(Evaluator::of(device).lock());
+  const DeviceLock::Turn turn(lock_of(device));
   graph::Walk walk;
   for (const Array* array : found) walk.add(*graph::Access::node(*array));
   std::vector<bool> reads_it;

@@ -2,7 +2,8 @@
 
 #include <sinter/interop.hpp>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
+#include "graph/node.hpp"
 
 namespace sinter {
 namespace {
@@ -39,7 +40,7 @@ Strides picked(const graph::View& view, const Strides& strides, std::size_t ndim
 
 std::optional<Strides> strides_as_view(const Array& a) {
   const graph::Node* source = graph::Access::node(a).get();
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(source->device).lock());
+  const backend::DeviceLock::Turn turn(backend::lock_of(source->device));
   std::vector<const graph::Node*> views;
   for (; is_view(source->primitive); source = source->operands[0]) views.push_back(source);
   const auto* stored = std::get_if<graph::Stored>(&source->primitive);

@@ -2,7 +2,7 @@
 #include <sinter/indexing.hpp>
 #include <sinter/joining.hpp>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "calls/collective/communicate.hpp"
 #include "graph/view.hpp"
 #include "ops/core/map.hpp"
@@ -24,7 +24,7 @@ std::optional<Array> with_old_halo(const Array& a, std::size_t axis, std::int64_
   const graph::Node& node = *graph::Access::node(a);
   Shape inner = a.shape(), grown = a.shape();
   grown[axis] += 2 * width;
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(a.device()).lock());
+  const backend::DeviceLock::Turn turn(backend::lock_of(a.device()));
   const auto* view = std::get_if<graph::View>(&node.primitive);
   if (!view || node.operands[0]->shape != grown || *view != cells(inner, axis, width, inner[axis]))
     return std::nullopt;

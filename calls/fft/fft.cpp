@@ -6,7 +6,7 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/region.hpp>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "calls/fft/call.hpp"
 #include "ops/core/precision.hpp"
 
@@ -150,7 +150,7 @@ Array unscaled(const Array& a, Directions directions, Fourier::Kind kind) {
 // result.
 bool is_elementwise_work(const Array& a) {
   const Node* node = Access::node(a).get();
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(a.device()).lock());
+  const backend::DeviceLock::Turn turn(backend::lock_of(a.device()));
   while (is_view(node->primitive)) node = node->operands[0];
   return !is<Stored, Invoke, Result>(node->primitive);
 }

@@ -3,7 +3,7 @@
 #include <sinter/indexing.hpp>
 #include <sinter/manipulation.hpp>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "backend/host/forks.hpp"
 #include "graph/deferred.hpp"
 #include "graph/view.hpp"
@@ -12,9 +12,8 @@
 namespace sinter::ops {
 namespace {
 
+using backend::lock_of;
 using Turn = backend::DeviceLock::Turn;
-
-backend::DeviceLock& lock_of(const Array& a) { return backend::Evaluator::of(a.device()).lock(); }
 
 Array gather_kept(const Masked& from) {
   const ApiScope scope("subscript");
@@ -40,7 +39,7 @@ class DeferredSelection final : public Deferred {
  public:
   explicit DeferredSelection(Masked selection)
       : Deferred(selection.values.dtype(), static_cast<int>(selection.ndim())),
-        lock_(lock_of(selection.values)),
+        lock_(lock_of(selection.values.device())),
         selection_(std::move(selection)) {}
 
   std::optional<Masked> selection() const {
@@ -78,13 +77,13 @@ Mask::Mask(const Array& flags) : flags_(compacted(flags)) {}
 
 Array Mask::positions() {
   {
-    Turn turn(lock_of(flags_));
+    Turn turn(lock_of(flags_.device()));
     while (sought_in_ == backend::fork_generation()) turn.wait();
     if (positions_) return *positions_;
     sought_in_ = backend::fork_generation();
   }
   const auto finish = [&](std::optional<Array> found) {
-    Turn turn(lock_of(flags_));
+    Turn turn(lock_of(flags_.device()));
     positions_ = std::move(found);
     sought_in_.reset();
     turn.wake_others();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "ops/core/vocabulary.hpp"
 
 namespace sinter::ops {
@@ -30,7 +30,7 @@ bool is_same_value(const Array& a, const Array& b) {
   const Node& right = *Access::node(b);
   if (&left == &right) return true;
   if (left.device != right.device) return false;
-  const backend::DeviceLock::Turn turn(backend::Evaluator::of(left.device).lock());
+  const backend::DeviceLock::Turn turn(backend::lock_of(left.device));
   int pairs_left = most_pairs;
   return are_alike(left, right, pairs_left);
 }

@@ -3,7 +3,7 @@
 #include <sinter/elementwise.hpp>
 #include <sinter/host.hpp>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "ops/core/after.hpp"
 #include "ops/core/rules.hpp"
 #include "transforms/derivatives/propagate.hpp"
@@ -31,7 +31,7 @@ Arrays watched_by(const Tape& tape, const char* name, const Arrays& arrays) {
   for (const Array& array : arrays) {
     watched.push_back(tape.watch(array));
     if (array.size() == 0) continue;
-    const backend::DeviceLock::Turn turn(backend::Evaluator::of(array.device()).lock());
+    const backend::DeviceLock::Turn turn(backend::lock_of(array.device()));
     graph::Access::node(watched.back())->label = graph::Access::node(array)->label;
   }
   return watched;

@@ -7,7 +7,7 @@
 #include <sinter/inspect.hpp>
 #include <sinter/reduction.hpp>
 
-#include "backend/api/evaluator.hpp"
+#include "backend/api/lock_of.hpp"
 #include "ops/core/rules.hpp"
 #include "passes/ir/loop.hpp"
 #include "transforms/derivatives/op_rules.hpp"
@@ -127,7 +127,7 @@ void pass_name_on(const Array& value, Array& cotangent) {
   if (value.size() == 0) return;
   graph::Label label;
   {
-    const backend::DeviceLock::Turn turn(backend::Evaluator::of(value.device()).lock());
+    const backend::DeviceLock::Turn turn(backend::lock_of(value.device()));
     label = graph::Access::node(value)->label;
   }
   // The cotangent may be another value's too.
