@@ -9,6 +9,7 @@
 #include "backend/api/lock_of.hpp"
 #include "calls/fft/call.hpp"
 #include "ops/core/precision.hpp"
+#include "ops/core/selection.hpp"
 
 namespace sinter::fft {
 namespace {
@@ -25,12 +26,6 @@ struct Direction {
 using Directions = std::vector<Direction>;
 
 bool is_real(Fourier::Kind kind) { return kind == from_real || kind == to_real; }
-
-Subscript along(std::int64_t axis, Slice slice) {
-  std::vector<Subscript> run(static_cast<std::size_t>(axis), indexing::_);
-  run.emplace_back(slice);
-  return run;
-}
 
 // The axes in the order given, in which a real one comes last.
 Directions directions_of(const Array& a, const AxesOptions& options, Fourier::Kind kind) {
@@ -65,7 +60,8 @@ Directions directions_of(const Array& a, const AxesOptions& options, Fourier::Ki
 
 Array with_extent(const Array& a, std::int64_t axis, std::int64_t extent) {
   if (extent == a.shape(axis)) return a;
-  if (extent < a.shape(axis)) return a(along(axis, {0, extent}));
+  if (extent < a.shape(axis))
+    return a(ops::along_axis(static_cast<std::size_t>(axis), Slice{0, extent}));
   std::vector widths(a.shape().size(), PadWidth(0, 0));
   widths[static_cast<std::size_t>(axis)].after = extent - a.shape(axis);
   return pad(a, widths);
@@ -77,7 +73,8 @@ Array with_extent(const Array& a, std::int64_t axis, std::int64_t extent) {
 Array made_hermitian(Array spectrum, const Directions& directions) {
   const auto [halved, points] = directions.back();
   const Subscript ends =
-      along(halved, points % 2 == 0 ? Slice(0, indexing::_, points / 2) : Slice(0, 1));
+      ops::along_axis(static_cast<std::size_t>(halved),
+                      points % 2 == 0 ? Slice(0, indexing::_, points / 2) : Slice(0, 1));
   Shape others;
   for (const Direction& other : std::span(directions).first(directions.size() - 1))
     others.push_back(other.axis);

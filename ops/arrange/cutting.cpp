@@ -24,13 +24,7 @@ namespace {
 using graph::ApiScope;
 using graph::fail;
 using indexing::_;
-
-// Subscripts that apply `subscript` to `axis`.
-Subscript along(std::size_t axis, const Subscript& subscript) {
-  std::vector<Subscript> run(axis, _);
-  run.push_back(subscript);
-  return run;
-}
+using ops::along_axis;
 
 Shape with_extent(Shape shape, std::size_t axis, std::int64_t extent) {
   shape[axis] = extent;
@@ -58,7 +52,7 @@ std::vector<std::int64_t> cuts_in(std::int64_t extent, const Sections& sections)
 // The positions that an integer or a slice stands for.
 struct Progression {
   Progression(const Array& a, std::size_t axis, const Subscript& subscript) {
-    const ops::Selection selection = ops::select(a, along(axis, subscript));
+    const ops::Selection selection = ops::select(a, along_axis(axis, subscript));
     start = selection.picks.view.picks[axis].start.planned();
     step = selection.picks.view.picks[axis].step;
     count = selection.shape.size() < a.shape().size() ? 1 : selection.shape[axis];
@@ -144,12 +138,12 @@ Array without(const Array& a, std::size_t axis, Progression gone) {
   const std::int64_t between = std::abs(gone.step) - 1;
   if (between <= 0) {
     return concatenate(
-        {a(along(axis, Slice{0, first})), a(along(axis, Slice{first + gone.count, _}))},
+        {a(along_axis(axis, Slice{0, first})), a(along_axis(axis, Slice{first + gone.count, _}))},
         static_cast<std::int64_t>(axis));
   }
   const Array kept =
       graph::make_leaf(graph::Iota{}, int64, {a.shape()[axis] - gone.count}, a.device());
-  return a(along(axis, kept + clip(floor_divide(kept - first, between) + 1, 0, gone.count)));
+  return a(along_axis(axis, kept + clip(floor_divide(kept - first, between) + 1, 0, gone.count)));
 }
 
 }  // namespace
@@ -229,7 +223,7 @@ Array erase(const Array& a, const Subscript& positions, std::optional<std::int64
     return without(a, cut, Progression(a, cut, positions));
   }
   const Array* array = ops::array_in(positions);
-  if (array && array->dtype() == bool_ && array->ndim() == 1) return a(along(cut, !*array));
+  if (array && array->dtype() == bool_ && array->ndim() == 1) return a(along_axis(cut, !*array));
   if (const auto* mask = std::get_if<std::vector<bool>>(&given))
     ops::check_mask({mask->size()}, a, cut);
   const std::int64_t extent = a.shape()[cut];
@@ -238,7 +232,7 @@ Array erase(const Array& a, const Subscript& positions, std::optional<std::int64
   for (const std::int64_t position : listed(positions).indices) {
     stays[static_cast<std::size_t>(from_front(position, a, cut, extent - 1))] = false;
   }
-  return a(along(cut, stays));
+  return a(along_axis(cut, stays));
 }
 
 Array diff(const Array& a, std::int64_t n, std::int64_t axis, const DiffOptions& options) {

@@ -241,6 +241,12 @@ std::vector<Subscript> open_runs(detail::Subscripts subscripts) {
   return opened;
 }
 
+Subscript along_axis(std::size_t axis, const Subscript& subscript) {
+  std::vector<Subscript> run(axis, indexing::_);
+  run.push_back(subscript);
+  return run;
+}
+
 bool is_basic(const Subscript* subscript) {
   bool all = true;
   for_each_opened(*subscript, [&](const Subscript& any) {

@@ -41,6 +41,9 @@ inline std::vector<Subscript> open_runs(const Subscript& subscripts) {
   return open_runs(detail::Subscripts{&subscripts});
 }
 
+/// The subscripts that apply `subscript` to `axis`, and leave those before it whole.
+Subscript along_axis(std::size_t axis, const Subscript& subscript);
+
 /// Whether a subscript has no array or list in it, so that what it selects is a view.
 bool is_basic(const Subscript* subscript);
 
