@@ -7,6 +7,7 @@
 #include <sinter/manipulation.hpp>
 #include <sinter/reduction.hpp>
 
+#include "calls/layer/windows.hpp"
 #include "ops/core/precision.hpp"
 
 namespace sinter::calls {

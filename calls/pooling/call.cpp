@@ -6,6 +6,7 @@
 #include <sinter/joining.hpp>
 #include <sinter/manipulation.hpp>
 
+#include "calls/layer/windows.hpp"
 #include "calls/pooling/by_slices.hpp"
 #include "ops/reduce/reduction.hpp"
 
