@@ -1,4 +1,4 @@
-// Any axes of an array as the rows of a matrix, which is the form that sorts work on.
+// Any axes of an array as the rows of a matrix, which is the form that sorts and products work on.
 #pragma once
 
 #include <vector>
@@ -19,6 +19,20 @@ inline Array as_rows(const Array& a, AxisSet axes) {
     }
   }
   return reshape(transpose(a, order),
+                 {element_count(a.shape(), ~axes), element_count(a.shape(), axes)});
+}
+
+/// The axes from `first` up to, but not including, `end`.
+inline Shape axes_between(std::int64_t first, std::int64_t end) {
+  Shape axes;
+  for (std::int64_t axis = first; axis < end; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+/// As `as_rows`, but a row runs through the `listed` axes in the order given.
+inline Array rows_along(const Array& a, const Axes& listed) {
+  const AxisSet axes = resolve_axes(listed, a.shape().size());
+  return reshape(moveaxis(a, listed, axes_between(-std::ranges::ssize(listed), 0)),
                  {element_count(a.shape(), ~axes), element_count(a.shape(), axes)});
 }
 
