@@ -43,9 +43,12 @@ struct Variation {
 /// What a plan takes for granted about its program's variables. It must outlive the plan.
 class Guards {
  public:
-  Guards() = default;
+  /// For a program whose structure already has so many plans, none of which suits its variables.
+  explicit Guards(std::size_t earlier_plans = 0) : earlier_plans_(earlier_plans) {}
   Guards(const Guards&) = delete;
   Guards& operator=(const Guards&) = delete;
+
+  std::size_t earlier_plans() const { return earlier_plans_; }
 
   /// The next of the variables. An offset that the program's structure fixes need not be followed.
   NumberId add_number(const Literal& value);
@@ -88,6 +91,7 @@ class Guards {
   SymInt add_factor(const Factor& factor);
   SymInt quotient(SymInt numerator, std::int64_t divisor);
 
+  std::size_t earlier_plans_;
   Variables planned_;
   std::vector<Factor> factors_;
   std::set<Variation> variations_;

@@ -271,7 +271,8 @@ bool Evaluator::is_being_planned(const PlanKey& key) const {
 Evaluator::SharedPlan Evaluator::prepare(Turn& turn, Job& job, const Options& options,
                                          passes::Memory memory) {
   const Walk& walk = job.walk;
-  auto guards = is_cacheable(walk) ? std::make_unique<graph::Guards>() : nullptr;
+  auto guards =
+      is_cacheable(walk) ? std::make_unique<graph::Guards>(plans_.count(job.key)) : nullptr;
   Snapshot snapshot(walk, memory, guards.get(), job.key.padding());
   if (is_dumping()) snapshot.remarks = passes::widenings(walk);
   const bool shares_pending_nodes =

@@ -39,6 +39,9 @@ class PlanCache {
   /// A plan with the key's structure that accepts its variables, or null.
   const PreparedPlan* find(const PlanKey& key);
 
+  /// How many plans have the key's structure.
+  std::size_t count(const PlanKey& key) const { return by_structure_.count(key.structure()); }
+
   /// Keeps the plan of a graph of `nodes`, and forgets those that have gone unused for longest.
   void add(const PlanKey& key, std::size_t nodes, std::shared_ptr<const PreparedPlan> plan);
 

@@ -96,6 +96,8 @@ struct Stencil {
   const Term& operator[](TermId id) const { return terms[id]; }
   /// The axes along which some point reads another.
   graph::AxisSet coupled_axes() const;
+  /// One of the fields that are stored in an array, or null.
+  const Field* field_in(ValueId array) const;
   /// What each step must compute.
   std::vector<TermId> results() const;
 };

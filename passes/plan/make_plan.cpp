@@ -28,6 +28,7 @@
 #include "passes/rewrite/split_mixed_reductions.hpp"
 #include "passes/rewrite/unroll_reductions.hpp"
 #include "passes/rewrite/untranspose_sums.hpp"
+#include "passes/steps/fuse_stages.hpp"
 #include "passes/writes/delay_writes.hpp"
 #include "passes/writes/plan_writes.hpp"
 #include "passes/writes/split_stacks.hpp"
@@ -105,7 +106,11 @@ Plan make_body_plan(Program program, const Options& options, const Hardware& har
 
 Plan make_plan(Program program, const Options& options, const Hardware& hardware,
                const PassObserver& observe) {
+  std::optional<Program> written;
+  if (may_fuse_stages(program, options, hardware)) written = program;
   Plan plan = make_body_plan(std::move(program), options, hardware, observe);
+  if (std::optional fused = written ? fuse_stages(std::move(*written), plan) : std::nullopt)
+    return verified(std::move(*fused));
   return share_an_arena(plan) ? verified(std::move(plan)) : std::move(plan);
 }
 

@@ -43,10 +43,11 @@ class TileSearch {
   std::optional<std::pair<FusedSteps, double>> run() {
     constexpr std::int64_t deepest_stream = 4;
     for (const std::int64_t depth : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 32, 48, 64}) {
-      if (axes_.streamed_axis && depth > deepest_stream) break;
+      if (depth >= 2 * steps_ || (axes_.streamed_axis && depth > deepest_stream)) break;
       if (!pipeline_ || axes_.streamed_axis)
         work_ =
             measure_step(pipeline_.emplace(stencil_, axes_.streamed_axis, depth), axes_.row_axis);
+      if (steps_ == 1) work_.bytes_written += work_.bytes_written_last;
       for (const int lanes : {1, 2, 3, 4, 8, 16}) {
         unit_ = widest_vector(lanes);
         for (const int rows : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
@@ -134,6 +135,7 @@ FusedSteps schedule_steps_for_gpu(const Stencil& stencil, const Plan& single, st
   const StepWork work = measure_step({stencil, {}, 1}, {});
   std::optional<std::pair<FusedSteps, double>> best;
   if (stencil.coupled_axes().none()) {
+    if (steps == 1) throw NotAStencil{"no point reads another"};
     const double clocks = costs.lone_step(work);
     best.emplace(
         FusedSteps{stencil, static_cast<std::int64_t>(std::max(longest_pass / clocks, 1.0))},

@@ -25,6 +25,20 @@ double crowding(const Patches& patches, const StepWork& work, bool is_periodic) 
   return 1 + 1.3 * std::max(0.0, wanted / allowed - 0.8);
 }
 
+// Of a warp. Patches that compute their neighbours' work again have long code, and so many
+// registers that few warps share a multiprocessor.
+double clocks_in_patches(const Plan& plan) {
+  constexpr double clocks_per_instruction = 0.55;
+  double instructions = 0;
+  for (const Step& step : plan.steps) {
+    const auto* work = std::get_if<KernelStep>(&step.work);
+    if (!work || !work->interior) continue;
+    const Kernel& kernel = work->interior->kernel;
+    instructions += static_cast<double>(kernel.rows() * std::ssize(kernel.code));
+  }
+  return instructions / warp_size * clocks_per_instruction;
+}
+
 }  // namespace
 
 double registers_for(const Patches& patches, const StepWork& work) {
@@ -58,7 +72,8 @@ double StepCosts::single_step(const Plan& single, const StepWork& work) const {
   const auto bytes = static_cast<double>(total(single.steps, &Step::bytes_read) +
                                          total(single.steps, &Step::bytes_written));
   return launch_clocks * static_cast<double>(launches(single).size()) +
-         std::max(bytes / bytes_per_clock(footprint), points_ / warp_size * arithmetic(work)) /
+         std::max({bytes / bytes_per_clock(footprint), points_ / warp_size * arithmetic(work),
+                   clocks_in_patches(single)}) /
              multiprocessors_;
 }
 

@@ -123,8 +123,9 @@ void add_traffic(StepWork& work, const Pipeline& pipeline, const Stages& all) {
   for (const Field& field : stencil.fields) {
     work.element_bytes =
         std::max<std::int64_t>(work.element_bytes, itemsize(stencil[field.next].dtype));
-    if (field.step == 0 && !field.is_written_last && !field.to.windows.empty())
-      work.bytes_written += itemsize(stencil[field.next].dtype);
+    if (field.step == 0 && !field.to.windows.empty())
+      (field.is_written_last ? work.bytes_written_last : work.bytes_written) +=
+          itemsize(stencil[field.next].dtype);
   }
   for (const LineWrite& write : stencil.line_writes)
     work.line_bytes += itemsize(stencil[write.value].dtype);

@@ -22,8 +22,9 @@ struct StepWork {
   int branches = 0;
   std::int64_t bytes_read = 0;  ///< In a whole pass, as are those written.
   std::int64_t bytes_written = 0;
-  std::int64_t element_bytes = 1;  ///< Of the widest field.
-  std::int64_t line_bytes = 0;     ///< Read and written by each step.
+  std::int64_t bytes_written_last = 0;  ///< By the last pass alone.
+  std::int64_t element_bytes = 1;       ///< Of the widest field.
+  std::int64_t line_bytes = 0;          ///< Read and written by each step.
 };
 
 /// If the steps are written out, it is of them all.

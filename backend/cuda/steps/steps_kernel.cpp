@@ -6,6 +6,7 @@
 #include "backend/cuda/source/kernel_body.hpp"
 #include "backend/cuda/source/op_preludes.hpp"
 #include "backend/cuda/steps/term_writer.hpp"
+#include "passes/steps/stencil_plan.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -204,11 +205,11 @@ class StepsWriter {
 }  // namespace
 
 Generated generate_steps(const passes::Plan& pass) {
-  const passes::FusedSteps& fused = *std::get<passes::FusedStep>(pass.steps[0].work).fused;
+  const passes::FusedSteps& fused = fused_steps_of(pass);
   Signature signature(needs_wide_index(pass, fused.stencil));
   StepsWriter writer(fused, signature);
   KernelBody body = writer.run();
-  Generated kernel{.entry_point = "sinter_steps",
+  Generated kernel{.entry_point = "sinter_" + pass.steps[0].name,
                    .function = fmt::format("using Index = {};\n\n", signature.index_type()),
                    .arguments = {},
                    .preludes = preludes_for(fused.stencil),

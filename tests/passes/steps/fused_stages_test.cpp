@@ -1,0 +1,130 @@
+// Outside a loop, one pass over a large stencil's stages gives the bits of one for each.
+#include <gmock/gmock.h>
+
+#include "tests/emulator/on_emulated_gpu.hpp"
+#include "tests/support/loops.hpp"
+#include "tests/support/on_device.hpp"
+#include "tests/support/samples.hpp"
+
+namespace sinter::testing {
+namespace {
+
+using namespace indexing;
+using ::testing::HasSubstr, ::testing::Not;
+
+const Slice inside{1, -1}, below{_, -2}, above{2, _};
+const auto is_one_pass = HasSubstr("kernel stages");
+
+Array around_in_a_box(const Array& u) {
+  return 0.125 * (u(below, inside, inside) + u(above, inside, inside) + u(inside, below, inside) +
+                  u(inside, above, inside) + u(inside, inside, below) + u(inside, inside, above));
+}
+
+void sweep_twice(Array& a, Array& b) {
+  b.at(inside, inside, inside) = around_in_a_box(a);
+  a.at(inside, inside, inside) = around_in_a_box(b);
+}
+
+void sweep_by_loops(const Shape& shape, const std::vector<double>& from, std::vector<double>& to) {
+  const auto planes = std::size_t(shape[0]), rows = std::size_t(shape[1]), row = std::size_t(shape[2]);
+  const std::size_t plane = rows * row;
+  for (std::size_t i = 1; i + 1 < planes; ++i) {
+    for (std::size_t j = 1; j + 1 < rows; ++j) {
+      for (std::size_t at = i * plane + j * row + 1; at % row != row - 1; ++at) {
+        to[at] = 0.125 * (from[at - plane] + from[at + plane] + from[at - row] + from[at + row] +
+                          from[at - 1] + from[at + 1]);
+      }
+    }
+  }
+}
+
+void expect_sweeps_of_plain_loops(const Shape& shape) {
+  Array a = noise(shape), b = noise(shape, float64, 2);
+  const Array first = a;
+  const std::vector<double> first_by_loops = a.to_vector<double>();
+  std::vector<double> a_by_loops = first_by_loops, b_by_loops = b.to_vector<double>();
+  for (int step = 0; step < 2; ++step) {
+    sweep_twice(a, b);
+    if (!default_device().is_cpu()) {
+      EXPECT_THAT(plan({a, b}).explain(), is_one_pass);
+    }
+    eval(a, b);
+    sweep_by_loops(shape, a_by_loops, b_by_loops);
+    sweep_by_loops(shape, b_by_loops, a_by_loops);
+  }
+  EXPECT_TRUE(a.to_vector<double>() == a_by_loops);
+  EXPECT_TRUE(b.to_vector<double>() == b_by_loops);
+  EXPECT_TRUE(first.to_vector<double>() == first_by_loops);
+}
+
+// A Runge-Kutta step of diffusion on a torus, with a source.
+Array after_four_stages(const Array& u, const Array& source) {
+  const auto rate = [&](const Array& v) {
+    return roll(v, 1, 0) + roll(v, -1, 0) + roll(v, 1, 1) + roll(v, -1, 1) - 4 * v + source;
+  };
+  const Array k1 = rate(u), k2 = rate(u + 0.05 * k1), k3 = rate(u + 0.05 * k2);
+  return u + (k1 + 2 * (k2 + k3) + rate(u + 0.1 * k3)) / 60;
+}
+
+// `step` gives the next grid. Returns the plans that it took, of which the first must be one pass.
+std::int64_t expect_unfused_bits(const Shape& shape, const std::function<Array(const Array&, int)>& step) {
+  Array u = noise(shape, float32);
+  std::int64_t plans = 0;
+  for (int number = 0; number < 8; ++number) {
+    const Array expected = step(u, number);
+    eval({expected}, {.fuse = false});
+    u = step(u, number);
+    if (number == 0 && !default_device().is_cpu()) {
+      EXPECT_THAT(plan({u}).explain(), is_one_pass);
+    }
+    reset_stats();
+    eval(u);
+    plans += stats().plan_misses;
+    EXPECT_TRUE(same_bits({u}, {expected})) << number;
+  }
+  return plans;
+}
+
+void expect_few_plans_as_slices_move(const Shape& shape) {
+  const Array pulses = noise({8}, float32, 2);
+  EXPECT_EQ(expect_unfused_bits(shape, [&](const Array& u, int step) { return after_four_stages(u, pulses(step)); }), 1);
+  const auto with_moving_source = [](Array u, int step) {
+    u.at(40 + step, 50) = 1;
+    return after_four_stages(u, zeros({}, float32));
+  };
+  EXPECT_LE(expect_unfused_bits(shape, with_moving_source), 4);
+}
+
+SINTER_DEVICE_SUITE(FusedStages);
+SINTER_EMULATED_SUITE(EmulatedStages, sm_90);
+
+TEST_P(FusedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({170, 171, 186}); }
+TEST_P(EmulatedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({40, 45, 58}); }
+
+TEST_P(FusedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({2001, 2100}); }
+TEST_P(EmulatedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({231, 250}); }
+
+std::string explained_for_sm_90(const Arrays& arrays, const Options& options = {}) {
+  return plan(arrays, options, Target::cuda(90)).explain();
+}
+
+TEST(StageFusion, WritesEachGridOnce) {
+  Array a = input({250, 250, 250}, float64), b = input({250, 250, 250}, float64);
+  sweep_twice(a, b);
+  const Plan made = plan({a, b}, {}, Target::cuda(90));
+  ASSERT_EQ(made.steps().size(), 1);
+  EXPECT_EQ(made.steps()[0].bytes_written, 2 * a.size() * 8);
+  EXPECT_THAT(made.explain(), is_one_pass);
+  EXPECT_THAT(explained_for_sm_90({a, b}, {.fuse = false}), Not(is_one_pass));
+}
+
+TEST(StageFusion, LeavesWhatOrdinaryKernelsDoAsWell) {
+  const Array small = input({300, 300}), large = input({4000, 4000}), nothing = zeros({}, float32);
+  EXPECT_THAT(explained_for_sm_90({after_four_stages(large, nothing)}), is_one_pass);
+  EXPECT_THAT(explained_for_sm_90({after_four_stages(small, nothing)}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_sm_90({after_four_stages(large, transpose(input({4000, 4000})))}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_sm_90({roll(large, 1, 0) + roll(large, 1, 1)}), Not(is_one_pass));
+}
+
+}  // namespace
+}  // namespace sinter::testing
