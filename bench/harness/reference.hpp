@@ -15,7 +15,11 @@ using Reference = std::function<double(std::int64_t position)>;
 template <class Term>
 double sum_of(std::int64_t count, const Term& term) {
   double total = 0;
-#pragma omp parallel for reduction(+ : total) if (count > 50'000)
+  if (count < 1 << 19) {  // Threads that meet often are slow while compilers have the cores.
+    for (std::int64_t i = 0; i < count; ++i) total += term(i);
+    return total;
+  }
+#pragma omp parallel for reduction(+ : total)
   for (std::int64_t i = 0; i < count; ++i) total += term(i);
   return total;
 }
