@@ -184,7 +184,8 @@ class Recogniser {
 
 }  // namespace
 
-passes::Program recognise_attention(passes::Program program, const passes::Hardware& /*hardware*/,
+passes::Program recognise_attention(passes::Program program, const Options& /*options*/,
+                                    const passes::Hardware& /*hardware*/,
                                     std::set<std::string>& remarks) {
   const passes::PerValue<int> uses = count_uses(program);
   passes::PerValue<bool> is_transposed(program.values.size()),

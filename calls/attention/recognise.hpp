@@ -8,7 +8,8 @@
 namespace sinter::calls {
 
 /// Makes one call of each attention that is written by hand, or remarks on why it cannot.
-passes::Program recognise_attention(passes::Program program, const passes::Hardware& hardware,
+passes::Program recognise_attention(passes::Program program, const Options& options,
+                                    const passes::Hardware& hardware,
                                     std::set<std::string>& remarks);
 
 }  // namespace sinter::calls

@@ -28,6 +28,12 @@ struct BatchNorm final : CallWithRoutines {
     return graph::element_count(shape, ~graph::AxisSet() << (axis + 1));
   }
 
+  /// cuDNN keeps up with memory only where the channels come last.
+  bool is_slow_on_cudnn(const Shape& shape) const {
+    constexpr std::int64_t large = 1 << 20;
+    return inner(shape) > 1 && graph::element_count(shape) >= large;
+  }
+
   Pass pass;
   double eps;
   std::size_t axis;

@@ -58,14 +58,6 @@ std::int64_t channels_at(const CallSite& site) {
   return site.value.shape[site.call<BatchNorm>().axis];
 }
 
-// cuDNN keeps up only where it takes statistics of channels that come last.
-bool is_quicker_decomposed(const CallSite& site) {
-  constexpr std::int64_t large = 1 << 20;
-  const auto& norm = site.call<BatchNorm>();
-  return norm.pass == Pass::inference ||
-         (norm.inner(site.value.shape) > 1 && site.value.size() >= large);
-}
-
 struct OnCudnn final : CudnnRoutine {
   Verdict accept(const CallSite& site) const override {
     if (site.options.decompose_batch_norm) return Refusal{"the options ask for that"};
@@ -80,11 +72,12 @@ struct OnCudnn final : CudnnRoutine {
   }
   std::string description(const CallSite& site) const override {
     const auto& norm = site.call<BatchNorm>();
-    return fmt::format(
-        "{} channels of {} elements{}{}{}", channels_at(site),
-        site.value.size() / channels_at(site), norm.adds_residual ? ", plus a residual" : "",
-        norm.rectifies ? ", then relu" : "",
-        is_quicker_decomposed(site) ? "; decompose_batch_norm would be quicker" : "");
+    const bool is_slow = norm.pass == Pass::inference || norm.is_slow_on_cudnn(site.value.shape);
+    return fmt::format("{} channels of {} elements{}{}{}", channels_at(site),
+                       site.value.size() / channels_at(site),
+                       norm.adds_residual ? ", plus a residual" : "",
+                       norm.rectifies ? ", then relu" : "",
+                       is_slow ? "; decompose_batch_norm would be quicker" : "");
   }
   std::vector<Generated> kernels(const CallSite& site,
                                  const passes::Step& /*step*/) const override {

@@ -115,7 +115,7 @@ ValueId add_columns(Program& program, ValueId id, graph::SymInt start, std::int6
 
 }  // namespace
 
-Program split_gates(Program program, const passes::Hardware& hardware,
+Program split_gates(Program program, const Options& /*options*/, const passes::Hardware& hardware,
                     std::set<std::string>& /*remarks*/) {
   if (!hardware.is_gpu()) return program;
   const PerValue<bool> found = GateFinder(program).run();

@@ -342,6 +342,16 @@ TEST_P(BatchNorms, AHeldResultIsNotGivenItsRelu) {
   expect_holds(p, result);
 }
 
+TEST_P(BatchNorms, LargeOnesWithTheChannelsFirstFeedTheirNeighbours) {
+  for (const DType dtype : {float32, float16}) {
+    const Problem p{batch({5, 24, 93, 95}), {dtype}};
+    nn::BatchNormResult result = p.train();
+    result.y = 0.5 * (2 * result.y);
+    eval(result.y, result.mean, result.inv_std);
+    expect_holds(p, result);
+  }
+}
+
 std::string explained_for_a_gpu(const std::vector<Array>& arrays, const Options& options = {}) {
   return plan(arrays, options, Target::cuda(90)).explain();
 }
@@ -374,6 +384,17 @@ TEST(BatchNormPlans, ExplainSaysWhereDecomposingWins) {
   const auto advises = ::testing::HasSubstr("decompose_batch_norm would be quicker");
   EXPECT_THAT(explained_for_a_gpu({nn::batch_norm(x, c, c).y}), advises);
   EXPECT_THAT(explained_for_a_gpu({nn::batch_norm(x, c, c, {.axis = -1}).y}), Not(advises));
+}
+
+TEST(BatchNormPlans, TheChannelsMoveLastWhereANeighbourMovesThemBack) {
+  const Array x = input({64, 64, 16, 64}), c = input(64);
+  const auto moves = ::testing::HasSubstr("has its channels moved last");
+  const Array y = nn::relu(nn::batch_norm(x, c, c).y + x);
+  EXPECT_THAT(explained_for_a_gpu({y}), moves);
+  EXPECT_EQ(plan({y}, {}, Target::cuda(90)).steps().size(), 3);
+  EXPECT_THAT(explained_for_a_gpu({y}, decomposed), Not(moves));
+  const nn::BatchNormResult held = nn::batch_norm(x, c, c);
+  EXPECT_THAT(explained_for_a_gpu({nn::relu(held.y)}), Not(moves));
 }
 
 TEST(BatchNormPlans, TheRunningStatisticsOfAllLayersShareTheirLaunches) {
