@@ -176,11 +176,14 @@ class Enumerator {
     schedule.tile = {along + 1, schedule.kept_threads};
     schedule.staging = Staging::crosswise;
     schedule.kept_blocks = ceil_div(kept_steps(kernel_, schedule), schedule.kept_threads);
-    for (schedule.items = 1; schedule.items <= 16; schedule.items *= 2) {
+    // A block loads nothing while it turns a batch round, so many small ones beat a few large.
+    const auto elements = static_cast<int>(std::max<std::int64_t>(8, 32 / itemsize_));
+    for (schedule.items = std::clamp(elements / schedule.lanes, 1, 16); schedule.items > 0;
+         schedule.items /= 2) {
       const std::int64_t batches = ceil_div(kernel_.row_length(), schedule.tile_height());
       if (!suits_tile(schedule) || batches < 2 || windows(kernel_, schedule).empty()) continue;
       add(schedule);
-      split_row(schedule, batches);
+      return split_row(schedule, batches);
     }
   }
 
