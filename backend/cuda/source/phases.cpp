@@ -9,6 +9,24 @@ using passes::Level;
 using passes::Ref;
 using Kind = Instruction::Kind;
 
+namespace {
+
+// A correctly rounded quotient or root has a branch for rare operands.
+bool branches(const Instruction& any) {
+  return any.kind == Kind::apply && any.level != Level::uniform &&
+         (any.op == graph::Op::divide || any.op == graph::Op::sqrt);
+}
+
+// The lanes then run side by side between the branches, and share their constants. With more items
+// or branches, the values that wait would take too many registers.
+bool groups_branches(const passes::Kernel& kernel, const passes::GpuSchedule& schedule) {
+  constexpr std::ptrdiff_t most_branches = 4;
+  return kernel.traversal == passes::Traversal::elementwise && schedule.items == 1 &&
+         schedule.lanes > 1 && std::ranges::count_if(kernel.code, branches) <= most_branches;
+}
+
+}  // namespace
+
 bool is_collective(const passes::Kernel& kernel, const passes::GpuSchedule& schedule, Ref ref) {
   const Instruction& any = kernel[ref];
   if (any.kind == Kind::scan) return true;
@@ -19,8 +37,10 @@ bool is_collective(const passes::Kernel& kernel, const passes::GpuSchedule& sche
 
 std::vector<Phase> phases(const passes::Kernel& kernel, const passes::GpuSchedule& schedule,
                           const passes::Section& section) {
+  const bool ends_at_branches = groups_branches(kernel, schedule);
   const auto ends_phase = [&](Ref ref) {
-    return kernel[ref].kind == Kind::load || is_collective(kernel, schedule, ref);
+    return kernel[ref].kind == Kind::load || is_collective(kernel, schedule, ref) ||
+           (ends_at_branches && branches(kernel[ref]));
   };
 
   // These go as early as they can.

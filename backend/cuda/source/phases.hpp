@@ -16,7 +16,7 @@ bool is_collective(const passes::Kernel& kernel, const passes::GpuSchedule& sche
                    passes::Ref ref);
 
 /// Cuts a section after the loads and collectives that the next phase needs, so that all the items'
-/// loads are in flight together.
+/// loads are in flight together. A kernel with few divisions and roots is cut after those too.
 std::vector<Phase> phases(const passes::Kernel& kernel, const passes::GpuSchedule& schedule,
                           const passes::Section& section);
 
