@@ -212,9 +212,7 @@ Generated generate_tally_ending(const passes::Step& step) {
   return kernel;
 }
 
-}  // namespace
-
-std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) {
+std::vector<Generated> kernels_for(const passes::Plan& plan, passes::Launch steps) {
   if (std::holds_alternative<passes::FusedStep>(steps[0].work)) return {generate_steps(plan)};
   if (std::holds_alternative<passes::CallStep>(steps[0].work)) {
     const passes::CallSite site = site_of(plan, steps[0]);
@@ -248,6 +246,23 @@ std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) 
     write_shared_kernel(kernel, head, bodies);
     kernels.push_back(std::move(kernel));
   }
+  return kernels;
+}
+
+// Whether all the blocks can start at once, and take so long that an early start hardly counts.
+bool is_one_long_wave(const Grid& grid, passes::Launch steps, const passes::Hardware& gpu) {
+  constexpr std::int64_t many_bytes = 128 << 20;
+  return std::int64_t{grid.blocks} * grid.threads <= gpu.multiprocessors * gpu.each.threads &&
+         total(steps, &passes::Step::bytes_read) + total(steps, &passes::Step::bytes_written) >=
+             many_bytes;
+}
+
+}  // namespace
+
+std::vector<Generated> generate(const passes::Plan& plan, passes::Launch steps) {
+  std::vector<Generated> kernels = kernels_for(plan, steps);
+  if (!kernels.empty())
+    kernels[0].grid.needs_idle_gpu |= is_one_long_wave(kernels[0].grid, steps, plan.hardware);
   return kernels;
 }
 
