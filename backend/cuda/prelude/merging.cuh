@@ -285,7 +285,7 @@ SINTER_FN bool finishes_last(u32* counter, u32 blocks) {
 template <class Threads, class State, class Index>
 SINTER_FN State collect(Threads threads, const State* left, Index blocks, Index pitch) {
   State state = State::none();
-  SINTER_UNROLL_IF_SMALL(State)
+  SINTER_PRAGMA(unroll(sizeof(State) <= 8 ? 4 : 1))  // It runs once, and is slow to compile.
   for (Index block = threads.part(); block < blocks; block += threads.count) {
     state.merge(left[block * pitch]);
   }
