@@ -107,15 +107,20 @@ Halo::Side Halo::measure(const Stencil& stencil, std::size_t axis, int direction
   return side;
 }
 
-std::optional<Cut> Halo::cut(std::int64_t size, std::int64_t steps, std::int64_t unit) const {
+std::optional<Cut> Halo::cut(std::int64_t size, std::int64_t steps, std::int64_t unit,
+                             std::int64_t seam) const {
   const auto rounded = [&](std::int64_t points) { return graph::round_up(points, unit); };
   const auto last = static_cast<std::size_t>(steps - 1);
   Cut cut{size, rounded(sides_[0].spoilt[last]), rounded(sides_[1].spoilt[last])};
   cut.margin = is_periodic_ ? cut.before : rounded(sides_[0].margin);
-  const std::int64_t covered = cut.margin + extent_ + (is_periodic_ ? cut.after : sides_[1].margin);
-  if (covered <= size) return Cut{.size = size, .margin = cut.margin};
-  if (cut.stride() <= 0) return std::nullopt;
-  cut.tiles = 1 + graph::ceil_div(covered - size, cut.stride());
+  const auto covered = [&] {
+    return cut.margin + extent_ + (is_periodic_ ? cut.after : sides_[1].margin);
+  };
+  if (covered() <= size) return Cut{.size = size, .margin = cut.margin};
+  if (cut.stride() < seam) return std::nullopt;
+  cut.after += cut.stride() % seam;
+  while ((cut.before - cut.margin) % seam != 0) ++cut.margin;
+  cut.tiles = 1 + graph::ceil_div(covered() - size, cut.stride());
   return cut;
 }
 

@@ -13,8 +13,10 @@ class Halo {
   Halo(const Stencil& stencil, std::size_t axis, std::int64_t most_steps);
 
   /// Tiles of `size` that take so many steps, if anything of them would be left. Their starts and
-  /// the ends of what they keep are multiples of `unit`.
-  std::optional<Cut> cut(std::int64_t size, std::int64_t steps, std::int64_t unit = 1) const;
+  /// the ends of what they keep are multiples of `unit`, and those ends of `seam` too. Both are
+  /// powers of two.
+  std::optional<Cut> cut(std::int64_t size, std::int64_t steps, std::int64_t unit = 1,
+                         std::int64_t seam = 1) const;
 
  private:
   struct Side {

@@ -52,8 +52,10 @@ class TileSearch {
         unit_ = widest_vector(lanes);
         for (const int rows : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
           for (const int warps : {1, 2, 4, 8, 12, 16}) {
-            if (axes_.row_axis ? lanes <= 4 : rows * warps == 1)
-              consider(depth, lanes, rows, warps);
+            if (axes_.row_axis ? lanes > 4 : rows * warps > 1) continue;
+            consider(depth, {lanes, rows, warps}, 1);
+            if (axes_.streamed_axis)
+              consider(depth, {lanes, rows, warps}, sector_bytes / work_.element_bytes);
           }
         }
       }
@@ -75,11 +77,13 @@ class TileSearch {
     return widest;
   }
 
-  void consider(std::int64_t depth, int lanes, int rows, int warps) {
+  // Tiles meet at multiples of `seam` along the lanes.
+  void consider(std::int64_t depth, const Patches& shape, std::int64_t seam) {
     constexpr int most_registers = 255;
+    const int lanes = shape.lanes, rows = shape.rows, warps = shape.warps;
     const int threads = warps * warp_size;
     const double patch = rows * lanes;
-    const double registers = registers_for({lanes, rows}, work_);
+    const double registers = registers_for(shape, work_);
     const int resident = std::min(
         {registers_per_multiprocessor / threads / (8 * static_cast<int>(std::ceil(registers / 8))),
          hardware_.each.threads / threads, 16});
@@ -88,11 +92,14 @@ class TileSearch {
         4 * work_.shared_words * lanes * threads > most_shared_bytes) {
       return;
     }
+    // Each of a warp's stores would fill too little of its sectors, plane after plane.
+    if (axes_.streamed_axis && (lanes > 2 * unit_ || lanes * work_.element_bytes > vector_bytes))
+      return;
     FusedSteps fused{
         {}, depth, {}, Patches{lanes, rows, warps, axes_.row_axis, axes_.streamed_axis, resident}};
     for (const std::int64_t extent : stencil_.extents) fused.cuts.push_back({.tiles = extent});
     const auto cut = [&](std::size_t axis, const Halo& halo, int size, int unit) {
-      const std::optional made = halo.cut(size, depth, unit);
+      const std::optional made = halo.cut(size, depth, unit, axis == last_ ? seam : 1);
       if (made) fused.cuts[axis] = *made;
       // A thread takes an index round the end of an axis only once.
       return made && (!stencil_.periodic[axis] || size <= stencil_.extents[axis]);

@@ -1,8 +1,10 @@
-// The constants were fitted to 400 schedules of 17 stencils on an H200.
+// The constants were fitted to 400 schedules of 17 stencils on an H200, and those for lone passes
+// and for seams to about 200 more on an H100.
 #include "passes/steps/step_costs.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace sinter::passes {
 namespace {
@@ -23,6 +25,24 @@ double crowding(const Patches& patches, const StepWork& work, bool is_periodic) 
   const double wanted = registers_for(patches, work) - 24 - 3 * patches.lanes +
                         (is_periodic ? 2.8 * patches.rows : 0);
   return 1 + 1.3 * std::max(0.0, wanted / allowed - 0.8);
+}
+
+// Streamed tiles drift apart, the more so the more planes they have. A sector that two of them
+// share is then written to memory twice, in parts. This is what that costs for each byte that is
+// written.
+double waste_at_seams(const Stencil& stencil, const Cut& cut, double planes,
+                      std::int64_t element_bytes) {
+  const double bytes_for_a_split_sector = 150 + planes;  // On an H100.
+  std::int64_t unit = std::gcd(cut.stride(), cut.before - cut.margin);
+  for (const Field& field : stencil.fields) {
+    for (const AxisWindow& window : field.to.windows)
+      unit =
+          std::gcd(unit, window.axis + 1 < stencil.extents.size() ? window.stride : window.offset);
+  }
+  const double whole =
+      static_cast<double>(std::gcd(unit * element_bytes, sector_bytes)) / sector_bytes;
+  return bytes_for_a_split_sector * (1 - whole) * static_cast<double>(cut.tiles - 1) /
+         static_cast<double>(stencil.extents.back() * element_bytes);
 }
 
 // Of a warp. Patches that compute their neighbours' work again have long code, and so many
@@ -49,7 +69,8 @@ double registers_for(const Patches& patches, const StepWork& work) {
 StepCosts::StepCosts(const Stencil& stencil, const Hardware& hardware)
     : hardware_(hardware),
       multiprocessors_(static_cast<double>(hardware.multiprocessors)),
-      is_periodic_(stencil.periodic.any()) {
+      is_periodic_(stencil.periodic.any()),
+      is_box_(stencil.coupled_axes().count() > 2) {
   for (const std::int64_t extent : stencil.extents) points_ *= static_cast<double>(extent);
 }
 
@@ -69,8 +90,10 @@ double StepCosts::bytes_per_clock(double footprint) const {
 double StepCosts::single_step(const Plan& single, const StepWork& work) const {
   double footprint = 0;
   for (const Slot& slot : single.slots) footprint += static_cast<double>(slot.bytes);
-  const auto bytes = static_cast<double>(total(single.steps, &Step::bytes_read) +
-                                         total(single.steps, &Step::bytes_written));
+  // In three dimensions, many neighbours come through the second-level cache.
+  const double bytes =
+      (is_box_ ? 1.15 : 1) * static_cast<double>(total(single.steps, &Step::bytes_read) +
+                                                 total(single.steps, &Step::bytes_written));
   return launch_clocks * static_cast<double>(launches(single).size()) +
          std::max({bytes / bytes_per_clock(footprint), points_ / warp_size * arithmetic(work),
                    clocks_in_patches(single)}) /
@@ -128,17 +151,25 @@ double StepCosts::pass(const FusedSteps& fused, const Pipeline& pipeline, const 
   const double row_bytes = static_cast<double>(fused.cuts.back().stride() * work.element_bytes);
   const double through_cache =
       (held * read + kept * written) * (0.76 + 0.24 * patches.lanes / unit) / cache_bytes_per_clock;
-  const double from_memory = kept * (read + written) * (1 + wasted_bytes / row_bytes) /
+  const double at_seams = patches.streamed_axis
+                              ? written * waste_at_seams(pipeline.stencil(), fused.cuts.back(),
+                                                         planes, work.element_bytes)
+                              : 0;
+  const double from_memory = kept * ((read + written) * (1 + wasted_bytes / row_bytes) + at_seams) /
                              bytes_per_clock(points_ * (read + written));
   const double memory = resident * std::max(through_cache, from_memory);
 
   const double wave = patches.streamed_axis
                           ? overlapped(memory, planes * std::max(step, memory_latency),
-                                       0.72 / std::pow(resident, 0.22))
+                                       0.3 / std::pow(resident, 0.22))
                           : overlapped(memory, step * static_cast<double>(fused.depth),
                                        is_one_wave ? 0.34 : 1 / std::cbrt(resident)) +
                                 280 / resident;
-  return launch_clocks + memory_latency + waves * wave;
+  // With one step, a block that has much to load keeps memory busy only in bursts.
+  const double loaded =
+      patches.streamed_axis || fused.depth > 1 ? 0 : patches.rows * patches.lanes * read;
+  const double bursts = 1 + std::max(loaded - 192, 0.0) / 2000;
+  return launch_clocks + memory_latency + waves * wave * bursts;
 }
 
 }  // namespace sinter::passes

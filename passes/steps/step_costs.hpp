@@ -28,6 +28,7 @@ class StepCosts {
   double points_ = 1;
   double multiprocessors_;
   bool is_periodic_;
+  bool is_box_;
 };
 
 /// The registers that a thread needs for its patch.
