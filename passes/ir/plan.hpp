@@ -34,8 +34,7 @@ struct LoopStep {
   std::shared_ptr<const LoopPlan> loop;
 };
 
-/// One kernel that takes several steps of a loop, or several stages of a stencil. It is the only
-/// step of its plan.
+/// One kernel that takes several steps of a loop. It is the only step of that loop's plan.
 struct FusedStep {
   std::shared_ptr<const FusedSteps> fused;
 };

@@ -23,12 +23,6 @@ graph::AxisSet Stencil::coupled_axes() const {
   return coupled;
 }
 
-const Field* Stencil::field_in(ValueId array) const {
-  const auto found =
-      std::ranges::find(fields, array, [](const Field& any) { return any.to.array; });
-  return found == fields.end() ? nullptr : &*found;
-}
-
 std::vector<TermId> Stencil::results() const {
   std::vector<TermId> all;
   all.reserve(fields.size() + 2 * line_writes.size());

@@ -96,11 +96,18 @@ struct Stencil {
   const Term& operator[](TermId id) const { return terms[id]; }
   /// The axes along which some point reads another.
   graph::AxisSet coupled_axes() const;
-  /// One of the fields that are stored in an array, or null.
-  const Field* field_in(ValueId array) const;
   /// What each step must compute.
   std::vector<TermId> results() const;
 };
+
+/// Calls `visit` with the place of each load and each field.
+template <class Visit>
+void for_each_array(Stencil& stencil, Visit&& visit) {
+  for (Term& term : stencil.terms) {
+    if (term.kind == Term::Kind::load) visit(term.place);
+  }
+  for (Field& field : stencil.fields) visit(field.to);
+}
 
 /// How an axis is cut into tiles. They overlap, since each step spoils a little more of a tile's
 /// ends, and each stores only what it has got right.
@@ -132,6 +139,7 @@ struct FusedSteps {
   std::int64_t depth = 1;
   std::vector<Cut> cuts = {};
   std::optional<Patches> patches = {};  ///< On a GPU, unless each thread has one point to itself.
+  double clocks = 0;                    ///< What a GPU is thought to take for each step.
 };
 
 /// One line for `explain()`.

@@ -57,8 +57,6 @@ Plan make_body_plan(Program program, const Options& options, const Hardware& har
   };
   std::set<std::string> remarks;
   // Users see the names of the stages, so some differ from those of their passes.
-  run("written", std::identity());
-  program = open_bodies(std::move(program));
   program = verified("recognise_idioms",
                      recognise_idioms(std::move(program), options, hardware, remarks));
   run("expand_calls", expand_calls, options, hardware, remarks);
@@ -106,11 +104,14 @@ Plan make_body_plan(Program program, const Options& options, const Hardware& har
 
 Plan make_plan(Program program, const Options& options, const Hardware& hardware,
                const PassObserver& observe) {
-  std::optional<Program> written;
-  if (may_fuse_stages(program, options, hardware)) written = program;
+  if (observe) observe("written", program);
+  program = open_bodies(verified("written", std::move(program)));
+  const auto plan_of = [&](const Program& any) { return make_body_plan(any, options, hardware); };
+  if (std::optional staged = fuse_stages(program, options, hardware, plan_of)) {
+    program = std::move(*staged);
+    if (observe) observe("fuse_stages", program);
+  }
   Plan plan = make_body_plan(std::move(program), options, hardware, observe);
-  if (std::optional fused = written ? fuse_stages(std::move(*written), plan) : std::nullopt)
-    return verified(std::move(*fused));
   return share_an_arena(plan) ? verified(std::move(plan)) : std::move(plan);
 }
 

@@ -13,7 +13,8 @@ using PassObserver = std::function<void(const char* stage, const Program&)>;
 Plan make_plan(Program program, const Options& options, const Hardware& hardware,
                const PassObserver& observe = {});
 
-/// The same for the body of a loop, which exchanges its slots and so has no arena.
+/// Those that follow `open_bodies` and `fuse_stages`, but for the last: the body of a loop
+/// exchanges its slots, and so has no arena.
 Plan make_body_plan(Program program, const Options& options, const Hardware& hardware,
                     const PassObserver& observe = {});
 

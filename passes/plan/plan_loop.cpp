@@ -7,6 +7,7 @@
 #include "passes/rewrite/cse.hpp"
 #include "passes/rewrite/open_bodies.hpp"
 #include "passes/rewrite/simplify.hpp"
+#include "passes/steps/fuse_stages.hpp"
 #include "passes/steps/fuse_steps.hpp"
 
 namespace sinter::passes {
@@ -98,8 +99,11 @@ std::int64_t typical_steps(const Program& program, const Number& steps) {
 LoopPlan plan_loop(const CallSite& site) {
   const Loop& loop = site.call<Loop>();
   const std::vector<Number>& numbers = site.value.routing->numbers;
-  Program body = body_at(site);
-  LoopPlan plan{.pass = plan_one_step(body, site.options, site.hardware),
+  const Program body = open_bodies(body_at(site));
+  const auto plan_of = [&](const Program& any) {
+    return plan_one_step(any, site.options, site.hardware);
+  };
+  LoopPlan plan{.pass = plan_of(body),
                 .steps = numbers[Loop::steps_place],
                 .progress = numbers[Loop::progress_place],
                 .has_condition = loop.has_condition,
@@ -109,9 +113,11 @@ LoopPlan plan_loop(const CallSite& site) {
   } else if (loop.has_condition) {
     plan.obstacle = "the condition is tested after each";
   } else {
-    fuse_steps(plan, cse(simplify(open_bodies(std::move(body)))),
-               typical_steps(site.program, plan.steps));
+    fuse_steps(plan, cse(simplify(body)), typical_steps(site.program, plan.steps));
   }
+  if (plan.obstacle.empty()) return plan;
+  if (const std::optional staged = fuse_stages(body, site.options, site.hardware, plan_of))
+    plan.pass = plan_of(*staged);
   return plan;
 }
 

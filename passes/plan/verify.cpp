@@ -158,8 +158,7 @@ Plan verified(Plan plan) {
       check(plan, with_lengths(work->kernel, &SymInt::planned));
       if (work->interior) check(plan, work->interior->kernel);
     }
-    if (std::holds_alternative<CallStep>(step.work) ||
-        std::holds_alternative<LoopStep>(step.work)) {
+    if (!std::holds_alternative<KernelStep>(step.work)) {
       const std::size_t several = site_of(plan, step).value.as<graph::Invoke>()->several.size();
       require(step.writes.size() == std::max<std::size_t>(several, 1), "a call has lost a result");
     }

@@ -151,8 +151,7 @@ class PlanDrawer {
     const Step& first = launch[0];
     const ValueId made_id = first.writes.empty() ? first.computed.back() : first.writes[0];
     const Value& made = program_[known_as_[made_id].value_or(made_id)];
-    const bool is_kernel = std::holds_alternative<KernelStep>(first.work) ||
-                           std::holds_alternative<FusedStep>(first.work);
+    const bool is_kernel = std::holds_alternative<KernelStep>(first.work);
     Box box{.look = is_kernel ? Look::kernel : Look::library,
             .kind = first.name,
             .title = heading,

@@ -4,54 +4,23 @@
 
 #include "passes/rewrite/cse.hpp"
 #include "passes/rewrite/simplify.hpp"
-#include "passes/steps/stencil_plan.hpp"
+#include "passes/steps/make_stencil.hpp"
+#include "passes/steps/schedule_steps.hpp"
+#include "passes/steps/staged_part.hpp"
+#include "passes/steps/stencil_call.hpp"
+#include "passes/steps/step_costs.hpp"
 
 namespace sinter::passes {
 namespace {
 
-// A plan is tied to the starts of its slices. If they keep moving, the ordinary plan serves all.
-constexpr std::size_t most_tied_plans = 3;
-
-double cache_bytes_of(const Hardware& hardware) {
-  return hardware.each.cache_bytes * static_cast<double>(hardware.multiprocessors);
-}
-
-// Each output follows on from the input that it updates, or else from any that is like it.
-States states_of(const Program& program) {
-  States states(program.values.size());
-  std::vector<bool> has_input(program.outputs.size());
-  const auto pair = [&](std::size_t state, ValueId id) {
-    const Value &input = program[id], &output = program[program.outputs[state]];
-    if (has_input[state] || states[id] || !is<graph::Stored>(input.primitive) ||
-        input.shape != output.shape || input.dtype != output.dtype)
-      return;
-    states[id] = state;
-    has_input[state] = true;
-  };
-  for (std::size_t state = 0; ValueId id : program.outputs) {
-    while (is<graph::Update>(program[id].primitive)) id = program[id].operands[0];
-    pair(state++, id);
-  }
-  for (std::size_t state = 0; state < has_input.size(); ++state) {
-    for (const ValueId id : program.values.ids()) pair(state, id);
-  }
-  return states;
-}
-
-// A view of any other input becomes an input itself. Its start is then a plain offset, and may move
-// from run to run, as that of `pulse(step)` does.
-Program with_constant_views_adopted(Program program) {
-  const States states = states_of(program);
-  for (const ValueId id : program.values.ids()) {
-    const std::optional found = try_alias(program, id);
-    if (!found || states[found->base] || !is<graph::Stored>(program[found->base].primitive))
-      continue;
-    Value& view = program.values[id];
-    view.input = program[found->base].input;
-    view.primitive = graph::Stored{found->layout};
-    view.operands.clear();
-  }
-  return dce(std::move(program));
+bool may_fuse_stages(const Program& program, const Options& options, const Hardware& hardware) {
+  // A plan is tied to the starts of its slices. If they keep moving, an ordinary plan serves all.
+  constexpr std::size_t most_tied_plans = 6;
+  // The caller's memory must be written where it is.
+  const auto is_ours = [](const Input& input) { return input.owner == graph::Owner::sinter; };
+  return hardware.is_gpu() && options.fuse && program.memory == Memory::ample &&
+         program.lengths.empty() && std::ranges::all_of(program.inputs, is_ours) &&
+         (!program.guards || program.guards->earlier_plans() < most_tied_plans);
 }
 
 // A tile's warps lie along the last axis, so they would read a transposed grid slowly.
@@ -62,42 +31,110 @@ bool lies_across(const Value& value) {
          std::abs(stored->layout.strides.end()[-1]) > 1;
 }
 
-}  // namespace
-
-bool may_fuse_stages(const Program& program, const Options& options, const Hardware& hardware) {
-  const auto is_plain = [](const Value& value) {
-    return is<graph::Stored, graph::Constant, graph::Iota, graph::Map, graph::View, graph::Reshape,
-              graph::Roll, graph::Update>(value.primitive);
-  };
-  // The caller's memory must be written where it is.
-  const auto is_ours = [](const Input& input) { return input.owner == graph::Owner::sinter; };
-  const auto shifts = [](const Value& value) {
-    return is<graph::View, graph::Roll>(value.primitive);
-  };
-  std::int64_t bytes = 0;
-  for (const ValueId output : program.outputs) bytes += program[output].bytes();
-  return hardware.is_gpu() && options.fuse && program.memory == Memory::ample &&
-         4 * static_cast<double>(bytes) >= cache_bytes_of(hardware) && program.lengths.empty() &&
-         (!program.guards || program.guards->earlier_plans() < most_tied_plans) &&
-         std::ranges::all_of(program.values, is_plain) &&
-         std::ranges::count_if(program.values, shifts) > 1 &&
-         std::ranges::all_of(program.inputs, is_ours);
+// Stand-ins for the arrays that receive the body's outputs, which follow its values.
+std::vector<ValueId> arrays_after(const Program& body) {
+  std::vector<ValueId> next;
+  while (next.size() < body.outputs.size())
+    next.push_back(ValueId(body.values.size() + next.size()));
+  return next;
 }
 
-std::optional<Plan> fuse_stages(Program program, const Plan& ordinary) {
-  // Such a kernel takes longer to compile, which work that the cache holds would not repay.
-  const std::int64_t moved =
-      total(ordinary.steps, &Step::bytes_read) + total(ordinary.steps, &Step::bytes_written);
-  if (static_cast<double>(moved) < cache_bytes_of(ordinary.hardware)) return std::nullopt;
-  program = with_constant_views_adopted(dce(cse(simplify(std::move(program)))));
-  if (std::ranges::any_of(program.values, lies_across)) return std::nullopt;
+// Its operands are values of `program`.
+Value call_for(const Program& program, const StagedPart& part, FusedSteps fused) {
+  const Program& body = part.body;
+  Value value{graph::Invoke{},
+              body[body.outputs[0]].dtype,
+              body[body.outputs[0]].shape,
+              {},
+              program[part.results[0]].operation};
+  PerValue<std::size_t> positions(body.values.size());
+  for (const ValueId id : body.values.ids()) {
+    if (!is<graph::Stored>(body[id].primitive)) continue;
+    positions[id] = value.operands.size();
+    value.operands.push_back(part.sources[body[id].input].value());
+  }
+  for (std::size_t result = 0; result < body.outputs.size(); ++result)
+    positions.add(value.operands.size() + result);
+  for_each_array(fused.stencil, [&](Place& place) {
+    if (number(place.array) < body.values.size())
+      place.offset = place.offset - body[place.array].as<graph::Stored>()->layout.offset;
+    place.array = ValueId(positions[place.array]);
+  });
+  // The call may itself be in a loop, every pass of which must store all its results.
+  for (Field& field : fused.stencil.fields) field.is_written_last = false;
+
+  const auto call = std::make_shared<StencilCall>();
+  call->fused = std::move(fused);
+  for (const ValueId output : body.outputs)
+    call->types.push_back({body[output].dtype, body[output].shape});
+  value.primitive = graph::Invoke{call, call->types.size() > 1 ? call->types : graph::Types()};
+  return value;
+}
+
+// What the call's operands need goes before it, and so cannot use its results.
+Program with_call(Program program, Value call, std::span<const ValueId> results) {
+  PerValue<bool> is_early(program.values.size());
+  for (const ValueId operand : call.operands) is_early[operand] = true;
+  for (const ValueId id : program.values.ids_backwards()) {
+    for (const ValueId operand : program[id].operands)
+      is_early[operand] = is_early[operand] || is_early[id];
+  }
+  std::vector<ValueId> order, later;
+  for (const ValueId id : program.values.ids()) (is_early[id] ? order : later).push_back(id);
+
+  const graph::Types several = call.as<graph::Invoke>()->several;
+  const ValueId first = order.emplace_back(program.values.add(std::move(call)));
+  for (std::size_t index = 0; const auto& [dtype, shape] : several) {
+    const char* operation = program[results[index]].operation;
+    order.push_back(program.values.add({graph::Result{index++}, dtype, shape, {first}, operation}));
+  }
+  const auto redirect = [&](ValueId& id) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(results, id) - results.begin());
+    if (index < results.size()) id = several.empty() ? first : result_of(first, index);
+  };
+  for (const ValueId id : later) std::ranges::for_each(program.values[id].operands, redirect);
+  for (ValueId& output : program.outputs) {
+    const Metadata metadata(program[output]);
+    redirect(output);
+    metadata.pass_to(program.values[output]);
+  }
+  order.insert(order.end(), later.begin(), later.end());
+  return dce(reorder(std::move(program), order));
+}
+
+// The call keeps whatever reads its results from sharing a kernel with them.
+bool is_quicker(Plan staged, const FusedSteps& fused, const Plan& ordinary) {
+  std::erase_if(staged.steps, [&](const Step& step) {
+    return call_as<StencilCall>(staged.program[step.computed.at(0)].primitive) != nullptr;
+  });
+  const StepCosts costs(fused.stencil, ordinary.hardware);
+  return fused.clocks + costs.single_step(staged, {}) < 0.9 * costs.single_step(ordinary, {});
+}
+
+}  // namespace
+
+std::optional<Program> fuse_stages(const Program& program, const Options& options,
+                                   const Hardware& hardware,
+                                   const std::function<Plan(const Program&)>& plan_of) {
+  if (!may_fuse_stages(program, options, hardware)) return std::nullopt;
+  // Work that the cache holds would not repay the time to plan and compile.
+  const double cache_bytes =
+      hardware.each.cache_bytes * static_cast<double>(hardware.multiprocessors);
+  std::optional part = find_staged_part(program, static_cast<std::int64_t>(cache_bytes / 4));
+  if (!part || std::ranges::any_of(part->body.values, lies_across)) return std::nullopt;
+  part->body = dce(cse(simplify(std::move(part->body))));
   try {
-    Plan plan = plan_as_stencil(program, states_of(program), ordinary, 1);
-    for (const Value& value : program.values) {
+    const Stencil stencil = make_stencil(part->body, arrays_after(part->body));
+    if (stencil.coupled_axes().none()) return std::nullopt;
+    const Plan ordinary = plan_of(program);
+    const FusedSteps fused = schedule_steps_for_gpu(stencil, ordinary, 1);
+    Program staged = with_call(program, call_for(program, *part, fused), part->results);
+    if (!is_quicker(plan_of(staged), fused, ordinary)) return std::nullopt;
+    for (const Value& value : part->body.values) {
       if (!is<graph::Stored>(value.primitive))
         for_each_offset(value.primitive, std::mem_fn(&SymInt::pinned));
     }
-    return plan;
+    return staged;
   } catch (const NotAStencil&) {
     return std::nullopt;
   }

@@ -22,19 +22,18 @@ using Kind = Term::Kind;
 
 class Translator {
  public:
-  Translator(const Program& body, const States& states, std::int64_t longest_stack)
+  Translator(const Program& body, std::int64_t longest_stack)
       : body_(body),
-        states_(states),
         grid_(body, longest_stack),
         stencil_{grid_.extents()},
         terms_(stencil_),
         no_pins_(stencil_.extents.size()),
         longest_(stencil_.extents),
         readers_(body.values.size()) {
-    for (const ValueId id : body.values.ids()) {
+    for (const Value& value : body.values) {
       const auto follows = [&](ValueId operand) { return bool(is_shared_[operand]); };
-      is_shared_.add(states[id] ? is_on_grid(states[id].value())
-                                : std::ranges::any_of(body[id].operands, follows));
+      is_shared_.add(is_state(value) ? is_on_grid(number(value.input))
+                                     : std::ranges::any_of(value.operands, follows));
     }
     for (const ValueId output : body.outputs) ++readers_[output];
     for (const ValueId id : body.values.ids_backwards()) {
@@ -76,6 +75,10 @@ class Translator {
     Tap tap;
     Spots at;
   };
+
+  bool is_state(const Value& value) const {
+    return is<graph::Stored>(value.primitive) && number(value.input) < body_.outputs.size();
+  }
 
   bool is_on_grid(std::size_t state) const {
     return std::ranges::any_of(grid_.elements(state)[0],
@@ -126,7 +129,7 @@ class Translator {
 
   Spots anchor_for(ValueId id, Spots at) const {
     const Value& value = body_[id];
-    if (!is_shared_[id] || (readers_[id] < 2 && !states_[id])) return at;
+    if (!is_shared_[id] || (readers_[id] < 2 && !is_state(value))) return at;
     for (std::size_t axis = 0; axis < at.size(); ++axis) {
       const std::optional along = at[axis].axis;
       if (along && is_about(value.shape[axis], stencil_.extents[*along]))
@@ -159,7 +162,8 @@ class Translator {
   Tap compute(ValueId id, const Spots& at, const Pins& pins) {
     const Value& value = body_[id];
     if (is<graph::Constant>(value.primitive)) return terms_.number(number_in(value));
-    if (is<graph::Stored>(value.primitive)) return states_[id] ? read_state(id, at) : load(id, at);
+    if (is<graph::Stored>(value.primitive))
+      return is_state(value) ? read_state(id, at) : load(id, at);
     if (is<graph::Iota>(value.primitive)) return position(value.shape, at);
     if (const auto* map = value.as<graph::Map>()) return apply(value, *map, at, pins);
     if (const auto* update = value.as<graph::Update>()) return choose(value, *update, at, pins);
@@ -297,7 +301,7 @@ class Translator {
   }
 
   Tap read_state(ValueId id, const Spots& at) {
-    const std::size_t state = states_[id].value();
+    const std::size_t state = number(body_[id].input);
     const std::optional lines = grid_.line_axis(state);
     Spots element = at;
     if (lines && !at[*lines].axis) element[*lines] = {};
@@ -349,7 +353,7 @@ class Translator {
   // Returns the state that the writes start from. Outside its windows, a write keeps what is there.
   ValueId add_line_writes(ValueId id, const Spots& at, std::size_t axis) {
     const Value& write = body_[id];
-    if (states_[id]) return id;
+    if (is_state(write)) return id;
     const ValueId state = add_line_writes(write.operands[0], at, axis);
     const std::optional written = written_by(write, at, no_pins_);
     if (!written) return state;
@@ -367,7 +371,6 @@ class Translator {
   }
 
   const Program& body_;
-  const States& states_;
   Grid grid_;
   Stencil stencil_;
   TermBuilder terms_;
@@ -406,14 +409,14 @@ void require_harmless_strays(const Stencil& stencil) {
 }  // namespace
 
 // Short axes mostly hold the components of a vector, but may as well be a thin grid's.
-Stencil make_stencil(const Program& body, const States& states, std::span<const ValueId> next) {
+Stencil make_stencil(const Program& body, std::span<const ValueId> next) {
   constexpr std::int64_t longest_stack = 12;
   constexpr std::size_t most_values = 2000;  // This bounds the recursion.
   if (body.values.size() > most_values) throw NotAStencil{"the kernel would be too large"};
   std::optional<NotAStencil> first_refusal;
   for (const std::int64_t stack : {longest_stack, std::int64_t{1}}) {
     try {
-      Stencil stencil = Translator(body, states, stack).run(next);
+      Stencil stencil = Translator(body, stack).run(next);
       require_harmless_strays(stencil);
       return stencil;
     } catch (const NotAStencil& refusal) {

@@ -4,12 +4,9 @@
 
 namespace sinter::passes {
 
-/// For each value that is an input, the output that takes its place in the next step, if one does.
-using States = PerValue<std::optional<std::size_t>>;
-
 /// A loop's body as a stencil, or else throws `NotAStencil`. `next` has the array that receives
 /// each of the state. Those that a step scatters into are written where they are instead. It takes
 /// the starts of slices and the shifts of rolls as they are now, and asks no guards about them.
-Stencil make_stencil(const Program& body, const States& states, std::span<const ValueId> next);
+Stencil make_stencil(const Program& body, std::span<const ValueId> next);
 
 }  // namespace sinter::passes

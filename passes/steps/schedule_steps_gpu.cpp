@@ -39,8 +39,7 @@ class TileSearch {
     if (axes_.row_axis) row_halo_.emplace(stencil_, *axes_.row_axis, deepest);
   }
 
-  // With its clocks for each step.
-  std::optional<std::pair<FusedSteps, double>> run() {
+  std::optional<FusedSteps> run() {
     constexpr std::int64_t deepest_stream = 4;
     for (const std::int64_t depth : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 32, 48, 64}) {
       if (depth >= 2 * steps_ || (axes_.streamed_axis && depth > deepest_stream)) break;
@@ -60,7 +59,7 @@ class TileSearch {
         }
       }
     }
-    if (best_) best_->first.stencil = stencil_;
+    if (best_) best_->stencil = stencil_;
     return std::move(best_);
   }
 
@@ -115,11 +114,11 @@ class TileSearch {
     }
   }
 
-  void rank(const FusedSteps& fused) {
-    const double clocks = costs_.pass(fused, pipeline_.value(), work_, unit_) *
-                          static_cast<double>(graph::ceil_div(steps_, fused.depth)) /
-                          static_cast<double>(steps_);
-    if (!best_ || clocks < best_->second) best_.emplace(fused, clocks);
+  void rank(FusedSteps& fused) {
+    fused.clocks = costs_.pass(fused, pipeline_.value(), work_, unit_) *
+                   static_cast<double>(graph::ceil_div(steps_, fused.depth)) /
+                   static_cast<double>(steps_);
+    if (!best_ || fused.clocks < best_->clocks) best_ = fused;
   }
 
   const Hardware& hardware_;
@@ -132,7 +131,7 @@ class TileSearch {
   std::optional<Pipeline> pipeline_;
   StepWork work_;
   int unit_ = 1;  // What tiles start at a multiple of, along the lanes.
-  std::optional<std::pair<FusedSteps, double>> best_;
+  std::optional<FusedSteps> best_;
 };
 
 }  // namespace
@@ -140,20 +139,19 @@ class TileSearch {
 FusedSteps schedule_steps_for_gpu(const Stencil& stencil, const Plan& single, std::int64_t steps) {
   const StepCosts costs(stencil, single.hardware);
   const StepWork work = measure_step({stencil, {}, 1}, {});
-  std::optional<std::pair<FusedSteps, double>> best;
+  std::optional<FusedSteps> best;
   if (stencil.coupled_axes().none()) {
-    if (steps == 1) throw NotAStencil{"no point reads another"};
     const double clocks = costs.lone_step(work);
-    best.emplace(
-        FusedSteps{stencil, static_cast<std::int64_t>(std::max(longest_pass / clocks, 1.0))},
-        clocks);
+    best = FusedSteps{.stencil = stencil,
+                      .depth = static_cast<std::int64_t>(std::max(longest_pass / clocks, 1.0)),
+                      .clocks = clocks};
   } else {
     best = TileSearch(stencil, single.hardware, steps).run();
   }
   if (!best) throw NotAStencil{"no tile that fits in registers would have any points left"};
-  if (best->second > 0.9 * costs.single_step(single, work))
+  if (best->clocks > 0.9 * costs.single_step(single, work))
     throw NotAStencil{"a pass for each step is as quick"};
-  return std::move(best->first);
+  return std::move(*best);
 }
 
 }  // namespace sinter::passes

@@ -213,7 +213,8 @@ Generated generate_tally_ending(const passes::Step& step) {
 }
 
 std::vector<Generated> kernels_for(const passes::Plan& plan, passes::Launch steps) {
-  if (std::holds_alternative<passes::FusedStep>(steps[0].work)) return {generate_steps(plan)};
+  if (const auto* work = std::get_if<passes::FusedStep>(&steps[0].work))
+    return {generate_steps(*work->fused, plan.program, steps[0])};
   if (std::holds_alternative<passes::CallStep>(steps[0].work)) {
     const passes::CallSite site = site_of(plan, steps[0]);
     return routine_at(site).kernels(site, steps[0]);

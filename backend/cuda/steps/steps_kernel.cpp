@@ -6,7 +6,6 @@
 #include "backend/cuda/source/kernel_body.hpp"
 #include "backend/cuda/source/op_preludes.hpp"
 #include "backend/cuda/steps/term_writer.hpp"
-#include "passes/steps/stencil_plan.hpp"
 
 namespace sinter::cuda {
 namespace {
@@ -30,17 +29,15 @@ std::vector<std::string_view> preludes_for(const Stencil& stencil) {
 }
 
 // A tile's stray points have addresses too, so this leaves room beyond every array.
-bool needs_wide_index(const passes::Plan& pass, const Stencil& stencil) {
+bool needs_wide_index(const passes::Program& program, const passes::Step& step) {
   constexpr std::int64_t roomy = std::int64_t{1} << 30;
-  return std::ranges::any_of(stencil.terms,
-                             [&](const Term& term) {
-                               return term.kind == Term::Kind::load &&
-                                      pass.slots[pass.slot_of[term.place.array]].bytes /
-                                              itemsize(term.dtype) >
-                                          roomy;
-                             }) ||
-         std::ranges::any_of(pass.program.outputs,
-                             [&](passes::ValueId id) { return pass.program[id].size() > roomy; });
+  const auto is_large = [&](passes::ValueId id) {
+    const passes::Value& array = program[id];
+    const bool is_input = passes::is<graph::Stored>(array.primitive);
+    return (is_input ? program.inputs[array.input].bytes / itemsize(array.dtype) : array.size()) >
+           roomy;
+  };
+  return std::ranges::any_of(step.reads, is_large) || std::ranges::any_of(step.writes, is_large);
 }
 
 class StepsWriter {
@@ -113,8 +110,10 @@ class StepsWriter {
     return std::ranges::count(stencil_.fields, id, &Field::now) > 0;
   }
 
+  std::string steps() { return fused_.depth == 1 ? "1" : signature_.pass_steps(); }
+
   std::string is_wanted(const Field& field, const std::string& last_step) {
-    return all_of({fmt::format("{} == {} + 1", signature_.pass_steps(), last_step),
+    return all_of({fmt::format("{} == {} + 1", steps(), last_step),
                    field.is_written_last ? signature_.is_last_pass() : ""});
   }
 
@@ -152,8 +151,8 @@ class StepsWriter {
     terms.write_uniforms([&](TermId id) { return !stencil_[id].changes || is_carried(id); });
     terms.write(before);
     {
-      const auto each_step = out_.block(fmt::format(
-          "SINTER_NO_UNROLL for (int step = 0; step < {}; ++step)", signature_.pass_steps()));
+      const auto each_step = out_.block(
+          fmt::format("SINTER_NO_UNROLL for (int step = 0; step < {}; ++step)", steps()));
       begin_turn();
       terms.write_uniforms([&](TermId id) { return stencil_[id].changes && !is_carried(id); });
       write_results(terms, others, [&](const Field& field) { return is_wanted(field, "step"); });
@@ -204,12 +203,12 @@ class StepsWriter {
 
 }  // namespace
 
-Generated generate_steps(const passes::Plan& pass) {
-  const passes::FusedSteps& fused = fused_steps_of(pass);
-  Signature signature(needs_wide_index(pass, fused.stencil));
+Generated generate_steps(const passes::FusedSteps& fused, const passes::Program& program,
+                         const passes::Step& step) {
+  Signature signature(needs_wide_index(program, step));
   StepsWriter writer(fused, signature);
   KernelBody body = writer.run();
-  Generated kernel{.entry_point = "sinter_" + pass.steps[0].name,
+  Generated kernel{.entry_point = "sinter_" + step.name,
                    .function = fmt::format("using Index = {};\n\n", signature.index_type()),
                    .arguments = {},
                    .preludes = preludes_for(fused.stencil),

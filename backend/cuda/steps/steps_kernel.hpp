@@ -5,7 +5,8 @@
 
 namespace sinter::cuda {
 
-/// The kernel of a plan whose only step takes several steps of a loop.
-Generated generate_steps(const passes::Plan& pass);
+/// The kernel of a plan's `step` that takes several steps of a loop, or the stages of one.
+Generated generate_steps(const passes::FusedSteps& fused, const passes::Program& program,
+                         const passes::Step& step);
 
 }  // namespace sinter::cuda

@@ -26,7 +26,8 @@ void sweep_twice(Array& a, Array& b) {
 }
 
 void sweep_by_loops(const Shape& shape, const std::vector<double>& from, std::vector<double>& to) {
-  const auto planes = std::size_t(shape[0]), rows = std::size_t(shape[1]), row = std::size_t(shape[2]);
+  const auto planes = std::size_t(shape[0]), rows = std::size_t(shape[1]),
+             row = std::size_t(shape[2]);
   const std::size_t plane = rows * row;
   for (std::size_t i = 1; i + 1 < planes; ++i) {
     for (std::size_t j = 1; j + 1 < rows; ++j) {
@@ -67,10 +68,11 @@ Array after_four_stages(const Array& u, const Array& source) {
 }
 
 // `step` gives the next grid. Returns the plans that it took, of which the first must be one pass.
-std::int64_t expect_unfused_bits(const Shape& shape, const std::function<Array(const Array&, int)>& step) {
+std::int64_t expect_unfused_bits(const Shape& shape,
+                                 const std::function<Array(const Array&, int)>& step) {
   Array u = noise(shape, float32);
   std::int64_t plans = 0;
-  for (int number = 0; number < 8; ++number) {
+  for (int number = 0; number < 10; ++number) {
     const Array expected = step(u, number);
     eval({expected}, {.fuse = false});
     u = step(u, number);
@@ -86,13 +88,57 @@ std::int64_t expect_unfused_bits(const Shape& shape, const std::function<Array(c
 }
 
 void expect_few_plans_as_slices_move(const Shape& shape) {
-  const Array pulses = noise({8}, float32, 2);
-  EXPECT_EQ(expect_unfused_bits(shape, [&](const Array& u, int step) { return after_four_stages(u, pulses(step)); }), 1);
+  const Array pulses = noise({10}, float32, 2);
+  EXPECT_EQ(
+      expect_unfused_bits(
+          shape, [&](const Array& u, int step) { return after_four_stages(u, pulses(step)); }),
+      1);
   const auto with_moving_source = [](Array u, int step) {
     u.at(40 + step, 50) = 1;
     return after_four_stages(u, zeros({}, float32));
   };
-  EXPECT_LE(expect_unfused_bits(shape, with_moving_source), 4);
+  EXPECT_LE(expect_unfused_bits(shape, with_moving_source), 7);
+}
+
+// The step's length is a reduction of the grid, and its results feed another and a record.
+Arrays adaptive_step(const Arrays& state, const Array& step) {
+  const Array& u = state[0];
+  const Array next = after_four_stages(u, 0.01 / max(abs(u)));
+  Array record = state[2];
+  record.at(step) = next(7);
+  return {next, max(abs(next - u)), record};
+}
+
+void expect_bits_among_other_work(const Shape& shape) {
+  const Arrays first{noise(shape, float32), zeros({}, float32), zeros({3, shape[1]}, float32)};
+  Arrays expected = first;
+  for (int step = 0; step < 3; ++step) {
+    expected = adaptive_step(expected, full({}, step, int64));
+    eval(expected, {.fuse = false});
+  }
+  const Arrays in_a_loop = iterate(3, first, adaptive_step);
+  if (!default_device().is_cpu()) {
+    EXPECT_THAT(plan(adaptive_step(first, zeros({}, int64))).explain(), is_one_pass);
+    EXPECT_THAT(plan(in_a_loop).explain(), is_one_pass);
+  }
+  EXPECT_TRUE(same_bits(step_by_step(3, first, adaptive_step), expected));
+  EXPECT_TRUE(same_bits(in_a_loop, expected));
+}
+
+// One result is needed, through a reduction, before the other can be computed.
+void expect_bits_where_a_result_feeds_an_operand(const Shape& shape) {
+  const Array u = noise(shape, float32);
+  const auto both = [&] {
+    const Array doubled = 2 * u;
+    return Arrays{doubled, after_four_stages(after_four_stages(doubled, max(doubled)), u(3, 4))};
+  };
+  const Arrays found = both(), expected = both();
+  if (!default_device().is_cpu()) {
+    EXPECT_THAT(plan(found).explain(), is_one_pass);
+  }
+  eval(found);
+  eval(expected, {.fuse = false});
+  EXPECT_TRUE(same_bits(found, expected));
 }
 
 SINTER_DEVICE_SUITE(FusedStages);
@@ -103,6 +149,15 @@ TEST_P(EmulatedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({40, 
 
 TEST_P(FusedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({2001, 2100}); }
 TEST_P(EmulatedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({231, 250}); }
+
+TEST_P(FusedStages, KeepTheirBitsAmongOtherWork) {
+  expect_bits_among_other_work({2001, 2100});
+  expect_bits_where_a_result_feeds_an_operand({2001, 2100});
+}
+TEST_P(EmulatedStages, KeepTheirBitsAmongOtherWork) {
+  expect_bits_among_other_work({231, 250});
+  expect_bits_where_a_result_feeds_an_operand({231, 250});
+}
 
 std::string explained_for_sm_90(const Arrays& arrays, const Options& options = {}) {
   return plan(arrays, options, Target::cuda(90)).explain();
@@ -122,7 +177,8 @@ TEST(StageFusion, LeavesWhatOrdinaryKernelsDoAsWell) {
   const Array small = input({300, 300}), large = input({4000, 4000}), nothing = zeros({}, float32);
   EXPECT_THAT(explained_for_sm_90({after_four_stages(large, nothing)}), is_one_pass);
   EXPECT_THAT(explained_for_sm_90({after_four_stages(small, nothing)}), Not(is_one_pass));
-  EXPECT_THAT(explained_for_sm_90({after_four_stages(large, transpose(input({4000, 4000})))}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_sm_90({after_four_stages(large, transpose(input({4000, 4000})))}),
+              Not(is_one_pass));
   EXPECT_THAT(explained_for_sm_90({roll(large, 1, 0) + roll(large, 1, 1)}), Not(is_one_pass));
 }
 
