@@ -37,18 +37,23 @@ std::optional<ValueId> most_shifted_output(const Program& program) {
   return leader;
 }
 
-// How the part would find a value in memory, unless it computes it. A view of an input that is off
+// How the part would find a value in memory, unless it computes it. A view of an array that is off
 // the grid counts as an array of its own, so that its start may move from run to run.
 std::optional<graph::Layout> layout_as_operand(const Program& program, ValueId id,
                                                const Value& grid) {
+  constexpr std::int64_t far_smaller = 64;
   const Value& value = program[id];
   if (computes_points(value) || is<graph::Constant, graph::Iota>(value.primitive))
     return std::nullopt;
   if (!graph::is_view(value.primitive)) return layout_of(value);
   const Value& base = program[beneath_views(program, id)];
-  if (!is<graph::Stored>(base.primitive) || is_about_as_large(base, grid)) return std::nullopt;
-  const std::optional found = try_alias(program, id);
-  return found ? std::optional(found->layout) : std::nullopt;
+  if (is_about_as_large(base, grid)) return std::nullopt;
+  if (is<graph::Stored>(base.primitive)) {
+    const std::optional found = try_alias(program, id);
+    return found ? std::optional(found->layout) : std::nullopt;
+  }
+  const bool is_small_part = value.size() < base.size() && base.size() * far_smaller < grid.size();
+  return is_small_part ? std::optional(layout_of(value)) : std::nullopt;
 }
 
 // Each result follows on from the operand that it updates, or else from any that is like it.

@@ -151,11 +151,14 @@ double StepCosts::pass(const FusedSteps& fused, const Pipeline& pipeline, const 
   const double row_bytes = static_cast<double>(fused.cuts.back().stride() * work.element_bytes);
   const double through_cache =
       (held * read + kept * written) * (0.76 + 0.24 * patches.lanes / unit) / cache_bytes_per_clock;
-  const double at_seams = patches.streamed_axis
-                              ? written * waste_at_seams(pipeline.stencil(), fused.cuts.back(),
-                                                         planes, work.element_bytes)
-                              : 0;
-  const double from_memory = kept * ((read + written) * (1 + wasted_bytes / row_bytes) + at_seams) /
+  // Some of the overlap of streamed tiles has left the cache by the time that the second reads it.
+  const double from_drift = patches.streamed_axis
+                                ? written * waste_at_seams(pipeline.stencil(), fused.cuts.back(),
+                                                           planes, work.element_bytes) +
+                                      0.25 * read * (held / kept - 1)
+                                : 0;
+  const double from_memory = kept *
+                             ((read + written) * (1 + wasted_bytes / row_bytes) + from_drift) /
                              bytes_per_clock(points_ * (read + written));
   const double memory = resident * std::max(through_cache, from_memory);
 

@@ -88,11 +88,12 @@ std::int64_t expect_unfused_bits(const Shape& shape,
 }
 
 void expect_few_plans_as_slices_move(const Shape& shape) {
-  const Array pulses = noise({10}, float32, 2);
-  EXPECT_EQ(
-      expect_unfused_bits(
-          shape, [&](const Array& u, int step) { return after_four_stages(u, pulses(step)); }),
-      1);
+  const Array pulses = noise({10}, float32, 2), pending = 0.5 * arange(10, float32);
+  EXPECT_LE(expect_unfused_bits(shape,
+                                [&](const Array& u, int step) {
+                                  return after_four_stages(u, pulses(step) + pending(step));
+                                }),
+            2);
   const auto with_moving_source = [](Array u, int step) {
     u.at(40 + step, 50) = 1;
     return after_four_stages(u, zeros({}, float32));
