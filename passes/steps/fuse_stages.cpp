@@ -24,11 +24,15 @@ bool may_fuse_stages(const Program& program, const Options& options, const Hardw
 }
 
 // A tile's warps lie along the last axis, so they would read a transposed grid slowly.
-bool lies_across(const Value& value) {
-  const auto* stored = value.as<graph::Stored>();
-  const auto is_long = [](std::int64_t extent) { return extent > 1; };
-  return stored && std::ranges::count_if(value.shape, is_long) > 1 &&
-         std::abs(stored->layout.strides.end()[-1]) > 1;
+bool reads_across(const Stencil& stencil) {
+  constexpr std::int64_t widest_gap = 64;  // In bytes.
+  return std::ranges::any_of(stencil.terms, [&](const Term& term) {
+    const auto is_far = [&](const AxisWindow& window) {
+      return window.axis + 1 == stencil.extents.size() &&
+             std::abs(window.stride) * itemsize(term.dtype) > widest_gap;
+    };
+    return term.place.windows.size() > 1 && std::ranges::any_of(term.place.windows, is_far);
+  });
 }
 
 // Stand-ins for the arrays that receive the body's outputs, which follow its values.
@@ -121,11 +125,11 @@ std::optional<Program> fuse_stages(const Program& program, const Options& option
   const double cache_bytes =
       hardware.each.cache_bytes * static_cast<double>(hardware.multiprocessors);
   std::optional part = find_staged_part(program, static_cast<std::int64_t>(cache_bytes / 4));
-  if (!part || std::ranges::any_of(part->body.values, lies_across)) return std::nullopt;
+  if (!part) return std::nullopt;
   part->body = dce(cse(simplify(std::move(part->body))));
   try {
     const Stencil stencil = make_stencil(part->body, arrays_after(part->body));
-    if (stencil.coupled_axes().none()) return std::nullopt;
+    if (stencil.coupled_axes().none() || reads_across(stencil)) return std::nullopt;
     const Plan ordinary = plan_of(program);
     const FusedSteps fused = schedule_steps_for_gpu(stencil, ordinary, 1);
     Program staged = with_call(program, call_for(program, *part, fused), part->results);

@@ -15,14 +15,23 @@ using ::testing::HasSubstr, ::testing::Not;
 const Slice inside{1, -1}, below{_, -2}, above{2, _};
 const auto is_one_pass = HasSubstr("kernel stages");
 
+// For the emulated one, or else for an H100, whatever the device.
+std::string explained_for_a_gpu(const Arrays& arrays, const Options& options = {}) {
+  const bool is_emulated = emulator::is_emulated(default_device());
+  return plan(arrays, options, is_emulated ? std::nullopt : std::optional(Target::cuda(90)))
+      .explain();
+}
+
 Array around_in_a_box(const Array& u) {
   return 0.125 * (u(below, inside, inside) + u(above, inside, inside) + u(inside, below, inside) +
                   u(inside, above, inside) + u(inside, inside, below) + u(inside, inside, above));
 }
 
-void sweep_twice(Array& a, Array& b) {
-  b.at(inside, inside, inside) = around_in_a_box(a);
-  a.at(inside, inside, inside) = around_in_a_box(b);
+void sweep_four_times(Array& a, Array& b) {
+  for (int pair = 0; pair < 2; ++pair) {
+    b.at(inside, inside, inside) = around_in_a_box(a);
+    a.at(inside, inside, inside) = around_in_a_box(b);
+  }
 }
 
 void sweep_by_loops(const Shape& shape, const std::vector<double>& from, std::vector<double>& to) {
@@ -45,11 +54,11 @@ void expect_sweeps_of_plain_loops(const Shape& shape) {
   const std::vector<double> first_by_loops = a.to_vector<double>();
   std::vector<double> a_by_loops = first_by_loops, b_by_loops = b.to_vector<double>();
   for (int step = 0; step < 2; ++step) {
-    sweep_twice(a, b);
-    if (!default_device().is_cpu()) {
-      EXPECT_THAT(plan({a, b}).explain(), is_one_pass);
-    }
+    sweep_four_times(a, b);
+    EXPECT_THAT(explained_for_a_gpu({a, b}), is_one_pass);
     eval(a, b);
+  }
+  for (int pair = 0; pair < 4; ++pair) {
     sweep_by_loops(shape, a_by_loops, b_by_loops);
     sweep_by_loops(shape, b_by_loops, a_by_loops);
   }
@@ -76,8 +85,8 @@ std::int64_t expect_unfused_bits(const Shape& shape,
     const Array expected = step(u, number);
     eval({expected}, {.fuse = false});
     u = step(u, number);
-    if (number == 0 && !default_device().is_cpu()) {
-      EXPECT_THAT(plan({u}).explain(), is_one_pass);
+    if (number == 0) {
+      EXPECT_THAT(explained_for_a_gpu({u}), is_one_pass);
     }
     reset_stats();
     eval(u);
@@ -118,10 +127,8 @@ void expect_bits_among_other_work(const Shape& shape) {
     eval(expected, {.fuse = false});
   }
   const Arrays in_a_loop = iterate(3, first, adaptive_step);
-  if (!default_device().is_cpu()) {
-    EXPECT_THAT(plan(adaptive_step(first, zeros({}, int64))).explain(), is_one_pass);
-    EXPECT_THAT(plan(in_a_loop).explain(), is_one_pass);
-  }
+  EXPECT_THAT(explained_for_a_gpu(adaptive_step(first, zeros({}, int64))), is_one_pass);
+  EXPECT_THAT(explained_for_a_gpu(in_a_loop), is_one_pass);
   EXPECT_TRUE(same_bits(step_by_step(3, first, adaptive_step), expected));
   EXPECT_TRUE(same_bits(in_a_loop, expected));
 }
@@ -134,53 +141,50 @@ void expect_bits_where_a_result_feeds_an_operand(const Shape& shape) {
     return Arrays{doubled, after_four_stages(after_four_stages(doubled, max(doubled)), u(3, 4))};
   };
   const Arrays found = both(), expected = both();
-  if (!default_device().is_cpu()) {
-    EXPECT_THAT(plan(found).explain(), is_one_pass);
-  }
+  EXPECT_THAT(explained_for_a_gpu(found), is_one_pass);
   eval(found);
   eval(expected, {.fuse = false});
   EXPECT_TRUE(same_bits(found, expected));
 }
 
 SINTER_DEVICE_SUITE(FusedStages);
-SINTER_EMULATED_SUITE(EmulatedStages, sm_90);
+// Its cache is so small, and its memory so slow, that small grids are worth fusing.
+constexpr passes::Hardware slow_gpu{
+    90, 3, false, nullptr, {.bytes_per_clock = 2, .cache_bytes = 1 << 15}};
+SINTER_EMULATED_SUITE(EmulatedStages, slow_gpu);
 
 TEST_P(FusedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({170, 171, 186}); }
-TEST_P(EmulatedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({40, 45, 58}); }
+TEST_P(EmulatedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({30, 35, 58}); }
 
 TEST_P(FusedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({2001, 2100}); }
-TEST_P(EmulatedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({231, 250}); }
+TEST_P(EmulatedStages, TakeFewPlansAsSlicesMove) { expect_few_plans_as_slices_move({131, 150}); }
 
 TEST_P(FusedStages, KeepTheirBitsAmongOtherWork) {
   expect_bits_among_other_work({2001, 2100});
   expect_bits_where_a_result_feeds_an_operand({2001, 2100});
 }
 TEST_P(EmulatedStages, KeepTheirBitsAmongOtherWork) {
-  expect_bits_among_other_work({231, 250});
-  expect_bits_where_a_result_feeds_an_operand({231, 250});
-}
-
-std::string explained_for_sm_90(const Arrays& arrays, const Options& options = {}) {
-  return plan(arrays, options, Target::cuda(90)).explain();
+  expect_bits_among_other_work({131, 150});
+  expect_bits_where_a_result_feeds_an_operand({131, 150});
 }
 
 TEST(StageFusion, WritesEachGridOnce) {
   Array a = input({250, 250, 250}, float64), b = input({250, 250, 250}, float64);
-  sweep_twice(a, b);
+  sweep_four_times(a, b);
   const Plan made = plan({a, b}, {}, Target::cuda(90));
   ASSERT_EQ(made.steps().size(), 1);
   EXPECT_EQ(made.steps()[0].bytes_written, 2 * a.size() * 8);
   EXPECT_THAT(made.explain(), is_one_pass);
-  EXPECT_THAT(explained_for_sm_90({a, b}, {.fuse = false}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_a_gpu({a, b}, {.fuse = false}), Not(is_one_pass));
 }
 
 TEST(StageFusion, LeavesWhatOrdinaryKernelsDoAsWell) {
   const Array small = input({300, 300}), large = input({4000, 4000}), nothing = zeros({}, float32);
-  EXPECT_THAT(explained_for_sm_90({after_four_stages(large, nothing)}), is_one_pass);
-  EXPECT_THAT(explained_for_sm_90({after_four_stages(small, nothing)}), Not(is_one_pass));
-  EXPECT_THAT(explained_for_sm_90({after_four_stages(large, transpose(input({4000, 4000})))}),
+  EXPECT_THAT(explained_for_a_gpu({after_four_stages(large, nothing)}), is_one_pass);
+  EXPECT_THAT(explained_for_a_gpu({after_four_stages(small, nothing)}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_a_gpu({after_four_stages(large, transpose(input({4000, 4000})))}),
               Not(is_one_pass));
-  EXPECT_THAT(explained_for_sm_90({roll(large, 1, 0) + roll(large, 1, 1)}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_a_gpu({roll(large, 1, 0) + roll(large, 1, 1)}), Not(is_one_pass));
 }
 
 }  // namespace
