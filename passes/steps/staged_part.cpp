@@ -37,8 +37,8 @@ std::optional<ValueId> most_shifted_output(const Program& program) {
   return leader;
 }
 
-// How the part would find a value in memory, unless it computes it. A view of an array that is off
-// the grid counts as an array of its own, so that its start may move from run to run.
+// How the part would find a value in memory, unless it computes it. A view that is off the grid
+// counts as an array of its own, so that its start may move from run to run.
 std::optional<graph::Layout> layout_as_operand(const Program& program, ValueId id,
                                                const Value& grid) {
   constexpr std::int64_t far_smaller = 64;
@@ -47,13 +47,13 @@ std::optional<graph::Layout> layout_as_operand(const Program& program, ValueId i
     return std::nullopt;
   if (!graph::is_view(value.primitive)) return layout_of(value);
   const Value& base = program[beneath_views(program, id)];
-  if (is_about_as_large(base, grid)) return std::nullopt;
-  if (is<graph::Stored>(base.primitive)) {
-    const std::optional found = try_alias(program, id);
-    return found ? std::optional(found->layout) : std::nullopt;
-  }
-  const bool is_small_part = value.size() < base.size() && base.size() * far_smaller < grid.size();
-  return is_small_part ? std::optional(layout_of(value)) : std::nullopt;
+  const auto is_small = [&](const Value& any) { return any.size() * far_smaller < grid.size(); };
+  if (!is<graph::Stored>(base.primitive))
+    return is_small(base) && value.size() < base.size() ? std::optional(layout_of(value))
+                                                        : std::nullopt;
+  if (is_about_as_large(base, grid) && !is_small(value)) return std::nullopt;
+  const std::optional found = try_alias(program, id);
+  return found ? std::optional(found->layout) : std::nullopt;
 }
 
 // Each result follows on from the operand that it updates, or else from any that is like it.

@@ -45,18 +45,18 @@ double waste_at_seams(const Stencil& stencil, const Cut& cut, double planes,
          static_cast<double>(stencil.extents.back() * element_bytes);
 }
 
-// Of a warp. Patches that compute their neighbours' work again have long code, and so many
-// registers that few warps share a multiprocessor.
-double clocks_in_patches(const Plan& plan) {
-  constexpr double clocks_per_instruction = 0.55;
-  double instructions = 0;
+// Kernels that compute their neighbours' work again have long code. Those with patches also have so
+// many registers that few warps share a multiprocessor.
+double clocks_to_issue(const Plan& plan) {
+  double clocks = 0;
   for (const Step& step : plan.steps) {
     const auto* work = std::get_if<KernelStep>(&step.work);
-    if (!work || !work->interior) continue;
-    const Kernel& kernel = work->interior->kernel;
-    instructions += static_cast<double>(kernel.rows() * std::ssize(kernel.code));
+    if (!work) continue;
+    const Kernel& kernel = work->interior ? work->interior->kernel : work->kernel;
+    clocks += static_cast<double>(kernel.rows() * kernel.row_length()) / warp_size *
+              static_cast<double>(kernel.code.size()) * (work->interior ? 0.55 : 0.25);
   }
-  return instructions / warp_size * clocks_per_instruction;
+  return clocks;
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ double StepCosts::single_step(const Plan& single, const StepWork& work) const {
                                                  total(single.steps, &Step::bytes_written));
   return launch_clocks * static_cast<double>(launches(single).size()) +
          std::max({bytes / bytes_per_clock(footprint), points_ / warp_size * arithmetic(work),
-                   clocks_in_patches(single)}) /
+                   clocks_to_issue(single)}) /
              multiprocessors_;
 }
 

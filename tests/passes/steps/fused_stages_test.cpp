@@ -110,13 +110,13 @@ void expect_few_plans_as_slices_move(const Shape& shape) {
   EXPECT_LE(expect_unfused_bits(shape, with_moving_source), 7);
 }
 
-// The step's length is a reduction of the grid, and its results feed another and a record.
+// The source is a reduction of the grid, and its results feed another and a record.
 Arrays adaptive_step(const Arrays& state, const Array& step) {
-  const Array& u = state[0];
-  const Array next = after_four_stages(u, 0.01 / max(abs(u)));
+  const Array &u = state[0], scale = 0.01 / max(abs(u));
+  const Array next = after_four_stages(after_four_stages(u, scale), scale);
   Array record = state[2];
   record.at(step) = next(7);
-  return {next, max(abs(next - u)), record};
+  return {next, max(next), record};
 }
 
 void expect_bits_among_other_work(const Shape& shape) {
