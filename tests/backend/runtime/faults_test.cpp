@@ -59,6 +59,25 @@ Problem transforms_and_solvers(int /*variant*/) {
   return {{round(64 * again) / 64}, {tabulate(288, [&](auto i) { return x[i]; })}};
 }
 
+// Each call gives back what it is given.
+Problem sparse_products_recurrences_and_filters(int /*variant*/) {
+  constexpr std::int64_t length = 600;
+  Sample x = sample({length});
+  const Array none = zeros({length}, float32), impulse = (arange(301) == 150).astype(float32);
+  const auto identity = sparse::csr(none + 1, arange(length), arange(length + 1), {length, length});
+  const Array scanned = linear_scan(none, matmul(identity, std::move(x.array) + 1));
+  const Array solved = solve_tridiagonal(none, none + 1, none, scanned);
+  return {{convolve(solved, impulse, ConvolveMode::same)},
+          {tabulate(length, [&](auto i) { return x[i] + 1; })}};
+}
+
+// Many queries, and then one, take the mean of equal values.
+Problem attention(int /*variant*/) {
+  const Array keys = zeros({1, 2, 128, 64}, float16);
+  const Array values = nn::attention(keys, keys, keys + 3);
+  return {{nn::attention(keys(_, _, Slice{_, 1}), keys, values)}, {Values(128, 3)}};
+}
+
 // Returns the events that were failed.
 std::set<std::string> fail_each_in_turn(const MakeProblem& make, bool with_new_plans, bool retry) {
   std::set<std::string> failed;
@@ -126,6 +145,19 @@ TEST_P(Faults, InTransformsAndSolversDoLikewise) {
     expected.insert({"cufftXtExec", "cublasSgetrfBatched", "cusolverDnSpotrf"});
   EXPECT_THAT(fail_each_in_turn(transforms_and_solvers, false, true),
               ::testing::IsSupersetOf(expected));
+}
+
+TEST_P(Faults, InSparseProductsRecurrencesAndFiltersDoLikewise) {
+  EXPECT_THAT(fail_each_in_turn(sparse_products_recurrences_and_filters, false, true),
+              ::testing::IsSupersetOf(
+                  {"allocation", GetParam().is_cuda() ? "cuLaunchKernelEx" : "launch"}));
+}
+
+TEST_P(Faults, InAttentionDoLikewise) {
+  const bool uses_cudnn =
+      plan(attention(0).results).explain().find("cuDNN attention") != std::string::npos;
+  EXPECT_TRUE(fail_each_in_turn(attention, false, true)
+                  .contains(uses_cudnn ? "cudnnBackendExecute" : "launch"));
 }
 
 TEST_P(Faults, LeakNothingIfTheResultsAreDropped) {
