@@ -13,13 +13,27 @@
 namespace sinter::passes {
 namespace {
 
+// Whether its bits may depend on what it is fused with, as those of a sum of floats do.
+bool may_round_otherwise(const Value& value) {
+  using graph::Combiner;
+  const auto* reduce = value.as<graph::Reduce>();
+  const bool picks =
+      reduce && (reduce->combiner == Combiner::min || reduce->combiner == Combiner::max);
+  const auto* scatter = value.as<graph::Scatter>();
+  const bool combines = (reduce && !picks) || is<graph::Scan>(value.primitive) ||
+                        (scatter && scatter->op != graph::Op::copy);
+  return is_call(value.primitive) || (combines && graph::is_inexact(value.dtype));
+}
+
+// Whether stages fuse depends on the plans that came before, so it must change no result.
 bool may_fuse_stages(const Program& program, const Options& options, const Hardware& hardware) {
   // A plan is tied to the starts of its slices. If they keep moving, an ordinary plan serves all.
   constexpr std::size_t most_tied_plans = 6;
   // The caller's memory must be written where it is.
   const auto is_ours = [](const Input& input) { return input.owner == graph::Owner::sinter; };
   return hardware.is_gpu() && options.fuse && program.memory == Memory::ample &&
-         program.lengths.empty() && std::ranges::all_of(program.inputs, is_ours) &&
+         program.lengths.empty() && std::ranges::none_of(program.values, may_round_otherwise) &&
+         std::ranges::all_of(program.inputs, is_ours) &&
          (!program.guards || program.guards->earlier_plans() < most_tied_plans);
 }
 
@@ -43,9 +57,11 @@ std::vector<ValueId> arrays_after(const Program& body) {
   return next;
 }
 
-// Its operands are values of `program`.
-Value call_for(const Program& program, const StagedPart& part, FusedSteps fused) {
+// Its operands are values of `program`. A view of an input is added there as an input of its own,
+// which no later pass can copy into another layout.
+Value call_for(Program& program, const StagedPart& part, FusedSteps fused) {
   const Program& body = part.body;
+  const auto call = std::make_shared<StencilCall>();
   Value value{graph::Invoke{},
               body[body.outputs[0]].dtype,
               body[body.outputs[0]].shape,
@@ -53,9 +69,18 @@ Value call_for(const Program& program, const StagedPart& part, FusedSteps fused)
               program[part.results[0]].operation};
   PerValue<std::size_t> positions(body.values.size());
   for (const ValueId id : body.values.ids()) {
-    if (!is<graph::Stored>(body[id].primitive)) continue;
+    const auto* stored = body[id].as<graph::Stored>();
+    if (!stored) continue;
     positions[id] = value.operands.size();
-    value.operands.push_back(part.sources[body[id].input].value());
+    ValueId source = part.sources[body[id].input].value();
+    if (const ValueId base = beneath_views(program, source);
+        base != source && is<graph::Stored>(program[base].primitive)) {
+      Value input = body[id];
+      input.input = program[base].input;
+      source = program.values.add(std::move(input));
+    }
+    value.operands.push_back(source);
+    call->is_row_major.push_back(graph::is_row_major(stored->layout, body[id].shape));
   }
   for (std::size_t result = 0; result < body.outputs.size(); ++result)
     positions.add(value.operands.size() + result);
@@ -67,7 +92,6 @@ Value call_for(const Program& program, const StagedPart& part, FusedSteps fused)
   // The call may itself be in a loop, every pass of which must store all its results.
   for (Field& field : fused.stencil.fields) field.is_written_last = false;
 
-  const auto call = std::make_shared<StencilCall>();
   call->fused = std::move(fused);
   for (const ValueId output : body.outputs)
     call->types.push_back({body[output].dtype, body[output].shape});
@@ -115,6 +139,14 @@ bool is_quicker(Plan staged, const FusedSteps& fused, const Plan& ordinary) {
   return fused.clocks + costs.single_step(staged, {}) < 0.9 * costs.single_step(ordinary, {});
 }
 
+// The stencil has these as constants, so its plan must serve no others.
+void tie_to_shifts(const Program& body) {
+  for (const Value& value : body.values) {
+    if (!is<graph::Stored>(value.primitive))
+      for_each_offset(value.primitive, [](SymInt offset) { offset.pinned(); });
+  }
+}
+
 }  // namespace
 
 std::optional<Program> fuse_stages(const Program& program, const Options& options,
@@ -132,12 +164,11 @@ std::optional<Program> fuse_stages(const Program& program, const Options& option
     if (stencil.coupled_axes().none() || reads_across(stencil)) return std::nullopt;
     const Plan ordinary = plan_of(program);
     const FusedSteps fused = schedule_steps_for_gpu(stencil, ordinary, 1);
-    Program staged = with_call(program, call_for(program, *part, fused), part->results);
+    Program staged = program;
+    Value call = call_for(staged, *part, fused);
+    staged = with_call(std::move(staged), std::move(call), part->results);
     if (!is_quicker(plan_of(staged), fused, ordinary)) return std::nullopt;
-    for (const Value& value : part->body.values) {
-      if (!is<graph::Stored>(value.primitive))
-        for_each_offset(value.primitive, std::mem_fn(&SymInt::pinned));
-    }
+    tie_to_shifts(part->body);
     return staged;
   } catch (const NotAStencil&) {
     return std::nullopt;

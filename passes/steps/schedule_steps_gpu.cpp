@@ -15,6 +15,7 @@ constexpr double longest_pass = 3e7;
 constexpr std::int64_t deepest = 64;
 constexpr int most_shared_bytes = 48 * 1024;
 constexpr double most_instructions = 6000;  // Of a patch, which bounds the time to compile.
+constexpr int most_writes = 40;             // Likewise, of regions, each of which has a mask.
 
 // Tries every depth with every shape of patch and block.
 class TileSearch {
@@ -31,8 +32,11 @@ class TileSearch {
       (axes_.row_axis ? axes_.streamed_axis : axes_.row_axis) = axis;
     }
     if (!axes_.row_axis && last_ > 0) axes_.row_axis = last_ - 1;
+    const StepWork one_step = measure_step({stencil, {}, 1}, axes_.row_axis);
+    if (one_step.choices + one_step.branches > most_writes)
+      throw NotAStencil{"a step writes to too many regions"};
     // Between stages, a field that is kept only for its walls would double the registers.
-    const bool has_stages = measure_step({stencil, {}, 1}, axes_.row_axis).barriers > 1;
+    const bool has_stages = one_step.barriers > 1;
     stencil_ = reload_walls(stencil, has_stages && !axes_.streamed_axis ? Reloads::everywhere
                                                                         : Reloads::to_drop_fields);
     lane_halo_.emplace(stencil_, last_, deepest);
@@ -87,6 +91,7 @@ class TileSearch {
         {registers_per_multiprocessor / threads / (8 * static_cast<int>(std::ceil(registers / 8))),
          hardware_.each.threads / threads, 16});
     if (registers > most_registers || resident == 0 || rows < work_.row_reach ||
+        work_.choices + work_.branches > most_writes ||
         patch * work_.instructions > most_instructions ||
         4 * work_.shared_words * lanes * threads > most_shared_bytes) {
       return;

@@ -82,14 +82,16 @@ Table<InputId, std::optional<ValueId>> pair_up(const Program& program,
 }  // namespace
 
 std::optional<StagedPart> find_staged_part(const Program& program, std::int64_t least_bytes) {
-  constexpr std::size_t most_operands = 48;
-  const std::optional leader = most_shifted_output(program);
+  constexpr std::size_t most_values = 4000, most_operands = 48;
+  const std::optional leader =
+      program.values.size() <= most_values ? most_shifted_output(program) : std::nullopt;
   if (!leader) return std::nullopt;
   const Value& grid = program[*leader];
   StagedPart part{.body = {.values = {}, .inputs = {}, .outputs = {}, .guards = program.guards},
                   .sources = {},
                   .results = {}};
   PerValue<bool> is_needed(program.values.size());
+  std::int64_t bytes = 0;
   for (const ValueId output : program.outputs) {
     const Value& value = program[output];
     if (is_needed[output] || !computes_points(value) ||
@@ -97,9 +99,9 @@ std::optional<StagedPart> find_staged_part(const Program& program, std::int64_t 
       continue;
     is_needed[output] = true;
     part.results.push_back(output);
-    least_bytes -= value.bytes();
+    bytes += value.bytes();
   }
-  if (least_bytes > 0) return std::nullopt;
+  if (bytes < least_bytes) return std::nullopt;
 
   std::vector<ValueId> operands;
   for (const ValueId id : program.values.ids_backwards()) {

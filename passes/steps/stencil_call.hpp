@@ -19,6 +19,9 @@ struct StencilCall final : CallWithRoutines {
   /// counts from that array's start.
   FusedSteps fused;
   graph::Types types;
+  /// For each operand, whether the stencil takes it for row-major. If not, it is an input, whose
+  /// strides never change.
+  std::vector<bool> is_row_major;
 };
 
 }  // namespace sinter::passes

@@ -8,14 +8,10 @@ namespace sinter::cuda {
 namespace {
 
 struct InOnePass final : Routine {
-  // The stencil has the strides of the inputs as they lie, and row-major ones for the rest.
   passes::Verdict accept(const passes::CallSite& site) const override {
     passes::Needs needs;
-    for (const passes::ValueId operand : site.value.operands) {
-      const bool is_input =
-          graph::is<graph::Stored>(site.program[beneath_views(site.program, operand)].primitive);
-      needs.operands.push_back(is_input ? passes::lies_anywhere : passes::is_dense);
-    }
+    for (const bool is_row_major : site.call<passes::StencilCall>().is_row_major)
+      needs.operands.push_back(is_row_major ? passes::is_dense : passes::lies_anywhere);
     return needs;
   }
 

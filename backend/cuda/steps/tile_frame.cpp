@@ -127,8 +127,10 @@ std::string TileFrame::element(const std::string& array, Windows windows, std::i
   std::string further = "0";
   for (const AxisWindow& window : windows) {
     // With its strides in the source, a patch needs no instruction for any address but its first.
-    const std::string stride =
-        is_in_patch(window.axis) ? fmt::format("Index({})", window.stride) : number(window.stride);
+    // One step does not repay a kernel for each length of row.
+    const std::string stride = is_in_patch(window.axis) && fused_.depth > 1
+                                   ? fmt::format("Index({})", window.stride)
+                                   : number(window.stride);
     if (!is_in_patch(window.axis)) {
       corner += fmt::format(" + ({}) * {}", index(window, lead), stride);
     } else if (stencil_.periodic[window.axis] && !is_clear_) {

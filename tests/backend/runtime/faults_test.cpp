@@ -66,7 +66,7 @@ Problem sparse_products_recurrences_and_filters(int /*variant*/) {
   const Array none = zeros({length}, float32), impulse = (arange(301) == 150).astype(float32);
   const auto identity = sparse::csr(none + 1, arange(length), arange(length + 1), {length, length});
   const Array scanned = linear_scan(none, matmul(identity, std::move(x.array) + 1));
-  const Array solved = solve_tridiagonal(none, none + 1, none, scanned);
+  const Array solved = linalg::solve_tridiagonal(none, none + 1, none, scanned);
   return {{convolve(solved, impulse, ConvolveMode::same)},
           {tabulate(length, [&](auto i) { return x[i] + 1; })}};
 }

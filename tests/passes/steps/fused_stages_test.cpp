@@ -147,6 +147,21 @@ void expect_bits_where_a_result_feeds_an_operand(const Shape& shape) {
   EXPECT_TRUE(same_bits(found, expected));
 }
 
+// A pass merges so many reshapes, by way of a copy that has other strides.
+void expect_bits_with_a_strided_operand(const Shape& shape) {
+  const Array u = noise(shape, float32);
+  const Array wider = noise({5, shape[0], shape[1] + 8}, float32, 2)(_, _, Slice{_, shape[1]});
+  eval(wider);
+  Array source = wider(2);
+  for (int twice = 0; twice < 2; ++twice)
+    source = reshape(reshape(source, {2, -1, shape[1]}), shape);
+  const Array found = after_four_stages(u, source), expected = after_four_stages(u, source);
+  EXPECT_THAT(explained_for_a_gpu({found}), is_one_pass);
+  eval(found);
+  eval({expected}, {.fuse = false});
+  EXPECT_TRUE(same_bits({found}, {expected}));
+}
+
 SINTER_DEVICE_SUITE(FusedStages);
 // Its cache is so small, and its memory so slow, that small grids are worth fusing.
 constexpr passes::Hardware slow_gpu{
@@ -168,6 +183,9 @@ TEST_P(EmulatedStages, KeepTheirBitsAmongOtherWork) {
   expect_bits_where_a_result_feeds_an_operand({131, 150});
 }
 
+TEST_P(FusedStages, ReadAStridedOperand) { expect_bits_with_a_strided_operand({2000, 2100}); }
+TEST_P(EmulatedStages, ReadAStridedOperand) { expect_bits_with_a_strided_operand({132, 150}); }
+
 TEST(StageFusion, WritesEachGridOnce) {
   Array a = input({250, 250, 250}, float64), b = input({250, 250, 250}, float64);
   sweep_four_times(a, b);
@@ -185,6 +203,27 @@ TEST(StageFusion, LeavesWhatOrdinaryKernelsDoAsWell) {
   EXPECT_THAT(explained_for_a_gpu({after_four_stages(large, transpose(input({4000, 4000})))}),
               Not(is_one_pass));
   EXPECT_THAT(explained_for_a_gpu({roll(large, 1, 0) + roll(large, 1, 1)}), Not(is_one_pass));
+}
+
+TEST(StageFusion, LeavesTheOrderOfASumAlone) {
+  const Array next = after_four_stages(input({4000, 4000}), zeros({}, float32));
+  EXPECT_THAT(explained_for_a_gpu({next, sum(next)}), Not(is_one_pass));
+  EXPECT_THAT(explained_for_a_gpu({next, sum(next > 0)}), is_one_pass);
+}
+
+TEST(StageFusion, LeavesManySmallWritesToKernelsThatCompileQuickly) {
+  Array u = input({2200, 2200});
+  for (int i = 0; i < 60; ++i) u.at(Slice{10 * i, 10 * i + 4}, Slice{7 * i, 7 * i + 3}) = i;
+  EXPECT_THAT(explained_for_a_gpu({after_four_stages(u, zeros({}, float32))}), Not(is_one_pass));
+}
+
+TEST(StageFusion, HasFewKernelsForManyWidths) {
+  std::set<std::string> sources;
+  for (std::int64_t width = 3001; width < 3020; width += 2) {
+    const Array next = after_four_stages(input({1500, width}), zeros({}, float32));
+    sources.insert(plan({next}, {}, Target::cuda(90)).steps().at(0).source);
+  }
+  EXPECT_LE(sources.size(), 2);
 }
 
 }  // namespace
