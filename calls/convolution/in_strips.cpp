@@ -1,5 +1,6 @@
 // Without TF32 or a transform, cuDNN convolves float32 as a product of matrices, and reads each
-// input again for every window. A direct kernel that keeps an H100 full takes from half of its time to 5% more.
+// input again for every window. A direct kernel that keeps an H100 full takes from half of its time
+// to 5% more.
 #include "backend/cuda/codegen/routine.hpp"
 #include "calls/convolution/planar.hpp"
 #include "passes/schedule/staging.hpp"
