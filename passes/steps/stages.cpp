@@ -31,6 +31,8 @@ Pipeline::Pipeline(const Stencil& one_step, std::optional<std::size_t> streamed_
       choosers_(stencil_.terms.size()) {
   if (!axis_) return;
   Table<TermId, std::optional<std::int64_t>> wanted(stencil_.terms.size());
+  // The block stops at its last plane, so no step's results may lag behind it.
+  for (const Field& field : stencil_.fields) wanted[field.next] = 0;
   for (const TermId id : stencil_.terms.ids_backwards()) {
     leads_[id] = wanted[id].value_or(0);
     for (const Tap& tap : stencil_[id].operands)

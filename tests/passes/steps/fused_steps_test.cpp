@@ -140,6 +140,14 @@ const Case cases[] = {
        u.at(_, _, 0) = u(_, _, 2);
        return s;
      }},
+    {"upwind_box",
+     6,
+     {{21, 26, 23}},
+     float32,
+     [](Arrays s, const Array&) -> Arrays {
+       const Array blown = roll(s[0], 1, 0);
+       return {0.5 * (blown + roll(blown, 1, 1))};
+     }},
     {"pointwise",
      40,
      {{50, 31}, {31}},
