@@ -76,7 +76,14 @@ SINTER_FN bool multiply(bool a, bool b) { return a && b; }
 // The product in the chain rule, where 0 times anything is 0.
 template <class T> SINTER_FN T chain(T a, T b) { return (a == 0) | (b == 0) ? T(0) : a * b; }
 template <class T> SINTER_FN T divide(T a, T b) { return a / b; }
-template <class T> SINTER_FN T negate(T a) { return T(-wrapping(a)); }
+template <class T> SINTER_FN T negate(T a) {
+  auto negated = -wrapping(a);
+#ifdef __CUDA_ARCH__
+  // In 16 bits, ptxas 13.0 lets -(-32768) be 32768 for whatever widens it next.
+  if constexpr (sizeof(T) < 4) asm("neg.s32 %0, %1;" : "=r"(negated) : "r"(wrapping(a)));
+#endif
+  return T(negated);
+}
 template <class T> SINTER_FN T square(T a) { return multiply(a, a); }
 
 template <class T> SINTER_FN bool equal(T a, T b) { return a == b; }

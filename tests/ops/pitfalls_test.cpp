@@ -76,6 +76,24 @@ TEST_P(Pitfalls, IntegersWrapAndNeverTrap) {
   EXPECT_TRUE(matches(most + 1 > most, {0}));
 }
 
+TEST_P(Pitfalls, TheLeastNarrowIntegerIsItsOwnNegative) {
+  for (const auto& [dtype, least, rest] : {std::tuple(int16, -32768.0, 2.0), {int8, -128.0, 2.0}}) {
+    for (const Array& x : {given({least}, dtype), given(Values(40, least), dtype)}) {
+      const auto each = [&](double value) { return Values(std::size_t(x.size()), value); };
+      const auto expect_least = [&](const auto& wrapped) {
+        EXPECT_TRUE(matches(wrapped().astype(int64), each(least)));
+        EXPECT_TRUE(matches(wrapped().astype(float32), each(least)));
+        EXPECT_TRUE(matches(remainder(wrapped().astype(int64), 5), each(rest)));
+        EXPECT_TRUE(matches(wrapped() < 0, each(1)));
+      };
+      expect_least([&] { return -x; });
+      expect_least([&] { return abs(x); });
+      expect_least([&] { return 0 - x; });
+      expect_least([&] { return floor_divide(x, -1); });
+    }
+  }
+}
+
 TEST_P(Pitfalls, OutputsOfTwoShapes) {
   const Array a = given(ones({2, 3}, float32)) + 1, b = given(ones({3}, float32)) + 1;
   eval(a, b);
