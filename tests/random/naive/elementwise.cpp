@@ -34,7 +34,8 @@ Range of_integers(const Function& f, DType dtype, const Range& a, const Range& b
 bool samples_suffice(const Function& f, const Range& a, const Range& b) {
   if (a.is_unknown() || b.is_unknown()) return false;
   switch (f.course) {
-    case Course::power: return b.is_point() || a.low > 0;
+    // A base of exactly 1 gives 1 even for an exponent of NaN.
+    case Course::power: return (b.is_point() || a.low > 0) && (a.is_point() || !b.is_nan());
     case Course::waves:
       return a.is_point() ||
              (a.high - a.low < 0.1 && std::abs(f.of_floats(a.high, 0) - f.of_floats(a.low, 0)) < 1);

@@ -136,6 +136,17 @@ Tensor reduce_keeping_axes(std::string_view name, const Tensor& a, const Sizes& 
                     [&](Line line) { return Element{position_of(function, line)}; });
 }
 
+// A GPU scales down a running sum whose terms are near overflow, which rounds those near underflow.
+Wide lost_in_a_larger_unit(Line line, DType working) {
+  const Format& format = format_of(working);
+  const auto count = static_cast<Wide>(line.size());
+  const auto is_huge = [&](const Element& x) {
+    return x.re.is_finite() && 8 * count * x.re.magnitude() > format.highest;
+  };
+  const bool is_scaled = format.kind == Kind::floating && std::ranges::any_of(line, is_huge);
+  return is_scaled ? 8 * count * count * format.tiniest : 0;
+}
+
 void sort_line(std::span<Element> line, bool gives_positions, bool descending) {
   const std::vector<Element> old(line.begin(), line.end());
   const auto goes_before = [&](Wide a, Wide b) {
@@ -266,9 +277,12 @@ Tensor scan(std::string_view name, const Tensor& a, std::size_t axis) {
   const Tensor wide = widened_for(function_of(name), a);
   return along_lines(wide, axis, [&](std::span<Element> line) {
     Accumulator so_far(function_of(name), wide.dtype, working_dtype(wide.dtype));
+    const Wide slack =
+        function_of(name) == "add" ? lost_in_a_larger_unit(line, working_dtype(wide.dtype)) : 0;
     for (Element& x : line) {
       so_far.take(x);
       if (line.size() > 1) x = so_far.result();
+      if (slack > 0 && x.re.is_finite()) x.re = between(x.re.low - slack, x.re.high + slack, true);
     }
   });
 }
