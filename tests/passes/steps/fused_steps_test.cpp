@@ -141,8 +141,8 @@ const Case cases[] = {
        return s;
      }},
     {"upwind_box",
-     6,
-     {{21, 26, 23}},
+     11,
+     {{24, 37, 70}},
      float32,
      [](Arrays s, const Array&) -> Arrays {
        const Array blown = roll(s[0], 1, 0);
@@ -259,11 +259,11 @@ TEST_P(FusedSteps, AgreeWithPlainLoops) {
 }
 
 // The cost model must find each case worth fusing. On a wide GPU a small grid is bound by launches.
-// Two buffers in three dimensions pay only where it is bound by memory, on a narrow one.
+// Some in three dimensions pay only where it is bound by memory, on a narrow one.
 SINTER_EMULATED_SUITE(EmulatedSteps, passes::Hardware{90, 40});
 SINTER_EMULATED_SUITE(EmulatedStepsOnANarrowGpu, sm_90);
 
-bool needs_narrow_gpu(const Case& test) { return std::string_view(test.name) == "box"; }
+bool needs_narrow_gpu(const Case& test) { return std::string_view(test.name).ends_with("box"); }
 
 void expect_fused_bits(const Case& test) {
   EXPECT_THAT(expect_bits_of_single_steps(test, test.steps), HasSubstr(" to a pass")) << test.name;
@@ -276,7 +276,9 @@ TEST_P(EmulatedSteps, GiveTheBitsOfSingleSteps) {
 }
 
 TEST_P(EmulatedStepsOnANarrowGpu, GiveTheBitsOfSingleSteps) {
-  expect_fused_bits(*std::ranges::find_if(cases, needs_narrow_gpu));
+  for (const Case& test : cases) {
+    if (needs_narrow_gpu(test)) expect_fused_bits(test);
+  }
 }
 
 std::string report_for_gpu(const Arrays& state, const std::function<Arrays(const Arrays&)>& body) {
