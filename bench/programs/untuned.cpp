@@ -1,5 +1,5 @@
 // Programs from other fields than the rest, which show whether the compiler's rules are general.
-// fdtd and lanczos_pca have each guided one rule, and the others none.
+// fdtd and lanczos_pca have guided some rules, and the others none.
 #include "bench/programs/programs.hpp"
 
 namespace bench::programs {
