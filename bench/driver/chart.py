@@ -29,7 +29,7 @@ LEVEL_WITHIN = 0.02
 
 # In inches.
 WIDTH, MARGIN, ROWS_TOP, ROW_HEIGHT, NOTE_HEIGHT = 9.4, 0.2, 1.4, 0.23, 0.19
-PANEL_WIDTHS = (3.8, 3.1, 2.1)
+PANEL_WIDTHS = (4.4, 2.7, 1.9)
 ROOM_FOR_LABEL = 0.55
 
 
@@ -77,7 +77,7 @@ def _draw_figures(axes: Axes, rows: list[Standing]) -> None:
                 x, y, cell.text(1e6), ha="right", va="center", color=INK if cell.seconds else SLOWER
             )
 
-    name_x, sinter_x, peer_x = 0.02, 0.53, 0.7
+    name_x, sinter_x, peer_x = 0.02, 0.59, 0.73
     axes.set(xlim=(0, 1), xticks=[])
     axes.text(name_x, -1.1, "Workload", va="center", weight="bold")
     axes.text(sinter_x, -1.1, "Sinter, µs", ha="right", va="center", weight="bold")
