@@ -164,9 +164,9 @@ void expect_bits_with_a_strided_operand(const Shape& shape) {
 
 SINTER_DEVICE_SUITE(FusedStages);
 // Its cache is so small, and its memory so slow, that small grids are worth fusing.
-constexpr passes::Hardware slow_gpu{
+constexpr passes::Hardware slow_sm_90{
     90, 3, false, nullptr, {.bytes_per_clock = 2, .cache_bytes = 1 << 15}};
-SINTER_EMULATED_SUITE(EmulatedStages, slow_gpu);
+SINTER_EMULATED_SUITE(EmulatedStages, slow_sm_90);
 
 TEST_P(FusedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({170, 171, 186}); }
 TEST_P(EmulatedStages, AgreeWithPlainLoops) { expect_sweeps_of_plain_loops({30, 35, 58}); }
