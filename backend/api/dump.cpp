@@ -69,7 +69,7 @@ void write_pictures(const fs::path& folder, const std::vector<Picture>& pictures
   }
 }
 
-// The prelude is far longer than the kernel, so it stands in a file of its own.
+// The prelude is often longer than the kernel, so it stands in a file of its own.
 void write_sources(const fs::path& folder, const passes::Plan& plan,
                    const std::string& prefix = "step") {
   for (int step = 0; const passes::Launch launch : launches(plan)) {
@@ -83,8 +83,7 @@ void write_sources(const fs::path& folder, const passes::Plan& plan,
       std::string stem = fmt::format("{}-{}", name, launch[0].name);
       if (kernels.size() > 1) stem += fmt::format("-{}", ++part);
       create_directory(folder / "preludes");
-      write_text(folder / "preludes" / (stem + ".cuh"),
-                 fmt::to_string(fmt::join(kernel.preludes, "")));
+      write_text(folder / "preludes" / (stem + ".cuh"), kernel.prelude());
       write_text(
           folder / (stem + ".cu"),
           fmt::format("// {}\n// Launched as <<<{}, {}>>>, and compiled for sm_{}.\n\n"

@@ -101,12 +101,9 @@ class KernelAroundCudnn {
   }
 
   cuda::Generated finish(std::string_view name, std::int64_t threads) {
-    namespace prelude = cuda::prelude;
     constexpr std::int64_t block = 256;
-    return call_kernel(
-        name,
-        {prelude::types, prelude::real, prelude::prelude, prelude::merging, prelude::around_cudnn},
-        cuda::Grid::of(ceil_div(threads, block), block), out_, signature_);
+    return call_kernel(name, {cuda::prelude::around_cudnn},
+                       cuda::Grid::of(ceil_div(threads, block), block), out_, signature_);
   }
 
   cuda::Generated before_cudnn(std::string_view name, std::int64_t threads) {

@@ -98,9 +98,7 @@ class KeySplit {
     out.line("__shared__ {} shown[{}];", type_name(wide_), threads_ / passes::warp_size * pitch());
     out.line("own.run({}, {}, {});", length, signature.index("heads", q_[1]),
              splits_ > 1 ? sharing(signature, step) : "1, shown, nullptr, nullptr");
-    std::vector preludes = cuda::preludes_with(cuda::prelude::merging, dtype_);
-    preludes.push_back(cuda::prelude::split_keys);
-    return cuda::call_kernel("attention", std::move(preludes),
+    return cuda::call_kernel("attention", {cuda::prelude::split_keys},
                              cuda::Grid::of(groups_ * splits_, threads_), out, signature, early);
   }
 

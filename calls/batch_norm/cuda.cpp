@@ -48,9 +48,7 @@ Generated repair_kernel(const CallSite& site) {
   constexpr std::string_view verbs[] = {"train", "infer", "differentiate"};
   out.line("channel.{}({});", verbs[static_cast<std::size_t>(norm.pass)],
            fmt::join(arguments, ", "));
-  return call_kernel("repair_batch_norm",
-                     {prelude::types, prelude::real, prelude::prelude, prelude::combiners,
-                      prelude::merging, prelude::repairing_channels},
+  return call_kernel("repair_batch_norm", {prelude::repairing_channels},
                      Grid::of(channels, threads), out, signature);
 }
 

@@ -101,13 +101,11 @@ struct InStrips final : cuda::Routine {
     out.line("const Strips<{}, {}, {}, {}> strips = {{{}}};", strips.planar.window_types(),
              strips.length, strips.warps, strips.depth, fmt::join(fields, ", "));
     out.line("strips.convolve({});", fmt::join(arrays, ", "));
-    std::vector preludes = preludes_with(prelude::planes, float32);
-    preludes.push_back(prelude::sliding_strips);
     Grid grid = Grid::of(strips.blocks(), 32 * strips.warps);
     grid.needs_idle_gpu = true;
     constexpr int resident_warps = 16;
-    return {call_kernel("conv_in_strips", std::move(preludes), grid, out, signature, {},
-                        static_cast<int>(resident_warps / strips.warps))};
+    return {call_kernel("conv_in_strips", {prelude::planes, prelude::sliding_strips}, grid, out,
+                        signature, {}, static_cast<int>(resident_warps / strips.warps))};
   }
 };
 constexpr InStrips in_strips;

@@ -58,10 +58,8 @@ std::optional<ThinImages> thin_images_at(const CallSite& site) {
   return thin.suits() ? std::optional(thin) : std::nullopt;
 }
 
-std::vector<std::string_view> thin_preludes(DType dtype) {
-  std::vector preludes = cuda::preludes_with(cuda::prelude::planes, dtype);
-  preludes.push_back(cuda::prelude::thin_images);
-  return preludes;
+std::vector<std::string_view> own_files() {
+  return {cuda::prelude::planes, cuda::prelude::thin_images};
 }
 
 std::string declare_partials(cuda::Signature& signature, const passes::Step& step) {
@@ -89,7 +87,7 @@ cuda::Generated tiles_kernel(const ThinImages& thin, const CallSite& site,
   out.line("const ThinImages<{}, {}, {}> thin = {{{}}};", type, thin.planar.window_types(),
            thin.planar.channels, fmt::join(fields, ", "));
   out.line("thin.{}({});", thin.is_forward ? "convolve" : "differentiate", fmt::join(arrays, ", "));
-  return call_kernel("conv_of_thin_images", thin_preludes(site.value.dtype),
+  return call_kernel("conv_of_thin_images", own_files(),
                      Grid::of(thin.shares() * thin.filter_blocks(), ThinImages::threads), out,
                      signature, {}, ThinImages::resident_blocks);
 }
@@ -104,7 +102,7 @@ cuda::Generated total_kernel(const ThinImages& thin, const CallSite& site,
       signature.index("count", thin.weights()),
       signature.pointer(type_name(site.value.dtype), "dw", address(site.id))};
   out.line("add_partials({});", fmt::join(arguments, ", "));
-  return call_kernel("add_weight_gradients", thin_preludes(site.value.dtype),
+  return call_kernel("add_weight_gradients", own_files(),
                      Grid::of(ceil_div(thin.weights(), 32), 1024), out, signature);
 }
 

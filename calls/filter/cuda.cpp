@@ -37,8 +37,8 @@ Generated filter_kernel(const CallSite& site) {
            fmt::join(fields, ", "));
   out.line("own.run(stretch, some_taps);");
   const std::int64_t blocks = site.value.shape[0] * ceil_div(filter.count, tile_of(site));
-  return call_kernel("convolve", preludes_with(prelude::filtering, dtype),
-                     Grid::of(blocks, Filter::threads), out, signature);
+  return call_kernel("convolve", {prelude::filtering}, Grid::of(blocks, Filter::threads), out,
+                     signature);
 }
 
 struct InTiles final : cuda::Routine {

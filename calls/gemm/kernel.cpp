@@ -49,14 +49,14 @@ class GemmWriter {
 
   Generated write() {
     out_.line("__shared__ {} room[{}];", sum_, tiling_.teams * tiling_.room());
-    out_.line("using Own = Team<{}, {}, {}, {}, {}, {}>;", sum_, tiling_.team_rows,
+    out_.line("using Own = ProductTeam<{}, {}, {}, {}, {}, {}>;", sum_, tiling_.team_rows,
               tiling_.team_columns, tiling_.rows, tiling_.columns, tiling_.depth);
     out_.line("Own team = {{room + threadIdx.x / Own::size * {}}};", tiling_.room());
     out_.line("const i64 tile = i64(blockIdx.x) * {} + threadIdx.x / Own::size;", tiling_.teams);
     const std::int64_t tiles = gemm_.is_list ? multiply_listed() : multiply_strided();
     out_.line("team.store(product, [&]({} sum, i64 i, i64 j) {{ return {}; }});", sum_, epilogue());
     Generated kernel =
-        call_kernel(step_.name, preludes_with(prelude::products, gemm_.dtype),
+        call_kernel(step_.name, {prelude::products},
                     Grid::of(ceil_div(tiles, tiling_.teams), tiling_.threads()), out_, signature_);
     if (gemm_.is_list) kernel.table = table_of(gemm_);
     return kernel;

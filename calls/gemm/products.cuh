@@ -41,7 +41,7 @@ SINTER_FN i64 entry_of(const Entry* table, i64 count, i64 tile) {
 
 // A team of threads that computes one tile of a product. Each keeps `rows × columns` sums.
 template <class Sum, int team_rows, int team_columns, int rows, int columns, int depth>
-struct Team {
+struct ProductTeam {
   static constexpr int size = team_rows * team_columns;
   static constexpr int height = team_rows * rows;
   static constexpr int width = team_columns * columns;

@@ -98,7 +98,7 @@ Generated kron_kernel(const KronStep& step) {
              gap /= factor.size, i++);
   }
   out.line("own.store({});", signature.pointer(type, "y", address(step.result)));
-  return call_kernel("kron_matvec", preludes_with(prelude::kronecker, step.dtype),
+  return call_kernel("kron_matvec", {prelude::kronecker},
                      Grid::of(ceil_div(slabs, step.slabs), step.threads), out, signature);
 }
 

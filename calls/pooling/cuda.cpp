@@ -42,9 +42,7 @@ Generated repair_kernel(const CallSite& site) {
   out.line("const Slide slides[] = {{{}}};", fmt::join(axes, ", "));
   out.line("repair_means<{}>(slides, {}, {});", results_per_thread,
            pooling.kind == Kind::mean_with_padding, fmt::join(arguments, ", "));
-  return call_kernel("repair_avg_pool",
-                     {prelude::types, prelude::real, prelude::prelude, prelude::combiners,
-                      prelude::merging, prelude::repairing_means},
+  return call_kernel("repair_avg_pool", {prelude::repairing_means},
                      Grid::of(ceil_div(site.value.size(), threads * results_per_thread), threads),
                      out, signature);
 }

@@ -94,10 +94,8 @@ Generated scan_tiles(const ScanStep& scan, const passes::Step& step) {
                          std::to_string(scan.reach)};
   kernel.body.line("recurrence::scan_tile<{}>(tile, a, b, y, {{{}}}, {});", kernel.type(),
                    fmt::join(relay, ", "), kernel.scratch("bool", "doubts", scan.link_bytes()));
-  Generated generated = kernel.finish(
-      "linear_scan_relay",
-      {prelude::combiners, prelude::merging, prelude::scan, prelude::affine_maps, prelude::relay},
-      tiling.groups() * tiling.tiles(), tiling.threads());
+  Generated generated = kernel.finish("linear_scan_relay", {prelude::affine_maps, prelude::relay},
+                                      tiling.groups() * tiling.tiles(), tiling.threads());
   generated.cleared_bytes = scan.workspace_bytes();
   return generated;
 }

@@ -142,10 +142,9 @@ std::string LinesKernel::scratch(std::string_view type, std::string name, int64_
 
 Generated LinesKernel::finish(std::string_view name, std::initializer_list<std::string_view> own,
                               int64_t blocks, int64_t threads) {
-  std::vector preludes = preludes_with(prelude::recurrence_steps, lines_.dtype);
-  preludes.push_back(prelude::line_tiles);
-  preludes.insert(preludes.end(), own);
-  return call_kernel(name, std::move(preludes), Grid::of(blocks, threads), body, signature);
+  std::vector files{prelude::recurrence_steps, prelude::line_tiles};
+  files.insert(files.end(), own);
+  return call_kernel(name, std::move(files), Grid::of(blocks, threads), body, signature);
 }
 
 }  // namespace sinter::calls

@@ -50,7 +50,7 @@ class LinesKernel {
   /// A pointer so many bytes into the workspace.
   std::string scratch(std::string_view type, std::string name, std::int64_t offset);
 
-  /// The kernel, whose `own` preludes follow those that all recurrences have.
+  /// The kernel, whose `own` files follow those that all recurrences have.
   cuda::Generated finish(std::string_view name, std::initializer_list<std::string_view> own,
                          std::int64_t blocks, std::int64_t threads);
 

@@ -89,11 +89,10 @@ class SolverKernel {
 
   Generated with(std::string_view name, const std::string& statement) {
     out_.line("{};", statement);
-    // Its own arithmetic serves for complex numbers.
-    return call_kernel(name,
-                       {prelude::types, prelude::real, prelude::prelude, prelude::small_matrices,
-                        prelude::elimination, prelude::householder, prelude::jacobi},
-                       grid_, out_, signature_);
+    return call_kernel(
+        name,
+        {prelude::small_matrices, prelude::elimination, prelude::householder, prelude::jacobi},
+        grid_, out_, signature_);
   }
 
  private:

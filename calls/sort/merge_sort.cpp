@@ -108,10 +108,7 @@ class SortWriter {
     body.line("Sorter<{}, {}, {}, {}, {}> sorter = {{keys, places}};", type_, sort_.sort.descending,
               sort_.sort.gives_positions, threads, merging_.items);
     body.line("sorter.{}({});", function, fmt::join(arguments, ", "));
-    return call_kernel(
-        function,
-        {prelude::types, prelude::real, prelude::order, prelude::prelude, prelude::sorting},
-        Grid::of(blocks, threads), body, signature);
+    return call_kernel(function, {prelude::sorting}, Grid::of(blocks, threads), body, signature);
   }
 
   const SortStep& sort_;

@@ -83,9 +83,7 @@ struct ProductKernel {
   }
 
   Generated finish(std::string_view name, int64_t blocks_in_a_slab) {
-    std::vector preludes = preludes_with(prelude::merging, blocks.step.dtype);
-    preludes.insert(preludes.end(), {prelude::merge_path, prelude::sparse_products});
-    return call_kernel(name, std::move(preludes),
+    return call_kernel(name, {prelude::merge_path, prelude::sparse_products},
                        Grid::of(blocks_in_a_slab * blocks.slabs(), Blocks::threads), body,
                        signature);
   }

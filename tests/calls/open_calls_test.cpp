@@ -87,8 +87,7 @@ std::vector<cuda::Generated> OnGpu::kernels(const CallSite& site,
              signature.pointer("f32", fmt::format("y{}", times), cuda::address(arrays[times])),
              times, x);
   }
-  return {call_kernel("multiples", cuda::preludes_with("", float32),
-                      cuda::Grid::of(site.value.size(), 1), out, signature)};
+  return {call_kernel("multiples", {}, cuda::Grid::of(site.value.size(), 1), out, signature)};
 }
 
 std::vector<Array> multiples(const Array& x, std::size_t count, bool has_formula = true) {

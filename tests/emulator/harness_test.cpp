@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "backend/cuda/prelude/prelude.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/on_emulated_gpu.hpp"
 
@@ -29,7 +28,6 @@ class Emulator : public ::testing::Test {
 std::vector<int> run(const cuda::Grid& grid, std::string_view body, std::size_t lead = 0) {
   cuda::Generated kernel;
   kernel.entry_point = "probe";
-  kernel.preludes = {cuda::prelude::types, cuda::prelude::real, cuda::prelude::prelude};
   kernel.grid = grid;
   kernel.function = fmt::format(
       "extern \"C\" __global__ void __cluster_dims__({}, 1, 1) probe(int* out) {{\n"

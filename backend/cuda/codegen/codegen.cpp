@@ -1,7 +1,6 @@
 #include "backend/cuda/codegen/codegen.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include <fmt/format.h>
 
@@ -14,21 +13,14 @@
 #include "backend/cuda/codegen/shared_kernel.hpp"
 #include "backend/cuda/codegen/tally_writer.hpp"
 #include "backend/cuda/codegen/tile_writer.hpp"
-#include "backend/cuda/prelude/prelude.hpp"
 #include "backend/cuda/source/custom_source.hpp"
-#include "backend/cuda/source/op_preludes.hpp"
-#include "backend/cuda/source/states.hpp"
 #include "backend/cuda/steps/steps_kernel.hpp"
 #include "passes/plan/overlap.hpp"
 
 namespace sinter::cuda {
 namespace {
 
-using graph::Op;
 using passes::GpuSchedule;
-using passes::Instruction;
-using Kind = Instruction::Kind;
-
 using passes::Kernel;
 
 const passes::KernelStep& work_of(const passes::Step& step) {
@@ -37,56 +29,6 @@ const passes::KernelStep& work_of(const passes::Step& step) {
 
 const GpuSchedule& schedule_of(const passes::Step& step) {
   return std::get<GpuSchedule>(work_of(step).schedule);
-}
-
-// Only the parts that a kernel uses, since NVRTC must parse them all.
-std::vector<std::string_view> preludes_for(passes::Launch steps) {
-  const auto any_step = [&](auto&& test) {
-    return std::ranges::any_of(steps, [&](const passes::Step& step) {
-      return test(work_of(step).kernel, schedule_of(step));
-    });
-  };
-  const auto scheduled = [&](auto&& test) {
-    return any_step([&](const Kernel&, const GpuSchedule& schedule) { return test(schedule); });
-  };
-  const auto any = [&](auto&& test) {
-    return any_step([&](const Kernel& kernel, const GpuSchedule&) {
-      return std::ranges::any_of(kernel.code, test);
-    });
-  };
-  const auto applies = [&](Op op) { return any([&](const Instruction& i) { return i.op == op; }); };
-  const auto has = [&](Kind kind) {
-    return any([&](const Instruction& i) { return i.kind == kind; });
-  };
-
-  std::vector parts{prelude::types, prelude::real};
-  if (any([](const Instruction& i) { return graph::is_complex(i.dtype) || i.in_runs; })) {
-    parts.push_back(prelude::complex);
-  }
-  parts.push_back(prelude::prelude);
-  add_op_preludes(parts, applies);
-  if (applies(Op::draw)) parts.push_back(prelude::drawing);
-  if (any_step([](const Kernel& kernel, const GpuSchedule& schedule) {
-        return kernel.traversal != passes::Traversal::elementwise || schedule.tally;
-      }))
-    parts.insert(parts.end(), {prelude::combiners, prelude::merging});
-  if (any(revisits)) parts.push_back(prelude::revisiting);
-  if (scheduled([](const GpuSchedule& s) { return s.sharing == passes::Sharing::cluster; }))
-    parts.push_back(prelude::cluster);
-  if (has(Kind::scan)) parts.push_back(prelude::scan);
-  if (scheduled([](const GpuSchedule& s) { return s.staging != passes::Staging::none; }))
-    parts.push_back(prelude::staging);
-  if (scheduled(std::mem_fn(&GpuSchedule::shares_reciprocals)) || any(&Instruction::by_reciprocal))
-    parts.push_back(prelude::division);
-  if (has(Kind::within) || has(Kind::check) || any([](const Instruction& i) {
-        return i.kind == Kind::store && !i.is_plain_access() && i.partials == 0;
-      })) {
-    parts.push_back(prelude::indexing);
-  }
-  if (schedule_of(steps[0]).tiling) parts.push_back(prelude::tiles);
-  if (schedule_of(steps[0]).tally) parts.push_back(prelude::tally);
-  if (steps.size() > 1 || work_of(steps[0]).interior) parts.push_back(prelude::parts);
-  return parts;
 }
 
 Grid grid_of(const GpuSchedule& schedule) {
@@ -148,7 +90,6 @@ std::pair<Generated, std::string> begin_kernel(passes::Launch steps) {
       .entry_point = "sinter_" + step.name,
       .function = fmt::format("using Index = {};\n\n", schedule.wide_index ? "i64" : "i32"),
       .arguments = {},
-      .preludes = preludes_for(steps),
       .grid = grid_of(schedule),
       .cleared_bytes = workspace_of(kernel, schedule).states,
       .custom_ops = custom_definitions(kernel)};

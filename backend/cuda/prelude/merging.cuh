@@ -132,10 +132,6 @@ SINTER_FN Each<State, rows> from_lane(Each<State, rows> each, int lane) {
   return each;
 }
 
-// Not every kernel that merges has the combiners.
-template <class T>
-struct Moments;
-
 template <class State>
 inline constexpr bool has_moments = false;
 template <class T>

@@ -40,7 +40,7 @@ SINTER_FN void hide(Word& word) {
 
 // `value` as the thread `by` lanes on has it. Past either end of the warp it is the thread's own.
 template <class T>
-SINTER_FN T from_lane(T value, int by) {
+SINTER_FN T from_neighbour(T value, int by) {
   u32 words[(sizeof(T) + 3) / 4] = {};
   memcpy(words, &value, sizeof(T));
   SINTER_UNROLL for (u32& word : words) {
@@ -105,7 +105,7 @@ struct Patch {
       SINTER_UNROLL for (int i = 0; i < (reach < 0 ? -reach : reach); ++i) {
         const int l = reach < 0 ? -1 - i : lanes + i;
         const int by = reach < 0 ? -1 - i / lanes : 1 + i / lanes;
-        (*this)(r + row, l) = from_lane((*this)(r + row, l - by * lanes), by);
+        (*this)(r + row, l) = from_neighbour((*this)(r + row, l - by * lanes), by);
       }
     }
   }

@@ -69,12 +69,15 @@ struct Generated {
   std::vector<Argument> arguments;
   std::size_t parameters = 0;  ///< One for each argument, or one table of them all.
   std::size_t parameter_bytes = 0;
-  std::vector<std::string_view> preludes = {};
+  std::vector<std::string_view> own_files = {};  ///< The text of a call's .cuh files.
   Grid grid = {};
   bool precedes_library = false;     ///< It prepares what its step's library reads.
   std::int64_t cleared_bytes = 0;    ///< How much of the workspace must be zero at the launch.
   std::vector<Argument> table = {};  ///< What the workspace must hold at the launch.
   std::string custom_ops = {};       ///< The definitions of those that the function calls.
+
+  /// The device code that the kernel uses, its own files included.
+  std::string prelude() const;
 
   /// All that follows the prelude. Two kernels with the same are the same kernel.
   std::string own_source() const;

@@ -2,31 +2,17 @@
 
 #include <algorithm>
 
-#include "backend/cuda/prelude/prelude.hpp"
 #include "backend/cuda/source/kernel_body.hpp"
-#include "backend/cuda/source/op_preludes.hpp"
 #include "backend/cuda/steps/term_writer.hpp"
 
 namespace sinter::cuda {
 namespace {
 
-using graph::Op;
 using passes::Choices;
 using passes::Field;
 using passes::Stencil;
 using passes::Term;
 using passes::TermId;
-
-std::vector<std::string_view> preludes_for(const Stencil& stencil) {
-  const auto any = [&](auto&& test) { return std::ranges::any_of(stencil.terms, test); };
-  const auto applies = [&](Op op) { return any([&](const Term& term) { return term.op == op; }); };
-  std::vector parts{prelude::types, prelude::real};
-  if (any([](const Term& term) { return graph::is_complex(term.dtype); }))
-    parts.push_back(prelude::complex);
-  parts.insert(parts.end(), {prelude::prelude, prelude::indexing, prelude::patches});
-  add_op_preludes(parts, applies);
-  return parts;
-}
 
 // A tile's stray points have addresses too, so this leaves room beyond every array.
 bool needs_wide_index(const passes::Program& program, const passes::Step& step) {
@@ -211,7 +197,6 @@ Generated generate_steps(const passes::FusedSteps& fused, const passes::Program&
   Generated kernel{.entry_point = "sinter_" + step.name,
                    .function = fmt::format("using Index = {};\n\n", signature.index_type()),
                    .arguments = {},
-                   .preludes = preludes_for(fused.stencil),
                    .grid = body.grid,
                    .custom_ops = custom_definitions(writer.stencil())};
   write_kernel(kernel, head_of(kernel, fused.patches ? fused.patches->resident_blocks : 0),
