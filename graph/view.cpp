@@ -22,6 +22,16 @@ View canonical(View view, const Shape& shape) {
   return view;
 }
 
+std::pair<View, Shape> transposed(const Shape& from, std::span<const std::size_t> axes) {
+  View view{View::List(from.size())};
+  Shape shape;
+  for (const std::size_t axis : axes) {
+    view.picks[axis] = {0, 1, shape.size()};
+    shape.push_back(from[axis]);
+  }
+  return {canonical(std::move(view), shape), shape};
+}
+
 AxisSet moving_axes(const View& view) {
   AxisSet moving;
   for (const View::Pick& pick : view.picks) {

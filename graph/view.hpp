@@ -13,6 +13,9 @@ View broadcast_view(const Shape& from, const Shape& to);
 /// `view` in the one form that all views picking the same elements share.
 View canonical(View view, const Shape& shape);
 
+/// The view of `from` that has just these of its axes, in this order, and the shape of that view.
+std::pair<View, Shape> transposed(const Shape& from, std::span<const std::size_t> axes);
+
 /// The axes of a view along which it moves through its operand. It broadcasts along the rest.
 AxisSet moving_axes(const View& view);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -48,14 +47,7 @@ void require_usable(Device device, std::string_view asker) {
 }
 
 Device parse_device(std::string_view text) {
-  if (text == "cpu") return Device::cpu();
-  if (text == "cuda") return Device::cuda(0);
-  if (constexpr std::string_view prefix = "cuda:"; text.starts_with(prefix)) {
-    int index = -1;
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data() + prefix.size(), end, index);
-    if (parsed.ptr == end && index >= 0) return Device::cuda(index);
-  }
+  if (const std::optional device = Device::named(text)) return *device;
   throw DeviceError(fmt::format("SINTER_DEVICE is \"{}\", but must be cpu, cuda or cuda:N", text));
 }
 

@@ -123,13 +123,8 @@ class Recogniser {
   // With just these axes, in this order.
   ValueId viewed(ValueId id, const std::vector<std::size_t>& axes) {
     const passes::Value& value = (*next_)[id];
-    graph::View view{graph::View::List(value.shape.size())};
-    Shape shape;
-    for (const std::size_t axis : axes) {
-      view.picks[axis] = {0, 1, shape.size()};
-      shape.push_back(value.shape[axis]);
-    }
-    return add(graph::canonical(std::move(view), shape), value.dtype, shape, {id});
+    auto [view, shape] = graph::transposed(value.shape, axes);
+    return add(std::move(view), value.dtype, shape, {id});
   }
 
   // Keys or values, once for all the heads that share them.

@@ -21,13 +21,8 @@ Value with_axis_moved(const Program& program, ValueId id, std::size_t from, std:
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::erase(order, from);
   order.insert(order.begin() + static_cast<std::ptrdiff_t>(to), from);
-  graph::View view = graph::identity_view(value.shape);
-  Shape shape = value.shape;
-  for (std::size_t axis = 0; axis < order.size(); ++axis) {
-    view.picks[order[axis]].axis = axis;
-    shape[axis] = value.shape[order[axis]];
-  }
-  return {graph::canonical(std::move(view), shape), value.dtype, shape, {id}, value.operation};
+  const auto [view, shape] = graph::transposed(value.shape, order);
+  return {view, value.dtype, shape, {id}, value.operation};
 }
 
 bool is_normalised_array(const Value& value) {
@@ -73,9 +68,8 @@ Program move_channels_last(Program program, const Options& options,
   const PerValue<bool> is_slow = find_slow_norms(program);
   if (std::ranges::count(is_slow, true) == 0) return program;
   std::map<ValueId, std::size_t> first_axes;  // Of the calls that have changed.
-  std::size_t place = 0;
-  return dce(rewrite(std::move(program), [&](Program& next, Value value) {
-    if (is_slow[ValueId(place++)]) {
+  return dce(rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
+    if (is_slow[old]) {
       Value moved = with_channels_last(next, value);
       const auto id = ValueId(next.values.size());
       if (std::holds_alternative<Needs>(

@@ -256,9 +256,9 @@ Program split_interiors(Program program) {
     for (const ValueId operand : value.operands) is_stored[beneath_views(program, operand)] = true;
   }
   std::optional<Splitter> splitter;
-  return rewrite(std::move(program), [&, old = std::size_t{0}](Program& next, Value value) mutable {
+  return rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
     if (!splitter) splitter.emplace(next);
-    return splitter->add(std::move(value), is_stored[ValueId(old++)]);
+    return splitter->add(std::move(value), is_stored[old]);
   });
 }
 

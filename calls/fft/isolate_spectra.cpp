@@ -26,19 +26,18 @@ bool isolate_spectra(Program& program, const Options& /*options*/, const Hardwar
   PerValue<bool> needs_copy;
   for (const Value& value : program.values)
     needs_copy.add(overwrites_operand(value) && !is_private(program, uses, value.operands[0]));
-  program =
-      rewrite(std::move(program), [&, place = std::size_t{0}](Program& next, Value value) mutable {
-        if (needs_copy[ValueId(place++)]) {
-          ValueId& operand = value.operands[0];
-          operand = next.values.add({graph::Map{graph::Op::copy},
-                                     next[operand].dtype,
-                                     next[operand].shape,
-                                     {operand},
-                                     value.operation,
-                                     true});
-        }
-        return next.values.add(std::move(value));
-      });
+  program = rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
+    if (needs_copy[old]) {
+      ValueId& operand = value.operands[0];
+      operand = next.values.add({graph::Map{graph::Op::copy},
+                                 next[operand].dtype,
+                                 next[operand].shape,
+                                 {operand},
+                                 value.operation,
+                                 true});
+    }
+    return next.values.add(std::move(value));
+  });
   return false;  // Nothing has become unused.
 }
 

@@ -121,9 +121,8 @@ Program split_gates(Program program, const Options& /*options*/, const passes::H
   const PerValue<bool> found = GateFinder(program).run();
   if (std::ranges::count(found, true) == 0) return program;
   std::set<ValueId> is_split;
-  std::size_t place = 0;
-  return dce(rewrite(std::move(program), [&](Program& next, Value value) {
-    if (found[ValueId(place++)]) return *is_split.insert(next.values.add(std::move(value))).first;
+  return dce(rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
+    if (found[old]) return *is_split.insert(next.values.add(std::move(value))).first;
     if (value.operands.empty() || !is_split.contains(value.operands[0]))
       return next.values.add(std::move(value));
     const ValueId part =

@@ -1,3 +1,4 @@
+#include <charconv>
 #include <ostream>
 
 #include <sinter/device.hpp>
@@ -9,6 +10,18 @@ namespace sinter {
 Device Device::cuda(int index) {
   if (index < 0) throw DeviceError(fmt::format("Device::cuda: GPU index {} is negative", index));
   return Device(index);
+}
+
+std::optional<Device> Device::named(std::string_view name) {
+  if (name == "cpu") return cpu();
+  if (name == "cuda") return cuda();
+  constexpr std::string_view prefix = "cuda:";
+  if (!name.starts_with(prefix)) return std::nullopt;
+  int index = -1;
+  const char* end = name.data() + name.size();
+  if (std::from_chars(name.data() + prefix.size(), end, index).ptr != end || index < 0)
+    return std::nullopt;
+  return cuda(index);
 }
 
 std::string to_string(Device device) {

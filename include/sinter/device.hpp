@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -15,6 +16,8 @@ class Device {
   static constexpr Device cpu() { return Device(-1); }
   /// The GPU that CUDA numbers `index`. Whether it exists is checked when it is used.
   static Device cuda(int index = 0);
+  /// The device called "cpu", "cuda" or "cuda:N". Any other text names none.
+  static std::optional<Device> named(std::string_view name);
 
   /// Whether this is the host.
   constexpr bool is_cpu() const { return gpu_ < 0; }

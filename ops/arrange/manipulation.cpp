@@ -54,12 +54,7 @@ std::vector<std::size_t> axes_in_order(std::size_t ndim) {
 }
 
 Array permute(const Array& a, const std::vector<std::size_t>& order) {
-  View view{View::List(order.size())};
-  Shape shape;
-  for (const std::size_t source : order) {
-    view.picks[source] = {0, 1, shape.size()};
-    shape.push_back(a.shape()[source]);
-  }
+  auto [view, shape] = graph::transposed(a.shape(), order);
   return make_view(a, std::move(view), shape);
 }
 

@@ -23,13 +23,7 @@ PerValue<int> count_uses(const Program& program) {
 }
 
 Program dce(Program program) {
-  PerValue<bool> needed(program.values.size());
-  for (const ValueId output : program.outputs) needed[output] = true;
-  for (const ValueId id : program.values.ids_backwards()) {
-    if (!needed[id]) continue;
-    for (const ValueId operand : program[id].operands) needed[operand] = true;
-  }
-
+  const PerValue<bool> needed = needed_for(program, program.outputs);
   PerValue<ValueId> renamed(program.values.size());
   // A routine writes all its results, whether or not they are read.
   const auto is_written = [&](const Value& value) {

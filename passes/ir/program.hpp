@@ -1,9 +1,11 @@
 // The graph as the passes see it: a flat list, free of nodes, locks and memory.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "graph/buffer.hpp"
@@ -133,6 +135,7 @@ class Metadata {
 
 /// Rebuilds `program` value by value. `replace(next, value)` is given a value whose operands are
 /// already in `next`, adds what it likes there, and returns the id that stands for the value.
+/// If it has a third parameter, that is the id which the value had in `program`.
 template <class Replace>
 Program rewrite(Program program, Replace&& replace) {
   Program next{.values = {},
@@ -148,7 +151,11 @@ Program rewrite(Program program, Replace&& replace) {
     Value& value = program.values[id];
     for (ValueId& operand : value.operands) operand = renamed[operand];
     const Metadata metadata(value);
-    renamed[id] = replace(next, std::move(value));
+    if constexpr (std::invocable<Replace, Program&, Value, ValueId>) {
+      renamed[id] = replace(next, std::move(value), id);
+    } else {
+      renamed[id] = replace(next, std::move(value));
+    }
     metadata.pass_to(next.values[renamed[id]]);
   }
   for (ValueId& output : next.outputs) output = renamed[output];
@@ -179,6 +186,21 @@ inline bool has(const Program& program, bool (*test)(const graph::Primitive&)) {
 
 /// Whether a number is now as `pattern` has it. The plan is tied to the answer.
 bool matches(const Program& program, const Number& number, const graph::BitPattern& pattern);
+
+/// Marks `roots` and all that they are computed from, but looks no further than a value for which
+/// `is_given` holds.
+template <class IsGiven = bool (*)(ValueId)>
+PerValue<bool> needed_for(
+    const Program& program, std::span<const ValueId> roots,
+    IsGiven is_given = [](ValueId) { return false; }) {
+  PerValue<bool> needed(program.values.size());
+  for (const ValueId root : roots) needed[root] = true;
+  for (const ValueId id : program.values.ids_backwards()) {
+    if (!needed[id] || is_given(id)) continue;
+    for (const ValueId operand : program[id].operands) needed[operand] = true;
+  }
+  return needed;
+}
 
 /// How often each value is an operand or an output.
 PerValue<int> count_uses(const Program& program);

@@ -212,18 +212,16 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
   const PerValue<int> uses = count_uses(program);
   const PerValue<std::optional<Fusible>> fusible = find_fusible_calls(program, options, hardware);
   std::vector<ValueId> results;
-  program =
-      rewrite(std::move(program), [&, place = std::size_t{0}](Program& next, Value value) mutable {
-        const auto old = ValueId(place++);
-        const bool is_read = uses[old] > 0;
-        const bool is_result = comes_from_call(value.primitive);
-        const ValueId id = expander.add(next, std::move(value), fusible[old]);
-        const bool stays_pending =
-            is_read && expander.fuses(id) && (!fusible[old] || fusible[old]->may_stay_pending);
-        // A call's only result waits, since the call may yet take over what reads it.
-        if (is_result && !is_call(next[id].primitive) && !stays_pending) results.push_back(id);
-        return id;
-      });
+  program = rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
+    const bool is_read = uses[old] > 0;
+    const bool is_result = comes_from_call(value.primitive);
+    const ValueId id = expander.add(next, std::move(value), fusible[old]);
+    const bool stays_pending =
+        is_read && expander.fuses(id) && (!fusible[old] || fusible[old]->may_stay_pending);
+    // A call's only result waits, since the call may yet take over what reads it.
+    if (is_result && !is_call(next[id].primitive) && !stays_pending) results.push_back(id);
+    return id;
+  });
   for (const ValueId id : results) keep(program, id);
   return program;
 }

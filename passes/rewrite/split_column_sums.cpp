@@ -130,8 +130,8 @@ Program split_column_sums(Program program, const Options& options, const Hardwar
   }
   if (!row_reads) return program;
 
-  return rewrite(std::move(program), [own = partials.begin()](Program& next, Value value) mutable {
-    if (const std::int64_t count = *own++; count > 0) {
+  return rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
+    if (const std::int64_t count = partials[number(old)]; count > 0) {
       value.operands = {next.values.add({graph::PartialReduce{columns_summed(next, value).value()},
                                          value.dtype,
                                          {count, value.size()},

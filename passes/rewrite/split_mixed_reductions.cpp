@@ -102,8 +102,8 @@ Program split_mixed_reductions(Program program, const Options& options, const Ha
   std::vector<bool> mixed;
   for (const Value& value : program.values) mixed.push_back(is_mixed(program, value, directions));
   if (std::ranges::count(mixed, true) == 0) return program;
-  return rewrite(std::move(program), [own = mixed.cbegin()](Program& next, Value value) mutable {
-    return *own++ ? Splitter(next, value).run() : next.values.add(std::move(value));
+  return rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
+    return mixed[number(old)] ? Splitter(next, value).run() : next.values.add(std::move(value));
   });
 }
 

@@ -101,12 +101,7 @@ Value call_for(Program& program, const StagedPart& part, FusedSteps fused) {
 
 // What the call's operands need goes before it, and so cannot use its results.
 Program with_call(Program program, Value call, std::span<const ValueId> results) {
-  PerValue<bool> is_early(program.values.size());
-  for (const ValueId operand : call.operands) is_early[operand] = true;
-  for (const ValueId id : program.values.ids_backwards()) {
-    for (const ValueId operand : program[id].operands)
-      is_early[operand] = is_early[operand] || is_early[id];
-  }
+  const PerValue<bool> is_early = needed_for(program, call.operands);
   std::vector<ValueId> order, later;
   for (const ValueId id : program.values.ids()) (is_early[id] ? order : later).push_back(id);
 

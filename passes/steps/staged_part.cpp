@@ -90,29 +90,27 @@ std::optional<StagedPart> find_staged_part(const Program& program, std::int64_t 
   StagedPart part{.body = {.values = {}, .inputs = {}, .outputs = {}, .guards = program.guards},
                   .sources = {},
                   .results = {}};
-  PerValue<bool> is_needed(program.values.size());
+  PerValue<bool> is_result(program.values.size());
   std::int64_t bytes = 0;
   for (const ValueId output : program.outputs) {
     const Value& value = program[output];
-    if (is_needed[output] || !computes_points(value) ||
+    if (is_result[output] || !computes_points(value) ||
         !std::ranges::equal(value.shape, grid.shape, is_about))
       continue;
-    is_needed[output] = true;
+    is_result[output] = true;
     part.results.push_back(output);
     bytes += value.bytes();
   }
   if (bytes < least_bytes) return std::nullopt;
 
   std::vector<ValueId> operands;
-  for (const ValueId id : program.values.ids_backwards()) {
-    if (!is_needed[id]) continue;
-    if (layout_as_operand(program, id, grid)) {
-      operands.insert(operands.begin(), id);
-      if (operands.size() > most_operands) return std::nullopt;
-    } else {
-      for (const ValueId operand : program[id].operands) is_needed[operand] = true;
-    }
-  }
+  PerValue<bool> is_needed = needed_for(program, part.results, [&](ValueId id) {
+    const bool is_operand = layout_as_operand(program, id, grid).has_value();
+    if (is_operand) operands.push_back(id);
+    return is_operand;
+  });
+  if (operands.size() > most_operands) return std::nullopt;
+  std::ranges::sort(operands);
   part.sources = pair_up(program, part.results, operands);
 
   PerValue<ValueId> renamed(program.values.size());

@@ -139,12 +139,10 @@ Program split_stacks(Program program, const Stacks& stacks) {
   PerValue<bool> is_output(program.values.size());
   for (const ValueId output : program.outputs) is_output[output] = true;
   Splitter splitter;
-  program =
-      rewrite(std::move(program), [&, id = ValueId()](Program& next, const Value& value) mutable {
-        const ValueId old = std::exchange(id, ValueId(number(id) + 1));
-        const ValueId added = splitter.add(next, value, stacks[old]);
-        return is_output[old] ? splitter.assembled(next, added) : added;
-      });
+  program = rewrite(std::move(program), [&](Program& next, const Value& value, ValueId old) {
+    const ValueId added = splitter.add(next, value, stacks[old]);
+    return is_output[old] ? splitter.assembled(next, added) : added;
+  });
   return cse(simplify(std::move(program)));
 }
 

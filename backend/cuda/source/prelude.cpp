@@ -39,7 +39,7 @@ void for_each_token(std::string_view text, Visit visit) {
     const bool is_comment = text.starts_with("//");
     const auto end =
         is_comment ? std::ranges::find(text, '\n') : std::ranges::find_if_not(text, is_in_word);
-    const std::size_t length = std::max<std::size_t>(end - text.begin(), 1);
+    const std::size_t length = std::max(std::string_view(text.begin(), end).size(), std::size_t{1});
     if (!is_comment && text[0] != ' ' && text[0] != '\n') visit(text.substr(0, length));
     text.remove_prefix(length);
   }

@@ -1,7 +1,6 @@
 #include "python/module/base/convert.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "python/module/base/backlog.hpp"
 
@@ -222,14 +221,7 @@ Device Convert<Device>::load(nb::handle object) {
   if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
   if (!PyUnicode_Check(object.ptr())) refuse(object, "a Device, or its name");
   const auto name = python::load<std::string>(object);
-  if (name == "cpu") return Device::cpu();
-  if (name == "cuda") return Device::cuda();
-  if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
-    int index = -1;
-    const char* end = name.data() + name.size();
-    if (std::from_chars(name.data() + prefix.size(), end, index).ptr == end && index >= 0)
-      return Device::cuda(index);
-  }
+  if (const std::optional device = Device::named(name)) return *device;
   throw ValueError("a device is 'cpu', 'cuda' or 'cuda:N', not '" + name + "'");
 }
 nb::object Convert<Device>::cast(Device value) { return nb::cast(value, nb::rv_policy::copy); }

@@ -21,9 +21,9 @@ class Link {
   virtual ~Link();
 
   /// This part of the whole.
-  virtual Array take(const Array& whole) const { return whole; }
+  virtual Array take(const Array& from) const { return from; }
   /// Replaces this part of the whole.
-  virtual void put(Array& whole, const Array& part) const { whole = part; }
+  virtual void put(Array& into, const Array& part) const { into = part; }
 
   /// Throws if no write may be made, whatever else is alive.
   virtual void require_writable() const {}

@@ -122,6 +122,14 @@ TEST_P(Eval, FastMathStaysClose) {
   EXPECT_TRUE(matches(y, tabulate(1000, [&](auto i) { return std::exp(x[i]) * x[i] + 1; }), 1e-5));
 }
 
+TEST(DeviceNames, AreReadAsTheyArePrinted) {
+  EXPECT_EQ(Device::named("cpu"), Device::cpu());
+  EXPECT_EQ(Device::named("cuda"), Device::cuda(0));
+  EXPECT_EQ(Device::named("cuda:12"), Device::cuda(12));
+  for (const char* wrong : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999", "cpu:0"})
+    EXPECT_FALSE(Device::named(wrong)) << wrong;
+}
+
 TEST_P(Eval, MovesBetweenDevicesAndRefusesToMixThem) {
   const Sample x = sample({3, 4});
   const Array on_host = transpose(x.array + 1).to(Device::cpu());
