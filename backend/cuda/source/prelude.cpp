@@ -101,7 +101,7 @@ Words names_in(const Words& tokens) {
 struct Declaration {
   std::string_view text;
   std::size_t file;
-  bool is_frame;
+  bool is_frame, is_complex;
 };
 
 struct Index {
@@ -112,12 +112,13 @@ struct Index {
 Index make_index() {
   Index index;
   for (std::size_t file = 0; std::string_view rest : files()) {
+    const bool is_complex = rest.data() == prelude::complex.data();
     while (!rest.empty()) {
       const std::string_view text = take_declaration(rest);
       const Words names = names_in(tokens_of(text));
       for (const std::string_view name : names)
         index.by_name.emplace(name, index.declarations.size());
-      index.declarations.push_back({text, file, names.empty()});
+      index.declarations.push_back({text, file, names.empty(), is_complex});
     }
     ++file;
   }
@@ -126,9 +127,11 @@ Index make_index() {
 
 }  // namespace
 
-// All the overloads of a name stay or go together, so leaving some names out changes no call.
+// The overloads of a name stay or go together, so that leaving names out changes no call. Only the
+// complex ones, which are long, also wait for the source to name a complex dtype.
 std::string prelude_for(std::string_view source) {
   static const Index& index = *new Index(make_index());
+  const bool is_complex = source.find("c64") != npos || source.find("c128") != npos;
   std::vector<bool> is_used(index.declarations.size()), is_file_used(files().size());
   for (Words unread{source}; !unread.empty();) {
     const std::string_view text = unread.back();
@@ -136,16 +139,16 @@ std::string prelude_for(std::string_view source) {
     for_each_token(text, [&](std::string_view token) {
       if (!is_in_word(token[0])) return;
       for (auto [found, end] = index.by_name.equal_range(token); found != end; ++found) {
-        if (is_used[found->second]) continue;
         const Declaration& declaration = index.declarations[found->second];
+        if (is_used[found->second] || (declaration.is_complex && !is_complex)) continue;
         is_used[found->second] = is_file_used[declaration.file] = true;
         unread.push_back(declaration.text);
       }
     });
   }
   std::string kept;
-  for (std::size_t place = 0; const auto& [text, file, is_frame] : index.declarations) {
-    if (is_used[place++] || (is_frame && is_file_used[file])) kept += text;
+  for (std::size_t place = 0; const Declaration& any : index.declarations) {
+    if (is_used[place++] || (any.is_frame && is_file_used[any.file])) kept += any.text;
   }
   return kept;
 }

@@ -19,8 +19,9 @@ TEST(Prelude, HasWhatItsDeclarationsNameAndNoMore) {
 }
 
 TEST(Prelude, HasEveryOverloadAndSpecialisationOfAName) {
-  EXPECT_THAT(prelude_for("isnan"),
+  EXPECT_THAT(prelude_for("isnan(c64())"),
               AllOf(HasSubstr("bool isnan(T a)"), HasSubstr("bool isnan(Complex<T> z)")));
+  EXPECT_THAT(prelude_for("isnan(f32())"), Not(HasSubstr("Complex<T> z")));
   EXPECT_THAT(prelude_for("Bits"), AllOf(HasSubstr("16) Bits {"), HasSubstr("struct Bits<2>")));
   EXPECT_THAT(prelude_for("atan"), HasSubstr("SINTER_LIBM_1(atan)"));
 }
