@@ -13,8 +13,8 @@ namespace {
 using graph::AxisSet;
 using graph::Reduce;
 
-constexpr std::int64_t most_rows_at_a_time = 32;
-constexpr std::int64_t shortest_row = 128;
+constexpr std::int64_t least_rows_at_a_time = 32;  // Where as many fit.
+constexpr std::int64_t shortest_row = 8;
 
 // Fewer rows would not repay storing their partial.
 constexpr std::int64_t least_rows_in_share = 8;
@@ -49,8 +49,9 @@ std::int64_t partials_for(const Program& program, const Value& sum, const Hardwa
   const auto blocks = static_cast<std::int64_t>(std::bit_ceil(
       static_cast<std::uint64_t>(graph::ceil_div(sum.bytes(), budget::share_bytes_per_block))));
   if (blocks > hardware.largest_cluster()) return 0;
+  const std::int64_t repaid = rows / (least_rows_in_share * hardware.multiprocessors);
   const auto fitting = static_cast<std::uint64_t>(std::clamp<std::int64_t>(
-      budget::share_bytes_per_block / sum.bytes(), 1, most_rows_at_a_time));
+      budget::share_bytes_per_block / sum.bytes(), 1, std::max(repaid, least_rows_at_a_time)));
   const auto fill =
       hardware.multiprocessors / blocks * static_cast<std::int64_t>(std::bit_floor(fitting));
   if (fill == 0 || rows < least_rows_in_share * fill) return 0;

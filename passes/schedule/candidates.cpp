@@ -131,7 +131,11 @@ class Enumerator {
     }
     schedule.hold_rows = true;
     schedule.turns = static_cast<int>(ceil_div(kernel_.rows(), partials));
-    for (int threads = warp_size; threads <= largest_block; threads *= 2) {
+    // With more of a short row each, a warp's loads would scatter, and the warps be too few.
+    constexpr std::int64_t most_bytes_a_thread = 48;
+    const int fewest =
+        power_of_two(ceil_div(kernel_.row_length() * itemsize_, most_bytes_a_thread), 1, warp_size);
+    for (int threads = fewest; threads <= largest_block; threads *= 2) {
       schedule.row_threads = threads;
       schedule.kept_threads =
           static_cast<int>(std::gcd(std::max(usual_block / 2 / threads, 1), partials));

@@ -125,8 +125,11 @@ TEST_P(EverySchedule, ColumnsWithSeveralSweeps) {
 }
 
 TEST_P(EverySchedule, RowsAndColumnsInOnePass) {
-  for (const auto& [rows, width, dtype] :
-       {std::tuple{67, 1280, float32}, {523, 131, float64}, {259, 392, bfloat16}}) {
+  for (const auto& [rows, width, dtype] : {std::tuple{67, 1280, float32},
+                                           {523, 131, float64},
+                                           {259, 392, bfloat16},
+                                           {2111, 100, float32},
+                                           {4301, 13, float64}}) {
     const Sample x = sample({rows, width, 1}, dtype);
     const Values across = reduce_lines(x, plain::sum);
     const Values down = reduce_lines({reshape(x.array, {1, rows, width}), x.host}, plain::sum);

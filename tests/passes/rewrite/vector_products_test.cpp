@@ -45,7 +45,8 @@ TEST(VectorProductCosts, AnExpressionIsNotStoredOnEitherSide) {
 }
 
 TEST(VectorProductCosts, AGpuReadsAMatrixOnceForTwoProducts) {
-  for (const auto& [rows, columns] : {std::pair(20'000, 500), {3000, 4000}, {1200, 10'000}}) {
+  for (const auto& [rows, columns] :
+       {std::pair(1'000'000, 20), {100'000, 100}, {20'000, 500}, {3000, 4000}, {1200, 10'000}}) {
     const Array a = input({rows, columns}), x = input({columns});
     const Cost once{2, 1.25 * rows};
     EXPECT_TRUE(costs_at_most({matmul(matmul(a, x), a)}, once, Target::cuda(90)));
@@ -91,6 +92,14 @@ void check_crosswise_tiles(int64_t side, DType dtype) {
 
 TEST_P(VectorProducts, OfLongRowsTwiceOver) {
   check_clustered_subtotals(GetParam().is_cpu() ? 5 : 1203);
+}
+
+TEST_P(VectorProducts, OfShortRowsTwiceOver) {
+  for (const int64_t columns : {8, 13, 50, 100}) {
+    const Twin a = twin({GetParam().is_cpu() ? 301 : 300'007, columns}, float64);
+    EXPECT_TRUE(agrees(product(a, product(a, twin({columns}, float64, 2), false), true)))
+        << columns;
+  }
 }
 
 TEST_P(VectorProducts, OfOperandsThatDifferInLayout) {
