@@ -135,6 +135,7 @@ std::vector<Survivor> settle_ownership(Capture& captured, Memory memory) {
       if (!is<graph::Constant>(value.primitive)) left_pending.push_back(id);
       if (may_store && id != sent && !has_results(value.primitive) && captured.nodes[id])
         program.values[id].held_as = id;
+      program.values[id].is_held_itself = captured.held_outside[id];
       program.values[id].survives = is<graph::Reduce>(value.primitive);
       for (const ValueId operand : value.operands) {
         survives[operand] = true;

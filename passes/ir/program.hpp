@@ -62,6 +62,7 @@ struct Value {
   bool is_unguarded = false;  ///< A sum that may overflow on the way, as a matrix product may.
   /// Its id when it was captured, if it outlives the evaluation and may be kept.
   std::optional<ValueId> held_as = {};
+  bool is_held_itself = false;            ///< And not only as an operand of a pending array.
   std::optional<NumberId> variable = {};  ///< Where each run finds the number of a `Constant`.
   std::shared_ptr<const Routing> routing = {};  ///< How a call is to run.
   std::optional<InputId> destination = {};      ///< The caller's memory, where it is stored.
@@ -116,12 +117,14 @@ class Metadata {
   explicit Metadata(const Value& old)
       : ends_operation_(old.ends_operation),
         survives_(old.survives),
+        is_held_itself_(old.is_held_itself),
         held_as_(old.held_as),
         label_(old.label) {}
 
   void pass_to(Value& heir) const {
     heir.ends_operation |= ends_operation_;
     heir.survives |= survives_;
+    heir.is_held_itself |= is_held_itself_;
     if (!heir.held_as) heir.held_as = held_as_;
     if (!heir.label) heir.label = label_;
   }
@@ -129,6 +132,7 @@ class Metadata {
  private:
   bool ends_operation_;
   bool survives_;
+  bool is_held_itself_;
   std::optional<ValueId> held_as_;
   graph::Label label_;
 };

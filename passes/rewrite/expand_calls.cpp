@@ -215,9 +215,10 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
   program = rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
     const bool is_read = uses[old] > 0;
     const bool is_result = comes_from_call(value.primitive);
+    const bool is_on_the_way = !value.is_held_itself;
     const ValueId id = expander.add(next, std::move(value), fusible[old]);
-    const bool stays_pending =
-        is_read && expander.fuses(id) && (!fusible[old] || fusible[old]->may_stay_pending);
+    const bool stays_pending = is_read && expander.fuses(id) &&
+                               (is_on_the_way || !fusible[old] || fusible[old]->may_stay_pending);
     // A call's only result waits, since the call may yet take over what reads it.
     if (is_result && !is_call(next[id].primitive) && !stays_pending) results.push_back(id);
     return id;
