@@ -278,10 +278,11 @@ SINTER_FN bool finishes_last(u32* counter, u32 blocks) {
 }
 
 // Merges the states that `blocks` have left, `pitch` apart, whichever of them came last.
-template <class Threads, class State, class Index>
+template <bool is_light = false, class Threads, class State, class Index>
 SINTER_FN State collect(Threads threads, const State* left, Index blocks, Index pitch) {
   State state = State::none();
-  SINTER_PRAGMA(unroll(sizeof(State) <= 8 ? 4 : 1))  // It runs once, and is slow to compile.
+  // It runs once, and many copies of a heavy merge are slow to compile.
+  SINTER_PRAGMA(unroll(is_light || sizeof(State) <= 8 ? 4 : 1))
   for (Index block = threads.part(); block < blocks; block += threads.count) {
     state.merge(left[block * pitch]);
   }

@@ -63,7 +63,8 @@ SINTER_FN bool merge_splits(Threads threads, Each<State, count>& states, u8* wor
   }
   if (!finishes_last(counter, splits)) return false;
   SINTER_UNROLL for (int first = 0; first < count; first += chunks.size) {
-    chunks.set(first, collect(threads, left + first / chunks.size * apart, splits, pitch));
+    chunks.set(first, collect<sizeof(State) <= 8>(threads, left + first / chunks.size * apart,
+                                                  splits, pitch));
   }
   return true;
 }
