@@ -68,7 +68,7 @@ struct Node {
   Node(Kind&& how, DType type, const Shape& extents, Device where)
       : dtype(type),
         device(where),
-        operation(ApiScope::serial() & INT64_MAX),
+        operation(ApiScope::serial() & (UINT64_MAX >> 2)),
         operation_name(ApiScope::name()),
         shape(extents),
         primitive(std::forward<Kind>(how)) {}
@@ -90,8 +90,9 @@ struct Node {
   const Device device;
   std::uint32_t place = 0;             ///< In the walk below.
   std::uint64_t walk = 0;              ///< The latest `Walk` to reach it.
-  const std::uint64_t operation : 63;  ///< Which call of a public function made it.
+  const std::uint64_t operation : 62;  ///< Which call of a public function made it.
   bool has_siblings : 1 = false;       ///< It was made as one of several results.
+  bool is_range : 1 = false;           ///< It is a range of integers, none of which is negative.
   Operands operands;
   BufferRef buffer;      ///< Null while pending, and for an empty array.
   Node* next = nullptr;  ///< Links it into a stack, while it is being walked or freed.

@@ -139,8 +139,11 @@ class Selector {
   }
 
   void add(const std::shared_ptr<const Array>& array) {
-    if (array->dtype() != bool_)
-      return add_indices(checked_indices(*array, source_, axis()), false);
+    if (array->dtype() != bool_) {
+      // Once a range is in memory, another library may have been given it.
+      const bool distinct = Access::node(*array)->is_range && !array->is_evaluated();
+      return add_indices(checked_indices(*array, source_, axis()), distinct);
+    }
     check_extents(array->shape());
     const Array positions = flatnonzero(*array);
     broadcast_with(positions.shape());

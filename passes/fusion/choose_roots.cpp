@@ -39,6 +39,17 @@ PerValue<std::uint64_t> looks_of(const Program& program) {
   return looks;
 }
 
+// In elements, of those that are in memory however the program is fused.
+std::int64_t largest_array(const Program& program) {
+  std::int64_t largest = 0;
+  for (const Value& value : program.values) {
+    if (is<graph::Stored>(value.primitive) || comes_from_call(value.primitive))
+      largest = std::max(largest, value.size());
+  }
+  for (const ValueId output : program.outputs) largest = std::max(largest, program[output].size());
+  return largest;
+}
+
 // Walks from the outputs to the inputs, so that each value is judged knowing all its uses.
 class RootChooser {
  public:
@@ -49,6 +60,7 @@ class RootChooser {
         uses_(program.values.size()),
         spent_(program.values.size()),
         looks_(looks_of(program)),
+        largest_array_(largest_array(program)),
         overwritten_by_(program.values.size()) {}
 
   Roots run() {
@@ -152,7 +164,8 @@ class RootChooser {
     const bool only_moves =
         graph::is_view(value.primitive) ||
         ((widens || is<graph::Roll>(value.primitive)) && reasons_[id] == Reason::none);
-    return only_moves || cheaper_repeated(program_, reasons_, id, uses, spare_weight)
+    return only_moves ||
+                   cheaper_repeated(program_, reasons_, id, uses, spare_weight, largest_array_)
                ? Reason::none
                : Reason::costly_to_repeat;
   }
@@ -197,6 +210,7 @@ class RootChooser {
       if (is_input ? known.root != use.root : !known.is_same(use)) continue;
       known.reshapes = std::max(known.reshapes, use.reshapes);
       known.partial &= use.partial;
+      known.gathered |= use.gathered;
       known.for_wall &= use.for_wall;
       return;
     }
@@ -210,6 +224,7 @@ class RootChooser {
   PerValue<std::vector<Use>> uses_;
   PerValue<Spending> spent_;  // By root.
   PerValue<std::uint64_t> looks_;
+  std::int64_t largest_array_;
   PerValue<std::optional<ValueId>> overwritten_by_;
   std::set<ValueId> writes_;  // Those in place.
 };

@@ -17,6 +17,9 @@ constexpr double launch_bytes = 8e6;
 constexpr double unshared_in_a_patch = 0.5;  // Of the work for a stencil's neighbours.
 
 constexpr std::size_t most_passes = 8;
+// A table over all pairs of small arrays is far dearer to store than they are to read.
+constexpr std::size_t most_passes_over_a_table = 32;
+constexpr double least_growth_of_a_table = 64;
 constexpr std::size_t most_values_repeated = 64;
 
 double real(std::integral auto count) { return static_cast<double>(count); }
@@ -110,7 +113,7 @@ bool is_spread_over_halves(const Program& program, const Value& value, const Use
 }  // namespace
 
 bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, ValueId id,
-                      std::span<const Use> all_uses, int spare_weight) {
+                      std::span<const Use> all_uses, int spare_weight, std::int64_t largest_array) {
   const Value& value = program[id];
   const bool is_stored = roots[id] != Reason::none;
   auto uses = all_uses | std::views::filter([](const Use& use) { return !use.for_wall; });
@@ -128,6 +131,7 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
   // What follows from a reduction, element for element, is done once in that reduction's kernel.
   if (expression->reduction_size == value.size() && !expression->rearranges) return false;
 
+  const bool is_table = expression->bytes_read * least_growth_of_a_table <= real(value.bytes());
   std::vector<const Use*> passes;
   double repeats = -real(value.size());
   double neighbours = is_stored ? unshared_in_a_patch : 0;  // That each element computes.
@@ -140,7 +144,9 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
     }
     passes.push_back(&use);
     repeats += times;
-    if (passes.size() > most_passes && expression->values > 1) return false;
+    if (passes.size() > (is_table ? most_passes_over_a_table : most_passes) &&
+        expression->values > 1)
+      return false;
   }
   if (count > std::ssize(passes) && count * expression->weight > spare_weight) return false;
 
@@ -148,18 +154,27 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
   const bool is_vector =
       value.bytes() <= largest_vector &&
       std::ranges::any_of(uses, [&](const Use& use) { return program[use.root].is_unguarded; });
-  const bool hides_little = is_vector || std::ranges::any_of(uses, [&](const Use& use) {
-                              return is_spread_over_halves(program, value, use);
-                            });
+  // Nor does a kernel over all pairs, whose points far outnumber the elements that it moves.
+  const bool is_for_pairs =
+      repeats >= std::max(least_growth_of_a_table * real(value.size()), 4 * real(largest_array));
+  const bool hides_little =
+      is_vector || is_for_pairs || std::ranges::any_of(uses, [&](const Use& use) {
+        return is_spread_over_halves(program, value, use);
+      });
   const auto exposed = [hidden = hides_little ? hidden_by_few_bytes
                                               : hidden_instructions](double instructions) {
     return std::max(instructions - hidden, 0.0) / instructions_per_byte;
   };
   const double width = std::max(real(itemsize(value.dtype)) / 4, 1.0);
   const double for_neighbours = neighbours * width * (expression->instructions + expression->views);
-  const double repeating = (real(passes.size()) - 1) * expression->bytes_read +
-                           repeats * exposed(expression->instructions) +
-                           real(value.size()) * exposed(for_neighbours);
+  // No cache line serves a gather twice, so it loads all the operands for every repeat.
+  const double extra_loads =
+      std::ranges::any_of(uses, &Use::gathered)
+          ? std::max(expression->bytes_read - real(value.bytes()), 0.0) / real(value.size())
+          : 0;
+  const double repeating =
+      (real(passes.size()) - 1) * expression->bytes_read + std::max(repeats, 0.0) * extra_loads +
+      repeats * exposed(expression->instructions) + real(value.size()) * exposed(for_neighbours);
   const bool needs_no_launch = expression->follows_a_sweep || std::ranges::all_of(uses, pointwise);
   const double storing = (real(passes.size()) + (is_stored ? 0 : 1)) * real(value.bytes()) +
                          (needs_no_launch ? 0 : launch_bytes);

@@ -63,8 +63,8 @@ std::optional<Use> extended(const Program& program, Use use, ValueId id, std::si
   if (is<graph::Reshape>(value.primitive) ||
       (may_divide && !std::ranges::all_of(*use.at, &Index::is_shallow)))
     ++use.reshapes;
-  use.partial |= (is<graph::Gather>(value.primitive) && position == 0) ||
-                 leaves_some_out(value, operand, program.lengths);
+  use.gathered |= is<graph::Gather>(value.primitive) && position == 0;
+  use.partial |= use.gathered || leaves_some_out(value, operand, program.lengths);
   use.for_wall |=
       places ? value.is_wall
              : position == 0 && leaves_only_walls(program, value) && !sweeps(program[use.root]);

@@ -14,6 +14,7 @@ struct Use {
   int reshapes = 0;
   int copies = 1;         ///< Made by unrolling on the way.
   bool partial = false;   ///< It may leave some elements out.
+  bool gathered = false;  ///< Index arrays pick the elements.
   bool for_wall = false;  ///< Only the few points of a wall make it.
 
   /// Whether one evaluation serves both.

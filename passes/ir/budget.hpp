@@ -25,6 +25,9 @@ inline constexpr std::int64_t share_bytes_per_block = 32 * 1024;
 /// The most rows that one partial takes. Over more, its rounding errors would grow.
 inline constexpr int rows_per_share = 128;
 
+/// The most terms of a reduction that may be unrolled.
+inline constexpr std::int64_t longest_unrolled = 32;
+
 /// The longest kept axis that a thread takes all of, so that its elements share work.
 inline constexpr std::int64_t longest_shared_axis = 4;
 

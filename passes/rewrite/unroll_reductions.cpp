@@ -10,7 +10,6 @@ namespace {
 
 using graph::Reduce;
 
-constexpr std::int64_t longest_unrolled = 32;
 constexpr std::int64_t least_broadcast = 4;
 constexpr std::int64_t least_slab = 256;
 
@@ -61,12 +60,14 @@ PerValue<Sinks> find_sinks(const Program& program) {
 
 // A product, or a table over all pairs of small arrays, shares far more loads in a GPU's tiles. If
 // a reduction follows, though, a thread keeps a short operand in its registers for the whole of
-// that.
+// that, unless the reduction is itself a product with many columns.
 bool suits_tiles(const Value& value, const Value& operand, Sources from, Sinks to,
                  const Hardware& hardware) {
   constexpr std::int64_t least_tiled = 1 << 15;  // For a multiprocessor.
   const bool is_table = from.largest_input * least_broadcast <= value.size();
-  const std::int64_t longest_untiled = to.largest_stored == 0 ? 16 : is_table ? 4 : 8;
+  const bool is_swept =
+      to.largest_stored == 0 && to.largest_reduced <= least_broadcast * value.size();
+  const std::int64_t longest_untiled = is_swept ? 16 : is_table ? 4 : 8;
   return hardware.is_gpu() && (is_table || value.is_unguarded) &&
          operand.size() / value.size() > longest_untiled &&
          operand.size() >= least_tiled * hardware.multiprocessors;
@@ -76,7 +77,7 @@ bool gains_from_unrolling(const Value& value, const Value& operand, Sources from
                           const Hardware& hardware) {
   const std::int64_t length = operand.size() / value.size();
   if (!budget::can_unroll(value.as<Reduce>()->combiner, value.dtype) ||
-      (length < 2 && !value.is_unguarded) || length > longest_unrolled)
+      (length < 2 && !value.is_unguarded) || length > budget::longest_unrolled)
     return false;
   if (length == 1) return true;  // An outer product.
   // Whole rows that are stored before or after are better served by sweeps.

@@ -116,6 +116,13 @@ class WritePlanner {
            (!options_.fuse && value.ends_operation);
   }
 
+  // Such a reduction need never be stored, unless a write in place asks for that.
+  bool may_be_unrolled(ValueId id) const {
+    const Value& value = program_[id];
+    return options_.fuse && is<graph::Reduce>(value.primitive) && value.pinned == Reason::none &&
+           program_[value.operands[0]].size() / value.size() <= budget::longest_unrolled;
+  }
+
   Decision decide(ValueId id) const {
     const Value& write = program_[id];
     const ValueId base = write.operands[0];
@@ -138,7 +145,9 @@ class WritePlanner {
     const Value& part = program_[write.operands[1]];
     const bool is_most = options_.fuse && budget::is_most_of(part, write);
     const int fused = decision_for(base).fused_updates;
-    if (!is_in_memory(base) && fused < most_fused_updates(write)) {
+    const bool is_computed =
+        !is_in_memory(base) || (may_be_unrolled(base) && !reads_base && has_fusible_reader_[id]);
+    if (is_computed && fused < most_fused_updates(write)) {
       // If it reads the array, its part computes that again.
       const bool wall = walls_ == Walls::fused && reads_base && !is_most && is_wall(write, part);
       if (!reads_base || is_most || wall) {

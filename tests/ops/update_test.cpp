@@ -1,4 +1,6 @@
 // What writes cost, and that they keep value semantics when they happen in place.
+#include <cmath>
+
 #include <gmock/gmock.h>
 
 #include "tests/support/on_device.hpp"
@@ -224,6 +226,48 @@ TEST_P(Updates, TheLastOfManyRepeatedIndicesWins) {
   EXPECT_TRUE(
       matches(count, tabulate(7, [](auto i) { return i == 0 ? 42858 - 65536 : 42857 - 65536; })));
   EXPECT_TRUE(matches(real(most), tabulate(7, [](auto i) { return double(693 + i); })));
+}
+
+TEST_P(Updates, ARangeRepeatsOnlyIfItCrossesZero) {
+  const auto after_writes_at = [](const Array& indices) {
+    Array a = zeros({3}, float32);
+    a.at(indices) = arange(1, indices.size() + 1, float32);
+    return a;
+  };
+  EXPECT_TRUE(matches(after_writes_at(arange(2, -1, -1)), {3, 2, 1}));
+  EXPECT_TRUE(matches(after_writes_at(arange(-3, 3)), {4, 5, 6}));
+  EXPECT_TRUE(matches(after_writes_at(arange(2, -4, -1)), {6, 5, 4}));
+  Array counts = full({2, 2}, 2048, float16);  // Which one write of 1 cannot change.
+  counts.at(arange(2), zeros({2, 1}, int64)) += 1;
+  EXPECT_TRUE(matches(counts, {2050, 2048, 2050, 2048}));
+}
+
+TEST_P(Updates, ABodyThatIsFirstGivenARangeMayLaterBeGivenRepeats) {
+  const auto count = [](const Arrays& state) {
+    Array counts = full({2}, 2048, float16);
+    counts.at(state[0]) += 1;
+    return Arrays{state[0] * 0, counts};
+  };
+  const Array none = zeros({2}, float16);
+  const auto compiled = compile(count);
+  EXPECT_TRUE(matches(compiled({arange(2), none})[1], {2048, 2048}));
+  EXPECT_TRUE(matches(compiled({zeros({2}, int64), none})[1], {2050, 2048}));
+  EXPECT_TRUE(matches(iterate(2, {arange(2), none}, count)[1], {2050, 2048}));
+}
+
+TEST_P(Updates, WritesToTheDiagonalOfShortSumsFuse) {
+  const Sample x = sample({40, 3});
+  Array squares = sum(square(expand_dims(x.array, 0) - expand_dims(x.array, 1)), -1);
+  fill_diagonal(squares, INFINITY);
+  Values nearest(40, INFINITY);
+  for (std::int64_t pair = 0; pair < 40 * 40; ++pair) {
+    const std::int64_t i = pair / 40, j = pair % 40;
+    double total = 0;
+    for (int k = 0; k < 3; ++k) total += std::pow(x[3 * i + k] - x[3 * j + k], 2);
+    double& least = nearest[static_cast<std::size_t>(i)];
+    if (i != j) least = std::min(least, total);
+  }
+  EXPECT_TRUE(matches(min(squares, 1), nearest));
 }
 
 TEST_P(Updates, ProductsAtRepeatedIndicesRoundInOrder) {

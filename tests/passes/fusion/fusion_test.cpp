@@ -124,6 +124,41 @@ TEST(Fusion, CostlyValueIsNotRecomputedForEachBroadcastElement) {
   EXPECT_EQ(step_count({x * pow(sin(row), cos(row))}), 2);
 }
 
+std::int64_t bytes_written_on_a_gpu(const std::vector<Array>& arrays) {
+  std::int64_t bytes = 0;
+  for (const Step& step : plan(arrays, {}, Target::cuda(90)).steps()) bytes += step.bytes_written;
+  return bytes;
+}
+
+TEST(Fusion, GapsBetweenAllPairsAreNotStoredForManyUses) {
+  const Array x = input({4096, 2}), gaps = expand_dims(x, 0) - expand_dims(x, 1);
+  const Array apart = norm(gaps, {.axes = -1}), near = (apart < 0.1).astype(float32);
+  const Array push = sum(where(expand_dims(apart < 0.02, -1), gaps, 0), 1);
+  EXPECT_LT(bytes_written_on_a_gpu({matmul(near, x) / sum(near, 1, {.keepdims = true}) - push}),
+            apart.size());
+}
+
+TEST(Fusion, DistancesAreNotStoredForAWriteToTheirDiagonal) {
+  const Array x = input({4096, 3}), gaps = expand_dims(x, 0) - expand_dims(x, 1);
+  Array squares = sum(gaps * gaps, -1);
+  fill_diagonal(squares, INFINITY);
+  EXPECT_LT(bytes_written_on_a_gpu({sum(gaps / expand_dims(squares, -1), 1)}), squares.size());
+}
+
+TEST(Fusion, AKernelOverAllPairsDoesNotRepeatCostlyWorkOnASmallArray) {
+  const Array points = input({1 << 20, 1, 16}), spreads = input({16, 16});
+  const auto steps = plan({sum(points / spreads + log(spreads), -1)}, {}, Target::cuda(90)).steps();
+  ASSERT_EQ(steps.size(), 2);
+  EXPECT_EQ(steps[0].bytes_written, 16 * 16 * 4);
+}
+
+TEST(Fusion, AThinProductThatFeedsAnotherKeepsItsTiles) {
+  const Array x = input({20'000, 5000}), w = input({20'000, 16}), h = input({16, 5000});
+  const std::string report =
+      plan({matmul(x / matmul(w, h), transpose(h))}, {}, Target::cuda(90)).explain();
+  EXPECT_THAT(report, ::testing::HasSubstr("100000000 results of 16 terms"));
+}
+
 TEST(Fusion, UnfusedIsOneKernelForEachOperation) {
   const Array x = input({64, 100}), whole = input({64, 100}, int32);
   const Options unfused{.fuse = false};

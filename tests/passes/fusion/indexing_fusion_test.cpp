@@ -28,6 +28,20 @@ TEST(IndexingFusion, ProducersFuseIntoReads) {
   EXPECT_EQ(step_count({exp(x)(3, _)}), 1);
 }
 
+TEST(IndexingFusion, WhatManyIndicesPickFromIsComputedFirst) {
+  const Array ranks = input({1 << 20}), degrees = input({1 << 20}),
+              edges = input({20 << 20}, int32);
+  EXPECT_EQ(step_count({(ranks / degrees)(edges)}), 2);
+  EXPECT_EQ(step_count({(ranks * 2)(edges)}), 1);
+  EXPECT_EQ(step_count({(ranks / degrees)(edges(Slice{0, 1000}))}), 1);
+}
+
+TEST(IndexingFusion, AWriteAlongARangeNeedsNoScratchForRepeats) {
+  Array scores = input({100'000, 10});
+  scores.at(arange(100'000), input({100'000}, int64)) -= 1;
+  EXPECT_EQ(step_count({scores}), 1);
+}
+
 TEST(IndexingFusion, UnfusedJoinsAreOneKernelEach) {
   const Array x = input({30, 20});
   for (const Array& one : {concatenate({x, x, x}), pad(x, 1), roll(x, 3), x({1, 2}), cumsum(x)}) {
