@@ -52,6 +52,7 @@ struct OnCudnn final : CudnnRoutine {
     const auto& call = site.call<Pooling>();
     // It is also the slower, so `fast_math` would gain nothing.
     if (call.kind == Kind::max) return Refusal{"cuDNN overlooks a maximum of -infinity"};
+    if (site.value.dtype == bfloat16) return Refusal{"cuDNN declines it"};
     return ask_cudnn(site, call.sliding.overhang());
   }
   std::optional<Engine> choose(cudnnContext* /*handle*/, const CallSite& site) const override {

@@ -82,9 +82,8 @@ auto bound(Result (*function)(Arguments...)) {
         Declared<std::remove_cvref_t<Arguments>>::object_in(given)...};
     const auto arguments = [&] {
       const Neighbours neighbours(objects);
-      [[maybe_unused]] auto next = objects.begin();
-      return std::tuple<std::remove_cvref_t<Arguments>...>{
-          load<std::remove_cvref_t<Arguments>>(*next++)...};
+      return std::tuple<std::remove_cvref_t<Arguments>...>{load<std::remove_cvref_t<Arguments>>(
+          Declared<std::remove_cvref_t<Arguments>>::object_in(given))...};
     }();
     tend_backlog();
     const auto call = [&] { return std::apply(function, arguments); };
