@@ -92,7 +92,8 @@ struct Node {
   std::uint64_t walk = 0;              ///< The latest `Walk` to reach it.
   const std::uint64_t operation : 62;  ///< Which call of a public function made it.
   bool has_siblings : 1 = false;       ///< It was made as one of several results.
-  bool is_range : 1 = false;           ///< It is a range of integers, none of which is negative.
+  /// While it is pending, it is a range with no negative element, and so repeats no index.
+  bool is_range : 1 = false;
   Operands operands;
   BufferRef buffer;      ///< Null while pending, and for an empty array.
   Node* next = nullptr;  ///< Links it into a stack, while it is being walked or freed.

@@ -39,7 +39,7 @@ PerValue<std::uint64_t> looks_of(const Program& program) {
   return looks;
 }
 
-// In elements, of those that are in memory however the program is fused.
+// Of the inputs, the outputs and what calls write, in elements.
 std::int64_t largest_array(const Program& program) {
   std::int64_t largest = 0;
   for (const Value& value : program.values) {

@@ -156,6 +156,7 @@ bool cheaper_repeated(const Program& program, const PerValue<Reason>& roots, Val
       std::ranges::any_of(uses, [&](const Use& use) { return program[use.root].is_unguarded; });
   // Nor does a kernel over all pairs, whose points far outnumber the elements that it moves.
   const bool is_for_pairs =
+      value.size() <= largest_array &&
       repeats >= std::max(least_growth_of_a_table * real(value.size()), 4 * real(largest_array));
   const bool hides_little =
       is_vector || is_for_pairs || std::ranges::any_of(uses, [&](const Use& use) {

@@ -203,6 +203,24 @@ class Expander {
   std::set<ValueId> fusible_;
 };
 
+// For each value, the last that it leads to by way of elementwise work that nothing else holds or
+// reads. Keeping that one serves as well, and serves all the products that are summed in it.
+PerValue<ValueId> find_keepers(const Program& program, const PerValue<int>& uses) {
+  PerValue<ValueId> keepers;
+  for (const ValueId id : program.values.ids()) keepers.add(id);
+  for (const ValueId id : program.values.ids_backwards()) {
+    const Value& user = program[id];
+    if (!user.held_as || !is<graph::Map, graph::Reshape>(user.primitive)) continue;
+    for (const ValueId operand : user.operands) {
+      const Value& value = program[operand];
+      if (uses[operand] == 1 && value.held_as && !value.is_held_itself &&
+          user.bytes() <= value.bytes())
+        keepers[operand] = keepers[id];
+    }
+  }
+  return keepers;
+}
+
 }  // namespace
 
 Program expand_calls(Program program, const Options& options, const Hardware& hardware,
@@ -211,16 +229,19 @@ Program expand_calls(Program program, const Options& options, const Hardware& ha
   Expander expander(options, hardware, remarks);
   const PerValue<int> uses = count_uses(program);
   const PerValue<std::optional<Fusible>> fusible = find_fusible_calls(program, options, hardware);
+  const PerValue<ValueId> keepers = find_keepers(program, uses);
+  PerValue<bool> is_kept(program.values.size());
   std::vector<ValueId> results;
   program = rewrite(std::move(program), [&](Program& next, Value value, ValueId old) {
     const bool is_read = uses[old] > 0;
     const bool is_result = comes_from_call(value.primitive);
-    const bool is_on_the_way = !value.is_held_itself;
     const ValueId id = expander.add(next, std::move(value), fusible[old]);
-    const bool stays_pending = is_read && expander.fuses(id) &&
-                               (is_on_the_way || !fusible[old] || fusible[old]->may_stay_pending);
+    const bool stays_pending =
+        is_read && expander.fuses(id) && (!fusible[old] || fusible[old]->may_stay_pending);
     // A call's only result waits, since the call may yet take over what reads it.
-    if (is_result && !is_call(next[id].primitive) && !stays_pending) results.push_back(id);
+    if (is_result && !is_call(next[id].primitive) && !stays_pending)
+      is_kept[fusible[old] ? keepers[old] : old] = true;
+    if (is_kept[old]) results.push_back(id);
     return id;
   });
   for (const ValueId id : results) keep(program, id);

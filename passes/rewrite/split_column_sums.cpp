@@ -13,7 +13,6 @@ namespace {
 using graph::AxisSet;
 using graph::Reduce;
 
-constexpr std::int64_t least_rows_at_a_time = 32;  // Where as many fit.
 constexpr std::int64_t shortest_row = 8;
 
 // Fewer rows would not repay storing their partial.
@@ -49,9 +48,12 @@ std::int64_t partials_for(const Program& program, const Value& sum, const Hardwa
   const auto blocks = static_cast<std::int64_t>(std::bit_ceil(
       static_cast<std::uint64_t>(graph::ceil_div(sum.bytes(), budget::share_bytes_per_block))));
   if (blocks > hardware.largest_cluster()) return 0;
-  const std::int64_t repaid = rows / (least_rows_in_share * hardware.multiprocessors);
-  const auto fitting = static_cast<std::uint64_t>(std::clamp<std::int64_t>(
-      budget::share_bytes_per_block / sum.bytes(), 1, std::max(repaid, least_rows_at_a_time)));
+  // A multiprocessor takes as many rows at a time as fit, unless the shares would then be short.
+  // With too few at a time, it is better not to split at all.
+  const std::int64_t most_at_a_time =
+      std::max<std::int64_t>(rows / (least_rows_in_share * hardware.multiprocessors), 32);
+  const auto fitting = static_cast<std::uint64_t>(
+      std::clamp<std::int64_t>(budget::share_bytes_per_block / sum.bytes(), 1, most_at_a_time));
   const auto fill =
       hardware.multiprocessors / blocks * static_cast<std::int64_t>(std::bit_floor(fitting));
   if (fill == 0 || rows < least_rows_in_share * fill) return 0;

@@ -60,14 +60,12 @@ PerValue<Sinks> find_sinks(const Program& program) {
 
 // A product, or a table over all pairs of small arrays, shares far more loads in a GPU's tiles. If
 // a reduction follows, though, a thread keeps a short operand in its registers for the whole of
-// that, unless the reduction is itself a product with many columns.
+// that.
 bool suits_tiles(const Value& value, const Value& operand, Sources from, Sinks to,
                  const Hardware& hardware) {
   constexpr std::int64_t least_tiled = 1 << 15;  // For a multiprocessor.
   const bool is_table = from.largest_input * least_broadcast <= value.size();
-  const bool is_swept =
-      to.largest_stored == 0 && to.largest_reduced <= least_broadcast * value.size();
-  const std::int64_t longest_untiled = is_swept ? 16 : is_table ? 4 : 8;
+  const std::int64_t longest_untiled = to.largest_stored == 0 ? 16 : is_table ? 4 : 8;
   return hardware.is_gpu() && (is_table || value.is_unguarded) &&
          operand.size() / value.size() > longest_untiled &&
          operand.size() >= least_tiled * hardware.multiprocessors;

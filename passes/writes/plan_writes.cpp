@@ -116,10 +116,12 @@ class WritePlanner {
            (!options_.fuse && value.ends_operation);
   }
 
-  // Such a reduction need never be stored, unless a write in place asks for that.
+  // Many short sums are likely to be unrolled, and then only a write in place would store them.
   bool may_be_unrolled(ValueId id) const {
+    constexpr std::int64_t many = 1 << 16;
     const Value& value = program_[id];
-    return options_.fuse && is<graph::Reduce>(value.primitive) && value.pinned == Reason::none &&
+    return options_.fuse && is<graph::Reduce>(value.primitive) && value.size() >= many &&
+           value.pinned == Reason::none &&
            program_[value.operands[0]].size() / value.size() <= budget::longest_unrolled;
   }
 

@@ -95,13 +95,13 @@ TEST(KeptResultsPlan, LeavesWhatFusesWithItsReaders) {
   EXPECT_EQ(steps[0].bytes_written, (8 * 64 * 100 + 2 * 64) * 4);
 }
 
-TEST(KeptResultsPlan, LeavesFusedProductsOnTheWayToAHeldSum) {
+TEST(KeptResultsPlan, KeepsAHeldSumOfFusedProductsInTheirPlace) {
   const Array x = input({9, 100'000, 3}), weights = input({9, 3, 16});
   Array total = zeros({100'000, 16}, float32);
   for (int tap = 0; tap < 9; ++tap) total += matmul(x(tap), weights(tap));
   const auto steps = plan({nn::relu(total)}, {}, Target::cuda(90)).steps();
   ASSERT_EQ(steps.size(), 1);
-  EXPECT_EQ(steps[0].bytes_written, total.size() * 4);
+  EXPECT_EQ(steps[0].bytes_written, 2 * total.size() * 4);
 }
 
 }  // namespace

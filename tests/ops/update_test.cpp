@@ -256,12 +256,13 @@ TEST_P(Updates, ABodyThatIsFirstGivenARangeMayLaterBeGivenRepeats) {
 }
 
 TEST_P(Updates, WritesToTheDiagonalOfShortSumsFuse) {
-  const Sample x = sample({40, 3});
+  constexpr std::int64_t count = 260;
+  const Sample x = sample({count, 3});
   Array squares = sum(square(expand_dims(x.array, 0) - expand_dims(x.array, 1)), -1);
   fill_diagonal(squares, INFINITY);
-  Values nearest(40, INFINITY);
-  for (std::int64_t pair = 0; pair < 40 * 40; ++pair) {
-    const std::int64_t i = pair / 40, j = pair % 40;
+  Values nearest(count, INFINITY);
+  for (std::int64_t pair = 0; pair < count * count; ++pair) {
+    const std::int64_t i = pair / count, j = pair % count;
     double total = 0;
     for (int k = 0; k < 3; ++k) total += std::pow(x[3 * i + k] - x[3 * j + k], 2);
     double& least = nearest[static_cast<std::size_t>(i)];

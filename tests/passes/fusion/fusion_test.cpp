@@ -152,11 +152,13 @@ TEST(Fusion, AKernelOverAllPairsDoesNotRepeatCostlyWorkOnASmallArray) {
   EXPECT_EQ(steps[0].bytes_written, 16 * 16 * 4);
 }
 
-TEST(Fusion, AThinProductThatFeedsAnotherKeepsItsTiles) {
-  const Array x = input({20'000, 5000}), w = input({20'000, 16}), h = input({16, 5000});
-  const std::string report =
-      plan({matmul(x / matmul(w, h), transpose(h))}, {}, Target::cuda(90)).explain();
-  EXPECT_THAT(report, ::testing::HasSubstr("100000000 results of 16 terms"));
+TEST(Fusion, WeightsOfAllPairsAreNotStoredForAProduct) {
+  for (const auto& [dimensions, columns] : {std::pair(8, 8), {12, 12}, {2, 70}}) {
+    const Array x = input({50'000, dimensions});
+    const Array weights = exp(-sum(square(expand_dims(x, 1) - x), -1));
+    EXPECT_LT(bytes_written_on_a_gpu({matmul(weights, input({50'000, columns}))}), 100 << 20)
+        << dimensions;
+  }
 }
 
 TEST(Fusion, UnfusedIsOneKernelForEachOperation) {
