@@ -7,7 +7,7 @@
 namespace sinter::cuda {
 
 /// The declarations of graph/scalar/ and backend/cuda/prelude/ that `source` names, and those that
-/// they name in turn. NVRTC would take a tenth longer over whole files.
+/// they name in turn. NVRTC would have to parse all the rest too.
 std::string prelude_for(std::string_view source);
 
 }  // namespace sinter::cuda
