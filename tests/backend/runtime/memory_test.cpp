@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <malloc.h>
 
 #include "backend/api/devices.hpp"
 #include "backend/runtime/kernel_cache.hpp"
@@ -96,6 +97,8 @@ TEST_P(Memory, AFailedAllocationEmptiesTheCachesAndIsTriedAgain) {
 
 TEST(HostMemory, IdleBlocksMakeWayForAVector) {
   const auto child = [] {
+    // A worker that starts late would otherwise reserve the 64 MiB for a heap of its own.
+    mallopt(M_ARENA_MAX, 1);
     release_cached_memory(Device::cpu());
     const Array small = input({36 * mebibyte}, uint8);
     if (!cap_resources()) return;
