@@ -63,7 +63,7 @@ std::int64_t fractional_count(double start, double stop, double step) {
 
 Array whole_range(Wide start, Wide step, std::int64_t count) {
   const Array position = iota(count);
-  const Array values = (step == 1 ? position : position * wrapped(step)) + wrapped(start);
+  Array values = (step == 1 ? position : position * wrapped(step)) + wrapped(start);
   const auto [lowest, highest] = std::minmax({start, start + step * (count - 1)});
   if (highest > std::numeric_limits<std::int64_t>::max()) return values.astype(uint64);
   if (count > 0) graph::Access::node(values)->is_range = lowest >= 0;
